@@ -1,0 +1,3 @@
+"""Count failures in HTCondor daemon logs, and serve the counts to Prometheus."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,118 @@
+"""What one message means, taken alone: which rule it falls under, and the values in it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from exporter.classify import events, rulebook
+from exporter.classify.rulebook import Rule
+from exporter.classify.scanner import Scanner, make_scanner
+from exporter.parse import oserrors
+from exporter.parse.secrets import cut_secrets
+
+_PREFIX = 4  # no literal is shorter
+_REMEMBERED = 1024  # an outage repeats a few messages; the cap bounds the memory when it does not
+_LONGEST_REMEMBERED = 600
+_MAX_FIELD = 512
+
+
+@dataclass(slots=True)
+class Reading:
+    """Shared by all lines with this message, and never changed once it is made."""
+
+    rule: Rule
+    event: str
+    labels: tuple[str, ...]
+    peer: bytes = b""
+    subject: bytes = b""
+    op: str = ""  # with `reason`, the cause of a broken connection, if the line gives one
+    reason: str = ""
+    retry_seconds: int | None = None
+    has_secret: bool = False
+    also: Reading | None = None  # the next rule that this message falls under
+
+
+class Matcher:
+    """The rules of one daemon. A site's rules come first, so they can silence or override."""
+
+    def __init__(self, rules: tuple[Rule, ...], engine: str) -> None:
+        self.known: dict[bytes, Reading] = {}
+        self._rules, self._engine = rules, engine
+        self._unanchored = [rule for rule in rules if rule.contains]
+        prefixes = {literal[:_PREFIX] for rule in rules for literal in rule.starts}
+        self._candidates: dict[bytes, list[Rule]] = {prefix: [] for prefix in prefixes}
+        for rule in rules:
+            for prefix in prefixes if rule.contains else {literal[:_PREFIX] for literal in rule.starts}:
+                self._candidates[prefix].append(rule)
+
+    @cached_property
+    def scanner(self) -> Scanner:
+        return make_scanner({text for rule in self._rules for text in rule.starts + rule.contains}, self._engine)
+
+    def read(self, message: bytes, *, headerless: bool = False) -> Reading | None:
+        clean = cut_secrets(message) if b"#" in message else message
+        text = clean.rstrip()
+        first = last = None
+        for rule in self._candidates.get(text[:_PREFIX], self._unanchored):
+            if (found := rule.match(text)) is None or (headerless and not rule.headerless):
+                continue
+            if rule.event == rulebook.IGNORE:
+                break
+            reading = _read(rule, found)
+            if last is None:
+                first = reading
+                reading.has_secret = clean != message
+            else:
+                last.also = reading
+            last = reading
+            if not rule.also:
+                break
+        if first and not headerless and len(message) <= _LONGEST_REMEMBERED:
+            if len(self.known) >= _REMEMBERED:
+                self.known.clear()
+            self.known[message] = first
+        return first
+
+
+def _read(rule: Rule, found: re.Match[bytes]) -> Reading:
+    names = events.LABELS.get(rule.event, ())
+    fields = found.groupdict(b"")
+    labels = tuple(
+        [rule.labels.get(name) or fields.get(name, b"")[:_MAX_FIELD].decode(errors="replace") for name in names]
+    )
+    reading = Reading(rule, rule.event, labels)
+    if fields:
+        reading.peer = fields.get("peer", b"")[:_MAX_FIELD]
+        reading.subject = fields.get("subject", b"")[:_MAX_FIELD]
+        if fields.get("retry", b"").isdigit():
+            reading.retry_seconds = int(fields["retry"][:9])
+    if stack := fields.get("stack"):
+        reading.op, reading.reason = oserrors.stack_cause(stack)
+    elif rule.event == events.SOCKET_ERROR:
+        reading.op, reading.reason = labels[0], oserrors.socket_reason(fields.get("detail", b"")) or labels[1]
+    elif rule.event == events.AUTH_FAILURE:
+        reading.op, reading.reason = "auth", labels[0]
+    elif rule.event == rulebook.STALE_SESSION:
+        reading.op, reading.reason = "session", "stale"
+    return reading
+
+
+class Matchers:
+    """One matcher a daemon, built when its first log is read."""
+
+    def __init__(self, site_rules: tuple[Rule, ...] = (), engine: str = "auto") -> None:
+        built_in = rulebook.built_in_rules()
+        # A rule with `also` lets the search go on, so it must be tried before one that ends it.
+        self.rules = (
+            *sorted(site_rules, key=lambda rule: not rule.also),
+            *sorted(built_in, key=lambda rule: not rule.also),
+        )
+        self.engine = engine
+        self._by_daemon: dict[str, Matcher] = {}
+
+    def of(self, daemon: str) -> Matcher:
+        if daemon not in self._by_daemon:
+            self._by_daemon[daemon] = Matcher(tuple(r for r in self.rules if r.applies_to(daemon)), self.engine)
+        return self._by_daemon[daemon]

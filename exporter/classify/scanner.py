@@ -1,0 +1,97 @@
+"""Find the lines of a block that hold any of some literals, without looking at the others in Python."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterable
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Protocol
+
+ENGINES = ("auto", "re")
+
+
+class Scanner(Protocol):
+    def scan(self, block: bytes) -> list[int]:
+        """Rising offsets: for each line with a literal at least one, inside the line or at its line break."""
+
+
+class HyperscanScanner:
+    def __init__(self, literals: Iterable[bytes]) -> None:
+        import hyperscan
+
+        self._database = hyperscan.Database()
+        self._database.compile(expressions=list(literals), literal=True)
+        self._new_scratch = hyperscan.Scratch
+        self._scratches: list[Any] = []  # one serves one scan at a time
+
+    def scan(self, block: bytes) -> list[int]:
+        ends: list[int] = []
+        add = ends.append
+        try:
+            scratch = self._scratches.pop()
+        except IndexError:
+            scratch = self._new_scratch(self._database)
+        self._database.scan(block, lambda _id, _start, end, _flags, _context: add(end), scratch=scratch)
+        self._scratches.append(scratch)
+        ends.sort()
+        return ends
+
+
+class ReScanner:
+    def __init__(self, literals: Iterable[bytes]) -> None:
+        self._find = re.compile(_as_trie(sorted(literals))).finditer
+
+    def scan(self, block: bytes) -> list[int]:
+        return [found.end() for found in self._find(block)]
+
+
+def _as_trie(literals: list[bytes]) -> bytes:
+    """`re` tries alternatives one by one, so factor out what sorted literals have in common."""
+    if len(literals) == 1 or not literals[0]:
+        return re.escape(literals[0])
+    branches: dict[bytes, list[bytes]] = {}
+    for literal in literals:
+        branches.setdefault(literal[:1], []).append(literal[1:])
+    choices = [re.escape(first) + _as_trie(rests) for first, rests in branches.items()]
+    return choices[0] if len(choices) == 1 else b"(?:%b)" % b"|".join(choices)
+
+
+def cpu_runs_hyperscan(cpuinfo: str) -> bool:
+    """On x86 it needs SSE4.2, and crashes without. Other processors list no `flags`."""
+    flags = re.search(r"^flags\s*:(.*)", cpuinfo, re.MULTILINE)
+    return flags is None or "sse4_2" in flags[1].split()
+
+
+@cache
+def hyperscan_works() -> bool:
+    if find_spec("hyperscan") is None:
+        return False
+    if sys.platform == "win32":
+        import ctypes
+
+        ssse3 = 36
+        if not ctypes.windll.kernel32.IsProcessorFeaturePresent(ssse3):
+            return False
+    elif sys.platform == "linux":
+        try:
+            with Path("/proc/cpuinfo").open(encoding="ascii", errors="replace") as cpuinfo:
+                if not cpu_runs_hyperscan(cpuinfo.read(8192)):
+                    return False
+        except OSError:
+            return False
+    try:
+        import hyperscan  # noqa: F401
+    except ImportError:
+        return False
+    return True
+
+
+def engine_name(setting: str) -> str:
+    return "hyperscan" if setting == "auto" and hyperscan_works() else "re"
+
+
+def make_scanner(literals: Iterable[bytes], setting: str) -> Scanner:
+    return HyperscanScanner(literals) if engine_name(setting) == "hyperscan" else ReScanner(literals)

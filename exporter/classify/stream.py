@@ -1,0 +1,149 @@
+"""One log's lines in, events out. Only the lines that the scanner finds are ever parsed."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+from exporter.classify.correlator import MAX_PROCESSES, Correlator, Process
+from exporter.classify.events import Event, Origin
+from exporter.classify.matcher import Matchers, Reading
+from exporter.classify.sniff import sniff_daemon
+from exporter.parse.header import Dialect
+from exporter.parse.lines import MAX_LINE
+from exporter.parse.lognames import UNKNOWN
+from exporter.parse.secrets import cut_secrets
+
+MAX_TEXT = 1024  # of a line, kept in its event
+_SNIFF_BYTES = 1 << 20
+_STOCK_STAMP = re.compile(rb"[01]?\d/\d\d?(?:/\d\d)? \d\d:\d\d:\d\d[ .]")
+
+
+@dataclass
+class StreamState:
+    daemon: str = UNKNOWN
+    time: float = 0.0  # of the last line with a header; 0 while there was none
+    pid: bytes = b""  # of that line
+    sniffed: int = 0
+    processes: dict[bytes, Process] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class StreamOptions:
+    matchers: Matchers
+    dialect: Dialect = field(default_factory=Dialect)
+    number_lines: bool = False
+    max_line: int = MAX_LINE
+    max_processes: int = MAX_PROCESSES
+
+
+class LogStream:
+    """Spans all files of a log, so a failure can straddle a rotation. `state` is all that needs saving."""
+
+    def __init__(self, log: str, state: StreamState, options: StreamOptions) -> None:
+        self.state, self.options = state, options
+        self.next_line = 1  # the number of the line after the last block, if lines are numbered
+        self.stamps = options.dialect.stamp_reader(0.0)
+        self._correlator = Correlator(Origin(state.daemon, log, log), state.processes, options.max_processes)
+
+    def start_file(self) -> None:
+        """Count lines from 1 again, and find the header form anew."""
+        self.next_line, self.stamps = 1, self.options.dialect.stamp_reader(0.0)
+
+    def feed(self, block: bytes, now: float, file: str, first_line: int = 1) -> list[Event]:
+        """`block` is whole lines. `now` only places stamps that have no year, or fall in a repeated hour."""
+        state = self.state
+        if state.daemon == UNKNOWN and state.sniffed < _SNIFF_BYTES:
+            state.sniffed += len(block)
+            state.daemon = sniff_daemon(block)
+        origin = self._correlator.origin
+        if (origin.daemon, origin.file) != (state.daemon, file):
+            origin = Origin(state.daemon, origin.log, file)
+            self._correlator = Correlator(origin, state.processes, self.options.max_processes)
+        self.stamps.now = now
+        self._catch_up(block, self._scan(block, first_line), len(block))
+        if state.time:
+            self._correlator.advance(state.time)
+        return self._drain()
+
+    def release(self) -> list[Event]:
+        """The events that were waiting for a line that has not come."""
+        self._correlator.release()
+        return self._drain()
+
+    def recognises(self, line: bytes) -> bool:
+        header = self.options.dialect.header.match(line)
+        matcher = self.options.matchers.of(self.state.daemon)
+        return header is not None and matcher.read(line[header.end() :]) is not None
+
+    def _scan(self, block: bytes, number: int) -> int:
+        """Classify the lines that hit. Returns the offset up to which `state.time` is current."""
+        options, state = self.options, self.state
+        matcher = options.matchers.of(state.daemon)
+        # This loop is where the time goes, so it keeps everything in local names.
+        find, rfind, match_header = block.find, block.rfind, options.dialect.header.match
+        known, read_stamp, take = matcher.known.get, self.stamps.read, self._correlator.take
+        max_line, numbering = options.max_line, options.number_lines
+        number = number if numbering else 0
+        last_stamp, time = b"", 0.0
+        end = timed_to = numbered_to = 0
+        for hit in matcher.scanner.scan(block):
+            if hit <= end:
+                continue
+            start, end = rfind(b"\n", 0, hit) + 1, find(b"\n", hit)
+            text = block[start : end if end - start <= max_line else start + max_line]
+            if numbering:
+                number, numbered_to = number + block.count(b"\n", numbered_to, start), start
+            header = match_header(text)
+            if header is None:
+                if reading := matcher.read(text, headerless=True):
+                    self._catch_up(block, timed_to, start)
+                    timed_to = start
+                    if state.time:
+                        self._take_all(reading, state.pid, state.time, number, text)
+                continue
+            message = text[header.end() :]
+            reading = known(message) or matcher.read(message)
+            if reading is None:
+                continue
+            stamp, tagged_pid, shadow_pid = header.groups(b"")
+            if stamp != last_stamp:
+                if (read := read_stamp(stamp, time or state.time)) is None:
+                    continue
+                last_stamp, time = stamp, read
+            if reading.also or reading.has_secret or len(text) > MAX_TEXT or reading.rule.unterminated:
+                self._take_all(reading, shadow_pid or tagged_pid, time, number, text)
+            else:
+                take(reading, shadow_pid or tagged_pid, time, number, text)
+        if numbering:
+            self.next_line = number + block.count(b"\n", numbered_to)
+        return timed_to
+
+    def _take_all(self, first: Reading, pid: bytes, time: float, number: int, text: bytes) -> None:
+        """The uncommon line: it falls under several rules, holds a secret, or has the next line glued to it."""
+        header, matcher = self.options.dialect.header, self.options.matchers.of(self.state.daemon)
+        reading: Reading | None = first
+        while reading:
+            kept, glued = cut_secrets(text)[:MAX_TEXT], False
+            while reading:
+                self._correlator.take(reading, pid, time, number, kept)
+                glued |= reading.rule.unterminated
+                reading = reading.also
+            if glued and (own := header.match(text)) and (stamp := _STOCK_STAMP.search(text, own.end())):
+                text = text[stamp.start() :]
+                reading = matcher.read(text[following.end() :]) if (following := header.match(text)) else None
+
+    def _catch_up(self, block: bytes, start: int, end: int) -> None:
+        """Take time and process from the last header in `block[start:end]`."""
+        for _ in range(8):  # a few lines may have a stamp that is no date
+            header = self.options.dialect.last_header(block, start, end)
+            if header is None:
+                return
+            if (time := self.stamps.read(header[1], self.state.time)) is not None:
+                self.state.time, self.state.pid = time, (header[3] or header[2] or b"")[:32]
+                return
+            end = header.start()
+
+    def _drain(self) -> list[Event]:
+        out, self._correlator.out = self._correlator.out, []
+        return out

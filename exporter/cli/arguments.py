@@ -1,0 +1,148 @@
+"""The command line."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+from exporter import __version__
+from exporter.config import values
+from exporter.config.loader import load_settings
+from exporter.config.settings import Settings
+from exporter.errors import UsageError
+
+PROGRAM = "htcondor-log-exporter"
+_PATH_HELP = (
+    "a log file, a log folder, or a folder of log folders named after their hosts (default: `condor_config_val LOG`)"
+)
+
+
+def _checked(convert: Callable[[str], Any]) -> Callable[[str], Any]:
+    def check(text: str) -> Any:
+        try:
+            return convert(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return check
+
+
+def _flag(text: str, metavar: str = "", convert: Callable[[str], Any] = str, **more: Any) -> dict[str, Any]:
+    if not metavar and "choices" not in more:
+        return {"help": text, "action": "store_true", **more}
+    return {"help": text, "metavar": metavar or None, "type": _checked(convert), **more}
+
+
+# A flag's `dest` is its key in the configuration file. Those that start with `option.` are only the command's.
+_FLAGS = {
+    "--config": _flag("configuration file (YAML); flags take precedence", "FILE", Path, dest="option.config"),
+    "--host": _flag("the `host` label (default: this machine's full name)", "NAME", values.label),
+    "--timezone": _flag("the daemons' time zone, such as Europe/Berlin (default: this machine's)", "ZONE", values.zone),
+    "--collector": _flag(
+        "a collector of the pool; may be repeated", "HOST[:PORT]", values.collectors, dest="collectors", action="extend"
+    ),
+    "--log.level": _flag("of the exporter's own log (default: info)", choices=values.LOG_LEVELS, dest="log_level"),
+    "--state-dir": _flag("where the checkpoint is kept", "DIR", Path),
+    "--from-start": _flag("on a first start, count what is already in the logs"),
+    "--web.listen-address": _flag(
+        "may be repeated (default: :19618)", "[HOST]:PORT", values.listen_address, action="append"
+    ),
+    "--web.enable-lifecycle": _flag("allow POST /-/reload"),
+    "--speed": _flag(
+        "replay this many times faster than life (default: 1)", "FACTOR", values.factor, dest="option.speed"
+    ),
+}
+_READING = ("--config", "--host", "--timezone", "--collector", "--log.level")
+_SERVING = ("--state-dir", "--from-start", "--web.listen-address", "--web.enable-lifecycle")
+_COMMANDS = {
+    "serve": ("follow the logs and serve metrics (the default command)", _READING + _SERVING),
+    "scan": ("read the logs once and print the metrics", _READING),
+    "check": ("test the configuration and the rules; list each file and how it is read", _READING + _SERVING),
+    "demo": (
+        "replay a recorded outage through `serve`; needs no HTCondor",
+        ("--log.level", "--speed", "--state-dir", "--web.listen-address"),
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Call:
+    command: str
+    paths: list[str]
+    flags: dict[str, Any]
+    options: dict[str, Any]
+
+    def settings(self) -> Settings:
+        """Reads the configuration file each time."""
+        return load_settings(self.paths, self.options.get("config"), self.flags)
+
+
+def apply_log_level(settings: Settings) -> None:
+    logging.getLogger("exporter").setLevel(settings.log_level.upper())
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message.removeprefix('argument ')}; see `{self.prog} --help`")
+
+
+def parse_arguments(argv: Sequence[str]) -> Call:
+    command, rest = _split_command(list(argv))
+    about, flags = _COMMANDS[command or "serve"]
+    listing = "".join(f"  {name:10}{text}\n" for name, (text, _) in _COMMANDS.items())
+    parser = _Parser(
+        prog=f"{PROGRAM} {command}".strip(),
+        usage=f"%(prog)s{'' if command else ' [COMMAND]'} [FLAG...]{'' if command == 'demo' else ' [PATH...]'}",
+        description=about
+        if command
+        else f"Count failures in HTCondor daemon logs, for Prometheus.\n\ncommands:\n{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        argument_default=argparse.SUPPRESS,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
+    if command != "demo":
+        stdin = "" if command in ("", "serve") else "; - is standard input"
+        parser.add_argument("paths", nargs="*", metavar="PATH", help=_PATH_HELP + stdin)
+    for flag in flags:
+        parser.add_argument(flag, **_FLAGS[flag])
+    parsed, unknown = parser.parse_known_intermixed_args(rest)
+    if unknown:
+        parser.error(_explain(unknown[0].partition("=")[0], flags))
+    given = {key: tuple(value) if isinstance(value, list) else value for key, value in vars(parsed).items()}
+    options = {key.removeprefix("option."): given.pop(key) for key in list(given) if key.startswith("option.")}
+    return Call(command or "serve", list(given.pop("paths", ())), given, options)
+
+
+def _split_command(argv: list[str]) -> tuple[str, list[str]]:
+    """The command is the first word that is not a flag or a flag's value."""
+    for at, word in enumerate(argv):
+        if word.startswith("-") or (at and "type" in _FLAGS.get(argv[at - 1], ())):
+            continue
+        if word in _COMMANDS:
+            return word, argv[:at] + argv[at + 1 :]
+        # Otherwise `serve` would wait for a folder of that name.
+        if word.isalpha() and not os.path.exists(word) and (close := _closest(word, list(_COMMANDS))):
+            raise UsageError(f"there is no command or folder {word!r}; did you mean `{close}`?")
+        break
+    return "", argv
+
+
+def _closest(word: str, valid: Sequence[str]) -> str:
+    import difflib
+
+    return "".join(difflib.get_close_matches(word, valid, n=1, cutoff=0.65))
+
+
+def _explain(word: str, flags: Sequence[str]) -> str:
+    if word in _FLAGS:
+        return f"{word} is a flag of {', '.join(name for name, (_, its) in _COMMANDS.items() if word in its)} only"
+    close = _closest(word, flags)
+    return f"unknown {'flag' if word.startswith('-') else 'argument'} {word}" + (
+        f"; did you mean {close}?" if close else ""
+    )

@@ -1,0 +1,1 @@
+"""Flags and YAML to one frozen `Settings`."""

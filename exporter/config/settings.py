@@ -1,0 +1,66 @@
+"""All settings, with their defaults. docs/configuration.md describes each."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from exporter.classify.correlator import MAX_PROCESSES
+from exporter.classify.rulebook import Rule
+from exporter.ledger.ledger import LedgerOptions
+from exporter.parse.header import Dialect
+from exporter.parse.lines import MAX_LINE
+
+STDIN = Path("-")
+DEFAULT_INSTALLATION = "condor"
+
+
+@dataclass(frozen=True)
+class Limits:
+    line_bytes: int = MAX_LINE
+    logs_per_host: int = 2000
+    hosts: int = 10000
+    peers: int = LedgerOptions.max_peers
+    collectors: int = LedgerOptions.max_collectors
+    pending_processes: int = MAX_PROCESSES
+    host_expiry: int = 86400
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """One PATH, with all that applies to it."""
+
+    path: Path
+    host: str  # unless it is a folder of host folders
+    installation: str = DEFAULT_INSTALLATION
+    dialect: Dialect = field(default_factory=Dialect)
+    names: tuple[tuple[str, str], ...] = ()  # file name pattern, and its daemon or `ignore`
+    copies: bool = False
+    collectors: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Web:
+    listen_address: tuple[str, ...] = (":19618",)
+    config_file: Path | None = None
+    enable_lifecycle: bool = False
+    show_log_lines: bool = False
+
+
+@dataclass(frozen=True)
+class Settings:
+    sources: tuple[Source, ...]
+    rules: tuple[Rule, ...] = ()
+    update_interval: int = 300
+    resolve_collectors: bool = True
+    probe: str = "auto"
+    scanner: str = "auto"
+    limits: Limits = field(default_factory=Limits)
+    state_dir: Path | None = None
+    from_start: bool = False
+    textfile: Path | None = None
+    log_level: str = "info"
+    web: Web = field(default_factory=Web)
+
+    def ledger_options(self, source: Source) -> LedgerOptions:
+        return LedgerOptions(source.collectors, self.update_interval, self.limits.peers, self.limits.collectors)

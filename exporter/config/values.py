@@ -1,0 +1,82 @@
+"""Single settings, from the text of a flag or of the file. Each raises ValueError with cause and remedy."""
+
+from __future__ import annotations
+
+import re
+from datetime import UTC, timedelta, timezone, tzinfo
+
+from exporter.parse.addresses import parse_collector
+from exporter.parse.timeformats import TimeFormat, from_strftime
+
+LOG_LEVELS = ("debug", "info", "warn", "warning", "error")
+
+
+def zone(text: str) -> tzinfo | None:
+    if text.lower() == "local":
+        return None
+    if text.upper() in ("UTC", "GMT", "Z"):
+        return UTC
+    if offset := re.fullmatch(r"(?:UTC)?([+-])([01]?\d)(?::?([0-5]\d))?", text):
+        delta = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+        return timezone(-delta if offset[1] == "-" else delta)
+    import zoneinfo
+
+    try:
+        return zoneinfo.ZoneInfo(text)
+    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+        import difflib
+
+        known = {name.lower(): name for name in zoneinfo.available_timezones()}
+        if not known:
+            raise ValueError(
+                f"no time zone data for {text!r}; install tzdata, or give an offset such as +01:00"
+            ) from None
+        close = difflib.get_close_matches(text.lower(), known, n=1)
+        remedy = f"did you mean {known[close[0]]!r}?" if close else "use a name such as Europe/Berlin or UTC"
+        raise ValueError(f"unknown time zone {text!r}; {remedy}") from None
+
+
+def time_format(text: str) -> TimeFormat:
+    try:
+        return from_strftime(text)
+    except ValueError as error:
+        raise ValueError(f"cannot use the time format {text!r}: {error}; copy DEBUG_TIME_FORMAT as it is") from None
+
+
+def label(text: str) -> str:
+    if not text.strip() or not text.isprintable() or len(text) > 253:
+        raise ValueError(f"{text!r} cannot be a label; give a short name")
+    return text.strip()
+
+
+def collectors(text: str) -> tuple[str, ...]:
+    """As `COLLECTOR_HOST` has them: separated by commas or spaces."""
+    names = tuple(name for name in re.split(r"[\s,]+", text) if name)
+    for name in names:
+        parse_collector(name)
+    return names
+
+
+def seconds(text: str) -> int:
+    found = re.fullmatch(r"(\d{1,9}) ?([smhd]?)", text)
+    if not found or not int(found[1]):
+        raise ValueError(f"{text!r} is not a time span; write seconds, such as 300, or 5m, 2h, 1d")
+    return int(found[1]) * {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}[found[2]]
+
+
+def listen_address(text: str) -> str:
+    host_and_port(text)
+    return text
+
+
+def host_and_port(address: str) -> tuple[str, int]:
+    found = re.fullmatch(r"(?:\[([0-9a-fA-F:.]+(?:%\w+)?)\]|([\w.-]*)):(\d{1,5})", address, re.ASCII)
+    if not found or int(found[3]) > 65535:
+        raise ValueError(f"{address!r} is not a listen address; write :19618, 127.0.0.1:19618 or [::1]:19618")
+    return found[1] or found[2], int(found[3])
+
+
+def factor(text: str) -> float:
+    if not re.fullmatch(r"\d{1,4}(?:\.\d+)?", text) or not float(text):
+        raise ValueError(f"{text!r} is not a number above 0")
+    return float(text)

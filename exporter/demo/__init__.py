@@ -1,0 +1,1 @@
+"""A recorded outage, and its replay."""

@@ -1,0 +1,124 @@
+"""The checkpoint file and the lock on its folder. docs/operations.md describes the format."""
+
+from __future__ import annotations
+
+import json
+import logging
+import os
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from exporter.errors import ExporterError
+from exporter.follow import system
+
+VERSION = 1
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+class CheckpointFile:
+    """No fault of the disk stops the exporter: each is logged once, counted in `errors`, and tried again."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / "checkpoint.json"
+        self.errors = 0
+        self._lock: int | None = None
+        self._failing = False
+        self._foreign = False
+
+    def load(self, convert: Callable[[Any], T]) -> T | None:
+        """Take the folder and read the state. None means a first start."""
+        with suppress(OSError):  # the first save reports it
+            self._take_lock()
+        try:
+            document = json.loads(self.path.read_bytes())
+            if document["version"] > VERSION:
+                self._foreign, self.errors = True, self.errors + 1
+                log.error(
+                    "refusing %s: its format %s is from a newer release. It stays untouched and nothing is saved; "
+                    "upgrade again, or use another --state-dir",
+                    *(self.path, document["version"]),
+                )
+                return None
+            if zlib.crc32(to_json(document["state"]).encode()) != document["crc32"]:
+                raise ValueError("wrong checksum")
+            return convert(document["state"])
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except (OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+            self._set_aside(error)
+            return None
+
+    def save(self, state: str) -> bool:
+        """`state` is from `to_json`."""
+        if self._foreign:
+            return False
+        body = state.encode()
+        document = b'{"version":%d,"crc32":%d,"state":%b}\n' % (VERSION, zlib.crc32(body), body)
+        try:
+            self._take_lock()
+            system.write_atomically(self.path, document, 0o600)
+        except (OSError, ExporterError) as error:
+            self.errors += 1
+            if not self._failing:
+                cause = getattr(error, "strerror", None) or error
+                log.error(
+                    "cannot save the checkpoint in %s: %s. Counting goes on, but a restart would lose the "
+                    "counts; free the disk, or give a writable --state-dir",
+                    self.path.parent,
+                    cause,
+                )
+            self._failing = True
+            return False
+        if self._failing:
+            log.info("the checkpoint can be saved again")
+        self._failing = False
+        return True
+
+    def close(self) -> None:
+        if self._lock is not None:
+            os.close(self._lock)
+            self._lock = None
+
+    def _take_lock(self) -> None:
+        path = self.path.with_name("lock")
+        if self._lock is not None and path.exists():
+            return
+        self.close()
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        try:
+            descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+        except OSError:
+            if not path.exists():
+                raise
+            descriptor = os.open(path, os.O_RDONLY)
+        try:
+            taken = system.try_lock(descriptor)
+        except OSError:
+            taken = True  # a file system without locks
+        if not taken:
+            os.close(descriptor)
+            raise ExporterError(
+                f"another exporter is using the state folder {path.parent}; "
+                f"stop it, or give this one its own --state-dir"
+            )
+        self._lock = descriptor
+
+    def _set_aside(self, error: Exception) -> None:
+        self.errors += 1
+        aside = self.path.with_name("checkpoint.damaged")
+        try:
+            os.replace(self.path, aside)
+            outcome = f"it is set aside as {aside.name}"
+        except OSError as second:
+            outcome = f"it cannot be set aside either ({second.strerror})"
+        log.error(
+            "the checkpoint %s is damaged or unreadable (%s); %s, and this is a first start", self.path, error, outcome
+        )

@@ -1,0 +1,54 @@
+"""How far one file has been read, and how to know that file again.
+
+An inode alone is reused, and first lines alone repeat. So a file continues a cursor if it holds the same bytes at its
+start and just before the offset; the inode only breaks ties. Only digests are kept, since log text holds secrets.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from hashlib import blake2b
+
+from exporter.follow.files import LogFile
+
+HEAD_BYTES = 1024
+ANCHOR_BYTES = 1024
+
+
+def digest(data: bytes) -> str:
+    return blake2b(data, digest_size=8).hexdigest() if data else ""
+
+
+@dataclass(eq=False)
+class Cursor:
+    file: str
+    file_id: str
+    rotated: bool = False
+    version: str = ""  # of the file, when it was last checked
+    size: int = 0
+    offset: int = 0  # behind the last whole line
+    line: int = 1
+    head: str = ""
+    anchor: str = ""
+    encoding: str | None = None
+    skipping: bool = False
+    # The bytes before `history` were there when the file was found. Of them, only lines from `since` on are counted.
+    history: int = 0
+    since: float | None = None
+    found_at: float = 0.0
+    straggler: bool = False  # a rotated file that turned up late: its history must not even set states
+    copy: bool = False  # of the current file, which is about to be truncated
+    gone_at: float = 0.0
+    unseen_end: bool = False  # it went away, and more may have been written to it than was read
+
+    def continues_in(self, file: LogFile) -> bool:
+        anchor = min(self.offset, ANCHOR_BYTES)
+        return (
+            digest(file.read(0, min(self.offset, HEAD_BYTES))) == self.head
+            and digest(file.read(self.offset - anchor, anchor)) == self.anchor
+        )
+
+    def move_to(self, offset: int, file: LogFile) -> None:
+        anchor = min(offset, ANCHOR_BYTES)
+        self.head = digest(file.read(0, min(offset, HEAD_BYTES)))
+        self.anchor, self.offset = digest(file.read(offset - anchor, anchor)), offset

@@ -1,0 +1,111 @@
+"""All that differs between Windows and the rest."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+if sys.platform == "win32":
+    import _winapi
+    import msvcrt
+
+    # Even with delete sharing, an open file can keep its name from being used again.
+    MAY_HOLD_OPEN = False
+    STOP_SIGNALS: tuple[int, ...] = (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK)
+    RELOAD_SIGNALS: tuple[int, ...] = ()
+
+    def open_for_reading(path: Path) -> int:
+        """Plain `open` does not share deletion, and would make HTCondor's rename fail."""
+        share_read_write_delete = 7
+        handle = _winapi.CreateFile(
+            str(path),
+            _winapi.GENERIC_READ,
+            share_read_write_delete,
+            _winapi.NULL,
+            _winapi.OPEN_EXISTING,
+            0,
+            _winapi.NULL,
+        )
+        return msvcrt.open_osfhandle(handle, os.O_RDONLY | os.O_BINARY)
+
+    def touched_at(status: os.stat_result) -> float:
+        return status.st_mtime  # st_ctime is the creation time here
+
+    def try_lock(descriptor: int) -> bool:
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except PermissionError:
+            return False
+        return True
+
+    def replace(source: Path, target: Path) -> None:
+        """A virus scanner may have the target open for a moment."""
+        for _ in range(10):
+            try:
+                return os.replace(source, target)
+            except PermissionError:
+                time.sleep(0.05)
+        return os.replace(source, target)
+
+else:
+    import fcntl
+
+    MAY_HOLD_OPEN = True
+    # condor_master stops its children fast with SIGQUIT.
+    STOP_SIGNALS: tuple[int, ...] = (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT)
+    RELOAD_SIGNALS: tuple[int, ...] = (signal.SIGHUP,)
+
+    def open_for_reading(path: Path) -> int:
+        # Should a named pipe have taken the log's place since it was listed, this does not wait for a writer.
+        return os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+
+    def touched_at(status: os.stat_result) -> float:
+        """From 7.1.1 the daemons touch their logs with chmod, which moves only ctime."""
+        return max(status.st_mtime, status.st_ctime)
+
+    def try_lock(descriptor: int) -> bool:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True
+
+    def replace(source: Path, target: Path) -> None:
+        """Rename, and make the rename survive a power cut."""
+        os.replace(source, target)
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        except OSError:
+            pass  # some network file systems cannot sync a folder
+        finally:
+            os.close(folder)
+
+
+def file_id(status: os.stat_result) -> str:
+    """'' where the file system has no ids (FAT, some SMB servers)."""
+    return f"{status.st_dev}:{status.st_ino}" if status.st_ino else ""
+
+
+def just_written(status: os.stat_result) -> bool:
+    """File times are coarse, so another write this soon may leave size and time as they are."""
+    return abs(time.time() - status.st_mtime) < 2
+
+
+def write_atomically(path: Path, data: bytes, mode: int) -> None:
+    temporary = path.with_name(path.name + ".tmp")
+    try:
+        temporary.unlink(missing_ok=True)
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            os.chmod(temporary, mode)  # whatever the umask
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        replace(temporary, path)
+    except OSError:
+        if os.path.lexists(temporary):
+            temporary.unlink()
+        raise

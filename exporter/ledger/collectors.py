@@ -1,0 +1,173 @@
+"""Whether each daemon of a host reaches each collector.
+
+Recovery is mostly silent, so a failure holds only until the next update should have failed too.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from exporter.parse.addresses import COLLECTOR_PORT, Peer, parse_collector, parse_peer
+
+UNKNOWN = "unknown"
+GRACE = 30.0
+_MAX_NAMES = 256
+# Only these also talk to collectors outside the pool: flocking targets and view servers.
+_ROAMING = frozenset({"schedd", "collector", "job_router", "gangliad", "unknown"})
+
+
+@dataclass
+class Link:
+    peer: Peer
+    failed_at: float = 0.0
+    down_until: float = 0.0
+    avoided: bool = False  # so there are others, and a success that names none may be theirs
+
+
+@dataclass
+class CollectorsState:
+    links: dict[str, dict[str, Link]] = field(default_factory=dict)  # by daemon and collector
+    last_success: dict[str, float] = field(default_factory=dict)
+    names: dict[str, str] = field(default_factory=dict)  # of addresses, from failures that gave both
+
+
+class Reach(NamedTuple):
+    collector: str
+    role: str
+    reachable: bool
+    failed_at: float
+
+
+class Collectors:
+    def __init__(self, state: CollectorsState, configured: tuple[str, ...], interval: float, limit: int) -> None:
+        self.state, self._hold, self._limit = state, interval + GRACE, limit
+        self._configured = {setting: parse_collector(setting) for setting in configured}
+        self._addresses: Mapping[str, frozenset[str]] = {}
+        self._labels: dict[tuple[str, bytes], str] = {}
+        self._relabel()
+
+    def use_addresses(self, addresses: Mapping[str, frozenset[str]]) -> None:
+        """What DNS says of the configured names. It is asked elsewhere, and may never answer."""
+        if addresses != self._addresses:
+            self._addresses = addresses
+            self._relabel()
+
+    def failed(self, daemon: str, peer: bytes, time: float, *, unresolved: bool) -> None:
+        label = self.label(daemon, peer)
+        links = self.state.links.setdefault(daemon, {})
+        if label == UNKNOWN and not unresolved and not self._configured and len(links) == 1:
+            (label,) = links
+        link = links.get(label)
+        if link is None:
+            strangers = [name for name in links if name not in self._configured]
+            if len(strangers) >= self._limit:
+                del links[min(strangers, key=lambda name: links[name].failed_at)]
+            link = links[label] = Link(parse_peer(peer))
+        link.failed_at, link.down_until = time, max(link.down_until, time + self._hold)
+
+    def avoided(self, daemon: str, peer: bytes, time: float, seconds: float) -> None:
+        label = self.label(daemon, peer)
+        link = self.state.links.get(daemon, {}).get(label)
+        if link and link.down_until > time:
+            link.avoided, link.down_until = True, max(link.down_until, time + seconds + self._hold)
+
+    def answered(self, daemon: str, peer: bytes, time: float) -> None:
+        label = self.label(daemon, peer) if peer else UNKNOWN
+        if label == UNKNOWN or self.role(label) == "pool":
+            self.state.last_success[daemon] = time
+        if links := self.state.links.get(daemon):
+            link = self._who_answered(links, time) if label == UNKNOWN else links.get(label)
+            if link:
+                link.down_until = 0.0
+
+    def reach(self, daemon: str, now: float) -> Iterator[Reach]:
+        links = self.state.links.get(daemon, {})
+        for label in dict.fromkeys([*self._configured, *links]):
+            link = links.get(label) or Link(Peer())
+            yield Reach(label, self.role(label), now >= link.down_until, link.failed_at)
+
+    def cap_future(self, now: float) -> None:
+        """A log whose clock is ahead must not keep a collector down for that much longer."""
+        for links in self.state.links.values():
+            for link in links.values():
+                if link.failed_at > now + GRACE and not link.avoided:
+                    link.down_until = min(link.down_until, now + self._hold)
+
+    def role(self, label: str) -> str:
+        return "pool" if label in self._configured or not self._configured else "other"
+
+    def label(self, daemon: str, text: bytes) -> str:
+        label = self._labels.get((daemon, text))
+        if label is None:
+            peer, names = parse_peer(text), self.state.names
+            if peer.name and peer.ip and names.get(peer.ip) != peer.name:
+                if len(names) >= _MAX_NAMES:
+                    del names[next(iter(names))]
+                names[peer.ip] = peer.name
+                self._relabel()
+            if len(self._labels) >= _MAX_NAMES:
+                self._labels.clear()
+            label = self._labels[daemon, text] = self._identify(daemon, peer)
+        return label
+
+    def _who_answered(self, links: dict[str, Link], time: float) -> Link | None:
+        """A success that names no collector clears one only if none other can have answered."""
+        pool = [links.get(label) for label in self._configured or links]
+        down = [link for link in pool if link and link.down_until > time]
+        if len(down) < len(pool) or (len(down) == 1 and down[0].avoided and not self._configured):
+            return None
+        return min(down, key=lambda link: (link.avoided, link.failed_at))
+
+    def _identify(self, daemon: str, peer: Peer) -> str:
+        name = peer.name or self.state.names.get(peer.ip, "")
+        ips = {peer.ip} if peer.ip else self._known_addresses(name)
+        port = peer.port or COLLECTOR_PORT
+        on_host = {
+            label: collector
+            for label, collector in self._configured.items()
+            if _same_name(name, collector.name) or ips & self._known_addresses(collector.name) or collector.ip in ips
+        }
+        candidates = [label for label, collector in on_host.items() if collector.port == port]
+        if not candidates and not peer.port:
+            candidates = list(on_host)
+        if candidates:
+            return candidates[0]
+        if daemon not in _ROAMING and (not name or peer.is_loopback):
+            # It must be one of the pool's. That settles it if only one can have this address.
+            candidates = [
+                label
+                for label, collector in self._configured.items()
+                if peer.port in (0, collector.port)
+                and (not peer.ip or peer.is_loopback or not (collector.ip or self._known_addresses(collector.name)))
+            ]
+            if len(candidates) == 1:
+                return candidates[0]
+        host = name or peer.ip
+        if not host or port == COLLECTOR_PORT:
+            return host or UNKNOWN
+        return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+    def _known_addresses(self, name: str) -> set[str]:
+        seen = {ip for ip, known in self.state.names.items() if _same_name(name, known)}
+        return seen | self._addresses.get(name, frozenset())
+
+    def _relabel(self) -> None:
+        """More is known about names and addresses, so two links may turn out to be one."""
+        self._labels.clear()
+        for daemon, links in self.state.links.items():
+            by_age = sorted(links.items(), key=lambda item: item[1].failed_at)
+            merged = {
+                label if label in self._configured else self._identify(daemon, link.peer): link
+                for label, link in by_age
+            }
+            links.clear()
+            links.update(merged)
+
+
+def _same_name(one: str, other: str) -> bool:
+    """A short name stands for any full name that begins with it."""
+    if not one or not other:
+        return False
+    return one == other or one.partition(".")[0] == other or one == other.partition(".")[0]

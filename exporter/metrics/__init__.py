@@ -1,0 +1,1 @@
+"""Counts and states to Prometheus text."""

@@ -1,0 +1,104 @@
+"""Every metric's name, type, labels and help. The names are public: add, but never change."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from exporter.classify import events
+from exporter.classify.rulebook import Rule
+from exporter.errors import UsageError
+
+PREFIX = "htcondor_log_"
+
+
+class Metric(NamedTuple):
+    name: str
+    type: str
+    labels: tuple[str, ...]  # besides `host` and `installation`
+    help: str
+
+
+def _counter(name: str, labels: tuple[str, ...], text: str) -> Metric:
+    return Metric(f"{PREFIX}{name}_total", "counter", labels, text)
+
+
+def _gauge(name: str, labels: tuple[str, ...], text: str) -> Metric:
+    return Metric(PREFIX + name, "gauge", labels, text)
+
+
+_D = ("daemon",)
+_REASON = ("daemon", "reason")
+_LINK = ("daemon", "collector", "role")
+
+COUNTER_OF = {
+    events.SOCKET_ERROR: _counter("socket_errors", ("daemon", "op", "reason"), "Failed socket operations."),
+    events.CLAIM_FAILURE: _counter(
+        "claim_failures", ("daemon", "stage", "reason"), "Claims that failed, as this daemon saw it."
+    ),
+    events.CLAIM: _counter("claims", _D, "Accepted claim requests (schedd, startd) and activations (shadow)."),
+    events.RESTART: _counter("daemon_restarts", _REASON, "Starts of a long-lived daemon that had run before."),
+    events.COLLECTOR_FAILURE: _counter(
+        "collector_unreachable", _REASON, "Updates and queries that no collector answered."
+    ),
+    events.AUTH_FAILURE: _counter("auth_failures", _REASON, "Connections that failed authentication or were denied."),
+    events.NEGOTIATION_FAILURE: _counter("negotiation_failures", _REASON, "Aborted cycles and skipped submitters."),
+    events.SHARED_PORT_FAILURE: _counter(
+        "shared_port_failures", _REASON, "Connections that could not be handed to their daemon."
+    ),
+    events.STALE_AD: _counter("stale_ads", _D, "Ads that the collector dropped because their daemon fell silent."),
+    events.HOST_ERROR: _counter("host_errors", _REASON, "Times a daemon was short of a resource, and clock jumps."),
+}
+PEER_FAILURES = _counter("peer_failures", ("daemon", "peer"), "Failures with one remote machine, or with any other.")
+REACHABLE = _gauge("collector_reachable", _LINK, "0 from a failed attempt until a success, or until failures stop.")
+LAST_FAILURE = _gauge("collector_last_failure_timestamp_seconds", _LINK, "Log time of the last failed attempt.")
+LAST_SUCCESS = _gauge("collector_last_success_timestamp_seconds", _D, "Log time of the last answer from a collector.")
+PROBE = _gauge("collector_probe_success", ("collector",), "Whether a TCP connection to the collector opens.")
+UP = _gauge("daemon_up", _D, "0 once the daemon has exited and not come back.")
+FAILED = _gauge("daemon_failed", _D, "1 while the daemon is down and nobody asked for that.")
+START_TIME = _gauge("daemon_start_time_seconds", _D, "Log time of the daemon's last start.")
+HEARTBEAT = _gauge("daemon_heartbeat_timestamp_seconds", _D, "When the daemon's log was last written or touched.")
+INFO = _gauge("daemon_info", ("daemon", "version"), "The daemon's HTCondor version.")
+
+OF_HOSTS = (
+    *COUNTER_OF.values(),
+    *(PEER_FAILURES, REACHABLE, LAST_FAILURE, LAST_SUCCESS, PROBE, UP, FAILED, START_TIME, HEARTBEAT, INFO),
+)
+
+# The exporter's own have no `host` and no `installation`.
+BUILD_INFO = _gauge("exporter_build_info", ("version", "scanner"), "The exporter's version and its block scanner.")
+READY = _gauge("exporter_ready", (), "1 once every log has been read to the size that it had at start.")
+HEALTHY = _gauge("exporter_healthy", (), "0 while the reading has died or stalled, so that the counters are frozen.")
+BYTES_READ = _counter("exporter_read_bytes", (), "Bytes of logs read by this process.")
+BYTES_BEHIND = _gauge("exporter_behind_bytes", (), "Bytes of logs written but not yet read.")
+BYTES_LOST = _counter("exporter_lost_bytes", (), "Bytes that were seen in a log, and were gone before they were read.")
+FILES_LOST = _counter("exporter_lost_files", (), "Log files that were rotated away or cut before their end was read.")
+FILES = _gauge("exporter_files_followed", (), "Logs being followed, each counted once with its rotated files.")
+PROBLEMS = _gauge("exporter_read_problems", ("reason",), "Logs and folders that cannot be read right now.")
+READ_ERRORS = _counter("exporter_read_errors", (), "Times a log or folder became unreadable.")
+POLLED = _gauge("exporter_folders_polled", (), "Folders without change notifications, which are only polled.")
+CLOCK_OFFSET = _gauge(
+    "exporter_clock_offset_seconds", (), "Largest gap between a new line's stamp and its file's time."
+)
+CHECKPOINT_AGE = _gauge("exporter_checkpoint_age_seconds", (), "Age of the oldest change that is not yet saved.")
+CHECKPOINT_ERRORS = _counter("exporter_checkpoint_errors", (), "Checkpoints that could not be read or written.")
+CONFIG_OK = _gauge("exporter_config_last_reload_successful", (), "0 if the last reload was refused.")
+
+OF_EXPORTER = (
+    *(BUILD_INFO, READY, HEALTHY, BYTES_READ, BYTES_BEHIND, BYTES_LOST, FILES_LOST, FILES, PROBLEMS, READ_ERRORS),
+    *(POLLED, CLOCK_OFFSET, CHECKPOINT_AGE, CHECKPOINT_ERRORS, CONFIG_OK),
+)
+
+
+def site_counters(rules: tuple[Rule, ...]) -> dict[str, Metric]:
+    """The counters that a site's rules add, by their short name."""
+    taken = {metric.name.removesuffix("_total") for metric in OF_HOSTS}
+    counters: dict[str, Metric] = {}
+    for rule in rules:
+        if rule.event == events.SITE_COUNT:
+            name = rule.labels["counter"]
+            if PREFIX + name in taken or name.startswith("exporter_"):
+                raise UsageError(
+                    f"{rule.where}: the counter name {name!r} belongs to a built-in metric; choose another"
+                )
+            counters.setdefault(name, _counter(name, _D, rule.meaning or f"Lines that match the rule {rule.id}."))
+    return counters

@@ -1,0 +1,1 @@
+"""Bytes to records: lines, headers, time stamps, addresses and secrets."""

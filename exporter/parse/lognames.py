@@ -1,0 +1,78 @@
+"""What a file's name says: which log it belongs to, which daemon writes it, and whether it was rotated."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+STANDARD_NAMES = {
+    "MasterLog": "master",
+    "CollectorLog": "collector",
+    "NegotiatorLog": "negotiator",
+    "SchedLog": "schedd",
+    "StartLog": "startd",
+    "ShadowLog": "shadow",
+    "StarterLog": "starter",
+    "SharedPortLog": "shared_port",
+    "CredLog": "credd",
+    "KbdLog": "kbdd",
+    "JobRouterLog": "job_router",
+    "DefragLog": "defrag",
+    "GangliadLog": "gangliad",
+    "RoosterLog": "rooster",
+    "HADLog": "had",
+    "ReplicationLog": "replication",
+    "GridmanagerLog": "gridmanager",
+}
+UNKNOWN = "unknown"
+IGNORED = "ignore"  # in place of a daemon, where a site names its files
+DAEMONS = (*STANDARD_NAMES.values(), UNKNOWN)
+# One process a job or user: a start is not a restart, and an exit is not an outage.
+SHORT_LIVED = frozenset({"shadow", "starter", "gridmanager"})
+
+_BY_NAME = {name.lower(): daemon for name, daemon in STANDARD_NAMES.items()}
+_BY_NAME |= {"startdlog": "startd", "scheddlog": "schedd"}
+_DAEMON = re.compile(rf"(?:^|[-_. ])({'|'.join(_BY_NAME)})(?![a-z])")
+_ROTATED = re.compile(r"(\.old|[.-]\d{8}(?:T\d{6}|\d\d)?|[.-]\d{4}-\d\d-\d\d|\.\d{1,3})?(\.txt|\.log)?(\.gz)?$", re.I)
+_SKIPPED = {
+    r"^\.": "hidden file",
+    r"^matchlog": "repeats lines of the NegotiatorLog",
+    r"^starterlog\.(?:testing|boinc)": "start-up probe, full of harmless failures",
+    r"^(?:xferstatslog|(?:sched)?auditlog|proclog|procdlog|shadowreconnectlog|toollog)": "not a daemon's own log",
+    r"^(?:(?:startd_|transfer_|epoch_)?history|eventlog|scheddrestartreport|kerneltuning|dprintf_failure)": "not a log",
+    r"^core(?:$|[.-])|lock$|\.(?:prom|json|ya?ml|md|html|pid)$": "not a log",
+    r"(?:~|\.bak|\.orig|\.swp|\.tmp)$": "backup or temporary copy",
+    r"\.(?:zip|bz2|xz|zst|7z|tar|tgz|tar\.gz)$": "archive; unpack it first (only gzip is read as it is)",
+}
+_ANY_SKIPPED = re.compile("|".join(f"({pattern})" for pattern in _SKIPPED))
+
+
+class LogName(NamedTuple):
+    log: str  # the name without rotation suffix, which a log's files have in common
+    daemon: str  # '' if the name does not tell
+    rotated: bool
+    age: tuple[int, int]  # sorts a log's files oldest first, as far as names can
+    skipped: str  # why it is not read, or ''
+
+
+@lru_cache(maxsize=4096)
+def read_name(name: str) -> LogName:
+    suffixes = _ROTATED.search(name)
+    assert suffixes is not None  # every part is optional
+    stem, rotation = name[: suffixes.start()], (suffixes[1] or "").lower()
+    digits = re.sub(r"\D", "", rotation)
+    if not rotation:
+        age = (3, 0 if suffixes[3] else 1)
+    elif rotation == ".old":
+        age = (0, 0)  # beside time-stamped files, `.old` is the oldest
+    else:
+        age = (2, -int(digits)) if len(digits) <= 3 else (1, int(digits.ljust(14, "0")))
+    daemon, skipped = _DAEMON.search(stem.lower()), _ANY_SKIPPED.search(name.lower())
+    return LogName(
+        log=stem + (suffixes[2] or ""),
+        daemon=_BY_NAME[daemon[1]] if daemon else "",
+        rotated=bool(rotation or suffixes[3]),
+        age=age,
+        skipped=list(_SKIPPED.values())[skipped.lastindex - 1] if skipped and skipped.lastindex else "",
+    )

@@ -1,0 +1,107 @@
+"""Time stamps to seconds since the epoch. Most carry no zone, and old ones no year."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from functools import cache
+
+from exporter.parse.timeformats import TimeFormat
+
+# A stamp without a year may be this far ahead (a wrong zone, a fast clock) and still be this year's.
+CLOCK_ERROR = 26 * 3600
+_MONTHS = (b"jan", b"feb", b"mar", b"apr", b"may", b"jun", b"jul", b"aug", b"sep", b"oct", b"nov", b"dec")
+_SECONDS = {b":%02d" % second: second for second in range(61)}
+
+
+@cache
+def _compiled(form: TimeFormat) -> re.Pattern[bytes]:
+    return re.compile(form.pattern.encode())
+
+
+class StampReader:
+    """Reads the stamps of one log. `zone` None is this machine's; the caller keeps `now` current."""
+
+    def __init__(self, formats: tuple[TimeFormat, ...], zone: tzinfo | None, now: float) -> None:
+        self.now = now
+        self.format_name = ""
+        self._formats, self._zone = formats, zone
+        self._minute, self._minute_start = b"", 0.0
+
+    def read(self, stamp: bytes, previous: float) -> float | None:
+        """The stamp's time, or None if there is no such date. `previous` is that of an earlier line, or 0."""
+        if stamp[:-3] == self._minute and (second := _SECONDS.get(stamp[-3:])) is not None:
+            return self._minute_start + second
+        for form in self._formats:
+            if found := _compiled(form).fullmatch(stamp):
+                try:
+                    time = self._convert(found, previous)
+                except (ValueError, OverflowError, OSError):
+                    continue
+                self.format_name = form.name
+                return time
+        return None
+
+    def _convert(self, found: re.Match[bytes], previous: float) -> float:
+        fields = found.groupdict()
+        digits = fields.get("fraction")
+        # HTCondor 8.4 rounds .9996 up to ".1000".
+        fraction = 0.0 if not digits else 1.0 if digits == b"1000" else int(digits) / 10 ** len(digits)
+        if fields.get("epoch"):
+            return int(fields["epoch"]) + fraction
+        second = int(fields.get("second") or 0)
+        minute = self._start_of_minute(fields)
+        start, repeated = minute.timestamp(), minute.replace(fold=1).timestamp()
+        if repeated > start:
+            # The hour that summer time repeats: take its second pass if the log or the clock is there already.
+            if start < previous - 120 or -60 < self.now - repeated < 900:
+                start = repeated
+        elif fields.get("second") and found.end("second") == len(found.string):
+            self._minute, self._minute_start = found.string[:-3], start
+        return start + second + fraction
+
+    def _start_of_minute(self, fields: dict[str, bytes]) -> datetime:
+        hour = int(fields["hour"])
+        if half := fields.get("half"):
+            hour = hour % 12 + 12 * (half.lower() == b"pm")
+        zone = _written_zone(fields) or self._zone
+        for day in self._days(fields):
+            minute = datetime(day.year, day.month, day.day, hour, int(fields["minute"]), tzinfo=zone)
+            slack = CLOCK_ERROR if "day" in fields or "day_of_year" in fields else 3600
+            if fields.get("year") or minute.timestamp() <= self.now + slack:
+                return minute
+        raise ValueError("no such date")
+
+    def _days(self, fields: dict[str, bytes]) -> Iterator[date]:
+        """The days that the stamp can mean, latest first."""
+        tomorrow = datetime.fromtimestamp(self.now + CLOCK_ERROR, UTC).date()
+        name = fields.get("name")
+        month = _MONTHS.index(name[:3].lower()) + 1 if name else int(fields.get("month") or 0)
+        if "day_of_year" not in fields and not ("day" in fields and (name or "month" in fields)):
+            yield from (tomorrow - timedelta(days=back) for back in range(4))
+            return
+        written = int(fields.get("year") or 0)
+        # Eight years back always reaches a 29 February.
+        years = (
+            [written + 2000 * (written < 100)] if fields.get("year") else range(tomorrow.year, tomorrow.year - 9, -1)
+        )
+        for year in years:
+            try:
+                if "day" in fields:
+                    yield date(year, month, int(fields["day"]))
+                else:
+                    yield date(year, 1, 1) + timedelta(days=int(fields["day_of_year"]) - 1)
+            except ValueError:
+                continue
+
+
+def _written_zone(fields: dict[str, bytes]) -> tzinfo | None:
+    offset = fields.get("offset")
+    if offset == b"Z" or fields.get("zone") in (b"UTC", b"GMT"):
+        return UTC
+    if not offset:
+        return None
+    digits = offset[1:].replace(b":", b"")
+    delta = timedelta(hours=int(digits[:2]), minutes=int(digits[2:] or 0))
+    return timezone(-delta if offset.startswith(b"-") else delta)

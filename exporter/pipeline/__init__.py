@@ -1,0 +1,1 @@
+"""Wires the parts together: once over stored logs, or live."""

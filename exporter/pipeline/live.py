@@ -1,0 +1,202 @@
+"""Follow all PATHs: find the hosts, give each its turn, save, and publish what a scrape sees."""
+
+from __future__ import annotations
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from exporter import __version__
+from exporter.classify.scanner import engine_name
+from exporter.config.settings import Settings
+from exporter.follow.tail import Handles
+from exporter.follow.wakeups import Wakeups
+from exporter.metrics import catalog
+from exporter.metrics.exposition import Part, render
+from exporter.metrics.series import Samples
+from exporter.pipeline.livehost import POLL, LiveHost, Shared, Since
+from exporter.pipeline.problems import REASONS, Problem
+from exporter.pipeline.resolver import Resolver
+from exporter.pipeline.roster import Roster
+from exporter.pipeline.saver import Saver
+from exporter.pipeline.supervisor import Supervisor
+
+_BREATH = 0.04  # between two turns that notifications ask for, so that a busy log is read in blocks
+log = logging.getLogger(__name__)
+
+
+class Live:
+    """`turn` does the work. `start` calls it in a thread; a test can call it itself, with a clock of its own."""
+
+    def __init__(self, settings: Settings, state_dir: Path, clock: Callable[[], float] = time.time) -> None:
+        self.ready = False
+        self.config_ok = True
+        self.supervisor = Supervisor()
+        self._clock, self._saver = clock, Saver(state_dir, clock)
+        checkpoint = self._saver.load()
+        if checkpoint is None:
+            self._saver.note_change(clock(), urgent=True)
+        self.roster = Roster(Shared.of(settings, Handles()), self.supervisor, checkpoint)
+        self._resolver = Resolver(settings)
+        self._wakeups: Wakeups | None = None
+        self._wake = threading.Event()
+        self._woken: set[Path] = set()
+        self._stopping = False
+        self._reloads: list[tuple[Shared, threading.Event]] = []
+        self._discovered_at = -math.inf
+        self.published: list[LiveHost] = []
+        self._parts: list[Part] = []
+
+    @property
+    def settings(self) -> Settings:
+        return self.roster.shared.settings
+
+    def start(self) -> None:
+        self._wakeups = Wakeups(self._notified)
+        self.supervisor.start(self._turn_and_wait)
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._wake.set()
+        self.supervisor.join(5.0)
+
+    def close(self) -> None:
+        """Let go of the files without saving, as a crash would."""
+        for host in self.roster.hosts.values():
+            host.close()
+        self._saver.file.close()
+
+    def reload(self, settings: Settings) -> threading.Event:
+        """Raises UsageError if the rules cannot be used. The event is set once the settings are in force."""
+        applied = threading.Event()
+        self._reloads.append((Shared.of(settings, self.roster.shared.handles), applied))
+        self._wake.set()
+        return applied
+
+    # What the web server's threads see.
+
+    @property
+    def fault(self) -> str:
+        """Why the counters are frozen, or ''."""
+        if self.roster.all_stalled():
+            return "the reading has stalled: no log folder answers"
+        return self.supervisor.fault
+
+    def page(self, *, openmetrics: bool = False) -> bytes:
+        own, metrics = Part({}, self._own_samples()), self.roster.shared.series.metrics
+        return render(metrics, self._parts, openmetrics=openmetrics) + render(
+            catalog.OF_EXPORTER, [own], openmetrics=openmetrics
+        )
+
+    def current_problems(self) -> list[Problem]:
+        of_hosts = {path: problem for host in self.published for path, problem in host.problems.current.items()}
+        return list((of_hosts | self.roster.problems.current).values())
+
+    def _own_samples(self) -> Samples:
+        hosts, saver = self.published, self._saver
+        tallies = [self.roster.departed, *(host.tally for host in hosts)]
+        reasons = [problem.reason for problem in self.current_problems()]
+        unsaved_since = saver.writing_since or saver.unsaved_since
+        single = {
+            catalog.READY: self.ready,
+            catalog.HEALTHY: not self.fault,
+            catalog.BYTES_READ: sum(tally.bytes_read for tally in tallies),
+            catalog.BYTES_BEHIND: sum(host.behind for host in hosts),
+            catalog.BYTES_LOST: sum(tally.bytes_lost for tally in tallies),
+            catalog.FILES_LOST: sum(tally.files_lost for tally in tallies),
+            catalog.FILES: sum(host.followed for host in hosts),
+            catalog.READ_ERRORS: self.roster.problems.begun + sum(tally.problems for tally in tallies),
+            catalog.POLLED: self._wakeups.unwatched if self._wakeups else 0,
+            catalog.CLOCK_OFFSET: round(max((host.clock_offset for host in hosts), key=abs, default=0)),
+            catalog.CHECKPOINT_AGE: round(max(0.0, self._clock() - unsaved_since), 3) if unsaved_since else 0,
+            catalog.CHECKPOINT_ERRORS: saver.file.errors,
+            catalog.CONFIG_OK: self.config_ok,
+        }
+        samples: Samples = {metric: {(): value} for metric, value in single.items()}
+        samples[catalog.BUILD_INFO] = {(__version__, engine_name(self.settings.scanner)): 1}
+        samples[catalog.PROBLEMS] = {(reason,): reasons.count(reason) for reason in REASONS}
+        return samples
+
+    # The reading thread.
+
+    def turn(self) -> float:
+        """Do what is due. Returns in how many seconds more will be."""
+        now, run, roster = self._clock(), self.supervisor.run, self.roster
+        reloads = self._reloads[:]
+        if reloads and reloads[-1][0] is not roster.shared:
+            roster.configure(reloads[-1][0])
+            self._resolver = Resolver(self.settings)
+        if reloads or not 0 <= now - self._discovered_at < POLL:
+            self._discover(now)
+        while self._woken:
+            for host in roster.by_folder.get(self._woken.pop(), ()):
+                host.due = now
+        active = roster.active()
+        due = [host for host in active if not now < host.due <= now + POLL]
+        # Every survey before any reading: at a first start, the sizes now are where history ends.
+        for host in due:
+            if not host.surveyed:
+                run(host, partial(host.survey, now, roster.since(host, now)))
+        for host in due:
+            if not self._stopping:
+                run(host, partial(self._step, host, roster.since(host, now)))
+        roster.end_first_look()
+        self._save(now)
+        if not (wait := self._saver.about_to_save()):
+            self._publish()
+            for reload in reloads:
+                self._reloads.remove(reload)
+                reload[1].set()
+        return min(min((host.due for host in active), default=math.inf) - self._clock(), wait or POLL)
+
+    def _step(self, host: LiveHost, since: Since) -> None:
+        now = self._clock()
+        host.survey(now, since)
+        host.read(now, self._resolver.addresses)
+
+    def _turn_and_wait(self) -> bool:
+        if self._stopping:
+            self._save(self._clock(), last=True)
+            return False
+        self._wake.clear()
+        if (wait := self.turn()) > 0:
+            time.sleep(min(wait, _BREATH))
+            self._wake.wait(max(0.0, wait - _BREATH))
+        return True
+
+    def _notified(self, folder: Path) -> None:
+        self._woken.add(folder)
+        if not self._wake.is_set():
+            self._wake.set()
+
+    def _discover(self, now: float) -> None:
+        self._discovered_at = now
+        self._resolver.refresh()
+        if self.roster.discover(now):
+            self._saver.note_change(now, urgent=False)
+        if self._wakeups:
+            self.supervisor.run(self._wakeups, partial(self._wakeups.watch, self.roster.by_folder))
+
+    def _save(self, now: float, *, last: bool = False) -> None:
+        saver, stuck = self._saver, self.supervisor.is_stuck
+        hosts = list(self.roster.hosts.values())
+        for host in hosts:
+            if host.changed and not stuck(host):
+                saver.note_change(now, urgent=host.urgent)
+        if (saver.is_due(now) or (last and saver.unsaved_since)) and not stuck(saver):
+            since = saver.begin()
+            states = [host.saved(refresh=not stuck(host)) for host in hosts if host.ledger.logged or host.logs]
+            self.supervisor.run(
+                saver, partial(saver.write, [*filter(None, states), *self.roster.dormant_states()], now, since)
+            )
+
+    def _publish(self) -> None:
+        hosts = self.roster.in_order
+        self.published, self._parts = hosts, [host.part for host in hosts if host.part]
+        if not self.ready and self.roster.caught_up():
+            self.ready = True
+            log.info("ready: following %d logs", sum(host.followed for host in hosts))

@@ -1,0 +1,75 @@
+"""From PATHs to hosts and their folders, and what to say when one cannot be read."""
+
+from __future__ import annotations
+
+import errno
+from pathlib import Path
+from typing import NamedTuple
+
+from exporter.classify.matcher import Matchers
+from exporter.classify.sniff import sniff_daemon
+from exporter.classify.stream import StreamOptions
+from exporter.config.settings import Settings, Source
+from exporter.follow.discovery import Layout
+from exporter.parse.header import Dialect
+from exporter.parse.lognames import UNKNOWN
+from exporter.parse.secrets import printable
+from exporter.parse.timeformats import STOCK
+
+NO_HEADER = "no line has a known header; if DEBUG_TIME_FORMAT is set, give it as time_format in the configuration"
+NOT_A_LOG = "does not look like an HTCondor daemon log"
+
+
+class Host(NamedTuple):
+    """One set of daemons on one machine."""
+
+    name: str
+    installation: str
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {"host": self.name, "installation": self.installation}
+
+
+class Place(NamedTuple):
+    source: Source
+    folder: Path
+    only: str = ""  # the one file that was asked for
+
+    @property
+    def is_host_folder(self) -> bool:
+        return not self.only and self.folder != self.source.path
+
+
+def places_of(source: Source, found: Layout) -> list[tuple[Host, Place]]:
+    own = (Host(source.host, source.installation), Place(source, found.folder, found.only))
+    hosts = ((Host(printable(name), source.installation), Place(source, found.folder / name)) for name in found.hosts)
+    return [own, *hosts]
+
+
+def stream_options(settings: Settings, source: Source, matchers: Matchers, *, number_lines: bool) -> StreamOptions:
+    limits = settings.limits
+    return StreamOptions(matchers, source.dialect, number_lines, limits.line_bytes, limits.pending_processes)
+
+
+def looks_like_a_log(head: bytes, dialect: Dialect, now: float) -> bool:
+    """For a file whose name says nothing. Other programs write ISO dates too, so those alone prove nothing."""
+    reader = dialect.stamp_reader(now)
+    if not any(reader.read(found[1], 0.0) for found in dialect.stamps.finditer(head)):
+        return False
+    return reader.format_name in {form.name for form in STOCK + dialect.custom_formats} or sniff_daemon(head) != UNKNOWN
+
+
+def cannot_read(path: Path | str, error: OSError) -> str:
+    if error.errno == errno.ENOENT:
+        return f"{path} does not exist; `condor_config_val LOG` shows where the logs are"
+    if error.errno in (errno.EACCES, errno.EPERM):
+        return f"cannot read {path}: permission denied; run as a user that may read the logs"
+    return f"cannot read {path}: {error.strerror or error}; check the file and its disk or mount"
+
+
+def no_logs(path: Path) -> str:
+    return (
+        f"no HTCondor logs in {path}; give the folder that holds MasterLog (`condor_config_val LOG`), "
+        "or a folder of such folders"
+    )

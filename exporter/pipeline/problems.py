@@ -1,0 +1,29 @@
+"""Faults that last a while: logged when they begin and when they end, not at every poll."""
+
+from __future__ import annotations
+
+import logging
+from typing import NamedTuple
+
+REASONS = ("missing", "unreadable", "no_logs", "no_header", "stalled", "limit")
+log = logging.getLogger(__name__)
+
+
+class Problem(NamedTuple):
+    reason: str
+    message: str
+
+
+class Problems:
+    def __init__(self) -> None:
+        self.current: dict[str, Problem] = {}  # by path; replaced, never changed
+        self.begun = 0
+
+    def update(self, current: dict[str, Problem]) -> None:
+        for path, problem in current.items():
+            if path not in self.current or self.current[path].reason != problem.reason:
+                log.warning("%s", problem.message)
+                self.begun += 1
+        for path in self.current.keys() - current.keys():
+            log.info("%s: the problem is over", path)
+        self.current = current

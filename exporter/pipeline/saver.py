@@ -1,0 +1,64 @@
+"""When to write the checkpoint, and what goes into it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from exporter import plain
+from exporter.follow.checkpoint import CheckpointFile, to_json
+from exporter.pipeline.livehost import HostState
+
+_OFFSETS_ONLY = 10.0  # lines that counted nothing can simply be read again
+_RETRY = 5.0
+_SOON = 0.25
+_LONGEST_PAUSE = 30.0
+_SHARE = 10  # saving takes at most a tenth of the time
+
+
+@dataclass
+class Checkpoint:
+    saved_at: float
+    hosts: list[HostState] = field(default_factory=list)
+
+
+class Saver:
+    def __init__(self, folder: Path, clock: Callable[[], float]) -> None:
+        self._clock = clock
+        self.file = CheckpointFile(folder)
+        self.unsaved_since = self.writing_since = 0.0
+        self._urgent = False
+        self._not_before = -math.inf
+        self._began = 0.0
+
+    def load(self) -> Checkpoint | None:
+        return self.file.load(lambda state: plain.load(Checkpoint, state))
+
+    def note_change(self, now: float, *, urgent: bool) -> None:
+        self.unsaved_since, self._urgent = self.unsaved_since or now, self._urgent or urgent
+
+    def is_due(self, now: float) -> bool:
+        wanted = self.unsaved_since and (self._urgent or abs(now - self.unsaved_since) >= _OFFSETS_ONLY)
+        return bool(wanted) and not 0 < self._not_before - self._clock() <= _LONGEST_PAUSE
+
+    def about_to_save(self) -> float:
+        """In how many seconds new counts will be saved, if that is so soon that a scrape should not see them first."""
+        wait = self._not_before - self._clock()
+        return max(wait, 0.001) if self._urgent and not self.writing_since and wait < _SOON else 0.0
+
+    def begin(self) -> float:
+        """Changes from here on belong to the next save. Returns since when those of this one have waited."""
+        since, self.unsaved_since, self._urgent, self._began = self.unsaved_since, 0.0, False, self._clock()
+        return since
+
+    def write(self, hosts: list[str], now: float, since: float) -> None:
+        """`hosts` are the states as JSON."""
+        self.writing_since = since
+        saved = self.file.save(f'{{"saved_at":{to_json(now)},"hosts":[{",".join(hosts)}]}}')
+        took = self._clock() - self._began
+        self._not_before = self._clock() + (min(took * _SHARE, _LONGEST_PAUSE) if saved else _RETRY)
+        if not saved:
+            self.unsaved_since, self._urgent = since or now, True
+        self.writing_since = 0.0

@@ -1,0 +1,97 @@
+"""Run the reading in one thread, and go on in a new one when a call into the file system does not return."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+REPLACE_AFTER = 1.0
+STALLED_AFTER = 20.0  # a slow disk is no fault until then
+_MAX_STUCK = 64
+log = logging.getLogger(__name__)
+
+
+class _Replaced(BaseException):
+    """Ends a thread whose job returned after another thread had taken over."""
+
+
+class Supervisor:
+    """Jobs run one at a time, except those that are stuck. A job must change nothing but its own owner."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._lock = threading.Lock()
+        self._thread: threading.Thread | None = None
+        self._turn: Callable[[], bool] = lambda: False
+        self._running: tuple[object, float] | None = None
+        self._stuck: dict[object, float] = {}
+        self._progress_at = clock()
+
+    def start(self, turn: Callable[[], bool]) -> None:
+        """Call `turn` until it returns False."""
+        self._turn, self._progress_at = turn, self._clock()
+        self._spawn()
+
+    def run(self, owner: object, job: Callable[[], object]) -> bool:
+        """Returns False, without running it, if the owner's last job is still stuck."""
+        if owner in self._stuck:
+            return False
+        self._progress_at = self._clock()
+        self._running = (owner, self._progress_at)
+        try:
+            job()
+        except Exception:
+            self._finish(owner, failed=True)
+            raise
+        self._finish(owner, failed=False)
+        return True
+
+    def is_stuck(self, owner: object) -> bool:
+        return owner in self._stuck
+
+    def is_stalled(self, owner: object) -> bool:
+        return self._clock() - self._stuck.get(owner, self._clock()) > STALLED_AFTER
+
+    def check(self) -> None:
+        """To be called twice a second or so, from another thread."""
+        with self._lock:
+            running = self._running
+            if running and self._clock() - running[1] > REPLACE_AFTER and len(self._stuck) < _MAX_STUCK:
+                self._stuck[running[0]], self._running = running[1], None
+                self._spawn()
+
+    @property
+    def fault(self) -> str:
+        if self._thread and not self._thread.is_alive():
+            return "the reading thread has died; see the exporter's log"
+        return "the reading thread has stalled" if self._clock() - self._progress_at > STALLED_AFTER else ""
+
+    def join(self, seconds: float) -> None:
+        deadline = self._clock() + seconds
+        while self._thread and self._thread.is_alive() and self._clock() < deadline:
+            self._thread.join(0.1)
+            self.check()
+
+    def _finish(self, owner: object, *, failed: bool) -> None:
+        with self._lock:
+            if owner not in self._stuck:
+                self._running = None
+            elif not failed:  # one that failed stays stuck, so that it shows
+                del self._stuck[owner]
+                raise _Replaced
+
+    def _spawn(self) -> None:
+        thread = threading.Thread(target=self._loop, name="reader", daemon=True)
+        thread.start()
+        self._thread = thread
+
+    def _loop(self) -> None:
+        try:
+            while self._turn():
+                self._progress_at = self._clock()
+        except _Replaced:
+            pass
+        except Exception:
+            log.exception("the reading has stopped because of a bug; please report it")

@@ -1,0 +1,60 @@
+"""Turn state dataclasses into JSON values and back, led by their annotations. Defaults are left out."""
+
+from __future__ import annotations
+
+import dataclasses
+import types
+import typing
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def dump(value: Any) -> Any:
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, bytes):
+        return value.decode("latin-1")
+    if isinstance(value, dict):
+        return {dump(key): dump(item) for key, item in value.items()}
+    if isinstance(value, list) or type(value) is tuple:
+        return [dump(item) for item in value]
+    record: type = type(value)
+    fields = ((name, getattr(value, name), default) for name, default in _defaults(record).items())
+    return {name: dump(item) for name, item, default in fields if item != default}
+
+
+def load(kind: type[T], data: Any) -> T:
+    """Raises TypeError, ValueError, KeyError or AttributeError if `data` does not fit."""
+    annotation: Any = kind
+    return typing.cast(T, _loader(annotation)(data))
+
+
+@cache
+def _defaults(record: Any) -> dict[str, Any]:
+    if not dataclasses.is_dataclass(record):
+        return {name: record._field_defaults.get(name, dataclasses.MISSING) for name in record._fields}
+    fields = dataclasses.fields(record)
+    return {each.name: each.default_factory() if callable(each.default_factory) else each.default for each in fields}
+
+
+@cache
+def _loader(kind: Any) -> Callable[[Any], Any]:
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if kind is bytes:
+        return lambda data: data.encode("latin-1")
+    if kind in (str, int, float, bool):
+        return typing.cast(Callable[[Any], Any], kind)
+    if origin in (types.UnionType, typing.Union):  # only `X | None`
+        present = _loader(arguments[0])
+        return lambda data: None if data is None else present(data)
+    if origin is dict:
+        key, value = map(_loader, arguments)
+        return lambda data: {key(name): value(item) for name, item in data.items()}
+    if origin in (list, tuple):  # only of one type
+        member = _loader(arguments[0])
+        return lambda data: origin(map(member, data))
+    fields = {name: _loader(hint) for name, hint in typing.get_type_hints(kind).items()}
+    return lambda data: kind(**{name: fields[name](item) for name, item in data.items()})

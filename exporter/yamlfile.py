@@ -1,0 +1,143 @@
+"""Strict YAML: every value knows its line, and is converted only to the type that is asked for.
+
+PyYAML's own conversion would let a duplicate key win silently, and read `off` as False and `24.10` as 24.1.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection
+from typing import Any
+
+import yaml
+
+from exporter.errors import UsageError
+
+MAX_BYTES = 1 << 20
+MAX_DEPTH = 20
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_NULL = "tag:yaml.org,2002:null"
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def suggest(word: str, valid: Collection[str]) -> str:
+    import difflib
+
+    close = difflib.get_close_matches(word.lower(), list(valid), n=1, cutoff=0.5)
+    return f"did you mean '{close[0]}'?" if close else f"use one of: {', '.join(valid)}"
+
+
+class Node:
+    """One value of a YAML file. `name` is the key that it stands under."""
+
+    def __init__(self, node: Any, file: str, name: str) -> None:
+        self._node, self.file, self.name = node, file, name
+
+    @property
+    def where(self) -> str:
+        return f"{self.file}:{self._node.start_mark.line + 1}"
+
+    @property
+    def is_empty(self) -> bool:
+        return bool(self._node.tag == _NULL)
+
+    @property
+    def is_mapping(self) -> bool:
+        return isinstance(self._node, yaml.MappingNode)
+
+    def error(self, problem: str) -> UsageError:
+        return UsageError(f"{self.where}: {problem}")
+
+    def mapping(self, keys: Collection[str] | None = None, required: Collection[str] = ()) -> dict[str, Node]:
+        """The entries by key. With `keys`, any other key is an error."""
+        if not self.is_mapping and not self.is_empty:
+            raise self.error(f"{self.name} must be a mapping of 'key: value' lines")
+        entries: dict[str, Node] = {}
+        for key_node, value in self._node.value if self.is_mapping else ():
+            key = Node(key_node, self.file, "a key")
+            name = key.text()
+            if keys is not None and name not in keys:
+                raise key.error(f"unknown key {name!r}; {suggest(name, keys)}")
+            if name in entries:
+                raise key.error(f"{name!r} is given twice; remove one")
+            entries[name] = Node(value, self.file, name)
+        for name in required:
+            if name not in entries:
+                raise self.error(f"this entry of {self.name} needs the key '{name}'")
+        return entries
+
+    def items(self) -> list[Node]:
+        """The members of a list. A single value stands for a list of one."""
+        if isinstance(self._node, yaml.SequenceNode):
+            return [Node(item, self.file, self.name) for item in self._node.value]
+        return [] if self.is_empty else [self]
+
+    def text(self) -> str:
+        if not isinstance(self._node, yaml.ScalarNode):
+            raise self.error(f"{self.name} must be text; put it in quotes if it holds ': ' or starts with [ or {{")
+        if self.is_empty or not self._node.value:
+            raise self.error(f"{self.name} has no value; give one or remove the line")
+        return str(self._node.value)
+
+    def texts(self) -> tuple[str, ...]:
+        return tuple(item.text() for item in self.items())
+
+    def choice(self, valid: Collection[str]) -> str:
+        value = self.text()
+        if value not in valid:
+            raise self.error(f"{self.name} cannot be {value!r}; {suggest(value, valid)}")
+        return value
+
+    def boolean(self) -> bool:
+        value = self.text().lower()
+        if value not in _BOOLEANS:
+            raise self.error(f"{self.name} must be true or false, not {value!r}")
+        return _BOOLEANS[value]
+
+    def integer(self, least: int = 0, most: float = math.inf) -> int:
+        value = self.text().replace("_", "")
+        if not (value.isascii() and value.isdigit() and len(value) < 19 and least <= int(value) <= most):
+            bounds = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
+            raise self.error(f"{self.name} must be a whole number {bounds}, not {self.text()!r}")
+        return int(value)
+
+
+def load(data: bytes, file: str, *, trusted: bool = False) -> Node:
+    """Parse one document. `trusted` skips the guards, for the files that ship with the package."""
+    try:
+        if not trusted:
+            data = _as_utf8(data)
+            _guard(data, file)
+        root = yaml.compose(data, Loader=_Loader) or yaml.compose("~", Loader=_Loader)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        line = mark.line + 1 if mark else 1
+        problem = " ".join(filter(None, (error.context, error.problem)))
+        hint = "indent with spaces, and put Windows paths and patterns in 'single quotes'"
+        raise UsageError(f"{file}:{line}: not valid YAML ({problem}); {hint}") from None
+    except yaml.YAMLError as error:
+        raise UsageError(f"{file}: not valid YAML ({str(error).splitlines()[0]}); save it as UTF-8 text") from None
+    return Node(root, file, "the file")
+
+
+def _as_utf8(data: bytes) -> bytes:
+    """Accept what Windows editors save, and the no-break spaces of text copied from a web page."""
+    try:
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", errors="replace")
+    return text.replace("\N{NO-BREAK SPACE}", " ").encode()
+
+
+def _guard(data: bytes, file: str) -> None:
+    """Refuse what would use up the memory or the stack once it is composed."""
+    if len(data) > MAX_BYTES:
+        raise UsageError(f"{file}: larger than {MAX_BYTES >> 20} MiB; is this the right file?")
+    depth = 0
+    for event in yaml.parse(data, Loader=_Loader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        line = event.start_mark.line + 1 if event.start_mark else 1
+        if isinstance(event, yaml.AliasEvent):
+            raise UsageError(f"{file}:{line}: aliases (*name) are not supported; write it out")
+        if depth > MAX_DEPTH:
+            raise UsageError(f"{file}:{line}: nested deeper than {MAX_DEPTH} levels")
