@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import logging
+import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -53,6 +54,16 @@ _FLAGS = {
         "may be repeated (default: :19618)", "[HOST]:PORT", values.listen_address, action="append"
     ),
     "--web.enable-lifecycle": _flag("allow POST /-/reload"),
+    "--since": _flag("from this time on: '2025-03-30 14:00', or 2h for two hours ago", "TIME", dest="option.since"),
+    "--until": _flag("up to this time", "TIME", dest="option.until"),
+    "--step": _flag("between two samples (default: 60)", "SECONDS", values.seconds, dest="option.step"),
+    "--label": _flag(
+        "add to every series, or replace job or instance; may be repeated",
+        "NAME=VALUE",
+        values.label_pair,
+        dest="option.label",
+        action="append",
+    ),
     "--speed": _flag(
         "replay this many times faster than life (default: 1)", "FACTOR", values.factor, dest="option.speed"
     ),
@@ -62,6 +73,7 @@ _SERVING = ("--state-dir", "--from-start", "--web.listen-address", "--web.enable
 _COMMANDS = {
     "serve": ("follow the logs and serve metrics (the default command)", _READING + _SERVING),
     "scan": ("read the logs once and print the metrics", _READING),
+    "backfill": ("print the logs' history as OpenMetrics", (*_READING, "--step", "--label", "--since", "--until")),
     "check": ("test the configuration and the rules; list each file and how it is read", _READING + _SERVING),
     "demo": (
         "replay a recorded outage through `serve`; needs no HTCondor",
@@ -80,6 +92,19 @@ class Call:
     def settings(self) -> Settings:
         """Reads the configuration file each time."""
         return load_settings(self.paths, self.options.get("config"), self.flags)
+
+    def period(self, settings: Settings, now: float) -> tuple[float, float]:
+        """--since and --until, which are in the logs' time zone."""
+        bounds = []
+        for name, unset in (("since", -math.inf), ("until", math.inf)):
+            try:
+                text = self.options.get(name)
+                bounds.append(unset if text is None else values.moment(text, settings.sources[0].dialect.zone, now))
+            except ValueError as error:
+                raise UsageError(f"--{name}: {error}") from None
+        if bounds[0] > bounds[1]:
+            raise UsageError("--since is later than --until; swap them")
+        return bounds[0], bounds[1]
 
 
 def apply_log_level(settings: Settings) -> None:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from datetime import UTC, timedelta, timezone, tzinfo
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 from exporter.parse.addresses import parse_collector
+from exporter.parse.header import Dialect
 from exporter.parse.timeformats import TimeFormat, from_strftime
 
 LOG_LEVELS = ("debug", "info", "warn", "warning", "error")
@@ -80,3 +81,28 @@ def factor(text: str) -> float:
     if not re.fullmatch(r"\d{1,4}(?:\.\d+)?", text) or not float(text):
         raise ValueError(f"{text!r} is not a number above 0")
     return float(text)
+
+
+def label_pair(text: str) -> tuple[str, str]:
+    name, _, value = text.partition("=")
+    if not re.fullmatch(r"(?!__)[a-zA-Z_]\w*", name, re.ASCII) or not value:
+        raise ValueError(f"{text!r} is not a label; write NAME=VALUE, such as pool=physics")
+    return name, label(value)
+
+
+def moment(text: str, zone: tzinfo | None, now: float) -> float:
+    """A date and time as ISO 8601 or as the logs write it, or a span before `now`."""
+    if re.fullmatch(r"\d{1,9} ?[smhd]", text):
+        return now - seconds(text)
+    try:
+        if not text.isdigit():
+            written = datetime.fromisoformat(text)
+            return (written if written.tzinfo else written.replace(tzinfo=zone)).timestamp()
+    except (ValueError, OverflowError, OSError):
+        pass
+    stamp = (text + ":00" if text.count(":") == 1 else text).encode(errors="replace")
+    if (time := Dialect(zone).stamp_reader(now).read(stamp, 0.0)) is None:
+        raise ValueError(
+            f"{text!r} is not a time; write '2025-03-30 14:00', a stamp from the logs, or a span such as 2h"
+        )
+    return time

@@ -19,6 +19,7 @@ from exporter.metrics import catalog
 from exporter.metrics.exposition import Part, render
 from exporter.metrics.series import Samples
 from exporter.pipeline.livehost import POLL, LiveHost, Shared, Since
+from exporter.pipeline.probe import Probe
 from exporter.pipeline.problems import REASONS, Problem
 from exporter.pipeline.resolver import Resolver
 from exporter.pipeline.roster import Roster
@@ -42,6 +43,7 @@ class Live:
             self._saver.note_change(clock(), urgent=True)
         self.roster = Roster(Shared.of(settings, Handles()), self.supervisor, checkpoint)
         self._resolver = Resolver(settings)
+        self.probe = Probe()
         self._wakeups: Wakeups | None = None
         self._wake = threading.Event()
         self._woken: set[Path] = set()
@@ -88,7 +90,7 @@ class Live:
 
     def page(self, *, openmetrics: bool = False) -> bytes:
         own, metrics = Part({}, self._own_samples()), self.roster.shared.series.metrics
-        return render(metrics, self._parts, openmetrics=openmetrics) + render(
+        return render(metrics, self._parts + self.probe.parts(), openmetrics=openmetrics) + render(
             catalog.OF_EXPORTER, [own], openmetrics=openmetrics
         )
 
@@ -178,6 +180,7 @@ class Live:
         self._resolver.refresh()
         if self.roster.discover(now):
             self._saver.note_change(now, urgent=False)
+        self.probe.tick(self.settings, self.published, now)
         if self._wakeups:
             self.supervisor.run(self._wakeups, partial(self._wakeups.watch, self.roster.by_folder))
 

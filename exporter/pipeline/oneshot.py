@@ -27,6 +27,7 @@ class Step:
 
     events: list[Event]
     log: InputLog
+    began: float  # the time of the log's first line, if that is in this block
     time: float  # of the log's last line so far; 0 if none had a header
     horizon: float  # all of the host's logs have been read up to here
     readable: bool  # it has shown a header, or is empty
@@ -66,14 +67,14 @@ class Reading:
         behind = [(0.0, number) for number in range(len(logs))]
         while behind:
             _, number = heapq.heappop(behind)
-            events, time, done = next(readers[number])
+            events, began, time, done = next(readers[number])
             if not done:
                 heapq.heappush(behind, (time, number))
             self.newest = max(self.newest, time)
             if self.on_progress:
                 self.on_progress(self.inputs.bytes_read)
             empty = done and all(file.empty for file in logs[number].files)
-            yield Step(events, logs[number], time, behind[0][0] if behind else math.inf, bool(time) or empty)
+            yield Step(events, logs[number], began, time, behind[0][0] if behind else math.inf, bool(time) or empty)
 
     @property
     def headerless(self) -> list[InputFile]:
@@ -91,7 +92,7 @@ class Reading:
             log.warning("%s", problem)
         return 1 if self.inputs.errors else 0
 
-    def _read(self, source: InputLog) -> Iterator[tuple[list[Event], float, bool]]:
+    def _read(self, source: InputLog) -> Iterator[tuple[list[Event], float, float, bool]]:
         state = StreamState(source.daemon)
         options = stream_options(self.settings, source.source, self.matchers, number_lines=self._number_lines)
         stream = LogStream(source.name, state, options)
@@ -100,11 +101,12 @@ class Reading:
             try:
                 for block in file.blocks():
                     file.empty = file.empty and not block.strip(b"\xef\xbb\xbf \t\r\n")
+                    began = None if state.time else options.dialect.first_time(block, self._now)
                     events = stream.feed(block, self._now, file.path, stream.next_line)
                     source.daemon, file.header = state.daemon, stream.stamps.format_name
                     del block
-                    yield events, state.time, False
+                    yield events, began or 0.0, state.time, False
             except OSError as error:
                 file.empty, file.failed = False, True
                 self.inputs.errors.append(cannot_read(file.path, error))
-        yield stream.release(), state.time, True
+        yield stream.release(), 0.0, state.time, True

@@ -1,0 +1,53 @@
+"""`backfill`: print the logs' history as OpenMetrics, for `promtool tsdb create-blocks-from openmetrics`."""
+
+from __future__ import annotations
+
+import math
+import sqlite3
+import sys
+import time
+from contextlib import closing
+
+from exporter.cli.arguments import Call, apply_log_level
+from exporter.cli.progress import LARGE, progress_bar
+from exporter.errors import ExporterError, UsageError
+from exporter.metrics.history import History
+from exporter.metrics.series import Series
+from exporter.pipeline.backfill import replay
+from exporter.pipeline.oneshot import Reading
+
+JOB, PORT = "htcondor-log", 19618
+_AHEAD = 400 * 86400  # a stamp beyond this is damage, and must not stretch the output to its date
+
+
+def run(call: Call) -> int:
+    settings = call.settings()
+    apply_log_level(settings)
+    now, step = time.time(), call.options.get("step", 60)
+    since, until = call.period(settings, now)
+    steps = range(math.ceil(max(since, 0) / step) * step, int(min(until, now + _AHEAD)) + 1, step)
+    if not steps:
+        raise UsageError("no step lies between --since and --until; widen them, or shorten --step")
+    reading = Reading(settings, now)
+    series = Series(reading.matchers.rules)
+    given = dict(call.options.get("label", ()))
+    if taken := given.keys() & {"host", "installation", *(name for metric in series.metrics for name in metric.labels)}:
+        raise UsageError(f"--label {min(taken)} is one of the metrics' own labels; choose another name")
+    labels = {
+        host: {"job": JOB, "instance": f"{host.name}:{PORT}", **given, **host.labels} for host in reading.inputs.hosts
+    }
+    try:
+        with closing(History(series.metrics, step)) as history:
+            with progress_bar(
+                "Reading", reading.inputs.size, wanted=reading.inputs.size > LARGE
+            ) as reading.on_progress:
+                last = replay(reading, series, history, labels, steps)
+            status, written = reading.finish(), 0
+            with progress_bar("Writing", history.series, wanted=not sys.stdout.isatty()) as show:
+                for text, ends_series in history.write(last):
+                    sys.stdout.buffer.write(text)
+                    if ends_series:
+                        show(written := written + 1)
+    except sqlite3.Error as error:
+        raise ExporterError(f"cannot use a temporary file: {error}; point TMPDIR at a folder with room") from None
+    return status
