@@ -2,13 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test e2e dashboards lint bench clean
 
 demo: $(READY)
 	$(BIN)/htcondor-log-exporter demo
 
 test: $(READY)
 	$(BIN)/pytest
+
+e2e: $(READY)
+	$(BIN)/pytest --capture=no tests/e2e/paging.py
+
+dashboards: $(READY)
+	$(BIN)/python -m grafana
 
 lint: $(READY)
 	$(BIN)/ruff check .
