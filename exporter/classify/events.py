@@ -17,6 +17,7 @@ HOST_ERROR = "host_error"
 SITE_COUNT = "site_count"
 # Made by the ledger, from the life cycle events.
 RESTART = "restart"
+START = "start"
 STOP = "stop"
 
 COLLECTOR_CONTACT = "collector_contact"

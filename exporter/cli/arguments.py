@@ -54,6 +54,8 @@ _FLAGS = {
         "may be repeated (default: :19618)", "[HOST]:PORT", values.listen_address, action="append"
     ),
     "--web.enable-lifecycle": _flag("allow POST /-/reload"),
+    "--web.show-log-lines": _flag("quote log lines on the status page even without authentication"),
+    "--format": _flag("of the report (default: text)", choices=("text", "json", "html"), dest="option.format"),
     "--since": _flag("from this time on: '2025-03-30 14:00', or 2h for two hours ago", "TIME", dest="option.since"),
     "--until": _flag("up to this time", "TIME", dest="option.until"),
     "--step": _flag("between two samples (default: 60)", "SECONDS", values.seconds, dest="option.step"),
@@ -69,10 +71,11 @@ _FLAGS = {
     ),
 }
 _READING = ("--config", "--host", "--timezone", "--collector", "--log.level")
-_SERVING = ("--state-dir", "--from-start", "--web.listen-address", "--web.enable-lifecycle")
+_SERVING = ("--state-dir", "--from-start", "--web.listen-address", "--web.enable-lifecycle", "--web.show-log-lines")
 _COMMANDS = {
     "serve": ("follow the logs and serve metrics (the default command)", _READING + _SERVING),
     "scan": ("read the logs once and print the metrics", _READING),
+    "diagnose": ("say what went wrong", (*_READING, "--format", "--since", "--until")),
     "backfill": ("print the logs' history as OpenMetrics", (*_READING, "--step", "--label", "--since", "--until")),
     "check": ("test the configuration and the rules; list each file and how it is read", _READING + _SERVING),
     "demo": (

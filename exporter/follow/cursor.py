@@ -13,6 +13,7 @@ from exporter.follow.files import LogFile
 
 HEAD_BYTES = 1024
 ANCHOR_BYTES = 1024
+LOST, UNSEEN = "lost", "unseen"  # of a file that went away: lines were missed, or may have been
 
 
 def digest(data: bytes) -> str:
@@ -39,7 +40,11 @@ class Cursor:
     straggler: bool = False  # a rotated file that turned up late: its history must not even set states
     copy: bool = False  # of the current file, which is about to be truncated
     gone_at: float = 0.0
-    unseen_end: bool = False  # it went away, and more may have been written to it than was read
+    end: str = ""  # LOST or UNSEEN, until that is reported
+
+    @property
+    def is_current(self) -> bool:
+        return not (self.rotated or self.gone_at)
 
     def continues_in(self, file: LogFile) -> bool:
         anchor = min(self.offset, ANCHOR_BYTES)
@@ -47,6 +52,13 @@ class Cursor:
             digest(file.read(0, min(self.offset, HEAD_BYTES))) == self.head
             and digest(file.read(self.offset - anchor, anchor)) == self.anchor
         )
+
+    def advance(self, known: bytes, data: bytes, used: int) -> None:
+        """Move behind `data[:used]`. `known` is the anchor's bytes, which came just before."""
+        if self.offset < HEAD_BYTES:
+            self.head = digest((known + data[: min(used, HEAD_BYTES)])[:HEAD_BYTES])
+        self.anchor = digest((known + data[max(0, used - ANCHOR_BYTES) : used])[-ANCHOR_BYTES:])
+        self.offset += used
 
     def move_to(self, offset: int, file: LogFile) -> None:
         anchor = min(offset, ANCHOR_BYTES)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import errno
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
-from exporter.follow import system
-from exporter.follow.cursor import ANCHOR_BYTES, HEAD_BYTES, Cursor
+from exporter.follow.cursor import ANCHOR_BYTES, HEAD_BYTES, Cursor, digest
 from exporter.follow.discovery import Entry
 from exporter.follow.files import LogFile
 
@@ -23,16 +23,18 @@ class Match:
     continued: dict[Cursor, Entry] = field(default_factory=dict)
     new: list[Entry] = field(default_factory=list)
     copies: list[Entry] = field(default_factory=list)  # of the current file, which still has their content
-    read_elsewhere: dict[Entry, int] = field(default_factory=dict)  # and up to where
+    read_elsewhere: dict[Cursor, Entry] = field(default_factory=dict)  # copies, with a cursor behind what was read
     sizes: dict[str, int] = field(default_factory=dict)  # by file name, of the content
-    errors: dict[str, OSError] = field(default_factory=dict)
+    errors: dict[str, OSError] = field(default_factory=dict)  # by file name
+    damaged: dict[str, OSError] = field(default_factory=dict)  # gzip files, by version, so as to unpack each only once
 
 
 class Matching:
     """Changes nothing; `run` gives the result."""
 
-    def __init__(self, cursors: list[Cursor], entries: list[Entry]) -> None:
-        self._cursors, self._free = cursors, list(entries)
+    def __init__(self, cursors: list[Cursor], entries: list[Entry], damaged: Mapping[str, OSError]) -> None:
+        self._cursors, self._free, self._damaged = cursors, list(entries), damaged
+        self._by_name = {entry.file: entry for entry in entries}
         self._match, self._files = Match(), ExitStack()
         self._open: dict[str, LogFile] = {}
 
@@ -50,9 +52,12 @@ class Matching:
                     self._sort_out(entry)
                 except OSError as error:
                     self._match.errors[entry.file] = error
-                    # It may continue a cursor that has lost its file. If there is none, it can only be new.
-                    if all(c in self._match.continued or c.gone_at or c.rotated or not c.offset for c in order):
+                    # In a known log it may continue any cursor, so it waits. In a new one, its size is history's end.
+                    if not self._cursors and not entry.file.endswith(".gz"):
                         self._match.new.append(entry)
+        for entry in self._free:
+            if entry.file.endswith(".gz") and entry.file.removesuffix(".gz") in self._by_name:
+                self._match.errors.pop(entry.file, None)  # gzip is still writing it
         return self._match
 
     def _claim(self, cursor: Cursor, fits: Callable[[Cursor, Entry], bool]) -> None:
@@ -83,27 +88,38 @@ class Matching:
         return cursor.continues_in(self._file(entry))
 
     def _sort_out(self, entry: Entry) -> None:
-        match, size = self._match, self._measure(entry)
-        was_copy = any(cursor.copy and cursor.file == entry.file for cursor in self._cursors)
-        current = next((c for c in self._cursors if not (c.rotated or c.gone_at or c.copy)), None)
-        now_named = match.continued.get(current) if current else None
-        if self._file(entry).compressed:
-            for cursor in match.continued:
-                if cursor.offset and self._same_content(cursor, entry):  # gzip has not yet removed the original
-                    if cursor.offset >= size:
-                        match.read_elsewhere[entry] = size
-                    return
-        elif entry.name.rotated and now_named and (was_copy or not now_named.name.rotated):
-            if self._is_start_of(entry, now_named):
-                if now_named.name.rotated:
-                    match.read_elsewhere[entry] = size
-                else:
-                    match.copies.append(entry)
-                return
-        elif was_copy and current:  # lines were written, and read, between the copy and the truncation
-            match.read_elsewhere[entry] = min(size, current.offset)
+        """For a file that continues no cursor."""
+        if self._is_being_packed(entry):
             return
-        match.new.append(entry)
+        match, size = self._match, self._measure(entry)
+        if not entry.name.rotated:
+            match.new.append(entry)
+            return
+        was_copy = any(cursor.copy and cursor.file == entry.file for cursor in self._cursors)
+        current = next((cursor for cursor in self._cursors if cursor.is_current), None)
+        original = match.continued.get(current) if current else None
+        if original and not original.name.rotated and self._is_start_of(entry, original):
+            match.copies.append(entry)
+        elif was_copy and original and self._is_start_of(entry, original):  # which has been rotated since
+            self._as_read(entry, size)
+        elif was_copy and current and not original and self._was_start_of(entry, current):
+            self._as_read(entry, size)  # lines were written, and read, between the copy and the truncation
+        elif size > 1:  # or it is too early to say what it will be
+            match.new.append(entry)
+
+    def _is_being_packed(self, entry: Entry) -> bool:
+        """gzip removes the original only when it is done."""
+        plain = self._by_name.get(entry.file.removesuffix(".gz"), entry)
+        return plain is not entry and self._file(entry).read(0, HEAD_BYTES) == self._file(plain).read(0, HEAD_BYTES)
+
+    def _as_read(self, entry: Entry, offset: int) -> None:
+        cursor = Cursor(entry.file, entry.file_id)
+        cursor.move_to(offset, self._file(entry))
+        self._match.read_elsewhere[cursor] = entry
+
+    def _was_start_of(self, entry: Entry, cursor: Cursor) -> bool:
+        size, head = self._match.sizes[entry.file], min(cursor.offset, HEAD_BYTES)
+        return size < head or (size < cursor.offset and digest(self._file(entry).read(0, head)) == cursor.head)
 
     def _is_start_of(self, entry: Entry, whole: Entry) -> bool:
         size = self._match.sizes[entry.file]
@@ -111,8 +127,18 @@ class Matching:
         return [self._file(entry).read(*spot) for spot in spots] == [self._file(whole).read(*spot) for spot in spots]
 
     def _measure(self, entry: Entry) -> int:
-        self._match.sizes[entry.file] = self._file(entry).size()
-        return self._match.sizes[entry.file]
+        file = self._file(entry)
+        try:
+            if entry.version in self._damaged:
+                raise self._damaged[entry.version].with_traceback(None)
+            # No further than the listing saw: a copy that was made after it may lack the lines beyond.
+            size = file.size() if file.compressed else min(file.size(), entry.status.st_size)
+        except OSError as error:
+            if file.compressed and error.errno != errno.ESTALE:
+                self._match.damaged[entry.version] = error
+            raise
+        self._match.sizes[entry.file] = size
+        return size
 
     def _file(self, entry: Entry) -> LogFile:
         if entry.file not in self._open:
@@ -133,7 +159,3 @@ def open_entry(entry: Entry) -> LogFile:
         file.close()
         raise Moved
     return file
-
-
-def settled_version(entry: Entry) -> str:
-    return "" if system.just_written(entry.status) else entry.version

@@ -9,26 +9,28 @@ import time
 from pathlib import Path
 
 if sys.platform == "win32":
-    import _winapi
+    import ctypes
     import msvcrt
+    from ctypes import wintypes
 
     # Even with delete sharing, an open file can keep its name from being used again.
     MAY_HOLD_OPEN = False
     STOP_SIGNALS: tuple[int, ...] = (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK)
     RELOAD_SIGNALS: tuple[int, ...] = ()
 
+    # Not `_winapi.CreateFile`, which before Python 3.13 cannot open a name outside ASCII.
+    _create_file = ctypes.WinDLL("kernel32", use_last_error=True).CreateFileW
+    _create_file.restype = wintypes.HANDLE
+    _GENERIC_READ, _SHARE_READ_WRITE_DELETE, _OPEN_EXISTING = wintypes.DWORD(0x80000000), 7, 3
+
+    def descriptor_limit() -> int:
+        return 8192  # of the C runtime
+
     def open_for_reading(path: Path) -> int:
         """Plain `open` does not share deletion, and would make HTCondor's rename fail."""
-        share_read_write_delete = 7
-        handle = _winapi.CreateFile(
-            str(path),
-            _winapi.GENERIC_READ,
-            share_read_write_delete,
-            _winapi.NULL,
-            _winapi.OPEN_EXISTING,
-            0,
-            _winapi.NULL,
-        )
+        handle = _create_file(str(path), _GENERIC_READ, _SHARE_READ_WRITE_DELETE, None, _OPEN_EXISTING, 0, None)
+        if handle == wintypes.HANDLE(-1).value:
+            raise ctypes.WinError(ctypes.get_last_error())
         return msvcrt.open_osfhandle(handle, os.O_RDONLY | os.O_BINARY)
 
     def touched_at(status: os.stat_result) -> float:
@@ -52,11 +54,16 @@ if sys.platform == "win32":
 
 else:
     import fcntl
+    import resource
 
     MAY_HOLD_OPEN = True
     # condor_master stops its children fast with SIGQUIT.
     STOP_SIGNALS: tuple[int, ...] = (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT)
     RELOAD_SIGNALS: tuple[int, ...] = (signal.SIGHUP,)
+
+    def descriptor_limit() -> int:
+        soft, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+        return sys.maxsize if soft == resource.RLIM_INFINITY else soft
 
     def open_for_reading(path: Path) -> int:
         # Should a named pipe have taken the log's place since it was listed, this does not wait for a writer.

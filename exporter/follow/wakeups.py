@@ -11,6 +11,8 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver, ObservedWatch
 
+from exporter.follow import system
+
 # Each watch costs threads and descriptors, and a folder of a thousand hosts is on a network mount anyway.
 MAX_WATCHES = 16
 # Not opens and closes: the exporter's own would wake it.
@@ -44,7 +46,7 @@ class Wakeups:
     def watch(self, folders: Collection[Path]) -> None:
         """Watch the first of these, and no others. A folder that was replaced gets a new watch."""
         wanted = set()
-        for folder in list(folders)[:MAX_WATCHES]:
+        for folder in list(folders)[: min(MAX_WATCHES, system.descriptor_limit() // 32)]:
             with suppress(OSError):
                 wanted.add((folder, folder.stat().st_ino))
         for key in self._watches.keys() - wanted:

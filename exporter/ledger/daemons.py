@@ -81,7 +81,7 @@ def is_long_lived(daemon: str) -> bool:
 
 
 class Daemons:
-    """`records` is the whole state. Restarts and stops collect in `out`."""
+    """`records` is the whole state. Starts, restarts and stops collect in `out`."""
 
     def __init__(self, records: dict[str, Daemon]) -> None:
         self.records = records
@@ -157,6 +157,7 @@ class Daemons:
                 event.time, self._clock, by_master, not by_master, is_restart, reason, event if self._counted else None
             )
             record.starts = [*record.starts[1 - _MAX_STARTS :], start]
+            self._report(events.START, self._name(record), "", event)
         else:
             start.by_master = start.by_own = True
             start.is_restart |= is_restart

@@ -43,7 +43,7 @@ class LedgerState:
 
 
 class Ledger:
-    """`observer` is shown every event, and the restarts and stops that follow from them."""
+    """`observer` is shown every event, and the starts, restarts and stops that follow from them."""
 
     def __init__(
         self,

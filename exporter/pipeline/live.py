@@ -13,12 +13,12 @@ from pathlib import Path
 from exporter import __version__
 from exporter.classify.scanner import engine_name
 from exporter.config.settings import Settings
-from exporter.follow.tail import Handles
+from exporter.follow.reader import Handles
 from exporter.follow.wakeups import Wakeups
 from exporter.metrics import catalog
 from exporter.metrics.exposition import Part, render
 from exporter.metrics.series import Samples
-from exporter.pipeline.livehost import POLL, LiveHost, Shared, Since
+from exporter.pipeline.livehost import POLL, LiveHost, Shared, Since, Tally
 from exporter.pipeline.probe import Probe
 from exporter.pipeline.problems import REASONS, Problem
 from exporter.pipeline.resolver import Resolver
@@ -33,10 +33,16 @@ log = logging.getLogger(__name__)
 class Live:
     """`turn` does the work. `start` calls it in a thread; a test can call it itself, with a clock of its own."""
 
-    def __init__(self, settings: Settings, state_dir: Path, clock: Callable[[], float] = time.time) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        state_dir: Path,
+        clock: Callable[[], float] = time.time,
+        supervisor: Supervisor | None = None,
+    ) -> None:
         self.ready = False
         self.config_ok = True
-        self.supervisor = Supervisor()
+        self.supervisor = supervisor or Supervisor()
         self._clock, self._saver = clock, Saver(state_dir, clock)
         checkpoint = self._saver.load()
         if checkpoint is None:
@@ -52,6 +58,7 @@ class Live:
         self._discovered_at = -math.inf
         self.published: list[LiveHost] = []
         self._parts: list[Part] = []
+        self._tallies: list[Tally] = []
 
     @property
     def settings(self) -> Settings:
@@ -89,18 +96,18 @@ class Live:
         return self.supervisor.fault
 
     def page(self, *, openmetrics: bool = False) -> bytes:
-        own, metrics = Part({}, self._own_samples()), self.roster.shared.series.metrics
-        return render(metrics, self._parts + self.probe.parts(), openmetrics=openmetrics) + render(
-            catalog.OF_EXPORTER, [own], openmetrics=openmetrics
-        )
+        metrics = self.roster.shared.series.metrics
+        if self.fault:  # a heartbeat that is not being read must not pass for a hang
+            metrics = tuple(metric for metric in metrics if metric != catalog.HEARTBEAT)
+        of_hosts = render(metrics, self._parts + self.probe.parts(), openmetrics=openmetrics)
+        return of_hosts + render(catalog.OF_EXPORTER, [Part({}, self._own_samples())], openmetrics=openmetrics)
 
     def current_problems(self) -> list[Problem]:
         of_hosts = {path: problem for host in self.published for path, problem in host.problems.current.items()}
         return list((of_hosts | self.roster.problems.current).values())
 
     def _own_samples(self) -> Samples:
-        hosts, saver = self.published, self._saver
-        tallies = [self.roster.departed, *(host.tally for host in hosts)]
+        hosts, tallies, saver = self.published, self._tallies, self._saver
         reasons = [problem.reason for problem in self.current_problems()]
         unsaved_since = saver.writing_since or saver.unsaved_since
         single = {
@@ -162,6 +169,9 @@ class Live:
 
     def _turn_and_wait(self) -> bool:
         if self._stopping:
+            if self.supervisor.is_stuck(self._saver):  # a slow disk; `stop` limits the wait
+                time.sleep(_BREATH)
+                return True
             self._save(self._clock(), last=True)
             return False
         self._wake.clear()
@@ -193,13 +203,19 @@ class Live:
         if (saver.is_due(now) or (last and saver.unsaved_since)) and not stuck(saver):
             since = saver.begin()
             states = [host.saved(refresh=not stuck(host)) for host in hosts if host.ledger.logged or host.logs]
-            self.supervisor.run(
-                saver, partial(saver.write, [*filter(None, states), *self.roster.dormant_states()], now, since)
-            )
+            self.supervisor.run(saver, partial(saver.write, states + self.roster.dormant_states(), now, since))
 
     def _publish(self) -> None:
-        hosts = self.roster.in_order
-        self.published, self._parts = hosts, [host.part for host in hosts if host.part]
-        if not self.ready and self.roster.caught_up():
+        roster, saver = self.roster, self._saver
+        hosts = self.published = roster.in_order
+        self._parts = [_unseen(host.part) if roster.is_stalled(host) else host.part for host in hosts if host.part]
+        self._tallies = [roster.departed, *(host.tally for host in hosts)]
+        being_saved = saver.writing_since and not self.supervisor.is_stalled(saver)
+        if not self.ready and roster.caught_up() and not being_saved:
             self.ready = True
             log.info("ready: following %d logs", sum(host.followed for host in hosts))
+
+
+def _unseen(part: Part) -> Part:
+    """A host's series while its folder does not answer."""
+    return Part(part.common, {key: series for key, series in part.samples.items() if key != catalog.HEARTBEAT}, part)

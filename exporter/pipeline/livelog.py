@@ -11,8 +11,9 @@ from exporter.classify.events import Event
 from exporter.classify.stream import LogStream, StreamOptions, StreamState
 from exporter.follow.cursor import Cursor
 from exporter.follow.discovery import Entry
+from exporter.follow.reader import Chunk, Handles
 from exporter.follow.system import touched_at
-from exporter.follow.tail import Chunk, Handles, Loss, Tail
+from exporter.follow.tail import Loss, Tail
 from exporter.ledger.ledger import ALWAYS, Ledger
 
 HISTORY_AGE = 600.0  # in a log that is found late, older lines are history
@@ -23,6 +24,9 @@ _ROTATION_GAP = 30.0
 @dataclass
 class LogState:
     stream: StreamState
+    folder: str = ""
+    # In a file that turns up, no earlier line counts. None until the first look, for a log that is all history.
+    since: float | None = None
     cursors: list[Cursor] = field(default_factory=list)
     closed_at: float = 0.0  # log time of a "Saving log file" that no "Now in new log file" has followed
 
@@ -31,16 +35,17 @@ class LiveLog:
     def __init__(self, key: str, state: LogState, options: StreamOptions, handles: Handles) -> None:
         self.key, self.state = key, state
         self.stream = LogStream(key, state.stream, options)
-        self.tail = Tail(state.cursors, handles, options.max_line)
+        self.tail = Tail(state.cursors, handles)
         self.current: Entry | None = None
+        self.hidden = False  # its files cannot be listed
         self.clock_offset = 0.0
-        self.gaps: list[Loss] = []
-        self.release_at = 0.0 if state.stream.processes else math.inf
-        self._first_since: float | None = math.inf
+        self.release_at = math.inf  # when what the stream holds is given out, unless more lines come
+        self._gaps: list[Loss] = []
         self._goal: dict[Cursor, int] | None = None
 
-    def reconfigure(self, options: StreamOptions) -> None:
-        self.stream, self.tail.max_line = LogStream(self.key, self.state.stream, options), options.max_line
+    def use(self, options: StreamOptions) -> None:
+        if options is not self.stream.options:
+            self.stream = LogStream(self.key, self.state.stream, options)
 
     @property
     def daemon(self) -> str:
@@ -48,63 +53,92 @@ class LiveLog:
 
     @property
     def touched(self) -> float:
-        readable = self.current and self.current.file not in self.tail.errors
+        """0 while the log cannot be read."""
+        readable = self.current and self.current.file not in self.tail.errors and not self.has_no_header
         return touched_at(self.current.status) if self.current and readable else 0.0
+
+    @property
+    def behind(self) -> int:
+        return 0 if self.hidden else self.tail.behind
 
     @property
     def has_no_header(self) -> bool:
         """Some lines have been read, and none had one."""
-        return not self.state.stream.time and any(
-            cursor.offset > 256 or cursor.line > 3 for cursor in self.state.cursors
-        )
+        return not self.state.stream.time and any(each.offset > 256 or each.line > 3 for each in self.state.cursors)
 
     @property
     def caught_up(self) -> bool:
-        """Read to the size that it had when this process first saw it."""
+        """Read to the size that it had when this process first saw it, as far as that can be done."""
         if self._goal is None:
-            return False
-        return not self.tail.behind or all(cursor.offset >= size for cursor, size in self._goal.items())
+            return self.hidden
+        reached = all(cursor.offset >= size or cursor.gone_at for cursor, size in self._goal.items())
+        return reached or not self.behind
 
-    def survey(self, entries: list[Entry], now: float, since: float | None) -> None:
-        """`since` applies if the log is new."""
-        self.current = next((entry for entry in entries if not entry.name.rotated), None)
-        if not self.state.cursors:
-            # If the first look is disturbed by a rotation, the second still goes by the first one's terms.
-            since = self._first_since = since if self._first_since == math.inf else self._first_since
-        else:
-            since = self.state.stream.time - HISTORY_AGE if self.state.stream.time else ALWAYS
+    def hide(self) -> None:
+        self.hidden, self.current = True, None
+
+    def survey(self, entries: list[Entry], now: float, *, copied: bool = False) -> None:
+        state = self.state
+        self.hidden, self.current = False, next((entry for entry in entries if not entry.name.rotated), None)
+        since = state.since
+        if since is not None and state.stream.time:
+            # A copy is often written anew in place, and then all that it had comes again.
+            since = max(since, min(now, state.stream.time) - (0 if copied else HISTORY_AGE))
         self.tail.survey(entries, now, partial(self.stream.options.dialect.first_time, now=now), since)
         if self._goal is None and self.tail.surveyed:
-            self._goal = {cursor: cursor.size for cursor in self.state.cursors if not cursor.gone_at}
+            self._goal = {cursor: cursor.size for cursor in state.cursors if not cursor.gone_at}
+            self._expect_quiet(now, starting=True)
+            if state.since is None:
+                state.since = now - HISTORY_AGE
 
     def read_block(self, ledger: Ledger, now: float) -> bool:
         """Returns whether there was one."""
-        chunk = self.tail.read(now, self.stream.recognises)
+        starting = not self.caught_up
+        chunk = None if self.hidden else self.tail.read(now, self.stream.options.max_line, self.stream.recognises)
         if chunk is None:
             return False
-        state, before = self.state.stream, self.state.stream.time
+        stream, before = self.state.stream, self.state.stream.time
         batch = self.stream.feed(chunk.lines, now, chunk.path, chunk.cursor.line)
         chunk.cursor.line = self.stream.next_line
-        if chunk.ends_history:
-            batch += self.stream.release()
+        if chunk.ends_history and stream.time < chunk.since:
+            batch += self.stream.release()  # any later, and they would count
         if chunk.cursor.straggler:
-            batch, state.time = [event for event in batch if event.time >= chunk.since], max(before, state.time)
-        if chunk.written_at and chunk.since == ALWAYS and state.time != before and self.caught_up:
-            self.clock_offset = state.time - chunk.written_at
-        if b" log file " in chunk.lines[:4096] or b" log file " in chunk.lines[-4096:]:
-            self._check_for_gap(batch, chunk)
-        if state.time:
-            ledger.see_log(state.daemon, self.key, state.time)
+            batch, stream.time = [event for event in batch if event.time >= chunk.since], max(before, stream.time)
+        elif stream.time:
+            self._move_since(chunk)
+        if chunk.written_at and chunk.since == ALWAYS and stream.time != before and not starting:
+            self.clock_offset = stream.time - chunk.written_at
+        self._check_for_gap(batch, chunk)
+        if stream.time:
+            ledger.see_log(stream.daemon, self.key, stream.time)
         ledger.apply(batch, chunk.since)
-        self.release_at = now + QUIET if state.processes else math.inf
+        self._expect_quiet(now, starting=starting)
         return True
 
-    def release(self, ledger: Ledger) -> bool:
+    def release_if_quiet(self, ledger: Ledger, now: float) -> bool:
         """Returns whether anything was held."""
+        if self.release_at == math.inf or 0 < self.release_at - now <= QUIET or self.behind:
+            return False
         self.release_at = math.inf
         held = self.stream.release()
         ledger.apply(held)
         return bool(held)
+
+    def losses(self, now: float, *, forget: bool) -> list[Loss]:
+        """Each is returned once. With `forget`, files that have long been gone are dropped."""
+        gaps, self._gaps = self._gaps, []
+        return self.tail.tidy(now, forget=forget) + gaps
+
+    def _expect_quiet(self, now: float, *, starting: bool) -> None:
+        """At a start, the file's time counts, so that what an earlier process had released by now is released."""
+        last_line = min(now, self.current.status.st_mtime) if starting and self.current else now
+        self.release_at = last_line + QUIET if self.state.stream.processes else math.inf
+
+    def _move_since(self, chunk: Chunk) -> None:
+        """Keep `since` on the log's own clock, which need not be ours: at the last line that was history."""
+        state = self.state
+        limit = (state.since or 0.0) if chunk.since == ALWAYS else chunk.since
+        state.since = min(state.stream.time, limit)
 
     def _check_for_gap(self, batch: list[Event], chunk: Chunk) -> None:
         """A whole file can come and go between two looks. It shows as time between a rotation's two marks."""
@@ -113,5 +147,5 @@ class LiveLog:
                 self.state.closed_at = event.time
             elif event.kind == events.LOG_OPENED:
                 if 0 < self.state.closed_at < event.time - _ROTATION_GAP and event.time >= chunk.since:
-                    self.gaps.append(Loss(f"a file before {chunk.cursor.file}", 0))
+                    self._gaps.append(Loss(f"a file before {chunk.cursor.file}"))
                 self.state.closed_at = 0.0

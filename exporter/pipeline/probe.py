@@ -31,8 +31,8 @@ def _wants_probe(settings: Settings, source: Source, hosts: Iterable[LiveHost], 
     """`auto` spares the collector a connection from every worker."""
     if settings.probe != "auto":
         return settings.probe == "on"
-    daemons = (host.ledger.daemons for host in hosts if host.source is source and "schedd" in host.ledger.logged)
-    return not source.copies and any(not each.status("schedd", now).left_over for each in daemons)
+    ledgers = (host.ledger for host in hosts if host.source.path == source.path and "schedd" in host.ledger.logged)
+    return not source.copies and any(not each.daemons.status("schedd", now).left_over for each in ledgers)
 
 
 class Probe:

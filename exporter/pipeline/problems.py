@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import logging
+from pathlib import Path
 from typing import NamedTuple
+
+from exporter.pipeline.places import cannot_read
 
 REASONS = ("missing", "unreadable", "no_logs", "no_header", "stalled", "limit")
 log = logging.getLogger(__name__)
@@ -12,6 +15,10 @@ log = logging.getLogger(__name__)
 class Problem(NamedTuple):
     reason: str
     message: str
+
+
+def unreadable(path: Path | str, error: OSError) -> dict[str, Problem]:
+    return {str(path): Problem("unreadable", cannot_read(path, error))}
 
 
 class Problems:

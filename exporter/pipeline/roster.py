@@ -10,11 +10,10 @@ from exporter import plain
 from exporter.config.settings import Source
 from exporter.follow.checkpoint import to_json
 from exporter.follow.discovery import Layout, layout
-from exporter.ledger.ledger import ALWAYS
 from exporter.pipeline.livehost import HostState, LiveHost, Shared, Since, Tally
 from exporter.pipeline.livelog import HISTORY_AGE
 from exporter.pipeline.places import Host, Place, cannot_read, no_logs, places_of
-from exporter.pipeline.problems import Problem, Problems
+from exporter.pipeline.problems import Problem, Problems, unreadable
 from exporter.pipeline.saver import Checkpoint
 from exporter.pipeline.supervisor import Supervisor
 
@@ -57,8 +56,10 @@ class Roster:
 
     def configure(self, shared: Shared) -> None:
         found = {source.path: root.found for source, root in self._roots.items()}
+        # A reload does not turn what was there at the start into news.
+        first = {source.path for source, root in self._roots.items() if root.first}
         self.shared, self._layouts = shared, None
-        self._roots = {source: _Root(source, False, found.get(source.path)) for source in shared.settings.sources}
+        self._roots = {each: _Root(each, each.path in first, found.get(each.path)) for each in shared.settings.sources}
 
     def discover(self, now: float) -> bool:
         """Returns whether the checkpoint is out of date because of it."""
@@ -86,7 +87,7 @@ class Roster:
         ]
         for host in hosts:
             if host.shared is not self.shared:
-                host.configure(self.shared, host.places[0].source)
+                host.configure(self.shared)
         return hosts
 
     def since(self, host: LiveHost, now: float) -> Since:
@@ -95,7 +96,7 @@ class Roster:
             if root is None or not root.first:
                 return now - HISTORY_AGE
             if self._saved_at is None:
-                return ALWAYS if self.shared.settings.from_start else None
+                return 0.0 if self.shared.settings.from_start else None
             # A log that began while the exporter was down is not old for that.
             return (min(now, self._saved_at) if host.host in self._restored else now) - HISTORY_AGE
 
@@ -113,18 +114,18 @@ class Roster:
         """A folder that has stalled does not keep the others from being ready."""
         stalled = self._supervisor.is_stalled
         looked = all(root.found or root.error or stalled(root) for root in self._roots.values())
-        return looked and all(host.part or self._is_stalled(host) for host in self.hosts.values())
+        return looked and all(host.part or self.is_stalled(host) for host in self.hosts.values())
 
     def all_stalled(self) -> bool:
         hosts = [host for host in self.in_order if host.logs or not host.surveyed]
         if hosts:
-            return all(map(self._is_stalled, hosts))
+            return all(map(self.is_stalled, hosts))
         return all(map(self._supervisor.is_stalled, self._roots.values()))
 
     def dormant_states(self) -> list[str]:
         return [to_json(plain.dump(state)) for state in self._dormant.values()]
 
-    def _is_stalled(self, host: LiveHost) -> bool:
+    def is_stalled(self, host: LiveHost) -> bool:
         return self._supervisor.is_stalled(host) or self._supervisor.is_stalled(self._roots.get(host.source))
 
     def _hosts_of(self, root: _Root) -> list[LiveHost]:
@@ -148,13 +149,12 @@ class Roster:
         self._left_out = max(0, len(wanted) - room)
         for key, places in list(wanted.items())[:room]:
             state = self._dormant.pop(key, None) or HostState(*key)
-            self.hosts[key] = LiveHost(state, self.shared, places[0].source)
-            self.hosts[key].places = places
+            self.hosts[key] = LiveHost(state, self.shared, places)
 
     def _retire(self, now: float) -> bool:
         expiry, changed = self.shared.settings.limits.host_expiry, False
         for key, host in list(self.hosts.items()):
-            expired = bool(host.logs) and 0 < host.state.missing_since < now - expiry
+            expired = host.surveyed and bool(host.logs) and 0 < host.state.missing_since < now - expiry
             if (expired or not host.places) and not self._supervisor.is_stuck(host):
                 host.close()
                 del self.hosts[key]
@@ -187,7 +187,7 @@ class Roster:
             if isinstance(root.error, FileNotFoundError):
                 problems[str(path)] = Problem("missing", f"waiting for the logs: {cannot_read(path, root.error)}")
             elif root.error:
-                problems[str(path)] = Problem("unreadable", cannot_read(path, root.error))
+                problems |= unreadable(path, root.error)
             elif self._supervisor.is_stalled(root):
                 problems[str(path)] = Problem("stalled", f"{path} does not answer; check its mount")
             elif root.found and all(

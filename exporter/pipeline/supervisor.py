@@ -34,10 +34,10 @@ class Supervisor:
         self._turn, self._progress_at = turn, self._clock()
         self._spawn()
 
-    def run(self, owner: object, job: Callable[[], object]) -> bool:
-        """Returns False, without running it, if the owner's last job is still stuck."""
+    def run(self, owner: object, job: Callable[[], object]) -> None:
+        """Does nothing if the owner's last job is still stuck."""
         if owner in self._stuck:
-            return False
+            return
         self._progress_at = self._clock()
         self._running = (owner, self._progress_at)
         try:
@@ -46,7 +46,6 @@ class Supervisor:
             self._finish(owner, failed=True)
             raise
         self._finish(owner, failed=False)
-        return True
 
     def is_stuck(self, owner: object) -> bool:
         return owner in self._stuck

@@ -13,12 +13,10 @@ from prometheus_client.exposition import choose_encoder, gzip_accepted
 
 from exporter.errors import ExporterError
 from exporter.pipeline.live import Live
+from exporter.web.status import StatusPage
 
 _TEXT = "text/plain; charset=utf-8"
 _READ = ("GET", "HEAD")
-_INDEX = (
-    b'<!doctype html><title>htcondor-log-exporter</title><h1>htcondor-log-exporter</h1><a href="metrics">Metrics</a>\n'
-)
 
 
 class Response(NamedTuple):
@@ -37,6 +35,7 @@ class App:
 
     def __init__(self, live: Live, reload: Callable[[], None]) -> None:
         self._live, self._reload = live, reload
+        self._status = StatusPage(live)
         self._process = CollectorRegistry()
         ProcessCollector(registry=self._process)
         self._routes: dict[str, tuple[tuple[str, ...], Callable[[WSGIEnvironment], Response]]] = {
@@ -65,8 +64,9 @@ class App:
             return say(HTTPStatus.METHOD_NOT_ALLOWED, f"Use {' or '.join(methods)}.", ("Allow", ", ".join(methods)))
         return handle(request)
 
-    def _index(self, _: WSGIEnvironment) -> Response:
-        return Response(HTTPStatus.OK, _INDEX, "text/html; charset=utf-8")
+    def _index(self, request: WSGIEnvironment) -> Response:
+        page = self._status.render(request.get("QUERY_STRING", ""), show_lines=self._live.settings.web.show_log_lines)
+        return Response(HTTPStatus.OK, page, "text/html; charset=utf-8")
 
     def _metrics(self, request: WSGIEnvironment) -> Response:
         encode, content_type = choose_encoder(request.get("HTTP_ACCEPT", ""))

@@ -1,0 +1,50 @@
+"""`diagnose`: say what went wrong."""
+
+from __future__ import annotations
+
+import json
+import shutil
+import sys
+import time
+
+from exporter.cli.arguments import Call, apply_log_level
+from exporter.cli.progress import LARGE, progress_bar
+from exporter.diagnose import text
+from exporter.diagnose.report import Report
+from exporter.pipeline.diagnosis import diagnose
+from exporter.pipeline.oneshot import Reading
+
+_PIPE_WIDTH, _MAX_WIDTH = 80, 110
+
+
+def run(call: Call) -> int:
+    settings = call.settings()
+    apply_log_level(settings)
+    now = time.time()
+    since, until = call.period(settings, now)
+    reading = Reading(settings, now, number_lines=True)
+    with progress_bar("Reading", reading.inputs.size, wanted=reading.inputs.size > LARGE) as reading.on_progress:
+        report = diagnose(reading, since, until)
+    status, form = reading.finish(), call.options.get("format", "text")
+    if form == "json":
+        print(json.dumps(report.as_json(), indent=2))
+    elif form == "html":
+        from exporter.diagnose.html import render
+
+        sys.stdout.buffer.write(render(report).encode())
+    else:
+        _print_text(report)
+    return status
+
+
+def _print_text(report: Report) -> None:
+    encoding = sys.stdout.encoding
+    if not sys.stdout.isatty():
+        page = "".join(f"{line}\n" for line, _ in text.lines(report, _PIPE_WIDTH))
+        sys.stdout.write(page.encode(encoding, errors="replace").decode(encoding))
+        return
+    from rich.console import Console
+
+    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+    for line, style in text.lines(report, max(40, min(shutil.get_terminal_size().columns, _MAX_WIDTH))):
+        console.print(line.encode(encoding, errors="replace").decode(encoding), style=style or None)

@@ -1,0 +1,1 @@
+"""Events to findings, and findings to text, JSON and HTML."""

@@ -1,0 +1,132 @@
+"""The report as one HTML page that needs nothing else: a file for a ticket, or the live status page."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import NamedTuple
+
+import jinja2
+from markupsafe import Markup, escape
+
+from exporter import __version__
+from exporter.classify import events
+from exporter.diagnose import phrases, runbooks
+from exporter.diagnose.case import HostView, Seen
+from exporter.diagnose.causes.daemons import FROZEN_AFTER
+from exporter.diagnose.report import TITLES, Quote, Report
+from exporter.diagnose.timeline import timeline
+from exporter.metrics import catalog
+from exporter.parse.secrets import printable
+
+# What one page shows at most, so that it stays usable with a thousand hosts.
+MAX_HOSTS, MAX_FINDINGS, MAX_RECENT = 50, 30, 30
+
+
+@dataclass(frozen=True)
+class LiveView:
+    """What only the status page has."""
+
+    show_lines: bool
+    warnings: list[str]
+    host_filter: str = ""
+
+
+class DaemonRow(NamedTuple):
+    name: str
+    state: str
+    version: str
+    started: float | None
+    heartbeat: float | None
+
+
+class CollectorRow(NamedTuple):
+    name: str
+    role: str
+    hosts: set[str]
+    failing: set[str]
+    probes: list[float]
+
+
+def render(report: Report, live: LiveView | None = None) -> str:
+    wanted = live.host_filter.lower() if live else ""
+    daemons = {host: _daemons(host, report.now) for host in report.hosts if wanted in host.name.lower()}
+    involved = {host for finding in report.findings if finding.ongoing for host in finding.hosts[:3]}
+    troubled = {host for host, rows in daemons.items() if any(row.state in ("failed", "silent") for row in rows)}
+    hosts = sorted(daemons, key=lambda host: (host not in troubled, host not in involved))[:MAX_HOSTS]
+    findings = [finding for finding in report.findings if not wanted or any(host in daemons for host in finding.hosts)]
+    failures = (
+        Seen(host, each)
+        for host in daemons
+        for each in host.episodes
+        if each.is_failure and each.kind != events.PEER_FAILURE
+    )
+    shown = {host.name for host in hosts}
+    return (
+        _environment()
+        .get_template("report.html")
+        .render(
+            report=report,
+            live=live,
+            show_lines=live is None or live.show_lines,
+            version=__version__,
+            findings=findings[:MAX_FINDINGS],
+            more_findings=len(findings[MAX_FINDINGS:]),
+            hosts={host: daemons[host] for host in hosts},
+            matching=len(daemons),
+            collectors=_collectors(report),
+            recent=sorted(failures, key=lambda seen: -seen.episode.last.time)[:MAX_RECENT],
+            files=[file for file in report.files if file.host in shown],
+            timeline=timeline(hosts, report.began, report.now),
+            gathering=runbooks.gathering(),
+            stamp=partial(phrases.stamp, zone=report.zone),
+            period=partial(phrases.period, zone=report.zone),
+        )
+    )
+
+
+def _daemons(host: HostView, now: float) -> list[DaemonRow]:
+    versions = {key[0]: key[1] for key in host.samples.get(catalog.INFO, {})}
+    rows = []
+    for (daemon,) in sorted(host.samples.get(catalog.UP, {})):
+        beat = host.gauge(catalog.HEARTBEAT, daemon)
+        if host.runs(daemon):
+            state = "silent" if beat and now - beat > FROZEN_AFTER else "up"
+        else:
+            state = "failed" if host.gauge(catalog.FAILED, daemon) else "off"
+        rows.append(DaemonRow(daemon, state, versions.get(daemon, ""), host.gauge(catalog.START_TIME, daemon), beat))
+    return rows
+
+
+def _collectors(report: Report) -> list[CollectorRow]:
+    rows: dict[str, CollectorRow] = {}
+    for host in report.hosts:
+        for (_, name, role), reachable in host.samples.get(catalog.REACHABLE, {}).items():
+            row = rows.setdefault(name, CollectorRow(name, role, set(), set(), []))
+            row.hosts.add(host.name)
+            if not reachable:
+                row.failing.add(host.name)
+    for name, success in report.probes.items():
+        rows.setdefault(name, CollectorRow(name, "pool", set(), set(), [])).probes.append(success)
+    return sorted(rows.values(), key=lambda row: (row.role != "pool", row.name))[:MAX_HOSTS]
+
+
+def _with_code(text: str) -> Markup:
+    """Escapes first, so the only markup is our own."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"code": _with_code, "quote": Quote.of, "listed": phrases.listed, "printable": printable}
+    environment.globals |= {"titles": TITLES, "counted": phrases.counted, "duration": phrases.duration}
+    return environment

@@ -1,0 +1,231 @@
+"""What happened on one host, in bounded memory: like events are summed up in episodes, stops and starts in outages."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from exporter.classify import events
+from exporter.classify.events import Event
+from exporter.parse.addresses import COLLECTOR_PORT, Peer, parse_peer
+
+GAP = 660.0  # two of HTCondor's update intervals without a like event end an episode
+QUERY_FAILED = "query-failed"
+MANY = "several machines"
+_CONTACT_GAP = 150.0
+_MAX_PEERS = 24  # with an episode of their own at one time, for one kind of event
+_FAILURES = frozenset({*events.LABEL_VALUES, events.STALE_AD, events.PEER_FAILURE})
+_SUCCESSES = frozenset({events.CLAIM, events.COLLECTOR_CONTACT})
+_CONTEXT = frozenset({events.NOTE, events.COLLECTOR_AVOIDED, "stopping", "crashed", "child_switched_off"})
+_KEPT = _FAILURES | _SUCCESSES | _CONTEXT
+_HANDED_TO = re.compile(rb"(?:connect(?: to)?|passed for|socket to|FD to|pipe id) '?([a-z_]+?)(?:_\d|[ '])")
+
+
+@dataclass(eq=False, slots=True)
+class Episode:
+    """Events of one rule and daemon, with one peer, and no long pause between them."""
+
+    first: Event
+    last: Event
+    count: int = 1
+    target: str = ""  # the peer's machine, MANY, or the daemon that shared port could not reach
+    closed: bool = False  # by a success, so it is known to be over
+
+    @property
+    def kind(self) -> str:
+        return self.first.kind
+
+    @property
+    def rule(self) -> str:
+        return self.first.rule
+
+    @property
+    def daemon(self) -> str:
+        return self.first.origin.daemon
+
+    @property
+    def reason(self) -> str:
+        return self.first.labels[-1] if self.first.labels else ""
+
+    @property
+    def peer(self) -> Peer:
+        return Peer() if self.target == MANY else parse_peer(self.first.peer)
+
+    @property
+    def is_failure(self) -> bool:
+        return self.kind in _FAILURES
+
+    def overlaps(self, start: float, end: float) -> bool:
+        return self.first.time <= end and start <= self.last.time
+
+
+@dataclass(eq=False, slots=True)
+class Outage:
+    """A daemon was down; for crashes, perhaps again and again."""
+
+    stop: Event  # the first, from the better witness
+    last_stop: float
+    witnesses: list[str]  # of the last stop
+    count: int = 1
+    back: Event | None = None
+
+    @property
+    def daemon(self) -> str:
+        return self.stop.origin.daemon
+
+    @property
+    def reason(self) -> str:
+        return self.stop.labels[0]
+
+    @property
+    def asked(self) -> bool:
+        return self.reason in ("planned", "upgrade")
+
+
+@dataclass
+class JournalState:
+    episodes: list[Episode] = field(default_factory=list)
+    outages: list[Outage] = field(default_factory=list)
+    dropped: int = 0
+
+
+_Shape = tuple[str, str, str, tuple[str, ...]]  # kind, rule, daemon, labels
+
+
+class Journal:
+    """A ledger's observer. Beyond `limit` episodes, the oldest and least telling are dropped."""
+
+    def __init__(self, state: JournalState, limit: int, since: float = 0.0) -> None:
+        self.state, self._limit, self._since = state, limit, since
+        self._open: dict[_Shape, dict[str, Episode]] = {}
+        self._unanswered = {each.daemon for each in state.episodes if each.rule == QUERY_FAILED and not each.closed}
+        self._index()
+
+    def add(self, batch: list[Event]) -> None:
+        by_shape = self._open
+        for event in batch:
+            time, kind, labels, peer, rule, origin, _, _ = event
+            if kind not in _KEPT:
+                if kind == events.STOP:
+                    self._stopped(event)
+                elif kind == events.START:
+                    self._started(event)
+                continue
+            if time < self._since and kind not in _CONTEXT:
+                continue
+            gap, target = GAP, _target(peer) if peer else ""
+            if kind == events.COLLECTOR_CONTACT:
+                gap = _CONTACT_GAP
+                self._answered(event, target)
+            elif kind == events.COLLECTOR_AVOIDED:
+                labels = ()
+            elif kind == events.SHARED_PORT_FAILURE:
+                target = found[1].decode()[:32] if (found := _HANDED_TO.search(event.text)) else ""
+            elif rule == QUERY_FAILED:
+                self._close(origin[0], events.COLLECTOR_CONTACT, "")
+                self._unanswered.add(origin[0])
+            running = by_shape.get((kind, rule, origin[0], labels))
+            if running is None:
+                running = by_shape[kind, rule, origin[0], labels] = {}
+            episode = running.get(target)
+            if episode is None and (crowd := running.get(MANY)) and time - crowd.last.time <= gap:
+                episode = crowd
+            if episode and -gap <= time - episode.last.time <= gap:
+                episode.count += 1
+                if time >= episode.last.time:
+                    episode.last = event
+            else:
+                self._begin(running, event, target)
+        if len(self.state.episodes) > self._limit:
+            self._prune()
+
+    def forget_before(self, time: float) -> None:
+        state = self.state
+        state.outages = [outage for outage in state.outages if not outage.back or outage.back.time >= time]
+        # The lines that say why a daemon stopped are needed for as long as it is down.
+        oldest = min([time, *(outage.stop.time - GAP for outage in state.outages)])
+        state.episodes = [
+            each for each in state.episodes if each.last.time >= (oldest if each.kind in _CONTEXT else time)
+        ]
+        self._index()
+
+    def _begin(self, running: dict[str, Episode], event: Event, target: str) -> None:
+        for name in [name for name, episode in running.items() if abs(event.time - episode.last.time) > GAP]:
+            del running[name]
+        target = MANY if len(running) >= _MAX_PEERS else target
+        running[target] = Episode(event, event, target=target)
+        self.state.episodes.append(running[target])
+
+    def _answered(self, event: Event, target: str) -> None:
+        """A success that names no collector ends the failures only if no collector had answered."""
+        daemon = event.origin.daemon
+        if target or daemon in self._unanswered:
+            self._unanswered.discard(daemon)
+            self._close(daemon, events.COLLECTOR_FAILURE, target)
+
+    def _close(self, daemon: str, kind: str, target: str) -> None:
+        for shape, running in self._open.items():
+            if running and shape[0] == kind and shape[2] == daemon:
+                for name in [name for name in running if not target or name == target]:
+                    running.pop(name).closed = True
+
+    def _index(self) -> None:
+        self._open.clear()
+        for episode in self.state.episodes:
+            if not episode.closed:
+                labels = () if episode.kind == events.COLLECTOR_AVOIDED else episode.first.labels
+                self._open.setdefault((episode.kind, episode.rule, episode.daemon, labels), {})[episode.target] = (
+                    episode
+                )
+
+    def _prune(self) -> None:
+        state = self.state
+        latest = max(episode.last.time for episode in state.episodes)
+
+        def worth(episode: Episode) -> tuple[bool, bool, float]:
+            telling = episode.is_failure and episode.kind not in (events.SOCKET_ERROR, events.PEER_FAILURE)
+            return latest - episode.last.time <= GAP, telling, episode.last.time
+
+        kept = set(sorted(state.episodes, key=worth)[-self._limit * 3 // 4 :])
+        state.dropped += sum(episode.is_failure for episode in state.episodes if episode not in kept)
+        state.episodes = [episode for episode in state.episodes if episode in kept]
+        self._index()
+
+    def _latest_outage(self, daemon: str) -> Outage | None:
+        return next((outage for outage in reversed(self.state.outages) if outage.daemon == daemon), None)
+
+    def _stopped(self, event: Event) -> None:
+        outage, witness = self._latest_outage(event.origin.daemon), event.origin.log
+        if outage and (not outage.back or (event.time <= outage.back.time and witness not in outage.witnesses)):
+            # The other witness of the same stop. The master knows more.
+            outage.witnesses = [*outage.witnesses[:1], witness]
+            outage.last_stop = max(outage.last_stop, event.time)
+            if outage.count == 1 and event.rule == "child-exited":
+                outage.stop = event
+        elif (
+            outage
+            and not outage.asked
+            and outage.reason == event.labels[0]
+            and event.time - outage.last_stop <= 6 * GAP
+        ):
+            outage.count, outage.last_stop, outage.witnesses, outage.back = (
+                outage.count + 1,
+                event.time,
+                [witness],
+                None,
+            )
+        else:
+            self.state.outages = [*self.state.outages[-self._limit // 2 :], Outage(event, event.time, [witness])]
+
+    def _started(self, event: Event) -> None:
+        if (outage := self._latest_outage(event.origin.daemon)) and not outage.back:
+            outage.back = event
+
+
+@lru_cache(maxsize=4096)
+def _target(text: bytes) -> str:
+    """A loopback address is a fault of its own, and several collectors can share a machine."""
+    peer = parse_peer(text)
+    machine = peer.ip if peer.is_loopback else peer.machine
+    return f"{machine}:{peer.port}" if b"collector " in text and peer.port not in (0, COLLECTOR_PORT) else machine

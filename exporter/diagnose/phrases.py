@@ -1,0 +1,46 @@
+"""Numbers, lists and times in plain words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from datetime import datetime, tzinfo
+
+
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
+def times(number: int) -> str:
+    return {1: "once", 2: "twice"}.get(number, f"{number:,} times")
+
+
+def listed(names: Iterable[str], most: int = 4) -> str:
+    items = list(dict.fromkeys(names))
+    if len(items) > most:
+        items[most - 1 :] = [f"{len(items) - most + 1:,} more"]
+    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * size:
+            return counted(round(seconds / size), unit)
+    return f"{seconds:.0f} s"
+
+
+def local(time: float, zone: tzinfo | None) -> datetime:
+    moment = datetime.fromtimestamp(int(time), zone)
+    return moment if zone else moment.astimezone()
+
+
+def clock(time: float, zone: tzinfo | None) -> str:
+    return f"{local(time, zone):%H:%M:%S}"
+
+
+def stamp(time: float, zone: tzinfo | None) -> str:
+    return f"{local(time, zone):%Y-%m-%d %H:%M:%S}"
+
+
+def period(first: float, last: float, zone: tzinfo | None) -> str:
+    start, end = stamp(first, zone), stamp(last, zone)
+    return start if start == end else f"{start} to {end[11:] if start[:10] == end[:10] else end}"

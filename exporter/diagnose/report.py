@@ -1,0 +1,109 @@
+"""The findings with what they rest on, ready for any format. All text in it is printable and free of secrets."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from typing import Any, NamedTuple
+
+from exporter.classify.events import Event
+from exporter.diagnose import phrases, runbooks
+from exporter.diagnose.case import HostView
+from exporter.diagnose.causes import find_causes
+from exporter.diagnose.finding import Finding
+from exporter.parse.secrets import display, printable
+
+TITLES = {
+    "collector_down": "The collector does not answer",
+    "host_cut_off": "Cut off from the collector",
+    "backup_collector_down": "Another collector does not answer",
+    "collector_name_unknown": "The collector's name is unknown",
+    "daemon_crashed": "A daemon crashed",
+    "daemon_stalled": "A daemon stalled",
+    "startd_unreachable": "A worker cannot be claimed",
+    "loopback_advertised": "A worker advertises a loopback address",
+    "schedd_unreachable": "A schedd cannot be reached",
+    "activation_timeout": "A job's start timed out",
+    "lease_expired": "Claim leases expired",
+    "not_authorized": "Not authorized",
+    "authentication_failed": "Authentication failed",
+    "host_resources": "A host is short of a resource",
+    "unexplained": "Failures with no known cause",
+}
+
+
+class Quote(NamedTuple):
+    file: str
+    line: int
+    text: str
+
+    @classmethod
+    def of(cls, event: Event) -> Quote:
+        return cls(printable(event.origin.file), event.line, display(event.text))
+
+
+class FileRead(NamedTuple):
+    host: str
+    path: str
+    daemon: str
+    problem: str = ""
+
+
+@dataclass
+class Report:
+    hosts: list[HostView]
+    files: list[FileRead]
+    began: float  # of the logs; 0 if not known
+    now: float
+    zone: tzinfo | None
+    notes: list[str] = field(default_factory=list)  # on what was not read
+    probes: dict[str, float] = field(default_factory=dict)  # by collector
+    findings: list[Finding] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.findings = find_causes(self.hosts, self.now, self.zone)
+        self.notes = [printable(note) for note in self.notes]
+
+    @property
+    def what_was_read(self) -> str:
+        read = sum(not file.problem for file in self.files)
+        hosts = f"{phrases.counted(len(self.hosts), 'host')} ({phrases.listed(host.name for host in self.hosts)})"
+        when = f", {phrases.period(self.began, self.now, self.zone)}" if self.began else ""
+        planned = sum(outage.asked and bool(outage.back) for host in self.hosts for outage in host.outages)
+        restarts = f" They show {phrases.counted(planned, 'planned daemon restart')}." if planned else ""
+        return f"Read {phrases.counted(read, 'log file')} of {hosts}{when}.{restarts}"
+
+    @property
+    def wants_more_logs(self) -> bool:
+        return len(self.hosts) < 3 and any(finding.doubt for finding in self.findings)
+
+    def next_steps(self, finding: Finding) -> list[str]:
+        return runbooks.next_steps(finding.cause, finding.host, finding.daemon, finding.peer)
+
+    def as_json(self) -> dict[str, Any]:
+        def time(seconds: float) -> str | None:
+            return phrases.local(seconds, self.zone).isoformat() if seconds else None
+
+        findings = [
+            {
+                "cause": finding.cause,
+                "summary": f"{finding.summary} {finding.doubt}".strip(),
+                "hosts": [host.name for host in finding.hosts],
+                "installation": finding.hosts[0].installation,
+                "first": time(finding.first),
+                "last": time(finding.last),
+                "ongoing": finding.ongoing,
+                "symptoms": finding.symptoms,
+                "evidence": [Quote.of(event)._asdict() for event in finding.evidence],
+                "next_steps": self.next_steps(finding),
+            }
+            for finding in self.findings
+        ]
+        read = {
+            "hosts": [host.name for host in self.hosts],
+            "files": [printable(file.path) for file in self.files if not file.problem],
+            "first": time(self.began),
+            "last": time(self.now),
+            "notes": self.notes,
+        }
+        return {"findings": findings, "read": read}

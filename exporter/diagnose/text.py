@@ -1,0 +1,79 @@
+"""The report for a terminal or a pipe."""
+
+from __future__ import annotations
+
+import os.path
+import re
+import textwrap
+from collections.abc import Iterator
+
+from exporter.diagnose import phrases, runbooks
+from exporter.diagnose.finding import Finding
+from exporter.diagnose.report import TITLES, Quote, Report
+
+MAX_FINDINGS = 20
+_MAX_QUOTE = 300
+_GLUE = "\0"  # stands for a space at which no line may break; the report's own text is all printable
+
+Line = tuple[str, str]  # text, and its rich style
+
+
+def lines(report: Report, width: int) -> Iterator[Line]:
+    def wrap(text: str, first: str = "", rest: str = "", style: str = "") -> Iterator[Line]:
+        # A command stays on one line if it can, so that it can be copied.
+        room = width - max(len(first), len(rest))
+        text = re.sub(
+            r"`[^`]+`", lambda found: found[0].replace(" ", _GLUE) if len(found[0]) < room - 1 else found[0], text
+        )
+        for line in textwrap.wrap(
+            text, width, initial_indent=first, subsequent_indent=rest or " " * len(first), break_on_hyphens=False
+        ):
+            yield line.replace(_GLUE, " "), style
+
+    def describe(number: int, finding: Finding) -> Iterator[Line]:
+        state = "ongoing" if finding.ongoing else "over"
+        yield from wrap(
+            f"{TITLES[finding.cause]} ({finding.cause}, {state})",
+            f"{number}. ",
+            style="bold red" if finding.ongoing else "bold",
+        )
+        where = phrases.listed((host.name for host in finding.hosts), 6)
+        yield from wrap(f"{phrases.period(finding.first, finding.last, report.zone)}, on {where}", "   ", style="dim")
+        yield "", ""
+        yield from wrap(f"{finding.summary} {finding.doubt}", "   ")
+        if finding.symptoms:
+            yield from wrap(f"In all: {'; '.join(finding.symptoms)}.", "   ", style="dim")
+        yield "", ""
+        yield "   Evidence", "bold"
+        for quote in map(Quote.of, finding.evidence):
+            yield from wrap(f"{quote.file.removeprefix(common)}:{quote.line}", "   ", style="cyan")
+            yield from wrap(quote.text[:_MAX_QUOTE] + "..." * (len(quote.text) > _MAX_QUOTE), "     ", "       ")
+        yield "", ""
+        yield "   Next steps", "bold"
+        for step in report.next_steps(finding):
+            yield from wrap(step, "   - ")
+        yield "", ""
+
+    common = _common_folder(report)
+    for number, finding in enumerate(report.findings[:MAX_FINDINGS], 1):
+        yield from describe(number, finding)
+    if more := report.findings[MAX_FINDINGS:]:
+        yield from wrap(
+            f"{phrases.counted(len(more), 'more finding')}: narrow the time with --since and --until, or use --format json."
+        )
+    if not report.findings:
+        yield "No findings.", "bold green"
+    yield from wrap(report.what_was_read)
+    for note in report.notes:
+        yield from wrap(note, "Note: ", style="yellow")
+    if report.wants_more_logs:
+        yield "", ""
+        yield "To gather the other hosts' logs", "bold"
+        for step in runbooks.gathering():
+            yield from wrap(step, "- ")
+
+
+def _common_folder(report: Report) -> str:
+    """What all paths begin with, which is left out."""
+    prefix = os.path.commonprefix([file.path for file in report.files])
+    return prefix[: max(prefix.rfind("/"), prefix.rfind("\\")) + 1]

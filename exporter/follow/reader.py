@@ -1,0 +1,182 @@
+"""Read one file from its cursor on, a block of whole lines at a time."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from exporter.follow import system
+from exporter.follow.cursor import ANCHOR_BYTES, Cursor, digest
+from exporter.follow.discovery import Entry
+from exporter.follow.files import BLOCK, LogFile
+from exporter.follow.rotation import Moved, open_entry
+from exporter.parse.lines import LineCutter
+
+UNFINISHED_WAIT = 10.0  # seconds after which a last line without a line break is taken as whole
+_LATE_WRITER = 10.0
+_HOLE_WAIT = 0.5  # NFS can show NULs where the data has not arrived yet
+_FRESH = 2.0
+_MAX_HANDLES = 128
+
+
+class Chunk(NamedTuple):
+    lines: bytes
+    cursor: Cursor
+    path: str
+    since: float  # earlier lines are history
+    ends_history: bool
+    written_at: float  # the file's time, if this is the end of the current file; else 0
+
+
+class Handles:
+    """How many more files may stay open, so that one that is deleted or rotated twice can still be read to its end."""
+
+    def __init__(self, budget: int | None = None) -> None:
+        if budget is None:
+            budget = min(_MAX_HANDLES, system.descriptor_limit() // 4) if system.MAY_HOLD_OPEN else 0
+        self.budget = budget
+
+
+class FileReader:
+    """Holds what only this process needs to know about a cursor's file."""
+
+    def __init__(self, cursor: Cursor, handles: Handles) -> None:
+        self.cursor, self._handles = cursor, handles
+        self.entry: Entry | None = None  # None while the file has no name
+        self.error: OSError | None = None
+        self._handle: LogFile | None = None
+        self._changed_at = 0.0
+        self._examined = -1  # offset up to which there is no further whole line
+        self._offered = False  # its unfinished last line
+        self._holes_end = 0
+        self._not_before = 0.0
+
+    @property
+    def is_open(self) -> bool:
+        return self._handle is not None
+
+    @property
+    def behind(self) -> int:
+        """The bytes that can be read now."""
+        return self.unread if self._readable else 0
+
+    @property
+    def unread(self) -> int:
+        """An unfinished last line alone is not."""
+        cursor = self.cursor
+        return cursor.size - cursor.offset if cursor.size > max(cursor.offset, self._examined) else 0
+
+    @property
+    def _readable(self) -> bool:
+        return not self.error and bool(self.entry or self._handle)
+
+    def follow(self, entry: Entry, error: OSError | None, now: float) -> None:
+        """The file is this entry now."""
+        if self.entry is None:
+            self._note_change(min(now, entry.status.st_mtime))
+        elif self.entry.version != entry.version:
+            self._note_change(now)
+        if self.entry is None or self.entry.file_id != entry.file_id or self.error:
+            self.close()
+        self.entry, self.error = entry, error
+        if not (entry.name.rotated or self._handle or error) and self._handles.budget > 0:
+            with suppress(OSError, Moved):  # the reading will tell
+                self._hold(open_entry(entry))
+
+    def lose_name(self, now: float, *, truncated: bool) -> None:
+        """The file is no longer listed. If it is open, it can still be read."""
+        self.entry, self.error, self._changed_at = None, None, now
+        with suppress(OSError):  # a stale NFS handle
+            if self._handle and not truncated and self.cursor.continues_in(self._handle):
+                self._look_for_more(self._handle, now)
+                return
+        self.close()
+
+    def linger(self, now: float) -> None:
+        """For a file that is done with: wait for a late writer, then close it."""
+        try:
+            if self._handle and not self.entry:
+                self._look_for_more(self._handle, now)
+        except OSError:
+            self.close()
+        if abs(now - self._changed_at) > _LATE_WRITER + UNFINISHED_WAIT:
+            self.close()
+
+    def close(self) -> None:
+        if self._handle:
+            handle, self._handle = self._handle, None
+            self._handles.budget += 1
+            with suppress(OSError):  # a stale NFS handle is closed all the same
+                handle.close()
+
+    def is_due(self, now: float) -> bool:
+        if not self._readable or 0 < self._not_before - now <= _HOLE_WAIT:
+            return False
+        unfinished = self.cursor.offset < self.cursor.size and not self._offered
+        return bool(self.unread) or (unfinished and now - self._changed_at >= UNFINISHED_WAIT)
+
+    def read(self, now: float, max_line: int, is_whole: Callable[[bytes], bool]) -> Chunk | None:
+        """Raises Moved or OSError, with the cursor unchanged. `is_whole` judges a last line with no line break."""
+        cursor, overdue = self.cursor, not self.unread
+        in_history = max(cursor.offset, self._examined) < cursor.history
+        end = min(cursor.history if in_history else cursor.size, cursor.offset + max(BLOCK, 4 * max_line))
+        if max(cursor.offset, self._examined) < self._holes_end:
+            end = min(end, self._holes_end)
+        known, data = self._fetch(end)
+        fresh = end == cursor.size > self._holes_end and now - self._changed_at < _FRESH
+        if fresh and not cursor.encoding and b"\0" in data:
+            self._holes_end, self._not_before = end, now + _HOLE_WAIT
+            return None
+        cutter = LineCutter(max_line, cursor.encoding, cursor.skipping)
+        lines = cutter.feed(data)
+        if overdue:
+            self._offered, in_history = True, cursor.history == cursor.size
+            if is_whole(cutter.peek()):
+                lines += cutter.flush()
+        cursor.advance(known, data, len(data) - len(cutter.held))
+        cursor.encoding, cursor.skipping, self._examined = cutter.encoding, cutter.skipping, end
+        at_the_end = end == cursor.size and not cursor.rotated
+        return Chunk(
+            lines,
+            cursor,
+            path=str(self.entry.path) if self.entry else cursor.file,
+            since=-math.inf if not in_history else math.inf if cursor.since is None else cursor.since,
+            ends_history=in_history and end >= cursor.history,
+            written_at=self.entry.status.st_mtime if self.entry and at_the_end else 0.0,
+        )
+
+    def _fetch(self, end: int) -> tuple[bytes, bytes]:
+        """The bytes just before the cursor, and those up to `end`. One read, so the first vouch for the second."""
+        before = min(self.cursor.offset, ANCHOR_BYTES)
+        start = self.cursor.offset - before
+        data = self._read_bytes(start, end - start)
+        if digest(data[:before]) != self.cursor.anchor or len(data) < end - start:
+            raise Moved  # truncated since the survey
+        return data[:before], data[before:]
+
+    def _read_bytes(self, offset: int, count: int) -> bytes:
+        if self._handle and (self.entry is None or self._handle.compressed):
+            return self._handle.read(offset, count)
+        assert self.entry is not None
+        # Opened anew each time, because that is what makes NFS show another client's writes.
+        file = open_entry(self.entry)
+        if file.compressed and self._handles.budget > 0:  # or each block would unpack all those before it
+            self._hold(file)
+            return file.read(offset, count)
+        with file:
+            return file.read(offset, count)
+
+    def _hold(self, file: LogFile) -> None:
+        self.close()
+        self._handle = file
+        self._handles.budget -= 1
+
+    def _look_for_more(self, handle: LogFile, now: float) -> None:
+        if not handle.compressed and (size := handle.size()) > self.cursor.size:
+            self.cursor.size = size
+            self._note_change(now)
+
+    def _note_change(self, time: float) -> None:
+        self._changed_at, self._examined, self._offered = time, -1, False

@@ -1,0 +1,107 @@
+"""Which logs one host's folders hold right now."""
+
+from __future__ import annotations
+
+import errno
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from exporter.follow import files
+from exporter.follow.discovery import Entry, Listing, list_logs, name_of
+from exporter.pipeline.livelog import LogState
+from exporter.pipeline.places import NOT_A_LOG, Place, looks_like_a_log
+from exporter.pipeline.problems import Problem, unreadable
+
+_VANISHED = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
+_LOOKS = 4
+_MAX_STRANGERS = 2000
+log = logging.getLogger(__name__)
+
+
+class FoundLog(NamedTuple):
+    place: Place
+    entries: list[Entry]
+
+    @property
+    def daemon(self) -> str:
+        """'' if the name does not tell."""
+        return self.entries[0].name.daemon
+
+
+@dataclass
+class Findings:
+    logs: dict[str, FoundLog] = field(default_factory=dict)
+    hidden: set[str] = field(default_factory=set)  # known logs that cannot be seen, but may well be there
+    problems: dict[str, Problem] = field(default_factory=dict)
+
+
+class LogFinder:
+    """A log's key is its name, or its path where another folder of the host has a log of that name."""
+
+    def __init__(self) -> None:
+        self._shapes: dict[Place, int] = {}
+        self._strangers: dict[str, str] = {}  # files that are no logs, and their version when that was decided
+
+    def find(self, places: list[Place], known: Mapping[str, LogState], now: float) -> Findings:
+        found, strangers = Findings(), dict[str, str]()
+        folders = {str(place.folder) for place in places}
+        owners = {key: state.folder for key, state in known.items() if state.folder in folders}
+        for place in places:
+            folder = str(place.folder)
+            try:
+                listing = self._list(place)
+            except OSError as error:
+                if error.errno not in _VANISHED:
+                    found.hidden |= {key for key, owner in owners.items() if owner == folder}
+                    if place.is_host_folder:  # the PATH itself is the roster's to report
+                        found.problems |= unreadable(folder, error)
+                continue
+            for file, failure in listing.failed.items():
+                name = name_of(file, place.source.names)
+                key = _key(name.log, place, owners)
+                if key in known and any(each.file == file and not each.gone_at for each in known[key].cursors):
+                    found.hidden.add(key)
+                if name.daemon or key in known:
+                    found.problems |= unreadable(place.folder / file, failure)
+            for log_name, entries in listing.logs.items():
+                key, each = _key(log_name, place, owners), FoundLog(place, entries)
+                if key in known or each.daemon or place.only or self._is_a_log(each, strangers, now):
+                    found.logs[key], owners[key] = each, folder
+        self._strangers = strangers
+        return found
+
+    def _list(self, place: Place) -> Listing:
+        """A listing made in mid-rotation can miss a file, so one that differs from the last is made again."""
+        for _ in range(_LOOKS):
+            listing = list_logs(place.folder, place.source.names, place.only)
+            shape = hash(tuple((each.file, each.status.st_ino) for log in listing.logs.values() for each in log))
+            if self._shapes.get(place) == shape:
+                break
+            self._shapes[place] = shape
+        return listing
+
+    def _is_a_log(self, found: FoundLog, strangers: dict[str, str], now: float) -> bool:
+        entry = found.entries[0]
+        path = str(entry.path)
+        if not entry.status.st_size or len(strangers) >= _MAX_STRANGERS:
+            return False
+        # Once its head is full, more bytes change nothing.
+        version = entry.file_id if entry.status.st_size > files.HEAD else entry.version
+        if self._strangers.get(path) != version:
+            try:
+                if looks_like_a_log(files.head_lines(entry.path), found.place.source.dialect, now):
+                    return True
+            except OSError:
+                return False
+            if path not in self._strangers:
+                log.info("skipping %s: it %s", path, NOT_A_LOG)
+        strangers[path] = version
+        return False
+
+
+def _key(name: str, place: Place, owners: Mapping[str, str]) -> str:
+    folder = str(place.folder)
+    path = f"{folder}/{name}"
+    return path if path in owners or owners.get(name, folder) != folder else name
