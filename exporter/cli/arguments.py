@@ -33,6 +33,12 @@ def _checked(convert: Callable[[str], Any]) -> Callable[[str], Any]:
     return check
 
 
+def _file(text: str) -> Path:
+    if not text:  # an unset variable in a unit file must not switch the protection off
+        raise ValueError("the file name is empty; give one, or leave the flag out")
+    return Path(os.path.abspath(os.path.expanduser(text)))
+
+
 def _flag(text: str, metavar: str = "", convert: Callable[[str], Any] = str, **more: Any) -> dict[str, Any]:
     if not metavar and "choices" not in more:
         return {"help": text, "action": "store_true", **more}
@@ -53,6 +59,14 @@ _FLAGS = {
     "--web.listen-address": _flag(
         "may be repeated (default: :19618)", "[HOST]:PORT", values.listen_address, action="append"
     ),
+    "--web.config.file": _flag(
+        "TLS and basic auth, in the format of Prometheus's exporter-toolkit", "FILE", _file, dest="web.config_file"
+    ),
+    "--textfile": _flag(
+        "write the metrics to this *.prom file for node_exporter; opens no port unless a listen address is given",
+        "FILE",
+        _file,
+    ),
     "--web.enable-lifecycle": _flag("allow POST /-/reload"),
     "--web.show-log-lines": _flag("quote log lines on the status page even without authentication"),
     "--format": _flag("of the report (default: text)", choices=("text", "json", "html"), dest="option.format"),
@@ -71,7 +85,10 @@ _FLAGS = {
     ),
 }
 _READING = ("--config", "--host", "--timezone", "--collector", "--log.level")
-_SERVING = ("--state-dir", "--from-start", "--web.listen-address", "--web.enable-lifecycle", "--web.show-log-lines")
+_SERVING = (
+    *("--state-dir", "--from-start", "--web.listen-address", "--web.config.file"),
+    *("--web.enable-lifecycle", "--web.show-log-lines", "--textfile"),
+)
 _COMMANDS = {
     "serve": ("follow the logs and serve metrics (the default command)", _READING + _SERVING),
     "scan": ("read the logs once and print the metrics", _READING),
