@@ -1,0 +1,152 @@
+"""Prometheus, Alertmanager and a webhook receiver, on a machine that has a cable to every pool.
+
+That machine's loopback is its own, so the shipped rules and Alertmanager configuration run as they are.
+"""
+
+from __future__ import annotations
+
+import json
+import threading
+import time
+import urllib.parse
+import urllib.request
+from collections.abc import Iterator
+from contextlib import ExitStack
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from tests.e2e.machine import Machine
+from tests.e2e.pool import DAEMONS, EXPORTER_PORT, Pool
+from tests.support import ROOT
+
+RULES = ROOT / "deploy/prometheus/rules.yml"
+ROUTES = ROOT / "deploy/alertmanager/alertmanager.yml"
+INTERVAL = 30
+_PROMETHEUS, _ALERTMANAGER = "127.0.0.1:9090", "127.0.0.1:9093"
+
+
+class Notice(NamedTuple):
+    """One alert of one webhook call."""
+
+    time: float
+    receiver: str
+    status: str
+    labels: dict[str, str]
+    annotations: dict[str, str]
+
+
+class Monitor:
+    def __init__(self, work: Path, pools: dict[str, Pool]) -> None:
+        self._work, self._pools = work, pools
+        self._cleanup = ExitStack()
+        self.notices: list[Notice] = []
+
+    def __enter__(self) -> Monitor:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def start(self) -> None:
+        work = self._work
+        work.mkdir()
+        machine = Machine()
+        self._cleanup.callback(machine.close)
+        self._inside = self._cleanup.enter_context(machine.thread())
+        for pool in self._pools.values():
+            pool.attach(machine)
+        self._receive()
+        machine.spawn(
+            "prometheus-alertmanager",
+            f"--config.file={ROUTES}",
+            f"--storage.path={work / 'alertmanager'}",
+            f"--web.listen-address={_ALERTMANAGER}",
+            "--cluster.listen-address=",
+            log=work / "alertmanager.out",
+        )
+        (work / "prometheus.yml").write_text(yaml.safe_dump(self._configuration()))
+        machine.spawn(
+            "prometheus",
+            f"--config.file={work / 'prometheus.yml'}",
+            f"--storage.tsdb.path={work / 'prometheus'}",
+            f"--web.listen-address={_PROMETHEUS}",
+            log=work / "prometheus.out",
+        )
+
+    def is_ready(self) -> bool:
+        try:
+            return all(self._get(f"{address}/-/ready") for address in (_PROMETHEUS, _ALERTMANAGER))
+        except OSError:
+            return False
+
+    def query(self, expression: str) -> list[tuple[dict[str, str], float]]:
+        found = self._api("query?" + urllib.parse.urlencode({"query": expression}))["result"]
+        return [(each["metric"], float(each["value"][1])) for each in found]
+
+    def spells(self, expression: str, since: float) -> Iterator[tuple[dict[str, str], float, float]]:
+        """The labels, start and end of each unbroken stretch for which the expression had a value."""
+        step = 5
+        span = {"query": expression, "start": int(since), "end": int(time.time()), "step": step}
+        for series in self._api("query_range?" + urllib.parse.urlencode(span))["result"]:
+            times = {when for when, _ in series["values"]}
+            starts, ends = (sorted(when for when in times if when + side not in times) for side in (-step, step))
+            yield from ((series["metric"], start, end + step) for start, end in zip(starts, ends, strict=True))
+
+    def rule_errors(self) -> list[str]:
+        rules = [rule for group in self._api("rules")["groups"] for rule in group["rules"]]
+        return [f"{rule['name']}: {rule['lastError']}" for rule in rules if rule.get("lastError")]
+
+    def _api(self, path: str) -> Any:
+        return json.loads(self._get(f"{_PROMETHEUS}/api/v1/{path}"))["data"]
+
+    def _get(self, address: str) -> bytes:
+        def get() -> bytes:
+            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            with direct.open(f"http://{address}", timeout=60) as response:
+                return bytes(response.read())
+
+        return self._inside.submit(get).result()
+
+    def _configuration(self) -> dict[str, Any]:
+        targets = [
+            {
+                "targets": [f"{pool.address(host)}:{EXPORTER_PORT}"],
+                "labels": {"pool": name, "instance": f"{pool.name(host)}:{EXPORTER_PORT}"},
+            }
+            for name, pool in self._pools.items()
+            for host in DAEMONS
+        ]
+        return {
+            "global": {"scrape_interval": f"{INTERVAL}s", "evaluation_interval": f"{INTERVAL}s"},
+            "rule_files": [str(RULES)],
+            "alerting": {"alertmanagers": [{"static_configs": [{"targets": [_ALERTMANAGER]}]}]},
+            "scrape_configs": [{"job_name": "htcondor-log", "static_configs": targets}],
+        }
+
+    def _receive(self) -> None:
+        """Listen wherever the shipped configuration sends its webhooks."""
+        notices = self.notices
+
+        class Hook(BaseHTTPRequestHandler):
+            def do_POST(self) -> None:
+                call, now = json.loads(self.rfile.read(int(self.headers["Content-Length"]))), time.time()
+                for alert in call["alerts"]:
+                    notices.append(
+                        Notice(now, call["receiver"], alert["status"], alert["labels"], alert["annotations"])
+                    )
+                self.send_response(200)
+                self.end_headers()
+
+            def log_message(self, *_: object) -> None:
+                pass
+
+        receivers = yaml.safe_load(ROUTES.read_text())["receivers"]
+        urls = [hook["url"] for receiver in receivers for hook in receiver.get("webhook_configs", ())]
+        for port in {urllib.parse.urlsplit(url).port or 80 for url in urls}:
+            server = self._inside.submit(ThreadingHTTPServer, ("127.0.0.1", port), Hook).result()
+            self._cleanup.callback(server.server_close)
+            threading.Thread(target=server.serve_forever, daemon=True).start()
+            self._cleanup.callback(server.shutdown)

@@ -1,0 +1,128 @@
+"""Real HTCondor, exporter, Prometheus and Alertmanager: who gets paged?
+
+`make e2e` runs this file. Its name keeps it out of `make test`, since it takes a quarter of an hour.
+"""
+
+import os
+import time
+
+import pytest
+
+from exporter.classify import events
+from exporter.metrics import catalog
+from tests.e2e import drill as plan
+from tests.e2e import machine, report, tree
+from tests.e2e.drill import CLEAR_WITHIN, HEALTHY, MISHAPS, OUTAGE, OUTAGES, PAGE, PAGE_WITHIN
+from tests.e2e.monitor import INTERVAL
+from tests.support import need
+
+every_outage = pytest.mark.parametrize("name", OUTAGES)
+
+
+@pytest.fixture(scope="module")
+def drill(request, tmp_path_factory):
+    if reason := machine.obstacle() or tree.obstacle():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    need("prometheus", "prometheus")
+    need("prometheus-alertmanager", "prometheus-alertmanager")
+    work, passed = tmp_path_factory.mktemp("e2e"), False
+    print(f"\nThe drill takes about 12 minutes. Its logs are in {work}", flush=True)
+    try:
+        with plan.run(work) as played:
+            print(f"\n{report.summary(played)}\n", flush=True)
+            failed_before = request.session.testsfailed
+            yield played
+            passed = request.session.testsfailed == failed_before
+            if not passed or request.config.get_verbosity() > 0:
+                print(f"\n{report.stories(played)}", flush=True)
+    finally:
+        if not passed:
+            print(f"\n{report.log_ends(work)}\nAll logs are in {work}", flush=True)
+
+
+def values(drill, function, metric, **labels):
+    return [value for _, value in drill.ever(function, metric, **labels)]
+
+
+@every_outage
+def test_an_outage_pages_once_and_then_resolves(drill, name):
+    sent = [(notice.labels["alertname"], notice.status) for notice in drill.notices(name, "pager")]
+    assert sent == [(PAGE, "firing"), (PAGE, "resolved")]
+
+
+@every_outage
+def test_the_page_comes_in_time(drill, name):
+    page = drill.notices(name, "pager", "firing")[0]
+    assert 0 < page.time - drill.broken[name] <= PAGE_WITHIN
+    assert page.labels["severity"] == "critical"
+    assert name in page.annotations["description"]
+
+
+@every_outage
+def test_the_page_clears_in_time_and_not_before_the_repair(drill, name):
+    assert 0 < drill.notices(name, "pager", "resolved")[0].time - drill.mended[name] <= CLEAR_WITHIN
+
+
+@every_outage
+def test_an_outage_sends_no_warning_for_its_symptoms(drill, name):
+    assert drill.notices(name, "tickets") == []
+
+
+def test_the_unplugged_manager_vanished_for_the_probe_and_for_prometheus(drill):
+    manager = drill.pools["manager-unplugged"].name("cm")
+    assert values(drill, "min", catalog.PROBE.name, collector=manager) == [0]
+    assert values(drill, "min", "up", instance=f"{manager}:19618") == [0]
+
+
+@pytest.mark.parametrize("name", MISHAPS)
+def test_the_trouble_of_one_host_does_not_page(drill, name):
+    assert drill.notices(name, "pager") == []
+    assert values(drill, "max", "ALERTS", alertname=PAGE, alertstate="firing", pool=name) == []
+
+
+@pytest.mark.parametrize(("name", "host"), [("worker-cut-off", "ep"), ("prober-cut-off", "ap")])
+def test_the_host_that_was_cut_off_failed_more_than_once(drill, name, host):
+    failures = catalog.COUNTER_OF[events.COLLECTOR_FAILURE].name
+    assert sum(values(drill, "max", failures, host=drill.pools[name].name(host))) >= 2
+    assert sum(values(drill, "max", failures, host=drill.pools[name].name("cm"))) == 0
+
+
+def test_the_probe_of_the_host_that_was_cut_off_failed(drill):
+    assert values(drill, "min", catalog.PROBE.name, pool="prober-cut-off") == [0]
+
+
+def test_a_dead_exporter_gets_a_warning_while_other_pools_are_down(drill):
+    sent = [notice.labels["alertname"] for notice in drill.notices("exporter-killed", "tickets")]
+    assert sent == ["HTCondorLogExporterDown"]
+
+
+def test_the_healthy_pool_raises_nothing(drill):
+    assert values(drill, "max", "ALERTS", alertstate="firing", pool=HEALTHY) == []
+    assert [notice for notice in drill.monitor.notices if notice.labels.get("pool") not in {*OUTAGES, *MISHAPS}] == []
+
+
+def test_the_probe_raises_none_of_our_counters(drill):
+    pool = drill.pools[HEALTHY]
+    assert values(drill, "min", catalog.PROBE.name, pool=HEALTHY) == [1]
+    assert (pool.home("cm") / "log/SharedPortLog").read_text().count(f"from {pool.address('ap')} ") >= 10
+    for metric in (*catalog.COUNTER_OF.values(), catalog.PEER_FAILURES):
+        assert set(values(drill, "max", metric.name, pool=HEALTHY)) == {0}, metric.name
+
+
+def test_only_the_frozen_collector_has_a_stale_heartbeat(drill):
+    def oldest(name):
+        ages = f'(time() - {catalog.HEARTBEAT.name}{{pool="{name}"}})[{int(time.time() - drill.began)}s:10s]'
+        found = drill.monitor.query(f"max_over_time({ages})")
+        return {(labels["host"].partition(".")[0], labels["daemon"]): age for labels, age in found}
+
+    frozen, idle = oldest("collector-frozen"), oldest(HEALTHY)
+    assert frozen["cm", "collector"] > OUTAGE - 2 * INTERVAL
+    # A daemon touches its log every 60 s. The negotiator is not idle: it waits for the frozen collector.
+    fresh = 60 + INTERVAL + 60
+    assert max(frozen["cm", "master"], frozen["cm", "shared_port"]) < fresh, frozen
+    assert {("cm", "collector"), ("ap", "schedd"), ("ep", "startd"), ("ep", "master")} <= idle.keys()
+    assert max(idle.values()) < fresh, idle
+
+
+def test_every_rule_evaluates(drill):
+    assert drill.monitor.rule_errors() == []

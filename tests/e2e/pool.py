@@ -1,0 +1,204 @@
+"""A real three-host HTCondor pool on one Linux machine, with faults to inject."""
+
+from __future__ import annotations
+
+import os
+import signal
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+from tests.e2e.machine import Machine, PoolError, Switch
+from tests.e2e.tree import SITE
+
+DAEMONS = {"cm": "MASTER COLLECTOR NEGOTIATOR", "ap": "MASTER SCHEDD", "ep": "MASTER STARTD"}
+HOME = "/srv"  # each host's own folder, as it sees it
+EXPORTER_PORT = 19618
+_NUMBERS = {"monitor": 1, "cm": 10, "ap": 20, "ep": 30}  # within the pool's 32 addresses
+
+_CONFIG = f"""
+RELEASE_DIR = /usr
+LIBEXEC = /usr/libexec/condor
+LIB = /usr/lib/condor
+SHARE = /usr/share/condor
+LOCAL_DIR = {HOME}
+LOCK = {HOME}/lock
+RUN = {HOME}/lock
+TRUST_UID_DOMAIN = true
+SEC_PASSWORD_FILE = {HOME}/pool_password
+SEC_DEFAULT_AUTHENTICATION = REQUIRED
+SEC_DEFAULT_AUTHENTICATION_METHODS = FS, PASSWORD
+SEC_READ_AUTHENTICATION = OPTIONAL
+SEC_CLIENT_AUTHENTICATION = OPTIONAL
+ALLOW_READ = *
+ALLOW_WRITE = *
+ALLOW_DAEMON = *
+ALLOW_NEGOTIATOR = *
+ALLOW_ADMINISTRATOR = *
+MAIL = /bin/true
+SENDMAIL = /bin/true
+BASE_CGROUP =
+ENABLE_KERNEL_TUNING = false
+DISCARD_SESSION_KEYRING_ON_STARTUP = false
+NUM_CPUS = 4
+MEMORY = 4096
+RUNBENCHMARKS = false
+"""
+_ENVIRONMENT = ("env", "-i", "TZ=UTC", "PATH=/usr/sbin:/usr/bin", f"CONDOR_CONFIG={HOME}/config")
+RESET = "meta l4proto tcp reject with tcp reset"
+
+
+def _as(user: str, group: str) -> tuple[str, ...]:
+    return ("setpriv", f"--reuid={user}", f"--regid={group}", "--clear-groups")
+
+
+class Pool:
+    """Central manager `cm`, access point `ap` and execution point `ep` on a switch of their own.
+
+    The hosts share `tree` read-only, and write below `work`. Pools that one monitor watches need a `subnet` (0 to 7)
+    and a `domain` each. `site` is the installed exporter.
+    """
+
+    def __init__(
+        self, tree: Path, work: Path, subnet: int = 0, domain: str = "example.org", site: Path | None = None
+    ) -> None:
+        self._tree, self._work, self._subnet, self._domain, self._site = tree, work, subnet, domain, site
+        self._cleanup = ExitStack()
+        self._hosts: dict[str, Machine] = {}
+        self.timeline: list[tuple[float, str]] = []
+
+    def __enter__(self) -> Pool:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def address(self, host: str) -> str:
+        return f"192.0.2.{32 * self._subnet + _NUMBERS[host]}"
+
+    def name(self, host: str) -> str:
+        return f"{host}.{self._domain}"
+
+    def home(self, host: str) -> Path:
+        return self._work / host
+
+    def mark(self, what: str) -> None:
+        self.timeline.append((time.time(), what))
+
+    def boot(self, every: str = "", **extra: str) -> None:
+        """Switch the hosts on, without HTCondor. `every` and `cm=`, `ap=`, `ep=` are extra configuration."""
+        self._work.mkdir(parents=True)
+        names = "".join(f"{self.address(host)} {self.name(host)} {host}\n" for host in DAEMONS)
+        (self._work / "hosts").write_text("127.0.0.1 localhost\n" + names)
+        (self._work / "nsswitch.conf").write_text("passwd: files\ngroup: files\nhosts: files\n")
+        self._switch = Switch()
+        self._cleanup.callback(self._switch.close)
+        for host in DAEMONS:
+            self._furnish(host, f"{every}\n{extra.get(host, '')}\n")
+            machine = self._hosts[host] = Machine(self._setup(host), self._tree)
+            self._cleanup.callback(machine.close)
+            self._switch.plug(host, machine, "eth0", f"{self.address(host)}/27")
+            self.run(host, "sh", "-c", f"cd {HOME} && chown condor: . log spool execute lock exporter")
+
+    def up(self, every: str = "", **extra: str) -> None:
+        self.boot(every, **extra)
+        self.start_all()
+
+    def start_all(self) -> None:
+        """The manager first, so that no host begins with a failure."""
+        self.mark("pool starts")
+        self._start_master("cm")
+        deadline = time.monotonic() + 180
+        while not (self.home("cm") / "log/NegotiatorLog").exists():  # it is started once the collector listens
+            if time.monotonic() > deadline:
+                raise PoolError(f"the manager did not start; its logs are in {self.home('cm')}")
+            time.sleep(0.5)
+        self._start_master("ap")
+        self._start_master("ep")
+
+    def is_whole(self) -> bool:
+        """Whether the collector has heard from the schedd, the startd and the negotiator."""
+        types = self.run("cm", "condor_status", "-any", "-af", "MyType", check=False).split()
+        return {"Scheduler", "Machine", "Negotiator"} <= set(types)
+
+    def attach(self, monitor: Machine) -> None:
+        self._switch.plug("monitor", monitor, f"eth{self._subnet}", f"{self.address('monitor')}/27")
+
+    def run(self, host: str, *argv: str, text: str = "", check: bool = True) -> str:
+        return self._hosts[host].run(*_ENVIRONMENT, *argv, check=check, text=text)
+
+    def admin(self, host: str, *argv: str) -> None:
+        self.run(host, *argv)
+        self.mark(f"`{' '.join(argv)}` on {host}")
+
+    def start(self, host: str) -> None:
+        self._start_master(host)
+        self.mark(f"master started on {host}")
+
+    def start_exporter(self, host: str) -> None:
+        """As the user `condor`, and with no configuration: it asks HTCondor for the logs and the collector."""
+        command = ("python3", f"{SITE}/bin/htcondor-log-exporter", "--state-dir", f"{HOME}/exporter")
+        argv = (*_ENVIRONMENT, f"PYTHONPATH={SITE}", *_as("condor", "condor"), *command)
+        self._hosts[host].spawn(*argv, log=self.home(host) / "exporter.out")
+
+    def kill(self, host: str, daemon: str, number: signal.Signals) -> None:
+        """Signal that host's processes of one daemon, or its `exporter`."""
+        found = self._hosts[host].processes("python3*" if daemon == "exporter" else f"condor_{daemon}")
+        if not found:
+            raise PoolError(f"no {daemon} runs on {host}")
+        for pid in found:
+            os.kill(pid, number)
+        self.mark(f"{number.name} to {len(found)} {daemon} on {host}")
+
+    def submit(self, jobs: int, seconds: int) -> None:
+        job = (
+            f"executable=/bin/sleep\narguments={seconds}\ntransfer_executable=false\nrequest_memory=32\n"
+            f"initialdir={HOME}/jobs\njob_lease_duration=40\nqueue {jobs}\n"
+        )
+        self.run("ap", *_as("nobody", "nogroup"), "condor_submit", "-", text=job)
+        self.mark(f"{jobs} jobs of {seconds} s submitted")
+
+    def block(self, host: str, verdict: str, *sources: str) -> None:
+        """Apply an nftables rule to what reaches `host` from those hosts, or from all."""
+        senders = f"ip saddr {{ {', '.join(map(self.address, sources))} }}" if sources else ""
+        table = f"table ip fault {{ chain in {{ type filter hook input priority 0; {senders} {verdict}; }}; }}"
+        self._hosts[host].network("nft", "-f", "-", text=table)
+        self.mark(f"firewall on {host}: from {' and '.join(sources) or 'all'}, {verdict}")
+
+    def unblock(self, host: str) -> None:
+        self._hosts[host].network("nft", "delete", "table", "ip", "fault")
+        self.mark(f"firewall on {host} lifted")
+
+    def unplug(self, host: str) -> None:
+        self._hosts[host].network("ip", "link", "set", "eth0", "down")
+        self.mark(f"{host} unplugged")
+
+    def plug_in(self, host: str) -> None:
+        self._hosts[host].network("ip", "link", "set", "eth0", "up")
+        self.mark(f"{host} plugged in")
+
+    def _start_master(self, host: str) -> None:
+        self._hosts[host].spawn(*_ENVIRONMENT, "setsid", "condor_master", "-f", log=self.home(host) / "master.out")
+
+    def _furnish(self, host: str, extra: str) -> None:
+        home = self.home(host)
+        for folder in ("log", "spool", "execute", "lock", "jobs", "exporter"):
+            (home / folder).mkdir(parents=True)
+        (home / "jobs").chmod(0o1777)
+        (home / "pool_password").write_text("a-pool-password-for-tests")
+        (home / "pool_password").chmod(0o600)
+        own = f"CONDOR_HOST = {self.name('cm')}\nUID_DOMAIN = {self._domain}\nDAEMON_LIST = {DAEMONS[host]}\n"
+        (home / "config").write_text(_CONFIG + own + extra)
+
+    def _setup(self, host: str) -> list[tuple[object, ...]]:
+        tree = self._tree
+        binds = {HOME: self.home(host), SITE: self._site}
+        binds |= {f"/etc/{name}": self._work / name for name in ("hosts", "nsswitch.conf")}
+        return [
+            ("hostname", self.name(host)),
+            ("mount", "--bind", "-o", "ro", tree, tree),
+            ("mount", "-t", "proc", "proc", tree / "proc"),
+            ("mount", "--rbind", "/dev", tree / "dev"),
+            *(("mount", "-t", "tmpfs", "tmpfs", tree / folder) for folder in ("tmp", "var/tmp", "run")),
+            *(("mount", "--bind", source, f"{tree}{target}") for target, source in binds.items() if source),
+        ]

@@ -1,0 +1,74 @@
+"""What a drill saw: a table for every run, and the whole story for one that failed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from tests.e2e.drill import PAGE, Drill
+
+_LOG_LINES = 6
+
+
+def summary(drill: Drill) -> str:
+    lines = [f"{'pool':<19}{'to page':>9}{'outage':>9}{'to clear':>10}  other alerts that fired (* notified)"]
+    for name in drill.pools:
+        page, clear = (next(iter(drill.notices(name, "pager", status)), None) for status in ("firing", "resolved"))
+        broken, mended = drill.broken.get(name), drill.mended.get(name)
+        spans = _span(broken, page and page.time), _span(broken, mended), _span(mended, clear and clear.time)
+        fired = {labels["alertname"] for labels, _ in drill.ever("max", "ALERTS", pool=name, alertstate="firing")}
+        told = {notice.labels["alertname"] for notice in drill.notices(name, "tickets")}
+        others = " ".join(alert + "*" * (alert in told) for alert in sorted(fired - {PAGE}))
+        lines.append(f"{name:<19}{spans[0]:>9}{spans[1]:>9}{spans[2]:>10}  {others or '-'}")
+    return "\n".join(lines)
+
+
+def stories(drill: Drill) -> str:
+    """Each pool's faults, changes of state, alerts and notifications, in seconds since the drill began."""
+    lines = []
+    for name in drill.pools:
+        lines.append(f"--- {name}")
+        lines += [f"{time - drill.began:5.0f} s  {what}" for time, what in sorted(_happenings(drill, name))]
+    return "\n".join(lines)
+
+
+def log_ends(work: Path) -> str:
+    """Needs no monitor, so it also serves a drill that did not start."""
+    lines = []
+    patterns = ("*/*.out", "*/*/*.out", "*/*/log/MasterLog")
+    for log in sorted(log for pattern in patterns for log in work.glob(pattern) if log.stat().st_size):
+        lines += [f"--- {log}", *log.read_text(errors="replace").splitlines()[-_LOG_LINES:]]
+    return "\n".join(lines)
+
+
+def _span(start: float | None, end: float | None) -> str:
+    return f"{end - start:.0f} s" if start and end else "-"
+
+
+def _happenings(drill: Drill, name: str) -> Iterator[tuple[float, str]]:
+    yield from drill.pools[name].timeline
+    for notice in drill.monitor.notices:
+        if notice.labels.get("pool") == name:
+            yield notice.time, f"{notice.receiver} is told: {notice.status} {_describe(notice.labels)}"
+    own = f'{{pool="{name}"}}'
+    gauges = (
+        "up",
+        "htcondor_log_daemon_up",
+        "htcondor_log_collector_reachable",
+        "htcondor_log_collector_probe_success",
+    )
+    stale = f"(time() - htcondor_log_daemon_heartbeat_timestamp_seconds{own} > 120)"
+    states = {
+        "alert": f"ALERTS{own}",
+        "stale heartbeat": stale,
+        **{f"{each}=0": f"{each}{own} == 0" for each in gauges},
+    }
+    for state, expression in states.items():
+        for labels, start, end in drill.monitor.spells(expression, drill.began):
+            yield start, f"{state} for {end - start:.0f} s: {_describe(labels)}"
+
+
+def _describe(labels: dict[str, str]) -> str:
+    host = labels.get("host") or labels.get("instance", "")
+    words = (labels.get("alertname"), labels.get("alertstate"), host.partition(".")[0], labels.get("daemon"))
+    return " ".join(filter(None, words))

@@ -1,0 +1,90 @@
+"""The Debian 13 tree with HTCondor that the pool's hosts boot from, and the exporter installed for it."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from tests.e2e.machine import PoolError, sh
+from tests.support import ROOT
+
+VARIABLE = "HTCONDOR_TREE"
+SITE = "/mnt"  # where the hosts see the installed exporter
+_NEEDED = ("usr/sbin/condor_master", "usr/bin/python3", "etc/hosts", "etc/nsswitch.conf")
+# What is mounted or started in there ends with the command, so an interrupted install leaves only files.
+_CONTAINED = ("setpriv", "--pdeathsig", "KILL", "unshare", "--mount", "--pid", "--fork", "--kill-child")
+
+
+def location() -> Path:
+    if chosen := os.environ.get(VARIABLE):
+        return Path(chosen).resolve()
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return cache / "htcondor-log-exporter" / "trixie"
+
+
+def obstacle() -> str | None:
+    if location().exists() or shutil.which("debootstrap"):
+        return None
+    return f"debootstrap is missing: install debootstrap, or point {VARIABLE} at a Debian tree with HTCondor"
+
+
+def mirror() -> list[str]:
+    """The Debian mirror that this machine's apt uses. Where there is none, debootstrap picks its own."""
+    if not shutil.which("apt-get"):
+        return []
+    return sh("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian", check=False).split()[:1]
+
+
+def _bootstrap(root: Path) -> None:
+    print(f"Installing Debian 13 and HTCondor in {root.parent}; this is done once.", file=sys.stderr, flush=True)
+    sh(*_CONTAINED, "debootstrap", "--variant=minbase", "trixie", root, *mirror(), timeout=1200)
+    (root / "etc/hosts").touch()
+    no_services = root / "usr/sbin/policy-rc.d"
+    no_services.write_text("#!/bin/sh\nexit 101\n")
+    no_services.chmod(0o755)
+    apt = (*_CONTAINED, "chroot", root, "env", "-u", "TMPDIR", "DEBIAN_FRONTEND=noninteractive", "apt-get")
+    apt += ("-o", "Acquire::Retries=3", "-o", "Dpkg::Options::=--force-unsafe-io")
+    sh(*apt, "update")
+    sh(*apt, "install", "--yes", "--no-install-recommends", "condor", "python3", timeout=1200)
+    sh(*apt, "clean")
+    sh("sync", "--file-system", root)
+
+
+def ensure(root: Path, build: Callable[[Path], None] = _bootstrap) -> Path:
+    """Build the tree unless it is there. It gets its name only when it is whole, and one process builds at a time."""
+    if not root.exists():
+        root.parent.mkdir(parents=True, exist_ok=True)
+        with root.with_name(f"{root.name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not root.exists():
+                partial = root.with_name(f"{root.name}.partial")
+                if partial.exists():
+                    shutil.rmtree(partial)
+                build(partial)
+                partial.rename(root)
+    if missing := [name for name in _NEEDED if not os.path.lexists(root / name)]:
+        raise PoolError(f"{root} has no {missing[0]}; point {VARIABLE} at a whole tree, or at a new path to build one")
+    return root
+
+
+def install_exporter(root: Path, work: Path) -> Path:
+    """Build the checkout's wheel and install it for the tree's Python. Returns the folder to mount at SITE."""
+    source, site = work / "source", work / "site"
+    shutil.copytree(ROOT / "exporter", source / "exporter", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    pip = (sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check")
+    sh(*pip, "wheel", "--no-deps", "--wheel-dir", work / "wheel", source)
+    (wheel,) = (work / "wheel").glob("*.whl")
+    version = (root / "usr/bin/python3").readlink().name.removeprefix("python")
+    foreign = ("--target", site, "--python-version", version, "--only-binary", ":all:", "--no-compile")
+    sh(*pip, "install", *foreign, "--constraint", ROOT / "constraints.txt", wheel)
+    # Compiled once here, since the hosts cannot write to it.
+    script = f'mount --bind "$1" "$2{SITE}" && chroot "$2" python3 -B -m compileall -q {SITE}'
+    sh(*_CONTAINED, "sh", "-c", script, "sh", site, root)
+    sh("chmod", "-R", "a+rX", site)
+    return site
