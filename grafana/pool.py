@@ -1,0 +1,186 @@
+"""The pool: is it up, since when, and who fails most. No query returns a series for each host."""
+
+from __future__ import annotations
+
+from grafana_foundation_sdk.models.dashboard import Dashboard
+
+from exporter.metrics import catalog
+from grafana import frame
+from grafana.failures import CLAIM_FAILURES, CLAIMS, FAMILIES, RESTARTS
+from grafana.panels import Panel, graph, legend_of, listing, number, state, timeline
+from grafana.promql import HOSTS, POOLS, TOP, Scope, top, union
+
+_POOL = "pool, installation"
+_HOST = f"{_POOL}, host"
+_POOL_NAME = legend_of("pool", "installation")
+_STATES = {0: ("Up", "green"), 1: ("Down", "red")}
+_TO_HOST = frame.HOST.links_from("host")
+_CENTRAL = "collector|negotiator|schedd"
+_ALERTS = Scope('pool=~"$pool"')  # an alert on a whole pool has no job and no instance
+
+_COLLECTOR = 'daemon="collector"'
+_COLLECTORS = POOLS.select(catalog.UP, _COLLECTOR)
+_LINKS = POOLS.select(catalog.REACHABLE, 'role="pool"')
+_REPORTING = f"count by ({_POOL}) (group by ({_HOST}) ({POOLS.select(catalog.UP)}))"
+_CUT_OFF_HOSTS = f"group by ({_HOST}) (max by ({_HOST}, daemon) ({_LINKS}) == 0)"
+_CUT_OFF = f"count by ({_POOL}) ({_CUT_OFF_HOSTS})"
+
+
+def build() -> Dashboard:
+    rows = {"Is the pool up?": _state(), "Where it hurts": _worst(), "Failures by reason": _failures()}
+    annotations = [
+        frame.annotation(
+            "Central restarts",
+            "blue",
+            HOSTS.just_grew(RESTARTS, "host, daemon, reason", f'daemon=~"{_CENTRAL}"'),
+            "{{daemon}} on {{host}}: {{reason}}",
+        ),
+        frame.annotation(
+            "Other crashes",
+            "orange",
+            HOSTS.just_grew(RESTARTS, "daemon, reason", f'daemon!~"{_CENTRAL}"', 'reason=~"crash|hung"'),
+            "{{daemon}}: {{reason}}",
+        ),
+    ]
+    about = "Whether the collector answers, since when, and which hosts and peers fail most."
+    return frame.assemble(frame.POOL, about, rows, annotations, folded=["Failures by reason"])
+
+
+def _down() -> str:
+    """1 or 0 for each pool."""
+    named = f"count by ({_POOL}) (group by ({_POOL}, collector) ({_LINKS}))"
+    paging = _ALERTS.select(
+        "ALERTS", 'installation=~"$installation"', 'alertname="HTCondorCollectorDown"', 'alertstate="firing"'
+    )
+    evidence = (
+        paging,
+        # A collector whose logs nobody reads may still run.
+        f"(max by ({_POOL}) ({_COLLECTORS}) == 0 unless {named} > count by ({_POOL}) ({_COLLECTORS}))",
+        f"{_CUT_OFF} > {_REPORTING} / 2",
+    )
+    either = "\nor ".join(evidence)
+    return f"group by ({_POOL}) ({either})\nor 0 * group by ({_POOL}) ({POOLS.select(catalog.UP)})"
+
+
+def _since() -> str:
+    """When each state was last seen. The one that is not the latest step ended at the change."""
+    last_seen = f'max_over_time((0 * count_values by ({_POOL}) ("down", {_down()}) + time())[$__range:$__interval])'
+    return f"1000 * (min by ({_POOL}) ({last_seen}) <= time() - $__interval_ms / 1000)\nand {_REPORTING}"
+
+
+def _state() -> list[Panel]:
+    meaning = (
+        "Down while the page fires, or all collectors have exited, or most hosts reach none. "
+        "Unlike the page it does not wait, so a short restart shows too."
+    )
+    cut_off = f"{_CUT_OFF} or 0 * {_REPORTING}"
+    alerts = _ALERTS.select("ALERTS", 'alertname=~"HTCondor.+"')
+    return [
+        state("Collector", meaning, _down(), _POOL_NAME, _STATES),
+        number(
+            "Since",
+            "When the collector last went down or came up, to one step of the graphs.",
+            _since(),
+            unit="dateTimeAsIso",
+            legend=_POOL_NAME,
+            empty="Before this time range",
+        ),
+        number(
+            "Collector started",
+            "The latest start of a collector, by its log.",
+            f"1000 * max by ({_POOL}) ({POOLS.select(catalog.START_TIME, _COLLECTOR)})",
+            unit="dateTimeFromNow",
+            legend=_POOL_NAME,
+            empty="Not in the logs",
+        ),
+        number("Hosts", "Hosts whose logs are read.", f"sum({_REPORTING})"),
+        number("Hosts cut off", "Hosts with a daemon that reaches no collector.", f"sum({cut_off})", alarm="orange"),
+        number(
+            "Daemons failed",
+            "Daemons that are down although nobody asked for that.",
+            f"sum({POOLS.select(catalog.FAILED)})",
+            alarm="red",
+        ),
+        timeline("Collector over time", meaning, _down(), _POOL_NAME, _STATES).height(4),
+        graph(
+            "Hosts that reach no collector",
+            "Most of the hosts means the collector, a few means their network. "
+            "HTCondor logs no recovery, so a host stays here for up to one update interval longer.",
+            "short",
+            {f"cut off: {_POOL_NAME}": cut_off, f"all: {_POOL_NAME}": _REPORTING},
+        ).height(8),
+        listing(
+            "Alerts",
+            "The shipped alerts that fire or are about to, silenced or not. Backfilled history has none.",
+            f"count by (alertname, alertstate, severity, pool) ({alerts})",
+            ("alertname", "alertstate", "severity", "pool"),
+            "Count",
+        ),
+    ]
+
+
+def _worst() -> list[Panel]:
+    kinds = {family.title: HOSTS.in_range(family.metric, "pool, host") for family in FAMILIES}
+    trouble = {
+        "failed": f"max by ({_HOST}, daemon) ({HOSTS.select(catalog.FAILED)}) == 1",
+        "reaches no collector": f"""max by ({_HOST}, daemon) ({HOSTS.select(catalog.REACHABLE, 'role="pool"')}) == 0""",
+    }
+    return [
+        listing(
+            "Worst hosts",
+            f"The {TOP} largest counts of one kind of failure on one host, in the time range.",
+            top(union("kind", kinds)),
+            ("host", "pool", "kind"),
+            "Failures",
+            links=_TO_HOST,
+        ),
+        listing(
+            "Worst peers",
+            "The machines that schedds, shadows, negotiators and collectors failed with most, in the time range. "
+            "They need no exporter of their own. `other` is all that have no series.",
+            top(HOSTS.in_range(catalog.PEER_FAILURES, "pool, peer")),
+            ("peer", "pool"),
+            "Failures",
+        ),
+        listing(
+            "Daemons in trouble",
+            f"Up to {TOP} daemons that have failed or reach no collector, at the end of the time range.",
+            top(union("trouble", trouble)),
+            ("host", "pool", "installation", "daemon", "trouble"),
+            links=_TO_HOST,
+        ),
+        listing(
+            "Most restarts",
+            f"The {TOP} daemons that restarted most, in the time range.",
+            top(HOSTS.in_range(RESTARTS, "pool, host, daemon, reason")),
+            ("host", "pool", "daemon", "reason"),
+            "Restarts",
+            links=_TO_HOST,
+        ),
+    ]
+
+
+def _failures() -> list[Panel]:
+    panels: list[Panel] = []
+    for family in FAMILIES:
+        labels = family.reasons or ("daemon",)
+        query = HOSTS.per_minute(family.metric, ", ".join(labels))
+        panels.append(graph(family.title, family.metric.help, "cpm", {legend_of(*labels): query}))
+    return [
+        *panels,
+        graph(
+            "Claims",
+            "Accepted and failed claims, as each kind of daemon saw them. A healthy pool always refuses some.",
+            "cpm",
+            {
+                "accepted: {{daemon}}": HOSTS.per_minute(CLAIMS, "daemon"),
+                "failed: {{daemon}}": HOSTS.per_minute(CLAIM_FAILURES, "daemon"),
+            },
+        ),
+        graph(
+            "Collector probes",
+            "The share of probing hosts whose TCP connection to each collector opens. Backfilled history has none.",
+            "percentunit",
+            {"{{collector}}": f"avg by (collector) ({HOSTS.select(catalog.PROBE)})"},
+        ).max(1),
+    ]
