@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import tzinfo
+from functools import partial
 from typing import NamedTuple
 
 from exporter.classify import events
@@ -75,6 +76,9 @@ class Case:
     def open_outages(self, host: HostView) -> list[Outage]:
         return [outage for outage in host.outages if outage not in self._taken]
 
+    def is_open(self, outage: Outage) -> bool:
+        return outage not in self._taken
+
     def on(self, host: HostView, start: float, end: float, where: Callable[[Episode], object]) -> list[Seen]:
         """The host's unexplained episodes in that time."""
         found = (
@@ -98,14 +102,12 @@ class Case:
         for host, outcome in list(taken):
             if outcome.kind not in (events.SOCKET_ERROR, events.PEER_FAILURE):
                 # The write that finds a connection dead can come a whole connect time-out before the outcome.
-                causes = self.on(
-                    host, outcome.first.time - 30, outcome.last.time + 1, lambda each: self._led_to(each, outcome)
-                )  # noqa: B023
+                causes = self.on(host, outcome.first.time - 30, outcome.last.time + 1, partial(self._led_to, outcome))
                 self._taken.update(each.episode for each in causes)
                 taken += causes
         return taken
 
-    def _led_to(self, each: Episode, outcome: Episode) -> bool:
+    def _led_to(self, outcome: Episode, each: Episode) -> bool:
         if each.kind not in (events.SOCKET_ERROR, events.PEER_FAILURE) or each.daemon != outcome.daemon:
             return False
         one, other = self.machine(each.peer), self.machine(outcome.peer)
@@ -131,12 +133,8 @@ class Case:
 
     def goes_on(self, seen: Iterable[Seen]) -> bool:
         """Recovery is mostly silent: a failure goes on until it has missed its own rhythm, or the next update."""
-        for _, episode in seen:
-            rhythm = (episode.last.time - episode.first.time) / (episode.count - 1) if episode.count > 2 else GAP
-            patience = min(_UPDATE_DUE, max(2.5 * rhythm, 20.0) + 10)
-            if episode.is_failure and not episode.closed and self.now - episode.last.time <= patience:
-                return True
-        return False
+        failures = (each for _, each in seen if each.is_failure and not each.closed)
+        return any(self.now - each.last.time <= min(_UPDATE_DUE, each.patience + 5) for each in failures)
 
 
 def incidents(

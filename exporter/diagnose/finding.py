@@ -46,6 +46,7 @@ class Finding:
     doubt: str = ""  # what the logs do not show, and which would
     until: float = 0.0  # when it ended, if that is later than its last line
     # For the next steps.
+    kind: str = ""  # one of the cause's kinds in runbooks.yaml
     host: str = ""
     daemon: str = ""
     peer: str = ""

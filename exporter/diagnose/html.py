@@ -15,7 +15,7 @@ from exporter import __version__
 from exporter.classify import events
 from exporter.diagnose import phrases, runbooks
 from exporter.diagnose.case import HostView, Seen
-from exporter.diagnose.causes.daemons import FROZEN_AFTER
+from exporter.diagnose.causes.stalls import is_frozen
 from exporter.diagnose.report import TITLES, Quote, Report
 from exporter.diagnose.timeline import timeline
 from exporter.metrics import catalog
@@ -47,7 +47,7 @@ class CollectorRow(NamedTuple):
     role: str
     hosts: set[str]
     failing: set[str]
-    probes: list[float]
+    probes: list[bool]
 
 
 def render(report: Report, live: LiveView | None = None) -> str:
@@ -93,7 +93,7 @@ def _daemons(host: HostView, now: float) -> list[DaemonRow]:
     for (daemon,) in sorted(host.samples.get(catalog.UP, {})):
         beat = host.gauge(catalog.HEARTBEAT, daemon)
         if host.runs(daemon):
-            state = "silent" if beat and now - beat > FROZEN_AFTER else "up"
+            state = "silent" if is_frozen(daemon, beat, now) else "up"
         else:
             state = "failed" if host.gauge(catalog.FAILED, daemon) else "off"
         rows.append(DaemonRow(daemon, state, versions.get(daemon, ""), host.gauge(catalog.START_TIME, daemon), beat))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -14,6 +15,8 @@ GAP = 660.0  # two of HTCondor's update intervals without a like event end an ep
 QUERY_FAILED = "query-failed"
 MANY = "several machines"
 _CONTACT_GAP = 150.0
+_LONGEST_BACK_OFF = 3600.0 + GAP  # of a master that restarts a crashing daemon
+_BURST = 20.0  # events that all come within this time show no rhythm
 _MAX_PEERS = 24  # with an episode of their own at one time, for one kind of event
 _FAILURES = frozenset({*events.LABEL_VALUES, events.STALE_AD, events.PEER_FAILURE})
 _SUCCESSES = frozenset({events.CLAIM, events.COLLECTOR_CONTACT})
@@ -31,6 +34,7 @@ class Episode:
     count: int = 1
     target: str = ""  # the peer's machine, MANY, or the daemon that shared port could not reach
     closed: bool = False  # by a success, so it is known to be over
+    pause: float = 0.0  # the longest between two of its events, or before the first
 
     @property
     def kind(self) -> str:
@@ -45,6 +49,11 @@ class Episode:
         return self.first.origin.daemon
 
     @property
+    def stage(self) -> str:
+        """Of a claim; of a socket error, the operation."""
+        return self.first.labels[0] if self.first.labels else ""
+
+    @property
     def reason(self) -> str:
         return self.first.labels[-1] if self.first.labels else ""
 
@@ -55,6 +64,15 @@ class Episode:
     @property
     def is_failure(self) -> bool:
         return self.kind in _FAILURES
+
+    @property
+    def patience(self) -> float:
+        """How long it can be silent and still go on. Until it has shown a rhythm, that is not known."""
+        steady = self.count > 2 and self.last.time - self.first.time >= _BURST
+        return 2.5 * max(self.pause, _BURST / 2) if steady else GAP
+
+    def can_pause(self, seconds: float) -> bool:
+        return seconds <= max(self.patience, _CONTACT_GAP / 2)
 
     def overlaps(self, start: float, end: float) -> bool:
         return self.first.time <= end and start <= self.last.time
@@ -82,12 +100,22 @@ class Outage:
     def asked(self) -> bool:
         return self.reason in ("planned", "upgrade")
 
+    def is_repeated_by(self, stop: Event) -> bool:
+        return not self.asked and self.reason == stop.labels[0] and stop.time - self.last_stop <= _LONGEST_BACK_OFF
+
 
 @dataclass
 class JournalState:
     episodes: list[Episode] = field(default_factory=list)
     outages: list[Outage] = field(default_factory=list)
     dropped: int = 0
+
+    def since(self, time: float) -> JournalState:
+        outages = [outage for outage in self.outages[:] if not outage.back or outage.back.time >= time]
+        # The lines that say why a daemon stopped are needed for as long as it is down.
+        oldest = min([time, *(outage.stop.time - GAP for outage in outages)])
+        episodes = [each for each in self.episodes[:] if each.last.time >= (oldest if each.kind in _CONTEXT else time)]
+        return JournalState(episodes, outages, self.dropped)
 
 
 _Shape = tuple[str, str, str, tuple[str, ...]]  # kind, rule, daemon, labels
@@ -131,31 +159,25 @@ class Journal:
             episode = running.get(target)
             if episode is None and (crowd := running.get(MANY)) and time - crowd.last.time <= gap:
                 episode = crowd
-            if episode and -gap <= time - episode.last.time <= gap:
+            pause = time - episode.last.time if episode else math.inf
+            if episode and abs(pause) <= gap and (pause <= episode.pause or episode.can_pause(pause)):
                 episode.count += 1
-                if time >= episode.last.time:
+                if pause >= 0:
                     episode.last = event
+                    if pause > episode.pause:
+                        episode.pause = pause
             else:
-                self._begin(running, event, target)
+                self._begin(running, event, target).pause = pause if 0 < pause <= gap else 0.0
         if len(self.state.episodes) > self._limit:
             self._prune()
 
-    def forget_before(self, time: float) -> None:
-        state = self.state
-        state.outages = [outage for outage in state.outages if not outage.back or outage.back.time >= time]
-        # The lines that say why a daemon stopped are needed for as long as it is down.
-        oldest = min([time, *(outage.stop.time - GAP for outage in state.outages)])
-        state.episodes = [
-            each for each in state.episodes if each.last.time >= (oldest if each.kind in _CONTEXT else time)
-        ]
-        self._index()
-
-    def _begin(self, running: dict[str, Episode], event: Event, target: str) -> None:
+    def _begin(self, running: dict[str, Episode], event: Event, target: str) -> Episode:
         for name in [name for name, episode in running.items() if abs(event.time - episode.last.time) > GAP]:
             del running[name]
         target = MANY if len(running) >= _MAX_PEERS else target
         running[target] = Episode(event, event, target=target)
         self.state.episodes.append(running[target])
+        return running[target]
 
     def _answered(self, event: Event, target: str) -> None:
         """A success that names no collector ends the failures only if no collector had answered."""
@@ -175,9 +197,8 @@ class Journal:
         for episode in self.state.episodes:
             if not episode.closed:
                 labels = () if episode.kind == events.COLLECTOR_AVOIDED else episode.first.labels
-                self._open.setdefault((episode.kind, episode.rule, episode.daemon, labels), {})[episode.target] = (
-                    episode
-                )
+                running = self._open.setdefault((episode.kind, episode.rule, episode.daemon, labels), {})
+                running[episode.target] = episode
 
     def _prune(self) -> None:
         state = self.state
@@ -203,18 +224,9 @@ class Journal:
             outage.last_stop = max(outage.last_stop, event.time)
             if outage.count == 1 and event.rule == "child-exited":
                 outage.stop = event
-        elif (
-            outage
-            and not outage.asked
-            and outage.reason == event.labels[0]
-            and event.time - outage.last_stop <= 6 * GAP
-        ):
-            outage.count, outage.last_stop, outage.witnesses, outage.back = (
-                outage.count + 1,
-                event.time,
-                [witness],
-                None,
-            )
+        elif outage and outage.is_repeated_by(event):
+            outage.count += 1
+            outage.last_stop, outage.witnesses, outage.back = event.time, [witness], None
         else:
             self.state.outages = [*self.state.outages[-self._limit // 2 :], Outage(event, event.time, [witness])]
 

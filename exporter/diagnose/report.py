@@ -14,20 +14,20 @@ from exporter.diagnose.finding import Finding
 from exporter.parse.secrets import display, printable
 
 TITLES = {
-    "collector_down": "The collector does not answer",
+    "collector_down": "No answer from the collector",
     "host_cut_off": "Cut off from the collector",
-    "backup_collector_down": "Another collector does not answer",
-    "collector_name_unknown": "The collector's name is unknown",
+    "backup_collector_down": "No answer from a secondary collector",
+    "collector_name_unknown": "Collector name unknown",
     "daemon_crashed": "A daemon crashed",
     "daemon_stalled": "A daemon stalled",
-    "startd_unreachable": "A worker cannot be claimed",
-    "loopback_advertised": "A worker advertises a loopback address",
-    "schedd_unreachable": "A schedd cannot be reached",
+    "startd_unreachable": "Worker out of reach",
+    "loopback_advertised": "Loopback address advertised",
+    "schedd_unreachable": "Schedd out of reach",
     "activation_timeout": "A job's start timed out",
     "lease_expired": "Claim leases expired",
     "not_authorized": "Not authorized",
     "authentication_failed": "Authentication failed",
-    "host_resources": "A host is short of a resource",
+    "host_resources": "Host short of a resource",
     "unexplained": "Failures with no known cause",
 }
 
@@ -57,17 +57,18 @@ class Report:
     now: float
     zone: tzinfo | None
     notes: list[str] = field(default_factory=list)  # on what was not read
-    probes: dict[str, float] = field(default_factory=dict)  # by collector
+    probes: dict[str, bool] = field(default_factory=dict)  # by collector
     findings: list[Finding] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.findings = find_causes(self.hosts, self.now, self.zone)
+        self.findings = find_causes(self.hosts, self.now, self.zone, self.probes)
         self.notes = [printable(note) for note in self.notes]
 
     @property
     def what_was_read(self) -> str:
         read = sum(not file.problem for file in self.files)
-        hosts = f"{phrases.counted(len(self.hosts), 'host')} ({phrases.listed(host.name for host in self.hosts)})"
+        hosts = f"{phrases.counted(len(self.hosts), 'host')}"
+        hosts += f" ({phrases.listed(host.name for host in self.hosts)})" if self.hosts else ""
         when = f", {phrases.period(self.began, self.now, self.zone)}" if self.began else ""
         planned = sum(outage.asked and bool(outage.back) for host in self.hosts for outage in host.outages)
         restarts = f" They show {phrases.counted(planned, 'planned daemon restart')}." if planned else ""
@@ -75,10 +76,11 @@ class Report:
 
     @property
     def wants_more_logs(self) -> bool:
-        return len(self.hosts) < 3 and any(finding.doubt for finding in self.findings)
+        """Whether a doubt names another host's log."""
+        return len(self.hosts) < 3 and any("Log" in finding.doubt for finding in self.findings)
 
     def next_steps(self, finding: Finding) -> list[str]:
-        return runbooks.next_steps(finding.cause, finding.host, finding.daemon, finding.peer)
+        return runbooks.next_steps(finding)
 
     def as_json(self) -> dict[str, Any]:
         def time(seconds: float) -> str | None:

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from exporter import yamlfile
+from exporter.diagnose.finding import Finding
 
 
 @cache
@@ -15,22 +16,26 @@ def _source() -> dict[str, yamlfile.Node]:
     return yamlfile.load(path.read_bytes(), path.name, trusted=True).mapping()
 
 
-def causes() -> list[str]:
-    return list(_source()["causes"].mapping())
-
-
 def gathering() -> list[str]:
     """How to collect a pool's logs while its collector is down."""
-    return [" ".join(step.split()) for step in _source()["gather"].texts()]
+    return list(_source()["gather"].texts())
 
 
-def next_steps(cause: str, host: str, daemon: str, peer: str) -> list[str]:
+def next_steps(finding: Finding) -> list[str]:
+    runbook = _source()["causes"].mapping()[finding.cause].mapping()
+    special = runbook["kinds"].mapping()[finding.kind].mapping()["steps"].texts() if finding.kind else ()
+    return [fill(step, finding.host, finding.daemon, finding.peer) for step in (*special, *runbook["steps"].texts())]
+
+
+def fill(step: str, host: str = "", daemon: str = "", peer: str = "") -> str:
     """Names come from logs and folders, and the steps are pasted into shells, so only plain ones are filled in."""
-    given = {"host": host, "daemon": daemon, "DAEMON": daemon.upper(), "peer": peer}
-    filled = {
-        key: value if re.fullmatch(r"\w[\w.:-]*", value, re.ASCII) else key.upper() for key, value in given.items()
+    names = {
+        "host": (host, "HOST"),
+        "peer": (peer, "PEER"),
+        "daemon": (daemon, "daemon"),
+        "DAEMON": (daemon.upper(), "SUBSYS"),
     }
-    steps = _source()["causes"].mapping()[cause].mapping()["steps"].texts()
-    return [
-        re.sub(r"\{(host|daemon|DAEMON|peer)\}", lambda name: filled[name[1]], " ".join(step.split())) for step in steps
-    ]
+    for key, (name, stand_in) in names.items():
+        plain = name.lower() != "unknown" and re.fullmatch(r"\w[\w.:-]*", name, re.ASCII)
+        step = step.replace(f"{{{key}}}", name if plain else stand_in)
+    return step

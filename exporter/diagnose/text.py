@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os.path
 import re
 import textwrap
 from collections.abc import Iterator
+from itertools import takewhile
 
 from exporter.diagnose import phrases, runbooks
 from exporter.diagnose.finding import Finding
@@ -43,8 +43,9 @@ def lines(report: Report, width: int) -> Iterator[Line]:
         yield from wrap(f"{finding.summary} {finding.doubt}", "   ")
         if finding.symptoms:
             yield from wrap(f"In all: {'; '.join(finding.symptoms)}.", "   ", style="dim")
-        yield "", ""
-        yield "   Evidence", "bold"
+        if finding.evidence:
+            yield "", ""
+            yield "   Evidence", "bold"
         for quote in map(Quote.of, finding.evidence):
             yield from wrap(f"{quote.file.removeprefix(common)}:{quote.line}", "   ", style="cyan")
             yield from wrap(quote.text[:_MAX_QUOTE] + "..." * (len(quote.text) > _MAX_QUOTE), "     ", "       ")
@@ -58,9 +59,8 @@ def lines(report: Report, width: int) -> Iterator[Line]:
     for number, finding in enumerate(report.findings[:MAX_FINDINGS], 1):
         yield from describe(number, finding)
     if more := report.findings[MAX_FINDINGS:]:
-        yield from wrap(
-            f"{phrases.counted(len(more), 'more finding')}: narrow the time with --since and --until, or use --format json."
-        )
+        remedy = "narrow the time with --since and --until, or use --format json"
+        yield from wrap(f"{phrases.counted(len(more), 'more finding')}: {remedy}.")
     if not report.findings:
         yield "No findings.", "bold green"
     yield from wrap(report.what_was_read)
@@ -75,5 +75,5 @@ def lines(report: Report, width: int) -> Iterator[Line]:
 
 def _common_folder(report: Report) -> str:
     """What all paths begin with, which is left out."""
-    prefix = os.path.commonprefix([file.path for file in report.files])
-    return prefix[: max(prefix.rfind("/"), prefix.rfind("\\")) + 1]
+    folders = zip(*(re.findall(r"[^/\\]*[/\\]", file.path) for file in report.files), strict=False)
+    return "".join(same[0] for same in takewhile(lambda names: len(set(names)) == 1, folders))

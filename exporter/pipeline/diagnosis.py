@@ -1,16 +1,22 @@
-"""Make a report: from one pass over stored logs."""
+"""Make a report, from one pass over stored logs or from the logs being followed."""
 
 from __future__ import annotations
 
 import math
+from typing import TYPE_CHECKING
 
 from exporter.diagnose.case import HostView
 from exporter.diagnose.journal import Journal, JournalState
 from exporter.diagnose.report import FileRead, Report
+from exporter.metrics import catalog
 from exporter.metrics.series import gauges
 from exporter.pipeline.oneshot import Reading
 from exporter.pipeline.places import NO_HEADER
 
+if TYPE_CHECKING:
+    from exporter.pipeline.live import Live
+
+_RECENT = 86400.0  # how far the status page looks back
 _EPISODES = 20_000  # shared among the hosts
 _MOST_A_HOST, _LEAST_A_HOST = 2000, 100
 
@@ -29,33 +35,48 @@ def diagnose(reading: Reading, since: float, until: float) -> Report:
             ledger.apply(step.events if until == math.inf else [each for each in step.events if each.time <= until])
             ledger.advance(step.horizon)
         ledger.collectors.use_addresses(reading.resolver.first_answers())
-        journal.forget_before(since)
-        read.append((host, journal.state, ledger))
+        read.append((host, journal.state.since(since), ledger))
     now = min(reading.newest, until)
     hosts = [
         HostView(*host, state.episodes, state.outages, gauges(ledger, now))
         for host, state, ledger in read
         if ledger.logged
     ]
-    headerless = {file.path for file in reading.headerless}
-    files = [
-        FileRead(
-            host.name,
-            file.path,
-            log.daemon,
-            "cannot be read" if file.failed else "no known header" if file.path in headerless else "",
-        )
-        for host, logs in sorted(reading.inputs.hosts.items())
-        for log in logs
-        for file in log.files
-    ]
     notes = [*reading.inputs.errors, *(f"{file.path}: {NO_HEADER}" for file in reading.headerless)]
     if dropped := sum(state.dropped for _, state, _ in read):
-        notes.append(
-            f"{dropped:,} older stretches of failures were left out to save memory; narrow the time with --since and --until."
-        )
+        remedy = "narrow the time with --since and --until"
+        notes.append(f"{dropped:,} older stretches of failures were left out to save memory; {remedy}.")
     began = 0.0 if began == math.inf else max(began, since)
     if began > now:
         notes.append("The logs have no lines in the time given by --since and --until.")
         began, hosts = 0.0, [HostView(host.name, host.installation, [], [], {}) for host in hosts]
-    return Report(hosts, files, began, now, reading.settings.sources[0].dialect.zone, notes)
+    return Report(hosts, _files(reading), began, now, reading.settings.sources[0].dialect.zone, notes)
+
+
+def _files(reading: Reading) -> list[FileRead]:
+    problems = {file.path: "no known header" for file in reading.headerless}
+    return [
+        FileRead(host.name, file.path, log.daemon, "cannot be read" if file.failed else problems.get(file.path, ""))
+        for host, logs in sorted(reading.inputs.hosts.items())
+        for log in logs
+        for file in log.files
+    ]
+
+
+def diagnose_live(live: Live, now: float) -> Report:
+    """Runs beside the reading thread, so it copies each collection before it walks it."""
+    hosts, files = [], []
+    for host in live.published:
+        if not (part := host.part):
+            continue
+        journal, problems = host.state.journal.since(now - _RECENT), host.problems.current
+        # A heartbeat that is not being read must not pass for a hang.
+        unread = catalog.HEARTBEAT if live.fault or live.roster.is_stalled(host) else None
+        samples = {metric: series for metric, series in part.samples.items() if metric != unread}
+        hosts.append(HostView(*host.host, journal.episodes, journal.outages, samples))
+        for log in list(host.logs.values()):
+            if entry := log.current:
+                problem = problems.get(str(entry.path))
+                files.append(FileRead(host.host.name, str(entry.path), log.daemon, problem.reason if problem else ""))
+    probes = {name: bool(up) for part in live.probe.parts() for (name,), up in part.samples[catalog.PROBE].items()}
+    return Report(hosts, sorted(files), 0.0, now, live.settings.sources[0].dialect.zone, probes=probes)

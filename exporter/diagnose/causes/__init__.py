@@ -12,35 +12,51 @@ from collections.abc import Callable, Iterable
 from datetime import tzinfo
 
 from exporter.diagnose.case import Case, HostView
-from exporter.diagnose.causes import claims, collector_host, collectors, daemons, leftovers, schedds, security
+from exporter.diagnose.causes import (
+    claims,
+    collector_host,
+    collector_names,
+    collectors,
+    crashes,
+    leftovers,
+    probes,
+    resources,
+    schedds,
+    security,
+    stalls,
+    stops,
+)
 from exporter.diagnose.finding import Finding
 
 CAUSES: tuple[Callable[[Case], Iterable[Finding]], ...] = (
     collector_host.collector_stopped,
-    daemons.died,
-    daemons.frozen,
-    daemons.not_back,
-    daemons.planned,
-    daemons.short_of_resources,
-    daemons.stalled,
-    collectors.name_unknown,
+    crashes.died,
+    stalls.frozen,
+    stops.not_back,
+    stops.planned,
+    resources.short_of_resources,
+    collector_names.name_unknown,
+    collector_names.none_configured,
     collectors.unanswered,
+    stalls.stalled,
     security.rejected,
     claims.loopback_advertised,
     claims.activation_timeout,
     schedds.unreachable,
-    daemons.master_vanished,
+    crashes.master_vanished,
     claims.startd_unreachable,
     claims.lease_expired,
     leftovers.unexplained,
 )
 
 
-def find_causes(hosts: list[HostView], now: float, zone: tzinfo | None) -> list[Finding]:
+def find_causes(hosts: list[HostView], now: float, zone: tzinfo | None, probed: dict[str, bool]) -> list[Finding]:
     """What goes on comes before what is past; then the wider fault, then the later one."""
     installations: dict[str, list[HostView]] = defaultdict(list)
     for host in hosts:
         installations[host.installation].append(host)
     cases = [Case(members, now, zone) for members in installations.values()]
     findings = [finding for case in cases for cause in CAUSES for finding in cause(case)]
+    if cases:
+        findings += list(probes.failing(cases[0], probed, findings))
     return sorted(findings, key=lambda finding: (not finding.ongoing, finding.reach, -finding.last))

@@ -2,30 +2,31 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from exporter.classify import events
 from exporter.diagnose.case import Case, HostView, Seen, hosts_of, incidents, span, total
-from exporter.diagnose.causes import symptoms
+from exporter.diagnose.causes import symptoms, telling
 from exporter.diagnose.finding import Finding, Reach
-from exporter.diagnose.journal import QUERY_FAILED, Episode
-from exporter.diagnose.phrases import counted, times
+from exporter.diagnose.journal import GAP, QUERY_FAILED, Episode
+from exporter.diagnose.phrases import clock, counted
 from exporter.metrics import catalog
 from exporter.parse.addresses import COLLECTOR_PORT
 
+FLOCKING = frozenset({"schedd", "collector"})  # the daemons that also report to other pools' collectors
 _UPDATE_INTERVAL = 300.0
-_FLOCKING = frozenset({"schedd", "collector"})
+_UNNOTICED = 1800.0  # how long a kernel buffers updates to a machine that has vanished
+_CYCLES = 150.0  # time for two negotiation cycles
 
 
-def collector_symptoms(case: Case, host: HostView | None, start: float, end: float) -> list[Seen]:
-    """What follows when the collector on `host` does not answer, besides the failed updates themselves."""
-    found = case.open(
-        events.NEGOTIATION_FAILURE, where=lambda each: each.reason == "collector" and each.overlaps(start, end)
-    )
-    found += case.open(
-        events.SOCKET_ERROR, where=lambda each: b"collector" in each.first.peer and each.overlaps(start, end)
-    )
-    return found + (symptoms.of_absence(case, host, "collector", start, end) if host else [])
+class _Verdict(NamedTuple):
+    text: str = ""
+    doubt: str = ""
+    kind: str = "unseen"
+    cause: str = "collector_down"
+    reach: Reach = Reach.POOL
 
 
 def answered_meanwhile(case: Case, start: float, end: float, hosts: list[HostView] | None = None) -> bool:
@@ -36,144 +37,152 @@ def answered_meanwhile(case: Case, start: float, end: float, hosts: list[HostVie
         and start < each.last.time
         and (hosts is None or host in hosts)
         # A short stop can fall between two cycles.
-        and (end - start > 150 or start < each.first.time or each.last.time < end)
+        and (end - start > _CYCLES or start < each.first.time or each.last.time < end)
         for host, each in case.all(events.COLLECTOR_CONTACT)
     )
 
 
-def name_unknown(case: Case) -> Iterator[Finding]:
-    for group in incidents(case.open(events.COLLECTOR_FAILURE, where=lambda each: each.reason == "dns")):
-        hosts, name = hosts_of(group), "".join(case.machines(group)[:1])
-        flocking = all(each.episode.daemon in _FLOCKING for each in group)
-        seen = case.take([*group, *collector_symptoms(case, None, *span(group))])
-        doubt = (
-            "Only a daemon that flocks or forwards fails, so the name may be in FLOCK_TO rather than COLLECTOR_HOST."
-        )
-        yield Finding(
-            "collector_name_unknown",
-            f"On {symptoms.names(hosts)}, {f'the collector name {name}' if name else 'the name of a collector'} does not "
-            f"resolve. No address was found {times(total(group))}, so nothing was sent.",
-            Reach.SOME if flocking else Reach.DAEMON,
-            case.goes_on(group),
-            seen,
-            doubt=doubt if flocking else "",
-            host=hosts[0].name,
-            daemon=group[0].episode.daemon,
-            peer=name,
-        )
-    for group in incidents(case.open(events.NOTE, where=lambda each: each.rule == "no-collector-configured")):
-        hosts = hosts_of(group)
-        summary = f"On {symptoms.names(hosts)}, COLLECTOR_HOST is not set, so the daemons join no pool."
-        started = max(host.gauge(catalog.START_TIME, each.daemon) or 0 for host, each in group)
-        yield Finding(
-            "collector_name_unknown",
-            summary,
-            Reach.DAEMON,
-            started <= span(group)[1],
-            case.take(group),
-            host=hosts[0].name,
-        )
-
-
 def unanswered(case: Case) -> Iterator[Finding]:
-    def is_for_collector(episode: Episode) -> bool:
-        return episode.kind == events.COLLECTOR_FAILURE or episode.target == "collector"
-
-    found = case.open(events.COLLECTOR_FAILURE, events.SHARED_PORT_FAILURE, where=is_for_collector)
-    for together in incidents(found):
-        known = [seen for seen in together if seen.episode.peer.machine]
-        # Lines that name no collector go with the first that is named.
-        default = _collector(case, known[0]) if known else ""
-        for group in incidents(together, lambda seen: _collector(case, seen) or default):  # noqa: B023
-            yield _judge(case, group, next(filter(None, (_collector(case, seen) for seen in group)), ""))
+    for together in incidents(case.open(events.COLLECTOR_FAILURE, events.SHARED_PORT_FAILURE, where=_is_for_collector)):
+        for name, group in _by_collector(case, together):
+            if total(group) == 1 and group[0].episode.closed:  # one lost connection, and the next try was answered
+                case.take([*group, *symptoms.of_silent_collector(case, None, *span(group))])
+            else:
+                yield _explain(case, group, name)
 
 
-def _collector(case: Case, seen: Seen) -> str:
-    peer = seen.episode.peer
-    return case.machine(peer) + (f":{peer.port}" if peer.port not in (0, COLLECTOR_PORT) else "")
+def _is_for_collector(episode: Episode) -> bool:
+    return episode.kind == events.COLLECTOR_FAILURE or episode.target == "collector"
 
 
-def _judge(case: Case, group: list[Seen], name: str) -> Finding:
-    """Dead, a spare, or only out of some hosts' reach? It depends on who fails, and who does not."""
-    start, end = span(group)
-    failing = hosts_of(group)
-    peers = (case.host_of(seen.episode.peer) for seen in group)
-    handing_over = (seen.host for seen in group if seen.episode.kind == events.SHARED_PORT_FAILURE)
-    manager = next(filter(None, (*handing_over, *peers)), None)
-    manager = manager if manager and manager.gauge(catalog.UP, "collector") is not None else None
-    ongoing = case.goes_on(group)
-    spare = _is_spare(case, group, name, start, end)
-    seen = case.take(
-        [*group, *([] if spare else collector_symptoms(case, manager, start - 60, end + symptoms.AFTERMATH))]
-    )
-    collector = f"the collector {name}".strip()
-    how = symptoms.how_it_failed(group, events.COLLECTOR_FAILURE)
-    number = total(group, events.COLLECTOR_FAILURE) or total(group)
-    fact = f"{symptoms.names(failing)} could not reach {collector}: {'one attempt' if number == 1 else 'each of ' + counted(number, 'attempt')} {how}."
-    fact = f"Daemons on {fact}"
-    others = [host for host in case.hosts if host is not manager]
-    most = 2 * sum(host in failing for host in others) > len(others) > 1
-    no_query = any(each.episode.rule == QUERY_FAILED for each in group)
-    alive = not no_query and manager not in failing and answered_meanwhile(case, start - 150, end + 150)
-    cause, reach, verdict, doubt = "collector_down", Reach.POOL, "", ""
-    if spare:
-        cause, reach, verdict = "backup_collector_down", Reach.SOME, spare
-    elif alive and most:
-        verdict = "The collector runs and answers its negotiator, but most hosts do not get through: suspect a firewall, the network or shared port on the manager."
-    elif alive or (
-        not no_query and not most and manager not in failing and len(others) > 1 and end - start >= _UPDATE_INTERVAL
-    ):
-        cause, reach = "host_cut_off", Reach.DAEMON
-        verdict = (
-            "The collector answered its negotiator meanwhile" if alive else "The other hosts logged no such failure"
-        )
-        verdict += ", so the fault is on the way between them."
-        doubt = "" if alive else "The manager's NegotiatorLog would show whether the collector kept answering."
-    elif number == 1:
-        reach, doubt = (
-            Reach.LITTLE,
-            "One failure does not prove an outage. The manager's MasterLog and CollectorLog would show one.",
-        )
-    elif manager and how == "timed out":
-        verdict = "It logged no exit, so it was frozen or overloaded."
-    elif manager:
-        verdict = "It logged no exit."
-        doubt = "It may have been killed together with its master; the machine's own system log would show that."
-    elif len(case.hosts) == 1:
-        doubt = "One host's logs cannot tell a dead collector from a cut cable. The manager's MasterLog and CollectorLog, or another host's MasterLog, would."
+def _by_collector(case: Case, found: list[Seen]) -> Iterator[tuple[str, list[Seen]]]:
+    """Lines that name no collector go with the first that is named."""
+
+    def named(seen: Seen) -> str:
+        peer = seen.episode.peer
+        port = f":{peer.port}" if peer.port not in (0, COLLECTOR_PORT) else ""
+        return case.machine(peer) + port if seen.episode.kind == events.COLLECTOR_FAILURE else ""
+
+    first = next(filter(None, map(named, found)), "")
+    for group in incidents(found, lambda seen: named(seen) or first):
+        yield named(group[0]) or first, group
+
+
+def _explain(case: Case, group: list[Seen], name: str) -> Finding:
+    (start, end), machine = span(group), "".join(case.machines(group)[:1])
+    if spare := _why_spare(case, group, name):
+        manager, followed = None, []
+        verdict = _Verdict(spare, kind="", cause="backup_collector_down", reach=Reach.SOME)
     else:
-        doubt = "The manager's MasterLog and CollectorLog would show why."
-    machine = next(iter(case.machines(group)), "")
+        manager = _manager(case, group)
+        followed = symptoms.of_silent_collector(case, manager, start - 60, end + symptoms.AFTERMATH)
+        if manager and telling.how_it_failed(group, events.COLLECTOR_FAILURE) == telling.TIMED_OUT:
+            followed += case.on(manager, start, end + GAP, _is_collector_waking)
+        lost = case.on(manager, start - _UNNOTICED, end, _lost_touch) if manager else []
+        followed += lost if _is_most(len(case.machines(lost)), len(case.hosts) - 1) else []
+        verdict = _judge(case, group, manager, followed)
+    if attempts := telling.attempts(group, events.COLLECTOR_FAILURE):
+        failing = telling.names(seen for seen in group if seen.episode.kind == events.COLLECTOR_FAILURE)
+        fact = f"Daemons on {failing} could not reach {f'the collector {name}'.strip()}: {attempts}."
+    else:
+        connections = counted(total(group), "connection")
+        fact = f"Shared port on {telling.names(group)} could not hand {connections} to the collector."
+    cut_off = verdict.cause == "host_cut_off"
     return Finding(
-        cause,
-        f"{fact} {verdict}".strip(),
-        reach,
-        ongoing,
-        seen,
-        at=[manager] if manager and cause == "collector_down" else [],
-        doubt=doubt,
-        host=failing[0].name if cause == "host_cut_off" else manager.name if manager and not spare else machine,
-        daemon="collector" if cause != "host_cut_off" else group[0].episode.daemon,
-        peer=machine,
+        verdict.cause,
+        telling.sentences(fact, verdict.text),
+        verdict.reach,
+        case.goes_on(group),
+        case.take([*group, *followed]),
+        at=[manager] if manager and not cut_off else [],
+        doubt=verdict.doubt,
+        kind=verdict.kind,
+        host=group[0].host.name if cut_off else manager.name if manager else machine,
+        daemon="collector",
+        peer=name if spare else machine,
     )
 
 
-def _is_spare(case: Case, group: list[Seen], name: str, start: float, end: float) -> str:
+def _is_collector_waking(episode: Episode) -> bool:
+    return episode.daemon == "collector" and symptoms.is_waking(episode)
+
+
+def _lost_touch(episode: Episode) -> bool:
+    """The collector's kernel gave up on a connection. The other end notices much later."""
+    gave_up = re.search(rb"errno ?= ?(?:110|10060)\b", episode.first.text)
+    return bool(gave_up) and episode.daemon == "collector" and episode.kind == events.SOCKET_ERROR
+
+
+def _is_most(some: int, of: int) -> bool:
+    return 2 * some > of and some > 1
+
+
+def _manager(case: Case, group: list[Seen]) -> HostView | None:
+    """The collector's host, if its logs were read. A bare address is taken for the only collector that there is."""
+    managers = [host for host in case.hosts if host.gauge(catalog.UP, "collector") is not None]
+    handing_over = [seen.host for seen in group if seen.episode.kind == events.SHARED_PORT_FAILURE]
+    named = (host for host in (*handing_over, *(case.host_of(seen.episode.peer) for seen in group)) if host in managers)
+    sole = len(managers) == 1 and all(case.may_be(seen.episode.peer, managers[0]) for seen in group)
+    return next(named, managers[0] if sole and managers[0].runs("collector") else None)
+
+
+def _judge(case: Case, group: list[Seen], manager: HostView | None, followed: list[Seen]) -> _Verdict:
+    """Dead, or only out of some hosts' reach? It depends on who fails, and who does not."""
+    (start, end), failing = span(group), set(hosts_of(group))
+    others = [host for host in case.hosts if host is not manager]
+    lost = case.machines(seen for seen in followed if _lost_touch(seen.episode))
+    most = _is_most(max(len(failing.intersection(others)), len(lost)), len(others))
+    from_afar = manager not in failing and not any(seen.episode.rule == QUERY_FAILED for seen in group)
+    if from_afar and answered_meanwhile(case, start - _CYCLES, end + _CYCLES):
+        if most:
+            text = "It runs and answers its negotiator, but most hosts do not get through."
+            return _Verdict(f"{text} Suspect a firewall, the network or shared port on the manager.", kind="blocked")
+        text = "It answered its negotiator meanwhile, so the fault is on the way between them."
+        return _Verdict(text, "", "", "host_cut_off", Reach.DAEMON)
+    if from_afar and not most and len(others) > 1 and end - start >= _UPDATE_INTERVAL:
+        text = "The other hosts logged no such failure, so the fault is likely on the way between them."
+        doubt = "The manager's NegotiatorLog would show whether the collector kept answering."
+        return _Verdict(text, doubt, "", "host_cut_off", Reach.DAEMON)
+    if woke := [each.last.time for _, each in followed if _is_collector_waking(each)]:
+        text = f"It was frozen or overloaded: when it woke at {clock(max(woke), case.zone)}, its clients had gone."
+        return _Verdict(text, kind="frozen")
+    if total(group) == 1:
+        more = "" if manager else " The manager's MasterLog and CollectorLog would show one."
+        return _Verdict(doubt=f"One failure does not prove an outage.{more}", reach=Reach.LITTLE)
+    return _silent(case, group, manager)
+
+
+def _silent(case: Case, group: list[Seen], manager: HostView | None) -> _Verdict:
+    busy = any(seen.episode.reason == "busy" for seen in group)
+    if manager and (busy or telling.how_it_failed(group, events.COLLECTOR_FAILURE) == telling.TIMED_OUT):
+        return _Verdict("It logged no exit, so it was frozen, overloaded or cut off from the network.", kind="frozen")
+    if manager:
+        return _Verdict(
+            "It logged no exit.", "It may have been killed with its master; the system log would show that."
+        )
+    if len(case.hosts) == 1:
+        return _Verdict(
+            doubt="One host's logs cannot tell a dead collector from a cut cable. "
+            "The manager's MasterLog and CollectorLog, or another host's MasterLog, would."
+        )
+    return _Verdict(doubt="The manager's MasterLog and CollectorLog would show why.")
+
+
+def _why_spare(case: Case, group: list[Seen], name: str) -> str:
     """Why the pool does not depend on this collector, or ''."""
-    failing = hosts_of(group)
+    (start, end), failing = span(group), hosts_of(group)
     if any(seen.episode.rule == QUERY_FAILED for seen in group):
         return ""
     negotiating = hosts_of(seen for seen in group if seen.episode.daemon == "negotiator")
     if total(group) > 1 and answered_meanwhile(case, start, end, negotiating):
         return "The negotiator kept getting its ads from another collector, so the pool can go on."
-    links = [(key, value) for host in failing for key, value in host.samples.get(catalog.REACHABLE, {}).items()]
+    known = {key for host in failing for key in host.samples.get(catalog.REACHABLE, {})}
     failed = {key for host in failing for key in host.samples.get(catalog.LAST_FAILURE, {})}
-    roles = {role for _, collector, role in failed if collector == name}
-    if roles == {"other"}:
+    if {role for _, collector, role in failed if collector == name} == {"other"}:
         return "It is not one of this pool's collectors."
-    if name and {key[1] for key, _ in links if key[2] == "pool"} - {key[1] for key in failed}:
+    if name and {collector for _, collector, role in known if role == "pool"} - {key[1] for key in failed}:
         return "Another of the pool's collectors has not failed, so the pool can go on."
     masters_fine = all(host.runs("master") for host in failing) and end - start > _UPDATE_INTERVAL
-    if masters_fine and all(seen.episode.daemon in _FLOCKING for seen in group):
-        return "The master beside it had no such trouble, so this is a flocking target or a view server, not the pool's own."
+    if masters_fine and all(seen.episode.daemon in FLOCKING for seen in group):
+        return "The master beside it had no such trouble, so this is a flocking target or a view server."
     return ""

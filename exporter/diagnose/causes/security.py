@@ -6,70 +6,71 @@ import re
 from collections.abc import Iterator
 
 from exporter.classify import events
-from exporter.diagnose.case import Case, Seen, hosts_of, incidents, span, total
-from exporter.diagnose.causes import symptoms
+from exporter.diagnose.case import Case, Seen, incidents, total
+from exporter.diagnose.causes import telling
 from exporter.diagnose.finding import Finding, Reach
-from exporter.diagnose.phrases import listed, times
+from exporter.diagnose.journal import Episode
+from exporter.diagnose.phrases import counted, listed, times
 
-_CLIENT_SIDE = ("not-authenticated", "denied-by-server", "error-stack", "command-failed")
+_CLIENT_SIDE = ("not-authenticated", "denied-by-server", "error-stack", "error-stack-continued", "command-failed")
+_LEVEL = re.compile(rb"access level ([A-Z_]{1,24})\b")
 
 
 def rejected(case: Case) -> Iterator[Finding]:
     for group in incidents(case.open(events.AUTH_FAILURE), lambda seen: seen.episode.reason):
-        denied = group[0].episode.reason == "denied"
         clients = [seen for seen in group if seen.episode.rule in _CLIENT_SIDE]
-        servers = [seen for seen in group if seen not in clients]
-        start, end = span(group)
-        # The requests and negotiations that failed on these very connections.
-        followed = [
-            each
-            for host, episode in clients
-            for each in case.on(
-                host,
-                start,
-                end + 1,
-                lambda e: (
-                    e.daemon == episode.daemon
-                    and e.first.time >= start
-                    and e.kind in (events.CLAIM_FAILURE, events.NEGOTIATION_FAILURE)
-                ),
-            )  # noqa: B023
-        ]
-        ongoing = case.goes_on(group)
-        seen = case.take([*servers, *clients, *followed])
-        if servers:
-            who = listed(case.machines(servers)) or (symptoms.names(hosts_of(clients)) if clients else "a client")
-            what = f"denied requests from {who}" if denied else f"could not authenticate {who}"
-            levels = {
-                found[1].decode()
-                for each in servers
-                if (found := re.search(rb"access level ([A-Z_]{1,24})\b", each.episode.first.text))
-            }
-            summary = f"{_daemons(servers)} {what}, {times(total(servers))}."
-            summary += f" The policy for {listed(sorted(levels))} does not allow them." if levels else ""
-        else:
-            peer = listed(case.machines(clients)) or "its peer"
-            what = f"reached {peer}, and was denied" if denied else f"could not authenticate to {peer}"
-            summary = f"{_daemons(clients)} {what}, {times(total(clients))}."
+        servers = [seen for seen in group if seen.episode.rule not in _CLIENT_SIDE]
+        seen = case.take([*servers, *clients, *(each for client in clients for each in _followed(case, client))])
+        client = clients[0].host.name if clients else "".join(case.machines(servers)[:1])
+        server = servers[0].host.name if servers else "".join(case.machines(clients)[:1])
+        denied = group[0].episode.reason == "denied"
+        cause = "not_authorized" if denied else "authentication_failed"
+        summary = _tell_server_side(case, servers, clients) if servers else _tell_client_side(case, clients)
+        doubt = "" if servers else "The peer's own log (CollectorLog, SchedLog or StartLog) gives the reason."
         if denied or (servers and clients):
             summary += " The network is fine: the connections arrive."
-        lead = (servers or clients)[0]
-        client_host = clients[0].host.name if clients else next(iter(case.machines(servers)), "")
-        server_host = servers[0].host.name if servers else next(iter(case.machines(clients)), "")
+        elif clients and sum(each.count for _, each in seen if each.stage == "write") >= total(clients):
+            cause, doubt = "unexplained", "The peer had closed the connection, so the credentials may well be fine."
         yield Finding(
-            "not_authorized" if denied else "authentication_failed",
+            cause,
             summary,
             Reach.JOBS if total(group) > 2 else Reach.LITTLE,
-            ongoing,
+            case.goes_on(group),
             seen,
-            doubt=""
-            if servers
-            else "The peer's own log gives the reason, in a PERMISSION DENIED or DC_AUTHENTICATE line.",
-            host=server_host if denied else client_host,
-            daemon=lead.episode.daemon if servers or not denied else "",
-            peer=client_host if denied else server_host,
+            doubt=doubt,
+            host=server if denied else client,
+            daemon=group[0].episode.daemon,
+            peer=client if denied else server,
         )
 
 
-def _daemons(seen: list[Seen]) -> str:
-    return f"The {listed(each.episode.daemon for each in seen)} on {symptoms.names(hosts_of(seen))}"
+def _followed(case: Case, client: Seen) -> list[Seen]:
+    """The requests and negotiations that failed on these very connections."""
+    host, rejection = client
+
+    def is_outcome(each: Episode) -> bool:
+        ended = each.kind in (events.CLAIM_FAILURE, events.NEGOTIATION_FAILURE)
+        return ended and each.daemon == rejection.daemon and each.first.time >= rejection.first.time
+
+    return case.on(host, rejection.first.time, rejection.last.time + 1, is_outcome)
+
+
+def _tell_server_side(case: Case, servers: list[Seen], clients: list[Seen]) -> str:
+    who = listed(case.machines(servers)) or telling.names(clients) or "a client"
+    if servers[0].episode.reason != "denied":
+        return f"{_who(servers)} failed {times(total(servers))} to authenticate {who}."
+    lines = (line.text for _, each in servers for line in (each.first, each.last))
+    levels = sorted({found[1].decode() for text in lines if (found := _LEVEL.search(text))})
+    lacking = f" Its policy did not grant {listed(levels).replace(' and ', ' or ')}." if levels else ""
+    return f"{_who(servers)} denied {counted(total(servers), 'request')} from {who}.{lacking}"
+
+
+def _tell_client_side(case: Case, clients: list[Seen]) -> str:
+    peer, often = listed(case.machines(clients)) or "its peer", times(total(clients))
+    if clients[0].episode.reason == "denied":
+        return f"{_who(clients)} reached {peer}, and was denied {often}."
+    return f"{_who(clients)} failed {often} to authenticate to {peer}."
+
+
+def _who(seen: list[Seen]) -> str:
+    return f"The {listed(each.episode.daemon for each in seen)} on {telling.names(seen)}"

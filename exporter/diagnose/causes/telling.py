@@ -1,0 +1,85 @@
+"""Sentences that several causes share. Only numbers are taken from a log's text."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from exporter.classify import events
+from exporter.diagnose.case import Case, HostView, Seen, hosts_of, total
+from exporter.diagnose.journal import Outage
+from exporter.diagnose.phrases import clock, counted, duration, listed, times
+
+REFUSED, CUT_OFF, TIMED_OUT, NO_ROUTE = "was refused", "was cut off without an answer", "timed out", "found no route"
+_HOW = {"refused": REFUSED, "closed": CUT_OFF, "timeout": TIMED_OUT, "unreachable": NO_ROUTE}
+_STATUS = {4: " (a fatal error)", 44: " (it could not write its log)"}
+_TIME_TO_RESTART = 30.0
+
+
+def sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))
+
+
+def names(seen: Iterable[Seen]) -> str:
+    return listed(host.name for host in hosts_of(seen))
+
+
+def daemons(names: Iterable[str]) -> str:
+    return listed(f"the {name}" for name in names)
+
+
+def how_it_failed(seen: Iterable[Seen], kind: str = events.SOCKET_ERROR) -> str:
+    """The commonest way, such as 'was refused'. A connect says more than the dead socket before it."""
+    reasons: Counter[str] = Counter()
+    for _, episode in seen:
+        if episode.kind == kind and episode.reason in _HOW:
+            reasons[episode.reason] += episode.count * (2 if episode.stage == "connect" else 1)
+    return _HOW[reasons.most_common(1)[0][0]] if reasons else "failed"
+
+
+def attempts(seen: Iterable[Seen], kind: str) -> str:
+    """Such as '3 attempts were refused and 1 timed out'."""
+    ways: Counter[str] = Counter()
+    for _, episode in seen:
+        if episode.kind == kind:
+            ways[_HOW.get(episode.reason, "failed")] += episode.count
+    return listed(
+        f"{f'{number:,}' if place else counted(number, 'attempt')} {how.replace('was ', 'were ', number > 1)}"
+        for place, (how, number) in enumerate(ways.most_common())
+    )
+
+
+def how_it_died(case: Case, host: HostView, outage: Outage) -> str:
+    when, text = clock(outage.stop.time, case.zone), outage.stop.text
+    if outage.reason == "hung":
+        what = f"stopped responding, and its master killed it at {when}"
+    elif outage.reason == "unknown":
+        what = f"was found gone at {when} with no exit logged: it was killed, or the machine went down"
+    elif found := re.search(rb"due to signal (\d{1,3})", text):
+        hint = ", which comes from outside, often from the kernel's OOM killer" if found[1] == b"9" else ""
+        what = f"died at {when} from signal {int(found[1])}{hint}"
+    elif found := re.search(rb"(?i)with status (-?\d{1,10})", text):
+        what = f"exited at {when} with status {int(found[1])}{_STATUS.get(int(found[1]), '')}"
+    elif outage.stop.rule == "child-not-started":
+        what = f"could not be launched at {when}"
+    else:
+        what = f"{'gave up with a fatal error' if outage.stop.rule == 'fatal-error' else 'crashed'} at {when}"
+    again = f", and went down {times(outage.count)} in all" if outage.count > 1 else ""
+    return f"The {outage.daemon} on {host.name} {what}{again}."
+
+
+def what_came_after(case: Case, host: HostView, outage: Outage) -> str:
+    if outage.back:
+        return f"It has run again since {clock(outage.back.time, case.zone)}."
+    if host.runs(outage.daemon):
+        return "It has logged again since."
+    if (since := case.now - outage.last_stop) < _TIME_TO_RESTART:
+        end = f"{duration(since)} later" if since >= 1 else "there"
+        return f"The logs end {end}, too soon to tell whether it came back."
+    return "The logs show no start since."
+
+
+def claims_lost(seen: Iterable[Seen]) -> str:
+    claims = total(seen, events.CLAIM_FAILURE)
+    return f"{counted(claims, 'claim')} failed meanwhile." if claims else ""
