@@ -6,7 +6,8 @@ PyYAML's own conversion would let a duplicate key win silently, and read `off` a
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import yaml
@@ -17,6 +18,7 @@ MAX_BYTES = 1 << 20
 MAX_DEPTH = 20
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULL = "tag:yaml.org,2002:null"
+_TYPESET_QUOTES = "\u2018\u201c\u201e"
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -48,8 +50,13 @@ class Node:
     def error(self, problem: str) -> UsageError:
         return UsageError(f"{self.where}: {problem}")
 
-    def mapping(self, keys: Collection[str] | None = None, required: Collection[str] = ()) -> dict[str, Node]:
-        """The entries by key. With `keys`, any other key is an error."""
+    def mapping(
+        self,
+        keys: Collection[str] | None = None,
+        required: Collection[str] = (),
+        homes: Mapping[str, str] | None = None,
+    ) -> dict[str, Node]:
+        """The entries by key. With `keys`, any other key is an error. `homes` says where else a key can stand."""
         if not self.is_mapping and not self.is_empty:
             raise self.error(f"{self.name} must be a mapping of 'key: value' lines")
         entries: dict[str, Node] = {}
@@ -57,7 +64,10 @@ class Node:
             key = Node(key_node, self.file, "a key")
             name = key.text()
             if keys is not None and name not in keys:
-                raise key.error(f"unknown key {name!r}; {suggest(name, keys)}")
+                meant = name.rpartition(".")[2].replace("-", "_")  # it may be spelled as its flag
+                is_misplaced = homes and meant in homes and meant not in keys
+                remedy = f"{meant!r} belongs {homes[meant]}" if homes and is_misplaced else suggest(name, keys)
+                raise key.error(f"unknown key {name!r}; {remedy}")
             if name in entries:
                 raise key.error(f"{name!r} is given twice; remove one")
             entries[name] = Node(value, self.file, name)
@@ -77,7 +87,14 @@ class Node:
             raise self.error(f"{self.name} must be text; put it in quotes if it holds ': ' or starts with [ or {{")
         if self.is_empty or not self._node.value:
             raise self.error(f"{self.name} has no value; give one or remove the line")
-        return str(self._node.value)
+        value = str(self._node.value)
+        if not self._node.style and value[0] in _TYPESET_QUOTES:
+            raise self.error(f"{self.name} is in typographic quotes, which YAML keeps; use 'straight' ones")
+        if self._node.style == '"' and re.search(r"[\0-\b\v-\x1f]", value):
+            raise self.error(
+                f"{self.name} has a backslash that \"double quotes\" turn into a control character; use 'single' ones"
+            )
+        return value
 
     def texts(self) -> tuple[str, ...]:
         return tuple(item.text() for item in self.items())
@@ -106,18 +123,19 @@ def load(data: bytes, file: str, *, trusted: bool = False) -> Node:
     """Parse one document. `trusted` skips the guards, for the files that ship with the package."""
     try:
         if not trusted:
-            data = _as_utf8(data)
-            _guard(data, file)
-        root = yaml.compose(data, Loader=_Loader) or yaml.compose("~", Loader=_Loader)
+            data = _guarded(data, file)
+        documents = [each for each in yaml.compose_all(data, Loader=_Loader) if each.tag != _NULL]
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = mark.line + 1 if mark else 1
         problem = " ".join(filter(None, (error.context, error.problem)))
-        hint = "indent with spaces, and put Windows paths and patterns in 'single quotes'"
+        hint = "indent with spaces, and put patterns, time formats and Windows paths in 'single quotes'"
         raise UsageError(f"{file}:{line}: not valid YAML ({problem}); {hint}") from None
     except yaml.YAMLError as error:
         raise UsageError(f"{file}: not valid YAML ({str(error).splitlines()[0]}); save it as UTF-8 text") from None
-    return Node(root, file, "the file")
+    if documents[1:]:
+        raise Node(documents[1], file, "").error("a second document begins here; remove the line with ---")
+    return Node(documents[0] if documents else yaml.compose("~", Loader=_Loader), file, "the file")
 
 
 def _as_utf8(data: bytes) -> bytes:
@@ -129,15 +147,18 @@ def _as_utf8(data: bytes) -> bytes:
     return text.replace("\N{NO-BREAK SPACE}", " ").encode()
 
 
-def _guard(data: bytes, file: str) -> None:
-    """Refuse what would use up the memory or the stack once it is composed."""
+def _guarded(data: bytes, file: str) -> bytes:
+    """The text as UTF-8. Refuses what would use up the memory or the stack once it is composed, or lose a word."""
     if len(data) > MAX_BYTES:
         raise UsageError(f"{file}: larger than {MAX_BYTES >> 20} MiB; is this the right file?")
-    depth = 0
+    data, depth = _as_utf8(data), 0
     for event in yaml.parse(data, Loader=_Loader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         line = event.start_mark.line + 1 if event.start_mark else 1
         if isinstance(event, yaml.AliasEvent):
-            raise UsageError(f"{file}:{line}: aliases (*name) are not supported; write it out")
+            raise UsageError(f"{file}:{line}: aliases (*name) are not supported; write it out, or put it in 'quotes'")
+        if getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
+            raise UsageError(f"{file}:{line}: tags (!name) are not supported; put the value in 'quotes'")
         if depth > MAX_DEPTH:
-            raise UsageError(f"{file}:{line}: nested deeper than {MAX_DEPTH} levels")
+            raise UsageError(f"{file}:{line}: nested deeper than {MAX_DEPTH} levels; is this the right file?")
+    return data

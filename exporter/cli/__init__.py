@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import errno
 import logging
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from exporter.cli.arguments import PROGRAM, parse_arguments
-from exporter.errors import ExporterError
+from exporter.errors import ExporterError, UsageError
 from exporter.parse.secrets import printable
+
+_PROGRAM = "htcondor-log-exporter"
+_SERVICES = ("serve", "demo")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class _PlainFormatter(logging.Formatter):
@@ -22,22 +26,45 @@ class _PlainFormatter(logging.Formatter):
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
-        call = parse_arguments(sys.argv[1:] if argv is None else argv)
-        handler = logging.StreamHandler()
-        lead = "%(asctime)s %(levelname)s" if call.command in ("serve", "demo") else f"{PROGRAM}:"
-        handler.setFormatter(_PlainFormatter(f"{lead} %(message)s"))
-        logging.basicConfig(handlers=[handler], force=True)
-        status: int = import_module(f"exporter.cli.{call.command}").run(call)
-        sys.stdout.flush()
+        return _run(sys.argv[1:] if argv is None else argv)
     except ExporterError as error:
-        print(f"{PROGRAM}: {printable(str(error))}", file=sys.stderr)
-        return error.exit_status
+        return _fail(str(error), error.exit_status)
     except KeyboardInterrupt:
-        return 130
+        _drop_output()
+        return _fail("interrupted, so the output is incomplete", 130)
+    except BrokenPipeError:  # as under `| head`
+        _drop_output()
+        return 0
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
-        if isinstance(error, BrokenPipeError):  # as under `| head`
-            return 0
-        print(f"{PROGRAM}: {printable(str(error))}", file=sys.stderr)
-        return 1
+        _drop_output()
+        if error.errno in _NO_ROOM and not error.filename:
+            return _fail(f"cannot write the output: {error.strerror}; make room, or send it elsewhere", 1)
+        return _fail(str(error), 1)
+
+
+def _run(argv: Sequence[str]) -> int:
+    from exporter.cli.arguments import parse_arguments  # here, so that an early Ctrl-C is caught too
+
+    call = parse_arguments(argv)
+    handler = logging.StreamHandler()
+    lead = "%(asctime)s %(levelname)s" if call.command in _SERVICES else f"{_PROGRAM}:"
+    handler.setFormatter(_PlainFormatter(f"{lead} %(message)s"))
+    logging.basicConfig(handlers=[handler], force=True)
+    if sys.stdout is None and call.command not in _SERVICES:
+        raise UsageError("standard output is closed; send it to a file or a pipe")
+    status: int = import_module(f"exporter.cli.{call.command}").run(call)
+    if sys.stdout is not None:
+        sys.stdout.flush()
     return status
+
+
+def _fail(message: str, status: int) -> int:
+    if sys.stderr is not None:
+        print(f"{_PROGRAM}: {printable(message)}", file=sys.stderr)
+    return status
+
+
+def _drop_output() -> None:
+    """Otherwise the flush at exit fails again, or waits for a reader that has stopped."""
+    if sys.__stdout__ is not None and sys.__stdout__ is sys.stdout:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.__stdout__.fileno())

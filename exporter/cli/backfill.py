@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import logging
 import math
 import sqlite3
 import sys
 import time
 from contextlib import closing
+from datetime import datetime
 
 from exporter.cli.arguments import Call, apply_log_level
-from exporter.cli.progress import LARGE, progress_bar
+from exporter.cli.progress import LARGE, progress_bar, reading_bar
+from exporter.config.settings import Settings
 from exporter.errors import ExporterError, UsageError
 from exporter.metrics.history import History
 from exporter.metrics.series import Series
@@ -18,6 +21,8 @@ from exporter.pipeline.oneshot import Reading
 
 JOB, PORT = "htcondor-log", 19618
 _AHEAD = 400 * 86400  # a stamp beyond this is damage, and must not stretch the output to its date
+_HUGE = 2 << 30
+log = logging.getLogger(__name__)
 
 
 def run(call: Call) -> int:
@@ -38,16 +43,25 @@ def run(call: Call) -> int:
     }
     try:
         with closing(History(series.metrics, step)) as history:
-            with progress_bar(
-                "Reading", reading.inputs.size, wanted=reading.inputs.size > LARGE
-            ) as reading.on_progress:
+            with reading_bar(reading):
                 last = replay(reading, series, history, labels, steps)
             status, written = reading.finish(), 0
-            with progress_bar("Writing", history.series, wanted=not sys.stdout.isatty()) as show:
-                for text, ends_series in history.write(last):
+            size = history.size(last)
+            _warn_of_size(size, history.first_step, settings)
+            with progress_bar("Writing", size, wanted=size > LARGE and not sys.stdout.isatty()) as show:
+                for text in history.write(last):
                     sys.stdout.buffer.write(text)
-                    if ends_series:
-                        show(written := written + 1)
+                    show(written := written + len(text))
     except sqlite3.Error as error:
         raise ExporterError(f"cannot use a temporary file: {error}; point TMPDIR at a folder with room") from None
     return status
+
+
+def _warn_of_size(size: int, first_step: int, settings: Settings) -> None:
+    if not size:
+        log.warning("the logs have no lines for this time, so there are no samples; check --since and --until")
+    elif size > _HUGE:
+        day = datetime.fromtimestamp(first_step, settings.sources[0].dialect.zone).date()
+        log.warning(
+            "the history begins on %s and takes %.0f GB; for less, give --since or a longer --step", day, size / 1e9
+        )

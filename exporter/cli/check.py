@@ -2,34 +2,50 @@
 
 from __future__ import annotations
 
+import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from exporter.classify.matcher import Matchers
 from exporter.classify.samples import sample_faults
 from exporter.classify.scanner import engine_name
 from exporter.cli.arguments import Call, apply_log_level
-from exporter.config.settings import Settings
+from exporter.cli.progress import reading_bar
+from exporter.config.settings import DEFAULT_INSTALLATION, Settings
 from exporter.errors import UsageError
 from exporter.metrics.series import Series
+from exporter.parse.lognames import UNKNOWN
 from exporter.parse.secrets import printable
 from exporter.pipeline.inputs import InputFile
 from exporter.pipeline.oneshot import Reading
+from exporter.web.preflight import describe_outputs
+
+_WRONG_CLOCK = 900.0
 
 
 def run(call: Call) -> int:
     settings = call.settings()
     apply_log_level(settings)
     rules = _check_rules(settings)
-    print(f"configuration: {call.options.get('config', 'none')}, valid")
-    print(f"rules: {rules}; scanner: {engine_name(settings.scanner)}")
+    outputs = list(describe_outputs(settings))
+    config = call.options.get("config")
+    _say([f"configuration: {config}, valid" if config else "configuration: no file", *outputs])
+    _say([f"rules: {rules}; scanner: {engine_name(settings.scanner)}"])
     reading = Reading(settings, time.time())
-    for host in sorted(reading.inputs.hosts):
-        for _ in reading.steps(host):
-            pass
-    for line in _describe(reading):
-        print(printable(line))
-    return reading.finish() or bool(reading.headerless)
+    with reading_bar(reading):
+        for host in sorted(reading.inputs.hosts):
+            for _ in reading.steps(host):
+                pass
+    _say(_describe(reading))
+    for warning in _warnings(reading):
+        _say(["", f"warning: {warning}"])
+    return reading.finish() or int(bool(reading.headerless))
+
+
+def _say(lines: Iterable[str]) -> None:
+    """At once, so that an error comes after it, and whatever the terminal's encoding lacks."""
+    text, encoding = "".join(printable(line) + "\n" for line in lines), sys.stdout.encoding
+    print(text.encode(encoding, errors="replace").decode(encoding), end="", flush=True)
 
 
 def _check_rules(settings: Settings) -> str:
@@ -57,10 +73,21 @@ def _describe(reading: Reading) -> Iterator[str]:
         yield ""
         yield "skipped"
         yield from (f"  {path:{width}}  {why}" for path, why in sorted(inputs.skipped.items()))
-    if any(not source.collectors for source in reading.settings.sources):
-        yield ""
-        yield "warning: no collectors are set, so any that fails is taken as the pool's, a flocking target too."
-        yield "List them under `collectors` in the configuration, or with --collector."
+
+
+def _warnings(reading: Reading) -> Iterator[str]:
+    unset = {source.installation for source in reading.settings.sources if not source.collectors}
+    if DEFAULT_INSTALLATION in unset:
+        yield (
+            "no collectors are set, so any that fails is taken as the pool's, a flocking target too; "
+            "list them under `collectors` in the configuration, or with --collector"
+        )
+    for installation in sorted(unset - {DEFAULT_INSTALLATION}):
+        yield f"no collectors are set for {installation}; list them under `collectors` in its entry of `logs`"
+    if unknown := [log.files[-1].path for log in reading.inputs.logs if log.daemon == UNKNOWN and log.files[-1].header]:
+        yield f"nothing tells which daemon wrote {unknown[0]}; say so under `names` in the configuration"
+    if (ahead := reading.newest - reading.now) > _WRONG_CLOCK:
+        yield f"the newest line is {ahead / 3600:.1f} hours ahead of this clock; give the daemons' zone with --timezone"
 
 
 def _header(file: InputFile) -> str:

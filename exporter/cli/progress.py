@@ -6,6 +6,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from exporter.pipeline.oneshot import Reading
+
 LARGE = 16 << 20  # bytes of logs
 
 
@@ -21,3 +23,9 @@ def progress_bar(what: str, total: int, *, wanted: bool) -> Iterator[Callable[[i
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
         task = progress.add_task(what, total=total)
         yield lambda done: progress.update(task, completed=done)
+
+
+@contextmanager
+def reading_bar(reading: Reading) -> Iterator[None]:
+    with progress_bar("Reading", reading.inputs.size, wanted=reading.inputs.size > LARGE) as reading.on_progress:
+        yield

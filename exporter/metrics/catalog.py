@@ -82,10 +82,13 @@ CLOCK_OFFSET = _gauge(
 CHECKPOINT_AGE = _gauge("exporter_checkpoint_age_seconds", (), "Age of the oldest change that is not yet saved.")
 CHECKPOINT_ERRORS = _counter("exporter_checkpoint_errors", (), "Checkpoints that could not be read or written.")
 CONFIG_OK = _gauge("exporter_config_last_reload_successful", (), "0 if the last reload was refused.")
+TEXTFILE_TIME = _gauge(
+    "exporter_textfile_timestamp_seconds", (), "When this textfile was written; at least every 30 s."
+)
 
 OF_EXPORTER = (
     *(BUILD_INFO, READY, HEALTHY, BYTES_READ, BYTES_BEHIND, BYTES_LOST, FILES_LOST, FILES, PROBLEMS, READ_ERRORS),
-    *(POLLED, CLOCK_OFFSET, CHECKPOINT_AGE, CHECKPOINT_ERRORS, CONFIG_OK),
+    *(POLLED, CLOCK_OFFSET, CHECKPOINT_AGE, CHECKPOINT_ERRORS, CONFIG_OK, TEXTFILE_TIME),
 )
 
 

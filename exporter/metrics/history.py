@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from exporter.metrics.catalog import Metric
 from exporter.metrics.exposition import OPENMETRICS_END, heading, number, series_name
@@ -39,35 +39,33 @@ class History:
         self._database.executemany("INSERT INTO changes VALUES (?, ?, ?, ?)", rows)
 
     @property
-    def series(self) -> int:
-        return int(self._database.execute("SELECT COUNT(DISTINCT series) FROM changes").fetchone()[0])
+    def first_step(self) -> int:
+        return int(self._database.execute("SELECT MIN(time) FROM changes").fetchone()[0] or 0)
 
-    def write(self, last: int) -> Iterator[tuple[bytes, bool]]:
-        """The text up to the step `last`, in pieces, each with whether it ends a series."""
+    def size(self, last: int) -> int:
+        """How many bytes of samples `write` gives."""
+        runs = (run for rank in self._ranks.values() for run in self._runs(rank, last))
+        return sum((len(lead) + len(f"{steps.start}\n")) * len(steps) for lead, steps in runs)
+
+    def write(self, last: int) -> Iterator[bytes]:
+        """The text up to the step `last`, in pieces."""
         for metric, rank in self._ranks.items():
-            rows = self._database.execute(
-                "SELECT series, time, value FROM changes WHERE rank = ? ORDER BY series, time", (rank,)
-            )
-            first = rows.fetchone()
-            if first is None:
-                continue
-            yield heading(metric, openmetrics=True), False
-            for (series, since, value), (following, until, _) in pairwise(_between(first, rows)):
-                steps = range(since, until if following == series else last + 1, self._step)
-                lead = "" if value is None else f"{series} {number(value)} "
-                for at in range(0, len(steps) if lead else 0, _LINES_A_WRITE):
-                    yield "".join([f"{lead}{time}\n" for time in steps[at : at + _LINES_A_WRITE]]).encode(), False
-                yield b"", following != series
-        yield OPENMETRICS_END, False
+            head = heading(metric, openmetrics=True)
+            for lead, steps in self._runs(rank, last):
+                for at in range(0, len(steps), _LINES_A_WRITE):
+                    yield head + b"".join([b"%b%d\n" % (lead, time) for time in steps[at : at + _LINES_A_WRITE]])
+                    head = b""
+        yield OPENMETRICS_END
 
     def close(self) -> None:
         self._database.close()
 
-
-_Change = tuple[str, int, float | None]
-
-
-def _between(first: _Change, rest: Iterator[_Change]) -> Iterator[_Change]:
-    yield first
-    yield from rest
-    yield "", 0, None
+    def _runs(self, rank: int, last: int) -> Iterator[tuple[bytes, range]]:
+        """Each series of a metric with a value, and the steps for which it keeps that."""
+        rows = self._database.execute(
+            "SELECT series, time, value FROM changes WHERE rank = ? ORDER BY series, time", (rank,)
+        )
+        for (series, since, value), (following, until, _) in pairwise(chain(rows, [("", 0, None)])):
+            end = min(until, last + 1) if following == series else last + 1
+            if value is not None and since < end:
+                yield f"{series} {number(value)} ".encode(), range(since, end, self._step)

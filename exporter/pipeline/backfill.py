@@ -8,6 +8,7 @@ from itertools import groupby
 
 from exporter.classify import events
 from exporter.classify.events import Event, Origin
+from exporter.ledger.daemons import is_long_lived
 from exporter.ledger.ledger import Ledger
 from exporter.ledger.merge import TimeMerge
 from exporter.metrics.history import History
@@ -17,6 +18,7 @@ from exporter.pipeline.places import Host
 
 # Two marks that travel with a log's events: it is about to begin, and it has a line at this time.
 _BEGINS, _WROTE = "log_begins", "log_wrote"
+_HOUR = 3600
 
 
 class _Replay:
@@ -86,7 +88,7 @@ def replay(
         ledger.collectors.use_addresses(reading.resolver.first_answers())
         replays.append(_Replay(ledger, series, history, labels[host], steps))
         for step in reading.steps(host):
-            for event in _with_marks(step, steps.step):
+            for event in _with_marks(step, steps.step, reading.now):
                 merge.add(event)
             replays[-1].apply(merge.release(step.horizon - steps.step))
     last = min(math.ceil(reading.newest / steps.step) * steps.step, steps[-1])
@@ -95,7 +97,7 @@ def replay(
     return last
 
 
-def _with_marks(step: Step, seconds: int) -> Iterator[Event]:
+def _with_marks(step: Step, seconds: int, now: float) -> Iterator[Event]:
     origin = Origin(step.log.daemon, step.log.name, "")
     if step.began:
         yield Event(step.began - seconds, _BEGINS, (), b"", "", origin, 0, b"")
@@ -105,6 +107,29 @@ def _with_marks(step: Step, seconds: int) -> Iterator[Event]:
     for event in step.events:
         latest = max(latest, event.time) if event.kind in events.LIFE_CYCLE else latest
         keyed.append((latest if event.kind in events.LIFE_CYCLE else event.time, event))
+    if is_long_lived(origin.daemon):  # that it still writes shows that it is up
+        times = _last_line_of_each_step(step, seconds, now)
+        keyed += [(time, Event(time, _WROTE, (), b"", "", origin, 0, b"")) for time in times]
     yield from (event for _, event in sorted(keyed, key=lambda each: each[0]))
     if step.time:
         yield Event(step.time, _WROTE, (), b"", "", origin, 0, b"")
+
+
+def _last_line_of_each_step(step: Step, seconds: int, now: float) -> Iterator[float]:
+    """Found by halving the block, since most lines are never looked at. Its very last line is left out."""
+    block, dialect = step.block, step.log.source.dialect
+    find, stamps = dialect.stamps.search, dialect.stamp_reader(now)
+    first = find(block)
+    time = stamps.read(first[1], step.time - _HOUR) if first else None
+    # Stretches that begin with a stamp: their offsets, the time of that stamp, and that of the one that follows.
+    stretches = [(first.start(), len(block), time, step.time)] if first and time else []
+    while stretches:
+        start, end, began, ended = stretches.pop()
+        if math.ceil(began / seconds) >= math.ceil(ended / seconds):
+            continue
+        middle = find(block, (start + end) // 2 + 1, end) or find(block, start + 1, end)
+        if middle is None:
+            yield began
+        else:
+            time = stamps.read(middle[1], began) or began
+            stretches += [(middle.start(), end, time, ended), (start, middle.start(), began, time)]

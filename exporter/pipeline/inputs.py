@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import io
 import os
 import stat
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -17,8 +17,9 @@ from exporter.errors import ExporterError, UsageError
 from exporter.follow import files
 from exporter.follow.discovery import Entry, layout, list_logs, name_of
 from exporter.parse import paste
-from exporter.parse.lines import LineCutter
 from exporter.parse.lognames import UNKNOWN
+from exporter.pipeline.blocks import Content
+from exporter.pipeline.pastes import logs_in
 from exporter.pipeline.places import NOT_A_LOG, Host, Place, cannot_read, looks_like_a_log, no_logs, places_of
 
 
@@ -46,7 +47,11 @@ class Inputs:
     hosts: dict[Host, list[InputLog]] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)  # path, and why
     errors: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     bytes_read: int = 0  # as stored, for a progress bar
+
+    def count(self, size: int) -> None:
+        self.bytes_read += size
 
     @property
     def logs(self) -> list[InputLog]:
@@ -69,6 +74,8 @@ class _Finder:
         self._max_line, self._now = settings.limits.line_bytes, now
         self._inputs = Inputs()
         self._entries: dict[tuple[Host, Path, str], tuple[Source, dict[str, Entry]]] = {}
+        # PATHs with nothing to read. Among others they are no error, for `scan /var/log/condor/*` has many.
+        self._refusals: list[ExporterError] = []
 
     def add(self, source: Source) -> None:
         path = source.path
@@ -76,54 +83,65 @@ class _Finder:
             if path == STDIN:
                 if sys.stdin is None:
                     raise UsageError("standard input is closed; give a log file or folder")
-                return self._add_text(source, sys.stdin.buffer, "-")
-            if stat.S_ISFIFO(path.stat().st_mode):  # as from the shell's <(ssh host cat ...)
-                return self._add_text(source, path.open("rb"), str(path))
+                return self._add_stream(source, sys.stdin.buffer, "-")
+            mode = path.stat().st_mode
+            if stat.S_ISFIFO(mode) or stat.S_ISCHR(mode):  # as from the shell's <(ssh host cat ...)
+                return self._add_stream(source, path.open("rb"), str(path))
             found = layout(path, source.names)
-            if found.only and not name_of(found.only, source.names).daemon:
-                self._require_readable_name(source, found.only)
-                return self._add_text(source, files.open_raw(path), str(path))
-        except FileNotFoundError as error:
+        except (FileNotFoundError, NotADirectoryError) as error:
             raise UsageError(cannot_read(path, error)) from None
         except OSError as error:
             raise ExporterError(cannot_read(path, error)) from None
-        if found.only:
-            self._require_readable_name(source, found.only)
-        errors = len(self._inputs.errors)
-        if not sum(self._add_place(host, place) for host, place in places_of(source, found)):
-            raise ExporterError(self._inputs.errors[errors] if self._inputs.errors[errors:] else no_logs(path))
+        if found.only and (why := name_of(found.only, source.names).skipped):
+            self._inputs.skipped[str(path)] = why
+            remedy = "give a daemon's log, such as MasterLog, or its folder"
+            self._refusals.append(UsageError(f"{path} is not read ({why}); {remedy}"))
+        elif not sum(self._add_place(host, place) for host, place in places_of(source, found)):
+            self._inputs.warnings.append(no_logs(path))
+            self._refusals.append(ExporterError(no_logs(path)))
         return None
 
     def finish(self) -> Inputs:
+        inputs = self._inputs
         for (host, folder, name), (source, entries) in self._entries.items():
             ordered = files.oldest_first(list(entries.values()), partial(source.dialect.first_time, now=self._now))
             members = [
                 InputFile(str(e.path), e.status.st_size, partial(self._file_blocks, e.path, source)) for e in ordered
             ]
             log = InputLog(str(folder / name), ordered[0].name.daemon or UNKNOWN, source, members)
-            self._inputs.hosts.setdefault(host, []).append(log)
-        return self._inputs
+            may_be_a_mail = not ordered[0].name.daemon and len(members) == 1 and members[0].size <= paste.MAX_PASTE
+            inputs.hosts.setdefault(host, []).extend(self._split(log) if may_be_a_mail else [log])
+        if not inputs.hosts:
+            raise ExporterError(inputs.errors[0]) if inputs.errors else self._refusals[0]
+        self._warn_of_mixed_hosts()
+        return inputs
 
-    def _require_readable_name(self, source: Source, file: str) -> None:
-        if why := name_of(file, source.names).skipped:
-            raise UsageError(
-                f"{source.path} is not read ({why}); give a daemon's log, such as MasterLog, or its folder"
-            )
+    def _warn_of_mixed_hosts(self) -> None:
+        first: dict[Host, Path] = {}
+        for host, folder, name in self._entries:
+            if name == "MasterLog" and first.setdefault(host, folder) != folder:
+                self._inputs.warnings.append(
+                    f"{first[host]} and {folder} are both read as the host {host.name}; if they are from two hosts, "
+                    "give the folder above them, or name each under `logs` in the configuration"
+                )
+                return
 
     def _add_place(self, host: Host, place: Place) -> int:
-        """Returns how many files it has."""
+        """Returns how many files it has, read or not."""
         inputs, source = self._inputs, place.source
         try:
             listing = list_logs(place.folder, source.names, place.only)
         except OSError as error:
-            if os.path.isdir(place.folder):  # else it is a link to a file or to nothing
-                inputs.errors.append(cannot_read(place.folder, error))
-            return 0
+            if not os.path.isdir(place.folder):  # a link to a file or to nothing
+                return 0
+            inputs.errors.append(cannot_read(place.folder, error))
+            return 1
         inputs.skipped |= {str(place.folder / file): why for file, why in listing.skipped.items() if not place.only}
-        for file, failure in listing.failed.items():
-            if name_of(file, source.names).daemon:
-                inputs.errors.append(cannot_read(place.folder / file, failure))
         count = 0
+        for file, failure in listing.failed.items():
+            if name_of(file, source.names).daemon and place.only in ("", file):
+                inputs.errors.append(cannot_read(place.folder / file, failure))
+                count += 1
         for name, entries in listing.logs.items():
             present = {entry.file for entry in entries}
             for entry in entries:
@@ -131,7 +149,7 @@ class _Finder:
                     continue
                 if not place.only and entry.file.endswith(".gz") and entry.file[:-3] in present:
                     inputs.skipped[str(entry.path)] = "compressed copy of a file that is read"
-                elif entry.name.daemon or self._is_a_log(entry, source):
+                elif place.only or entry.name.daemon or self._is_a_log(entry, source):
                     self._entries.setdefault((host, place.folder, name), (source, {}))[1][entry.file] = entry
                     count += 1
         inputs.skipped.pop(str(place.folder), None)
@@ -139,7 +157,7 @@ class _Finder:
 
     def _is_a_log(self, entry: Entry, source: Source) -> bool:
         try:
-            head = files.head_lines(entry.path)
+            head = paste.whole_lines(files.head_lines(entry.path))
             if looks_like_a_log(paste.repair(head, source.dialect), source.dialect, self._now):
                 return True
             self._inputs.skipped[str(entry.path)] = NOT_A_LOG
@@ -147,68 +165,34 @@ class _Finder:
             self._inputs.skipped[str(entry.path)] = cannot_read("it", error)
         return False
 
-    def _add_text(self, source: Source, file: IO[bytes], path: str) -> None:
-        """Text with no name to go by. If it is small, it may be a mail that quotes several logs."""
-        blocks = self._blocks(file, source)
-        first, second = next(blocks, b""), next(blocks, None)
-        logs = self._inputs.hosts.setdefault(Host(source.host, source.installation), [])
-        if second is not None:
-            size = os.fstat(file.fileno()).st_size
-            logs.append(
-                InputLog(path, UNKNOWN, source, [InputFile(path, size, lambda: _chain([first, second], blocks))])
-            )
-            return
-        parts = [part for part in paste.sections(first, source.dialect) if source.dialect.stamps.search(part[1])]
-        for number, (daemon, text) in enumerate(parts or [("", first or b"?\n")]):
-            logs.append(
-                InputLog(f"{path}#{number}", daemon or UNKNOWN, source, [InputFile(path, 0, partial(iter, [text]))])
-            )
+    def _add_stream(self, source: Source, stream: IO[bytes], path: str) -> None:
+        content = Content(stream, self._inputs.count)
+        if not content.is_small:
+            file = InputFile(path, 0, partial(content.blocks, source.dialect, self._max_line))
+            logs = [InputLog(path, UNKNOWN, source, [file])]
+        elif (data := content.take_head()).strip():
+            logs = _pasted_logs(path, source, logs_in(data, source) or {UNKNOWN: paste.whole_lines(data)})
+        else:
+            what = "standard input" if path == "-" else path
+            raise ExporterError(f"{what} is empty; send a daemon's log into it, or give a log file or folder")
+        self._inputs.hosts.setdefault(Host(source.host, source.installation), []).extend(logs)
+
+    def _split(self, log: InputLog) -> list[InputLog]:
+        """A small file whose name says nothing, as one log for each daemon that it quotes."""
+        path = log.files[0].path
+        # A failure shows again when the log is read, and is reported then.
+        with suppress(OSError), closing(Content(files.open_raw(Path(path)), lambda _: None)) as content:
+            if content.is_small and (texts := logs_in(content.take_head(), log.source)):
+                self._inputs.count(log.files[0].size)
+                return _pasted_logs(path, log.source, texts)
+        return [log]
 
     def _file_blocks(self, path: Path, source: Source) -> Iterator[bytes]:
-        yield from self._blocks(files.open_raw(path), source)
-
-    def _blocks(self, raw: IO[bytes], source: Source) -> Iterator[bytes]:
-        """Whole lines. Input of the size of a mail comes as one block, with a mail's damage undone."""
-        cutter = LineCutter(self._max_line)
-        with raw, files.gzip_errors():
-            counted = io.BufferedReader(_Counted(raw, self._inputs))
-            compressed = counted.peek(2).startswith(files.GZIP_MAGIC)
-            # One step of unpacking at a time, so that all before any damage is counted.
-            read = files.unzipped(counted).read1 if compressed else counted.read
-            head = b""
-            try:
-                while len(head) <= paste.MAX_PASTE and (data := read(files.BLOCK)):
-                    head += data
-            except Exception:
-                yield cutter.feed(head)
-                raise
-            if len(head) <= paste.MAX_PASTE:
-                raw.close()  # a host can have more logs than a process has descriptors
-                lines = [paste.repair(paste.whole_lines(head), source.dialect)]
-                del head, data
-                yield lines.pop()
-                return
-            yield cutter.feed(head)
-            del head
-            while data := read(files.BLOCK):
-                yield cutter.feed(data)
-            yield cutter.flush()
+        return Content(files.open_raw(path), self._inputs.count).blocks(source.dialect, self._max_line)
 
 
-class _Counted(io.RawIOBase):
-    def __init__(self, file: IO[bytes], inputs: Inputs) -> None:
-        self._file, self._inputs = file, inputs
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
-        count: int = self._file.readinto(buffer) or 0  # type: ignore[attr-defined]
-        self._inputs.bytes_read += count
-        return count
-
-
-def _chain(first: list[bytes], rest: Iterator[bytes]) -> Iterator[bytes]:
-    while first:
-        yield first.pop(0)
-    yield from rest
+def _pasted_logs(path: str, source: Source, texts: dict[str, bytes]) -> list[InputLog]:
+    return [
+        InputLog(f"{path}#{daemon}", daemon, source, [InputFile(path, 0, partial(iter, [text]))])
+        for daemon, text in texts.items()
+    ]

@@ -7,6 +7,7 @@ import logging
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from exporter.classify.events import Event
 from exporter.classify.matcher import Matchers
@@ -27,17 +28,19 @@ class Step:
 
     events: list[Event]
     log: InputLog
+    block: bytes
     began: float  # the time of the log's first line, if that is in this block
     time: float  # of the log's last line so far; 0 if none had a header
-    horizon: float  # all of the host's logs have been read up to here
     readable: bool  # it has shown a header, or is empty
+    is_last: bool = False
+    horizon: float = 0.0  # all of the host's logs have been read up to here
 
 
 class Reading:
     """One pass over the PATHs. `now` is the wall clock, which only places dates that have no year."""
 
     def __init__(self, settings: Settings, now: float, *, number_lines: bool = False) -> None:
-        self.settings, self._now, self._number_lines = settings, now, number_lines
+        self.settings, self.now, self._number_lines = settings, now, number_lines
         self.matchers = Matchers(settings.rules, settings.scanner)
         self.resolver = Resolver(settings)
         self.inputs = find_inputs(settings, now)
@@ -62,19 +65,17 @@ class Reading:
 
     def steps(self, host: Host) -> Iterator[Step]:
         """Always a block of the log that is furthest behind, so that little has to wait to be put in order."""
-        logs = self.inputs.hosts[host]
-        readers = [self._read(each) for each in logs]
-        behind = [(0.0, number) for number in range(len(logs))]
+        readers = [self._read(each) for each in self.inputs.hosts[host]]
+        behind = [(0.0, number) for number in range(len(readers))]
         while behind:
             _, number = heapq.heappop(behind)
-            events, began, time, done = next(readers[number])
-            if not done:
-                heapq.heappush(behind, (time, number))
-            self.newest = max(self.newest, time)
+            step = next(readers[number])
+            if not step.is_last:
+                heapq.heappush(behind, (step.time, number))
+            step.horizon, self.newest = behind[0][0] if behind else math.inf, max(self.newest, step.time)
             if self.on_progress:
                 self.on_progress(self.inputs.bytes_read)
-            empty = done and all(file.empty for file in logs[number].files)
-            yield Step(events, logs[number], began, time, behind[0][0] if behind else math.inf, bool(time) or empty)
+            yield step
 
     @property
     def headerless(self) -> list[InputFile]:
@@ -84,29 +85,33 @@ class Reading:
 
     def finish(self) -> int:
         """Report what could not be read. Returns the exit status, or raises if nothing could."""
-        problems = [*self.inputs.errors, *(f"{file.path}: {NO_HEADER}" for file in self.headerless)]
+        names = ("standard input" if file.path == "-" else file.path for file in self.headerless)
+        problems = [*self.inputs.errors, *(f"{name}: {NO_HEADER}" for name in names)]
         if problems and not self.newest:
             more = f" (and {len(problems) - 1} more like it)" if problems[1:] else ""
             raise ExporterError(problems[0] + more)
-        for problem in problems:
+        for problem in (*problems, *self.inputs.warnings):
             log.warning("%s", problem)
         return 1 if self.inputs.errors else 0
 
-    def _read(self, source: InputLog) -> Iterator[tuple[list[Event], float, float, bool]]:
-        state = StreamState(source.daemon)
+    def _read(self, source: InputLog) -> Iterator[Step]:
+        """Keeps no block between two steps, since hundreds of logs can be half read."""
         options = stream_options(self.settings, source.source, self.matchers, number_lines=self._number_lines)
-        stream = LogStream(source.name, state, options)
+        stream = LogStream(source.name, StreamState(source.daemon), options)
         for file in source.files:
             stream.start_file()
             try:
-                for block in file.blocks():
-                    file.empty = file.empty and not block.strip(b"\xef\xbb\xbf \t\r\n")
-                    began = None if state.time else options.dialect.first_time(block, self._now)
-                    events = stream.feed(block, self._now, file.path, stream.next_line)
-                    source.daemon, file.header = state.daemon, stream.stamps.format_name
-                    del block
-                    yield events, began or 0.0, state.time, False
+                yield from map(partial(self._feed, stream, source, file), file.blocks())
             except OSError as error:
                 file.empty, file.failed = False, True
                 self.inputs.errors.append(cannot_read(file.path, error))
-        yield stream.release(), 0.0, state.time, True
+        readable = bool(stream.state.time) or all(file.empty for file in source.files)
+        yield Step(stream.release(), source, b"", 0.0, stream.state.time, readable, is_last=True)
+
+    def _feed(self, stream: LogStream, source: InputLog, file: InputFile, block: bytes) -> Step:
+        state = stream.state
+        file.empty = file.empty and not block.strip(b"\xef\xbb\xbf \t\r\n")
+        began = None if state.time else stream.options.dialect.first_time(block, self.now)
+        events = stream.feed(block, self.now, file.path, stream.next_line)
+        source.daemon, file.header = state.daemon, stream.stamps.format_name
+        return Step(events, source, block, began or 0.0, state.time, bool(state.time))

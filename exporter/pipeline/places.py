@@ -53,18 +53,21 @@ def stream_options(settings: Settings, source: Source, matchers: Matchers, *, nu
 
 
 def looks_like_a_log(head: bytes, dialect: Dialect, now: float) -> bool:
-    """For a file whose name says nothing. Other programs write ISO dates too, so those alone prove nothing."""
+    """For a file whose name says nothing. Other programs write ISO dates and long numbers too, which prove nothing."""
     reader = dialect.stamp_reader(now)
     if not any(reader.read(found[1], 0.0) for found in dialect.stamps.finditer(head)):
         return False
-    return reader.format_name in {form.name for form in STOCK + dialect.custom_formats} or sniff_daemon(head) != UNKNOWN
+    telling = {form.name for form in STOCK if "epoch" not in form.name} | {form.name for form in dialect.custom_formats}
+    return reader.format_name in telling or sniff_daemon(head) != UNKNOWN
 
 
 def cannot_read(path: Path | str, error: OSError) -> str:
-    if error.errno == errno.ENOENT:
+    if error.errno in (errno.ENOENT, errno.ENOTDIR):
         return f"{path} does not exist; `condor_config_val LOG` shows where the logs are"
     if error.errno in (errno.EACCES, errno.EPERM):
         return f"cannot read {path}: permission denied; run as a user that may read the logs"
+    if type(error).__name__ == "BadGzipFile" or "gzip" in (error.strerror or ""):
+        return f"cannot read {path}: the gzip data is damaged or cut short; copy the file again, or remove it"
     return f"cannot read {path}: {error.strerror or error}; check the file and its disk or mount"
 
 
