@@ -53,11 +53,19 @@ _FLAGS = {
     "--collector": _flag(
         "a collector of the pool; may be repeated", "HOST[:PORT]", values.collectors, dest="collectors", action="extend"
     ),
-    "--log.level": _flag("of the exporter's own log (default: info)", choices=values.LOG_LEVELS, dest="log_level"),
+    "--log.level": _flag(
+        "how much the exporter says of itself: debug, info (the default), warn or error",
+        "LEVEL",
+        choices=values.LOG_LEVELS,
+        dest="log_level",
+    ),
     "--state-dir": _flag("where the checkpoint is kept", "DIR", Path),
     "--from-start": _flag("on a first start, count what is already in the logs"),
     "--web.listen-address": _flag(
-        "may be repeated (default: :19618)", "[HOST]:PORT", values.listen_address, action="append"
+        "where to serve; may be repeated (default: :19618, on every interface)",
+        "[HOST]:PORT",
+        values.listen_address,
+        action="append",
     ),
     "--web.config.file": _flag(
         "TLS and basic auth, in the format of Prometheus's exporter-toolkit", "FILE", _file, dest="web.config_file"
@@ -69,10 +77,10 @@ _FLAGS = {
     ),
     "--web.enable-lifecycle": _flag("allow POST /-/reload"),
     "--web.show-log-lines": _flag("quote log lines on the status page even without authentication"),
-    "--format": _flag("of the report (default: text)", choices=("text", "json", "html"), dest="option.format"),
+    "--format": _flag("the report's format (default: text)", choices=("text", "json", "html"), dest="option.format"),
     "--since": _flag("from this time on: '2025-03-30 14:00', or 2h for two hours ago", "TIME", dest="option.since"),
     "--until": _flag("up to this time", "TIME", dest="option.until"),
-    "--step": _flag("between two samples (default: 60)", "SECONDS", values.seconds, dest="option.step"),
+    "--step": _flag("time between two samples (default: 60)", "SECONDS", values.seconds, dest="option.step"),
     "--label": _flag(
         "add to every series, or replace job or instance; may be repeated",
         "NAME=VALUE",
@@ -97,9 +105,17 @@ _COMMANDS = {
     "check": ("test the configuration and the rules; list each file and how it is read", _READING + _SERVING),
     "demo": (
         "replay a recorded outage through `serve`; needs no HTCondor",
-        ("--log.level", "--speed", "--state-dir", "--web.listen-address"),
+        ("--log.level", "--speed", "--state-dir", "--web.listen-address", "--web.config.file"),
     ),
 }
+
+_EXAMPLES = f"""examples:
+  {PROGRAM} demo --speed 10
+  {PROGRAM} serve /var/log/condor --collector cm.example.org
+  {PROGRAM} diagnose /var/log/condor --since 2h
+
+The flags above are those of `serve`; `{PROGRAM} COMMAND --help` has each command's.
+"""
 
 
 @dataclass(frozen=True)
@@ -146,6 +162,7 @@ def parse_arguments(argv: Sequence[str]) -> Call:
         description=about
         if command
         else f"Count failures in HTCondor daemon logs, for Prometheus.\n\ncommands:\n{listing}",
+        epilog=None if command else _EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         argument_default=argparse.SUPPRESS,
         allow_abbrev=False,
@@ -171,6 +188,8 @@ def _split_command(argv: list[str]) -> tuple[str, list[str]]:
             continue
         if word in _COMMANDS:
             return word, argv[:at] + argv[at + 1 :]
+        if word == "help" and not os.path.exists(word):
+            return _split_command([*argv[at + 1 :], "--help"])
         # Otherwise `serve` would wait for a folder of that name.
         if word.isalpha() and not os.path.exists(word) and (close := _closest(word, list(_COMMANDS))):
             raise UsageError(f"there is no command or folder {word!r}; did you mean `{close}`?")

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
+import sys
 import tempfile
 import time
 from datetime import UTC
 from pathlib import Path
 
-from exporter.cli.arguments import Call
+from exporter.cli.arguments import PROGRAM, Call
 from exporter.cli.serve import Service
 from exporter.config.loader import load_settings
 from exporter.demo.replay import Replay
+from exporter.follow import system
 from exporter.pipeline.live import Live
 
 _WATCHED = ("socket_errors", "collector_unreachable", "daemon_restarts", "claim_failures")
@@ -36,7 +38,10 @@ def run(call: Call) -> int:
             "web.show_log_lines": True,
         }
         narrator = _Narrator(replay, logs)
-        return Service(lambda: load_settings([str(logs)], None, flags)).run(narrator.introduce, narrator.tick)
+        # There is nothing to reload, and a hang-up means that the terminal was closed.
+        stop_signals = (*system.STOP_SIGNALS, *system.RELOAD_SIGNALS)
+        service = Service(lambda: load_settings([str(logs)], None, flags), stop_signals)
+        return service.run(narrator.introduce, narrator.tick)
 
 
 class _Narrator:
@@ -47,7 +52,11 @@ class _Narrator:
     def introduce(self, url: str) -> None:
         print(
             "Replaying the logs of a real three-host pool (cm, ap, ep) whose central manager goes down.\n"
-            f"  metrics  {url}/metrics\n  status   {url}/\n  logs     {self._logs}\nCtrl-C stops it.\n",
+            f"  status   {url}/\n"
+            f"  metrics  {url}/metrics\n"
+            f"  logs     {self._logs}\n"
+            f"  cause    {_own_command()} diagnose --timezone UTC {self._logs}\n"
+            f"It takes {self._replay.seconds:.0f} s (--speed changes that). Ctrl-C stops it and removes the logs.\n",
             flush=True,
         )
 
@@ -57,11 +66,17 @@ class _Narrator:
             print(time.strftime("%H:%M:%S"), happening, flush=True)
         if live.ready and now - self._said_at >= _REPORT_EVERY:
             page = live.page().decode()
-            totals = ", ".join(f"{name} {sum(_values(page, name + '_total')):.0f}" for name in _WATCHED)
-            summary = f"{totals}; {_values(page, 'collector_reachable').count(0)} daemons cannot reach the collector"
+            totals = "  ".join(f"{name} {sum(_values(page, name + '_total')):<2.0f}" for name in _WATCHED)
+            cut_off = _values(page, "collector_reachable").count(0)
+            summary = f"{totals}  daemons without a collector: {cut_off}"
             if summary != self._said:
                 print(time.strftime("%H:%M:%S"), " ", summary, flush=True)
             self._said, self._said_at = summary, now
+
+
+def _own_command() -> str:
+    """As it was typed, since it may not be on the PATH."""
+    return sys.argv[0] if PROGRAM in Path(sys.argv[0]).name else f"{sys.executable} -m exporter"
 
 
 def _values(page: str, metric: str) -> list[float]:

@@ -6,19 +6,21 @@ import logging
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import ExitStack
 
 from exporter import __version__
 from exporter.classify.scanner import engine_name
 from exporter.cli.arguments import PROGRAM, Call, apply_log_level
 from exporter.config import machine
-from exporter.config.settings import STDIN, Settings
+from exporter.config.settings import STDIN, Settings, Web
 from exporter.errors import ExporterError, UsageError
 from exporter.follow import system
 from exporter.pipeline.live import Live
 from exporter.web.app import App
-from exporter.web.server import Listener
+from exporter.web.guard import Guard
+from exporter.web.server import Server
+from exporter.web.textfile import Textfile, check_textfile
 
 _TICK = 0.25
 log = logging.getLogger(__name__)
@@ -31,10 +33,11 @@ def run(call: Call) -> int:
 class Service:
     """`load` gives the settings, at the start and at each reload."""
 
-    def __init__(self, load: Callable[[], Settings]) -> None:
-        self._load = load
+    def __init__(self, load: Callable[[], Settings], stop_signals: Collection[int] = system.STOP_SIGNALS) -> None:
+        self._load, self._stop_signals = load, stop_signals
         self._signals: list[int] = []
         self._reloading = threading.Lock()
+        self._reload_failed = False
 
     def run(self, on_start: Callable[[str], None] | None = None, on_tick: Callable[[Live], None] | None = None) -> int:
         """`on_start` gets the first URL; `on_tick` is called a few times a second."""
@@ -42,26 +45,34 @@ class Service:
             signal.signal(number, lambda received, _: self._signals.append(received))
         settings = self._settings()
         apply_log_level(settings)
+        guard = self._guard = Guard(settings.web.config_file)
+        if settings.textfile:
+            check_textfile(settings.textfile)
         with ExitStack() as stack:
-            listeners = []
-            for address in settings.web.listen_address:
-                listeners.append(Listener(address))
-                stack.callback(listeners[-1].stop)
+            addresses = settings.web.listen_address
+            server = Server(() if settings.textfile and addresses is Web.listen_address else addresses, guard)
+            stack.callback(server.stop)
             state_dir = settings.state_dir or machine.state_folder()
             live = self._live = Live(settings, state_dir)
-            app = App(live, self.reload)
-            for listener in listeners:
-                listener.start(app)
-                log.info("%s %s serves %s/metrics", PROGRAM, __version__, listener.url)
+            if settings.textfile:
+                textfile = Textfile(settings.textfile, live.page)
+                textfile.start()
+                stack.callback(textfile.stop)
+                log.info("%s %s writes %s", PROGRAM, __version__, settings.textfile)
+            if urls := server.urls:
+                server.start(App(live, self.reload))
+            for url in urls:
+                log.info("%s %s serves %s/metrics (%s)", PROGRAM, __version__, url, guard.policy())
             paths = ", ".join(str(source.path) for source in settings.sources)
             log.info("reading %s with %s; state in %s", paths, engine_name(settings.scanner), state_dir)
             live.start()
             stack.callback(live.stop)
             if on_start:
-                on_start(listeners[0].url)
+                on_start(urls[0])
             while not self._handle_signals():
                 time.sleep(_TICK)
                 live.supervisor.check()
+                self._show_faults()
                 if on_tick:
                     on_tick(live)
         log.info("stopped")
@@ -72,17 +83,24 @@ class Service:
         with self._reloading:
             try:
                 old, new = live.settings, self._settings()
+                self._guard.move_to(new.web.config_file)
                 applied = live.reload(new)
+                self._reload_failed = False
             except ExporterError as error:
-                live.config_ok = False
+                self._reload_failed = True
                 log.error("the old configuration stays in force: %s", error)
                 raise
-            live.config_ok = True
+            finally:
+                self._show_faults()
             apply_log_level(new)
-            if (old.web.listen_address, old.state_dir) != (new.web.listen_address, new.state_dir):
-                log.warning("a new listen address or state folder takes effect only after a restart")
+            before = _fixed_at_start(old)
+            if changed := [key for key, value in _fixed_at_start(new).items() if value != before[key]]:
+                log.warning("a new %s takes effect only after a restart", " or ".join(changed))
             applied.wait(10)
             log.info("configuration reloaded")
+
+    def _show_faults(self) -> None:
+        self._live.config_ok = not (self._reload_failed or self._guard.fault)
 
     def _settings(self) -> Settings:
         settings = self._load()
@@ -93,7 +111,7 @@ class Service:
     def _handle_signals(self) -> bool:
         """Returns whether to stop."""
         while self._signals:
-            if self._signals.pop(0) in system.STOP_SIGNALS:
+            if self._signals.pop(0) in self._stop_signals:
                 return True
             # In a thread, because this one must go on watching the reader.
             threading.Thread(target=self._reload_quietly, name="reload", daemon=True).start()
@@ -104,3 +122,11 @@ class Service:
             self.reload()
         except ExporterError:
             return  # logged, and shown in the metrics
+
+
+def _fixed_at_start(settings: Settings) -> dict[str, object]:
+    return {
+        "listen address": settings.web.listen_address,
+        "state folder": settings.state_dir,
+        "textfile": settings.textfile,
+    }

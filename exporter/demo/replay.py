@@ -38,6 +38,7 @@ class Replay:
                 records.append((at, folder / log.relative_to(RECORDING), text))
         self._records = deque(sorted(records, key=lambda record: record[0]))
         self._marks = deque((moved(at), _EXPLAINED.get(what, what)) for at, what in marks)
+        self.seconds = self._marks[-1][0] - now
         self._running: set[Path] = set()
         self._touched_at = now
 

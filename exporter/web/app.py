@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import threading
+import time
 import zlib
 from collections.abc import Callable, Iterable
 from http import HTTPStatus
@@ -13,10 +15,19 @@ from prometheus_client.exposition import choose_encoder, gzip_accepted
 
 from exporter.errors import ExporterError
 from exporter.pipeline.live import Live
+from exporter.web.conversation import CERTIFIED, POLICY
+from exporter.web.limits import Busy, ShortQueue
+from exporter.web.policy import Policy
 from exporter.web.status import StatusPage
 
 _TEXT = "text/plain; charset=utf-8"
 _READ = ("GET", "HEAD")
+_AUTHENTICATED = "exporter.authenticated"
+# The status page quotes the logs. It has inline styles and a form to itself, and may load and run nothing.
+_PAGE_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+_ALWAYS = (("X-Content-Type-Options", "nosniff"), ("Cache-Control", "no-store"), ("Vary", "Accept, Accept-Encoding"))
 
 
 class Response(NamedTuple):
@@ -30,12 +41,27 @@ def say(status: HTTPStatus, text: str, *headers: tuple[str, str]) -> Response:
     return Response(status, text.encode(errors="replace") + b"\n", _TEXT, headers)
 
 
+def _refusal(request: WSGIEnvironment, policy: Policy) -> Response | None:
+    """Comes before every route, so that a stranger does not even learn which exist."""
+    if policy.closed:
+        return say(HTTPStatus.SERVICE_UNAVAILABLE, "The web configuration is broken; see the exporter's log.")
+    if policy.rate_limit:
+        policy.rate_limit.take(time.monotonic())
+    if policy.passwords and not policy.passwords.accept(request.get("HTTP_AUTHORIZATION", "")):
+        challenge = ("WWW-Authenticate", 'Basic realm="htcondor-log-exporter", charset="UTF-8"')
+        return say(HTTPStatus.UNAUTHORIZED, "A user name and its password are needed.", challenge)
+    request[_AUTHENTICATED] = bool(policy.passwords or request[CERTIFIED])
+    return None
+
+
 class App:
     """`reload` raises ExporterError if the new configuration is refused."""
 
     def __init__(self, live: Live, reload: Callable[[], None]) -> None:
         self._live, self._reload = live, reload
         self._status = StatusPage(live)
+        self._slow_work = ShortQueue()
+        self._rendering = threading.Semaphore(2)  # more would only take more memory
         self._process = CollectorRegistry()
         ProcessCollector(registry=self._process)
         self._routes: dict[str, tuple[tuple[str, ...], Callable[[WSGIEnvironment], Response]]] = {
@@ -47,8 +73,14 @@ class App:
         }
 
     def __call__(self, request: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        status, body, content_type, extra = self._respond(request)
-        headers = [("Content-Type", content_type), ("Vary", "Accept, Accept-Encoding"), *extra]
+        policy: Policy = request[POLICY]
+        try:
+            status, body, content_type, extra = _refusal(request, policy) or self._respond(request)
+        except Busy:
+            status, body, content_type, extra = say(
+                HTTPStatus.TOO_MANY_REQUESTS, "Too many requests; try again.", ("Retry-After", "1")
+            )
+        headers = list(dict.fromkeys([("Content-Type", content_type), *_ALWAYS, *extra, *policy.headers]))
         if len(body) > 512 and gzip_accepted(request.get("HTTP_ACCEPT_ENCODING", "")):
             body = zlib.compress(body, level=1, wbits=zlib.MAX_WBITS | 16)
             headers.append(("Content-Encoding", "gzip"))
@@ -65,13 +97,17 @@ class App:
         return handle(request)
 
     def _index(self, request: WSGIEnvironment) -> Response:
-        page = self._status.render(request.get("QUERY_STRING", ""), show_lines=self._live.settings.web.show_log_lines)
-        return Response(HTTPStatus.OK, page, "text/html; charset=utf-8")
+        show_lines = request[_AUTHENTICATED] or self._live.settings.web.show_log_lines
+        with self._slow_work.turn():
+            page = self._status.render(request.get("QUERY_STRING", ""), show_lines=show_lines)
+        headers = (("Content-Security-Policy", _PAGE_POLICY), ("Referrer-Policy", "no-referrer"))
+        return Response(HTTPStatus.OK, page, "text/html; charset=utf-8", headers)
 
     def _metrics(self, request: WSGIEnvironment) -> Response:
         encode, content_type = choose_encoder(request.get("HTTP_ACCEPT", ""))
-        page = self._live.page(openmetrics="openmetrics" in content_type)
-        return Response(HTTPStatus.OK, page + encode(self._process), content_type)
+        with self._rendering:
+            page = self._live.page(openmetrics="openmetrics" in content_type) + encode(self._process)
+        return Response(HTTPStatus.OK, page, content_type)
 
     def _healthy(self, _: WSGIEnvironment) -> Response:
         fault = self._live.fault
@@ -90,7 +126,8 @@ class App:
                 HTTPStatus.FORBIDDEN, "Reloading over HTTP is off; start with --web.enable-lifecycle, or send SIGHUP."
             )
         try:
-            self._reload()
+            with self._slow_work.turn():
+                self._reload()
         except ExporterError as error:
             return say(HTTPStatus.INTERNAL_SERVER_ERROR, f"The old configuration stays in force: {error}")
         return say(HTTPStatus.OK, "Reloaded.")

@@ -1,0 +1,18 @@
+"""What `check` says about where the metrics go."""
+
+from __future__ import annotations
+
+from exporter.config.settings import Settings
+from exporter.web.guard import Guard
+from exporter.web.textfile import check_textfile
+
+
+def describe_outputs(settings: Settings) -> list[str]:
+    """Raises UsageError where `serve` would."""
+    lines = []
+    if path := settings.web.config_file:
+        lines.append(f"web configuration: {path}, valid; {Guard(path).policy()}")
+    if settings.textfile:
+        check_textfile(settings.textfile)
+        lines.append(f"textfile: {settings.textfile}")
+    return lines
