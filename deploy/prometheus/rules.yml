@@ -12,6 +12,17 @@ groups:
   - name: htcondor-collector
     interval: 30s
     rules:
+      # With `serve --textfile` there is no `up`, and a dead exporter leaves its last file behind.
+      - record: instance:htcondor_exporter:down
+        expr: |
+          group by (pool, job, instance, ephemeral) (
+            up{job="htcondor-log"} == 0
+            or (
+              time() - htcondor_log_exporter_textfile_timestamp_seconds > 120
+              and changes(htcondor_log_exporter_textfile_timestamp_seconds[2m15s]) == 0
+            )
+          )
+
       # ---- What the managers' own logs say. A manager is a host with a collector's log.
 
       # A daemon touches its log every 60 s. Both tests are needed: a wrong clock fools the first, a new series the
@@ -22,7 +33,7 @@ groups:
             abs(time() - htcondor_log_daemon_heartbeat_timestamp_seconds) > 260
             and changes(htcondor_log_daemon_heartbeat_timestamp_seconds[4m20s]) == 0
             and htcondor_log_daemon_up == 1
-            unless on (pool, instance) htcondor_log_exporter_healthy == 0
+            unless on (pool, instance) (htcondor_log_exporter_healthy == 0 or instance:htcondor_exporter:down)
           )
 
       # A collector in a crash loop is not alive, even if a scrape catches it between two crashes.
@@ -45,7 +56,7 @@ groups:
       - record: manager:htcondor_collector:known
         expr: |
           manager:htcondor_collector:in_service
-          or (manager:htcondor_collector:known and on (pool, instance) up{job="htcondor-log"} == 0)
+          or (manager:htcondor_collector:known and on (pool, instance) instance:htcondor_exporter:down)
 
       # Frozen, or stopped for longer than a restart takes. Threshold: 3m45s, which lets a 3-minute reboot pass.
       - record: manager:htcondor_collector:down
@@ -386,12 +397,12 @@ groups:
               htcondor_log_daemon_up{daemon!~"master|shared_port"} == 1 or htcondor_log_daemon_failed == 1
             )
           )
-          or (instance:htcondor:switched_off and on (pool, instance) up{job="htcondor-log"} == 0)
+          or (instance:htcondor:switched_off and on (pool, instance) instance:htcondor_exporter:down)
 
       # Threshold: 7m, by when the hosts have shown whether a manager's exporter went alone.
       - alert: HTCondorLogExporterDown
         expr: |
-          up{job="htcondor-log", ephemeral!="true"} == 0
+          instance:htcondor_exporter:down{ephemeral!="true"}
           unless on (pool, instance) (instance:htcondor:switched_off or manager:htcondor_outage:recent)
         for: 7m
         labels: {severity: warning}

@@ -1,0 +1,175 @@
+# The runbook of each alert in deploy/prometheus/rules.yml. docs/runbooks.md is built from this file and runbooks.yaml,
+# which has the fixes for the `causes`. HOST and DAEMON stand for the alert's labels.
+
+HTCondorCollectorDown:
+  meaning: >-
+    No collector of the pool answers. Running jobs go on, but nothing new is matched and `condor_status` fails. The
+    description names the manager and the evidence: the collector's own log, the negotiator beside it, the probe, or a
+    majority of the hosts.
+  confirm:
+    - On any other host, `condor_status -collector` fails or hangs. `condor_config_val COLLECTOR_HOST` says whom it asks.
+    - On the manager, `condor_who -quick` shows whether the collector and the shared port run. It needs no collector.
+    - If `condor_status -collector` works on the manager and nowhere else, the fault is in the network or a firewall.
+    - On the manager, `htcondor-log-exporter diagnose` names the cause.
+  causes: [collector_down, collector_name_unknown]
+  fix:
+    - If the manager answers neither ping nor ssh, check its power and its switch port.
+    - For planned work of more than 3 minutes, silence the alert for that pool first.
+
+HTCondorHostCannotReachCollector:
+  meaning: >-
+    This host keeps failing to reach every collector of its pool, while most others get through. The collector forgets
+    it 15 minutes after its last update, and then it gets no new jobs. Hosts in one notification often share a switch
+    or a firewall.
+  confirm:
+    - On HOST, `condor_status -collector -debug` fails and says how.
+    - Elsewhere, `condor_status -master HOST -af Name LastHeardFrom` gives an old time, or nothing.
+  causes: [host_cut_off, collector_name_unknown]
+  fix:
+    - If only the probe fails and `condor_status` works on HOST, correct the exporter's `collectors` setting there.
+
+HTCondorCollectorRedundancyLost:
+  meaning: >-
+    Most hosts keep failing to reach the collector in the label `collector`, and another one answers. The pool works,
+    but may not survive the next fault.
+  confirm:
+    - "`condor_config_val COLLECTOR_HOST` lists the pool's collectors."
+    - "`condor_status -collector -pool COLLECTOR` fails for this one and works for another."
+    - "`condor_status -negotiator` shows that a negotiator still runs."
+  causes: [backup_collector_down]
+  fix:
+    - If you retire the collector, take it out of the exporter's `collectors` setting too.
+
+HTCondorDaemonDown:
+  meaning: >-
+    A daemon has been down for 5 minutes and nobody asked for that: it died and its master has not started it again,
+    or it did not come back when the master restarted.
+  confirm:
+    - On HOST, `condor_who -quick` does not show it running.
+    - "`condor_config_val -v DAEMON_LIST` there says whether it should run."
+    - The end of the log that `condor_config_val MASTER_LOG` names has its exit status and the time of the next try.
+  causes: [daemon_crashed, host_resources]
+  fix:
+    - Start it with `condor_on -daemon DAEMON` on HOST. A dead master needs `systemctl start condor`.
+    - If you took it out of DAEMON_LIST on purpose, silence the alert. It ends by itself after a day.
+
+HTCondorDaemonCrashLooping:
+  meaning: A daemon crashed and was started again at least three times in 15 minutes.
+  confirm:
+    - On HOST, `grep -E 'died due to|exited with status' $(condor_config_val MASTER_LOG)` lists the crashes.
+    - Status 4 is a fatal error that the daemon's own log explains. Status 44 means that it cannot write that log.
+  causes: [daemon_crashed, host_resources]
+  fix:
+    - >-
+      If it began with a change of configuration or version, undo that. `condor_config_val -summary` lists what differs
+      from the defaults.
+
+HTCondorDaemonHung:
+  meaning: >-
+    A daemon has neither written nor touched its log for over 9 minutes, which a working one does every minute. Or its
+    master has killed it for not responding.
+  confirm:
+    - On HOST, `condor_who -quick` gives its pid, and `ps -o stat,wchan,%cpu -p PID` what it is doing.
+    - "`condor_config_val -startd DAEMON_LIST` there asks the daemon itself, and hangs. Use `-schedd` and so on for others."
+  causes: [daemon_stalled]
+  fix:
+    - If the daemon does answer, check that `condor_config_val TOUCH_LOG_INTERVAL` is under 240.
+    - If the exporter reads a copy of the log, mark that folder with `copies` in its configuration.
+
+HTCondorClaimsFailing:
+  meaning: >-
+    For 10 minutes, over a quarter of the claims that this daemon saw have failed for reasons other than policy, or
+    over three quarters for any reason. Jobs are matched, and then stay idle or start again.
+  confirm:
+    - On the access point, `condor_q -idle -af:j NumJobMatches NumShadowStarts` shows jobs that were matched many times.
+    - "`condor_q -better-analyze JOB` shows that machines do match."
+    - "`htcondor-log-exporter diagnose` on HOST names the peers and the stage that fails."
+  causes: [startd_unreachable, loopback_advertised, activation_timeout, lease_expired]
+  fix:
+    - >-
+      If the claims are refused, the StartLog of the worker says why. Compare its `condor_config_val START` with the
+      job, using `condor_q -better-analyze JOB -reverse -machine WORKER`.
+
+HTCondorNegotiationFailing:
+  meaning: >-
+    For 10 minutes the negotiator has kept aborting cycles (`reason="collector"`), or skipping submitters whose schedd
+    fails (`reason="schedd"`). Those jobs are not matched.
+  confirm:
+    - "`condor_status -negotiator -af Name LastNegotiationCycleEnd0 LastNegotiationCycleMatches0` shows the last cycle."
+    - "`condor_status -schedd` lists the schedds, and `condor_q -name SCHEDD -totals` fails for the one at fault."
+  causes: [schedd_unreachable, daemon_stalled, not_authorized]
+  fix:
+    - >-
+      For aborted cycles, time `condor_status -any` on HOST. If it takes near QUERY_TIMEOUT (60 s), the collector is
+      overloaded.
+
+HTCondorAuthFailing:
+  meaning: >-
+    For 10 minutes this daemon has kept logging connections that failed authentication or were denied, as client or as
+    server. Workers that the collector denies drop out of the pool, although it is up.
+  confirm:
+    - On the client, `condor_ping -verbose -type COLLECTOR ADVERTISE_STARTD`, as root, gives the identity and the verdict.
+    - "`condor_status -master` lacks the hosts that the collector denies."
+    - On the server, `grep 'PERMISSION DENIED' $(condor_config_val LOG)/*Log` names the clients.
+  causes: [not_authorized, authentication_failed]
+  fix:
+    - If the client does not belong in the pool, stop HTCondor there, or block it at the firewall.
+
+HTCondorSocketErrorsHigh:
+  meaning: >-
+    For 10 minutes this daemon has had more than 10 failed connects, reads or writes a minute, and no outage of the
+    collector explains them.
+  confirm:
+    - "`htcondor-log-exporter diagnose` on HOST names the peers."
+    - "`condor_ping -address '<PEER:9618>' READ` on HOST tests one of them."
+  causes: [startd_unreachable, daemon_stalled, unexplained]
+  fix:
+    - With many different peers, look at HOST itself. `ip -s link` shows a bad link, and `dmesg` a full conntrack table.
+    - If this rate is normal for a large access point with glideins, raise the threshold in the rule.
+
+HTCondorSharedPortStalled:
+  meaning: >-
+    For 10 minutes the shared port has accepted connections that it could not hand on, because the daemon behind it is
+    dead or too busy. Clients see a connection that opens and then closes.
+  confirm:
+    - On HOST, the log that `condor_config_val SHARED_PORT_LOG` names says which daemon's socket fails.
+    - "`condor_who -quick` there shows whether that daemon runs."
+  causes: [daemon_stalled, daemon_crashed]
+  fix:
+    - For a daemon that is only busy, raise SOCKET_LISTEN_BACKLOG and `net.core.somaxconn`, and run `condor_restart`.
+    - If the daemon was stopped for good, the same log names the clients that still ask for it.
+
+HTCondorHostErrors:
+  meaning: In the last 10 minutes this daemon ran out of disk space, file descriptors or memory, or saw the clock jump.
+  confirm:
+    - On HOST, `htcondor-log-exporter diagnose` shows the lines.
+    - "`df -h $(condor_config_val LOG SPOOL EXECUTE)`, `free -m` and `timedatectl` show the state now."
+  causes: [host_resources]
+  fix: []
+
+HTCondorLogExporterDown:
+  meaning: >-
+    Prometheus has not been able to scrape this exporter for 7 minutes, or its textfile is no longer renewed. Faults on
+    its hosts go unseen. If it is the manager's, an outage can take 12 minutes to page instead of 5.
+  confirm:
+    - "`condor_status -master HOST` shows whether the machine is still in the pool."
+    - On HOST, run `systemctl status htcondor-log-exporter` and `curl localhost:19618/-/healthy`.
+    - The Targets page of Prometheus has the scrape's error.
+  causes: []
+  fix:
+    - Start the exporter. It goes on from its checkpoint, and counts what was logged meanwhile.
+    - If it runs, open TCP port 19618 to Prometheus, and compare the TLS settings and the password on both sides.
+    - Take a retired host out of the targets. Give hosts that come and go the target label `ephemeral="true"`.
+
+HTCondorLogExporterBlind:
+  meaning: >-
+    For 10 minutes this exporter has answered, but has found no log, cannot read one, has stalled, is more than 64 MiB
+    behind, or has lost a log to rotation. Its counts are too low.
+  confirm:
+    - The exporter's status page and its own log name the file and the problem.
+    - Run `htcondor-log-exporter check` as the exporter's user, and compare its files with `condor_config_val LOG`.
+  causes: []
+  fix:
+    - Let the exporter's user read the log folder, or correct the path.
+    - If the logs are on a network file system, check that the mount answers.
+    - If logs rotate away unread, raise MAX_DEFAULT_LOG or turn D_FULLDEBUG off, and run `condor_reconfig`.
