@@ -54,7 +54,7 @@ ln -sf "$prefix/bin/$name" /usr/local/bin/
 install -m 644 "$here/$name.service" /etc/systemd/system/
 if [ -n "$textfile_folder" ]; then
     install -D -m 644 "$here/textfile.conf" "$drop_in"
-    ln -sf "/run/$name/htcondor_log.prom" "$textfile_folder/"
+    ln -sf "/var/cache/$name/htcondor_log.prom" "$textfile_folder/"
 fi
 systemctl daemon-reload
 systemctl enable --quiet $name
