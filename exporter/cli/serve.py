@@ -13,7 +13,7 @@ from exporter import __version__
 from exporter.classify.scanner import engine_name
 from exporter.cli.arguments import PROGRAM, Call, apply_log_level
 from exporter.config import machine
-from exporter.config.settings import STDIN, Settings, Web
+from exporter.config.settings import STDIN, Settings
 from exporter.errors import ExporterError, UsageError
 from exporter.follow import system
 from exporter.pipeline.live import Live
@@ -49,8 +49,7 @@ class Service:
         if settings.textfile:
             check_textfile(settings.textfile)
         with ExitStack() as stack:
-            addresses = settings.web.listen_address
-            server = Server(() if settings.textfile and addresses is Web.listen_address else addresses, guard)
+            server = Server(settings.web.listen_address, guard)
             stack.callback(server.stop)
             state_dir = settings.state_dir or machine.state_folder()
             live = self._live = Live(settings, state_dir)

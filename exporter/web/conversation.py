@@ -101,7 +101,7 @@ class Conversation:
         request = HTTPRequest(self._protocol, self)
         try:
             request.parse_request()
-        except (ValueError, AttributeError, TypeError):  # what cheroot's parser lets through
+        except (ValueError, UnboundLocalError):  # cheroot's, for a bad URL and for a first header that is folded
             self._refuse("400 Bad Request", "Malformed request.\n")
             return False
         if not request.ready:

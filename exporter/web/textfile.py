@@ -16,7 +16,6 @@ from exporter.metrics.exposition import Part, render
 
 LOOK_EVERY = 2.0
 WRITE_EVERY = 30.0  # with nothing new too, so that an old file means a dead exporter
-_TIME = catalog.Metric(catalog.PREFIX + "exporter_textfile_timestamp_seconds", "gauge", (), "When this was written.")
 log = logging.getLogger(__name__)
 
 
@@ -73,7 +72,7 @@ class Textfile:
 
     def _write(self, page: bytes) -> None:
         now = self._clock()
-        stamp = render([_TIME], [Part({}, {_TIME: {(): int(now)}})])
+        stamp = render([catalog.TEXTFILE_TIME], [Part({}, {catalog.TEXTFILE_TIME: {(): int(now)}})])
         system.write_atomically(self._path, page + stamp, 0o644)
         self._written, self._written_at = page, now
 
