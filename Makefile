@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test e2e dashboards lint bench clean
+.PHONY: demo test e2e installs lint bench dashboards runbooks clean
 
 demo: $(READY)
 	$(BIN)/htcondor-log-exporter demo
@@ -13,8 +13,8 @@ test: $(READY)
 e2e: $(READY)
 	$(BIN)/pytest --capture=no tests/e2e/paging.py
 
-dashboards: $(READY)
-	$(BIN)/python -m grafana
+installs: $(READY)
+	$(BIN)/pytest tests/deploy/installs.py
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -24,10 +24,16 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 bench: $(READY)
-	$(BIN)/python -m bench
+	$(BIN)/python -m bench $(ARGS)
+
+dashboards: $(READY)
+	$(BIN)/python -m grafana
+
+runbooks: $(READY)
+	$(BIN)/python docs/build_runbooks.py
 
 clean:
-	rm -rf .venv build dist *.egg-info
+	rm -rf .venv .tools build dist *.egg-info
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -100,7 +100,7 @@ class Case:
         self._taken.update(each.episode for each in taken)
         self._taken.update(outages)
         for host, outcome in list(taken):
-            if outcome.kind not in (events.SOCKET_ERROR, events.PEER_FAILURE):
+            if outcome.kind != events.SOCKET_ERROR:
                 # The write that finds a connection dead can come a whole connect time-out before the outcome.
                 causes = self.on(host, outcome.first.time - 30, outcome.last.time + 1, partial(self._led_to, outcome))
                 self._taken.update(each.episode for each in causes)

@@ -122,7 +122,7 @@ _Shape = tuple[str, str, str, tuple[str, ...]]  # kind, rule, daemon, labels
 
 
 class Journal:
-    """A ledger's observer. Beyond `limit` episodes, the oldest and least telling are dropped."""
+    """A ledger's observer. Beyond `limit` episodes, old ones are joined, and then the least telling dropped."""
 
     def __init__(self, state: JournalState, limit: int, since: float = 0.0) -> None:
         self.state, self._limit, self._since = state, limit, since
@@ -196,13 +196,12 @@ class Journal:
         self._open.clear()
         for episode in self.state.episodes:
             if not episode.closed:
-                labels = () if episode.kind == events.COLLECTOR_AVOIDED else episode.first.labels
-                running = self._open.setdefault((episode.kind, episode.rule, episode.daemon, labels), {})
-                running[episode.target] = episode
+                self._open.setdefault(_shape(episode), {})[episode.target] = episode
 
     def _prune(self) -> None:
         state = self.state
         latest = max(episode.last.time for episode in state.episodes)
+        state.episodes = _joined(state.episodes, latest - GAP)
 
         def worth(episode: Episode) -> tuple[bool, bool, float]:
             telling = episode.is_failure and episode.kind not in (events.SOCKET_ERROR, events.PEER_FAILURE)
@@ -233,6 +232,31 @@ class Journal:
     def _started(self, event: Event) -> None:
         if (outage := self._latest_outage(event.origin.daemon)) and not outage.back:
             outage.back = event
+
+
+def _shape(episode: Episode) -> _Shape:
+    labels = () if episode.kind == events.COLLECTOR_AVOIDED else episode.first.labels
+    return episode.kind, episode.rule, episode.daemon, labels
+
+
+def _joined(episodes: list[Episode], before: float) -> list[Episode]:
+    """Join like episodes that ended before that time. A storm keeps its start and its count, and loses its peers."""
+    kept, latest = [], dict[_Shape, Episode]()
+    for episode in episodes:
+        if episode.last.time < before:
+            earlier = latest.get(_shape(episode))
+            if (
+                earlier
+                and episode.first.time - earlier.first.time >= 0
+                and episode.first.time - earlier.last.time <= GAP
+            ):
+                earlier.count += episode.count
+                earlier.last = max(earlier.last, episode.last, key=lambda event: event.time)
+                earlier.target = earlier.target if earlier.target == episode.target else MANY
+                continue
+            latest[_shape(episode)] = episode
+        kept.append(episode)
+    return kept
 
 
 @lru_cache(maxsize=4096)

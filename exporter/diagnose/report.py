@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from datetime import tzinfo
+from functools import cached_property
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from exporter.classify.events import Event
@@ -73,6 +76,12 @@ class Report:
         planned = sum(outage.asked and bool(outage.back) for host in self.hosts for outage in host.outages)
         restarts = f" They show {phrases.counted(planned, 'planned daemon restart')}." if planned else ""
         return f"Read {phrases.counted(read, 'log file')} of {hosts}{when}.{restarts}"
+
+    @cached_property
+    def common_folder(self) -> str:
+        """What all paths begin with, which the evidence leaves out."""
+        folders = zip(*(re.findall(r"[^/\\]*[/\\]", file.path) for file in self.files), strict=False)
+        return "".join(same[0] for same in takewhile(lambda names: len(set(names)) == 1, folders))
 
     @property
     def wants_more_logs(self) -> bool:

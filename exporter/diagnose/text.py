@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import textwrap
 from collections.abc import Iterator
-from itertools import takewhile
 
 from exporter.diagnose import phrases, runbooks
 from exporter.diagnose.finding import Finding
@@ -31,14 +30,16 @@ def lines(report: Report, width: int) -> Iterator[Line]:
             yield line.replace(_GLUE, " "), style
 
     def describe(number: int, finding: Finding) -> Iterator[Line]:
-        state = "ongoing" if finding.ongoing else "over"
+        state = "ongoing at the logs' end" if finding.ongoing else "over"
         yield from wrap(
-            f"{TITLES[finding.cause]} ({finding.cause}, {state})",
+            f"{TITLES[finding.cause]} ({finding.cause})",
             f"{number}. ",
             style="bold red" if finding.ongoing else "bold",
         )
         where = phrases.listed((host.name for host in finding.hosts), 6)
-        yield from wrap(f"{phrases.period(finding.first, finding.last, report.zone)}, on {where}", "   ", style="dim")
+        yield from wrap(
+            f"{phrases.period(finding.first, finding.last, report.zone)}, {state}; on {where}", "   ", style="dim"
+        )
         yield "", ""
         yield from wrap(f"{finding.summary} {finding.doubt}", "   ")
         if finding.symptoms:
@@ -47,7 +48,7 @@ def lines(report: Report, width: int) -> Iterator[Line]:
             yield "", ""
             yield "   Evidence", "bold"
         for quote in map(Quote.of, finding.evidence):
-            yield from wrap(f"{quote.file.removeprefix(common)}:{quote.line}", "   ", style="cyan")
+            yield from wrap(f"{quote.file.removeprefix(report.common_folder)}:{quote.line}", "   ", style="cyan")
             yield from wrap(quote.text[:_MAX_QUOTE] + "..." * (len(quote.text) > _MAX_QUOTE), "     ", "       ")
         yield "", ""
         yield "   Next steps", "bold"
@@ -55,7 +56,6 @@ def lines(report: Report, width: int) -> Iterator[Line]:
             yield from wrap(step, "   - ")
         yield "", ""
 
-    common = _common_folder(report)
     for number, finding in enumerate(report.findings[:MAX_FINDINGS], 1):
         yield from describe(number, finding)
     if more := report.findings[MAX_FINDINGS:]:
@@ -71,9 +71,3 @@ def lines(report: Report, width: int) -> Iterator[Line]:
         yield "To gather the other hosts' logs", "bold"
         for step in runbooks.gathering():
             yield from wrap(step, "- ")
-
-
-def _common_folder(report: Report) -> str:
-    """What all paths begin with, which is left out."""
-    folders = zip(*(re.findall(r"[^/\\]*[/\\]", file.path) for file in report.files), strict=False)
-    return "".join(same[0] for same in takewhile(lambda names: len(set(names)) == 1, folders))

@@ -67,7 +67,7 @@ def diagnose_live(live: Live, now: float) -> Report:
     """Runs beside the reading thread, so it copies each collection before it walks it."""
     hosts, files = [], []
     for host in live.published:
-        if not (part := host.part):
+        if not (part := host.part) or not host.ledger.logged:
             continue
         journal, problems = host.state.journal.since(now - _RECENT), host.problems.current
         # A heartbeat that is not being read must not pass for a hang.

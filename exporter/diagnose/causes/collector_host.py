@@ -84,10 +84,9 @@ def _wave(case: Case, host: HostView, outage: Outage) -> list[Outage]:
 
 
 def _story_of_death(case: Case, host: HostView, outage: Outage) -> _Story:
-    fatal = symptoms.context(host, "collector", "crashed", outage.stop.time - 60, outage.stop.time)[-1:]
     text = telling.sentences(telling.how_it_died(case, host, outage), telling.what_came_after(case, host, outage))
     covers = _wave(case, host, outage) if outage.reason == "unknown" else []
-    return _Story(text, [*fatal, outage.stop, outage.back], covers)
+    return _Story(text, [*symptoms.last_words(host, outage), outage.stop, outage.back], covers)
 
 
 def _story_of_stop(case: Case, host: HostView, outage: Outage) -> _Story:

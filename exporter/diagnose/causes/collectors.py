@@ -16,6 +16,7 @@ from exporter.metrics import catalog
 from exporter.parse.addresses import COLLECTOR_PORT
 
 FLOCKING = frozenset({"schedd", "collector"})  # the daemons that also report to other pools' collectors
+_REPORTING = ("master", "startd", "schedd")
 _UPDATE_INTERVAL = 300.0
 _UNNOTICED = 1800.0  # how long a kernel buffers updates to a machine that has vanished
 _CYCLES = 150.0  # time for two negotiation cycles
@@ -129,7 +130,8 @@ def _manager(case: Case, group: list[Seen]) -> HostView | None:
 def _judge(case: Case, group: list[Seen], manager: HostView | None, followed: list[Seen]) -> _Verdict:
     """Dead, or only out of some hosts' reach? It depends on who fails, and who does not."""
     (start, end), failing = span(group), set(hosts_of(group))
-    others = [host for host in case.hosts if host is not manager]
+    reporting = (host for host in case.hosts if host in failing or any(map(host.runs, _REPORTING)))
+    others = [host for host in reporting if host is not manager]
     lost = case.machines(seen for seen in followed if _lost_touch(seen.episode))
     most = _is_most(max(len(failing.intersection(others)), len(lost)), len(others))
     from_afar = manager not in failing and not any(seen.episode.rule == QUERY_FAILED for seen in group)

@@ -29,7 +29,7 @@ def _death(case: Case, host: HostView, outage: Outage) -> Finding:
     short = case.on(host, stopped - 120, outage.last_stop + 5, _is_shortage)
     followed = [seen for each in (outage, *others) for seen in symptoms.of_absence(case, host, each.daemon, start, end)]
     seen = case.take([*short, *followed], [outage, *others])
-    fatal = symptoms.context(host, outage.daemon, "crashed", stopped - GAP, stopped)[:1]
+    fatal = symptoms.last_words(host, outage)
     cause, kind, root, doubt = "daemon_stalled" if outage.reason == "hung" else "daemon_crashed", "", "", ""
     if short:
         cause, kind = "host_resources", short[0].episode.reason

@@ -66,9 +66,9 @@ def _tell_server_side(case: Case, servers: list[Seen], clients: list[Seen]) -> s
 
 
 def _tell_client_side(case: Case, clients: list[Seen]) -> str:
-    peer, often = listed(case.machines(clients)) or "its peer", times(total(clients))
+    peer, often = listed(case.machines(clients)) or "a peer", times(total(clients))
     if clients[0].episode.reason == "denied":
-        return f"{_who(clients)} reached {peer}, and was denied {often}."
+        return f"{_who(clients)} reached {peer}, which denied {counted(total(clients), 'request')}."
     return f"{_who(clients)} failed {often} to authenticate to {peer}."
 
 

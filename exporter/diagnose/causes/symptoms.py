@@ -5,7 +5,7 @@ from __future__ import annotations
 from exporter.classify import events
 from exporter.classify.events import Event
 from exporter.diagnose.case import Case, HostView, Seen
-from exporter.diagnose.journal import Episode, Outage
+from exporter.diagnose.journal import GAP, Episode, Outage
 
 AFTERMATH = 60.0  # peers still trip over their old sessions and sockets
 AD_LIFETIME = 900.0
@@ -88,3 +88,9 @@ def context(host: HostView, daemon: str, kind: str, start: float, end: float) ->
     episodes = (each for each in host.episodes if each.kind == kind and each.daemon == daemon)
     lines = {line for each in episodes for line in (each.first, each.last) if start <= line.time <= end}
     return sorted(lines, key=lambda line: line.time)
+
+
+def last_words(host: HostView, outage: Outage) -> list[Event]:
+    """The daemon's own line on its crash. A stack dump has no time stamp, so it gets the crash's."""
+    lines = context(host, outage.daemon, "crashed", outage.stop.time - GAP, outage.stop.time)[:1]
+    return [line if line.rule == "fatal-error" else line._replace(time=outage.stop.time) for line in lines]
