@@ -1,0 +1,19 @@
+import re
+
+import yaml
+
+from docs.build_runbooks import PAGE, build
+from exporter.diagnose.report import TITLES
+from tests.support import ROOT
+
+
+def test_the_page_is_built_from_the_next_steps():
+    assert PAGE.read_text(encoding="utf-8") == build(), "run `make runbooks`"
+
+
+def test_every_alert_and_cause_has_a_section_and_every_link_leads_to_one():
+    groups = yaml.safe_load((ROOT / "deploy/prometheus/rules.yml").read_bytes())["groups"]
+    alerts = {rule["alert"] for group in groups for rule in group["rules"] if "alert" in rule}
+    sections = set(re.findall(r"^### (\w+)", build(), re.MULTILINE))
+    assert sections == alerts | set(TITLES)
+    assert set(re.findall(r"\]\(#(\w+)\)", build())) <= sections | {"alerts", "causes"}
