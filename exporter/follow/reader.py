@@ -11,7 +11,7 @@ from exporter.follow import system
 from exporter.follow.cursor import ANCHOR_BYTES, Cursor, digest
 from exporter.follow.discovery import Entry
 from exporter.follow.files import BLOCK, LogFile
-from exporter.follow.rotation import Moved, open_entry
+from exporter.follow.rotation import Match, Moved, open_entry
 from exporter.parse.lines import LineCutter
 
 UNFINISHED_WAIT = 10.0  # seconds after which a last line without a line break is taken as whole
@@ -85,12 +85,12 @@ class FileReader:
             with suppress(OSError, Moved):  # the reading will tell
                 self._hold(open_entry(entry))
 
-    def lose_name(self, now: float, *, truncated: bool) -> None:
-        """The file is no longer listed. If it is open, it can still be read."""
+    def lose_name(self, now: float, match: Match) -> None:
+        """The file is no longer listed. If it is open it can still be read, unless another cursor has its lines."""
         self.entry, self.error, self._changed_at = None, None, now
-        with suppress(OSError):  # a stale NFS handle
-            if self._handle and not truncated and self.cursor.continues_in(self._handle):
-                self._look_for_more(self._handle, now)
+        with suppress(OSError, Moved):  # a stale NFS handle
+            if (handle := self._handle) and self.cursor.continues_in(handle) and not match.covers(handle):
+                self._look_for_more(handle, now)
                 return
         self.close()
 

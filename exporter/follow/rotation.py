@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import errno
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 
 from exporter.follow.cursor import ANCHOR_BYTES, HEAD_BYTES, Cursor, digest
 from exporter.follow.discovery import Entry
-from exporter.follow.files import LogFile
+from exporter.follow.files import HEAD, LogFile
 
 _MAX_OPEN = 8
 
@@ -22,11 +22,24 @@ class Moved(Exception):
 class Match:
     continued: dict[Cursor, Entry] = field(default_factory=dict)
     new: list[Entry] = field(default_factory=list)
-    copies: list[Entry] = field(default_factory=list)  # of the current file, which still has their content
+    copies: list[Cursor] = field(default_factory=list)  # of the current file, which still has their content
     read_elsewhere: dict[Cursor, Entry] = field(default_factory=dict)  # copies, with a cursor behind what was read
     sizes: dict[str, int] = field(default_factory=dict)  # by file name, of the content
     errors: dict[str, OSError] = field(default_factory=dict)  # by file name
     damaged: dict[str, OSError] = field(default_factory=dict)  # gzip files, by version, so as to unpack each only once
+
+    def covers(self, file: LogFile) -> bool:
+        """Whether this open file is listed after all, or has been copied or packed into a new one."""
+        listed = [each.file_id for each in self.copies] + [e.file_id for e in (*self.continued.values(), *self.new)]
+        if file.file_id and file.file_id in listed:
+            return True
+        head = file.read(0, HEAD)
+        for entry in self.new:
+            if entry.name.rotated:
+                with open_entry(entry) as other:
+                    if other.read(0, HEAD) == head:
+                        return True
+        return False
 
 
 class Matching:
@@ -35,6 +48,7 @@ class Matching:
     def __init__(self, cursors: list[Cursor], entries: list[Entry], damaged: Mapping[str, OSError]) -> None:
         self._cursors, self._free, self._damaged = cursors, list(entries), damaged
         self._by_name = {entry.file: entry for entry in entries}
+        self._current = next((entry for entry in entries if not entry.name.rotated), None)
         self._match, self._files = Match(), ExitStack()
         self._open: dict[str, LogFile] = {}
 
@@ -44,9 +58,10 @@ class Matching:
         with self._files:
             for cursor in order:
                 self._claim(cursor, self._same_file)
-            for cursor in order:
-                if cursor.offset and cursor not in self._match.continued:
+                if cursor.is_current:  # it may have been copied over an older file, which keeps its id
                     self._claim(cursor, self._same_content)
+            for cursor in order:
+                self._claim(cursor, self._same_content)
             for entry in self._free:
                 try:
                     self._sort_out(entry)
@@ -61,6 +76,8 @@ class Matching:
         return self._match
 
     def _claim(self, cursor: Cursor, fits: Callable[[Cursor, Entry], bool]) -> None:
+        if cursor in self._match.continued:
+            return
         # A rotated file never gets the current name back.
         candidates = [entry for entry in self._free if entry.name.rotated or not cursor.rotated]
         for entry in sorted(candidates, key=lambda entry: entry.file != cursor.file):
@@ -69,6 +86,8 @@ class Matching:
                     continue
                 if entry.version != cursor.version:
                     self._measure(entry)
+                    if cursor.rotated and self._was_copied_over(cursor, entry):
+                        continue
             except OSError as error:
                 self._match.errors[entry.file] = error
                 if not cursor.file_id or cursor.file_id != entry.file_id or cursor.gone_at:
@@ -85,7 +104,20 @@ class Matching:
         return cursor.continues_in(self._file(entry)) and (bool(cursor.offset) or not cursor.gone_at)
 
     def _same_content(self, cursor: Cursor, entry: Entry) -> bool:
-        return cursor.continues_in(self._file(entry))
+        return bool(cursor.offset) and cursor.continues_in(self._file(entry))
+
+    def _was_copied_over(self, cursor: Cursor, entry: Entry) -> bool:
+        """A file that was empty, or began as the current one does, seems only to have grown when it gets a copy."""
+        if self._match.sizes[entry.file] <= cursor.size:
+            return False
+        with suppress(OSError):  # which is not this file's fault
+            if self._current and self._is_start_of(entry, self._current):
+                return True
+        return self._was_copy(entry, longer_than=cursor.size)
+
+    def _was_copy(self, entry: Entry, longer_than: int = 0) -> bool:
+        copies = (each for each in self._cursors if each.copy and each.offset > longer_than)
+        return any(each.continues_in(self._file(entry)) for each in copies)
 
     def _sort_out(self, entry: Entry) -> None:
         """For a file that continues no cursor."""
@@ -95,16 +127,22 @@ class Matching:
         if not entry.name.rotated:
             match.new.append(entry)
             return
-        was_copy = any(cursor.copy and cursor.file == entry.file for cursor in self._cursors)
+        if size <= 1:  # too early to say what it will be
+            return
+        was_copy = self._was_copy(entry)
         current = next((cursor for cursor in self._cursors if cursor.is_current), None)
         original = match.continued.get(current) if current else None
-        if original and not original.name.rotated and self._is_start_of(entry, original):
-            match.copies.append(entry)
+        # After a rename, equal content is no copy. In a log that is new, nothing tells.
+        renamed = current and self._current and current.file_id != self._current.file_id
+        source = original or (self._current if self._cursors and not renamed else None)
+        if source and not source.name.rotated and self._is_start_of(entry, source):
+            match.copies.append(self._at_end(entry, copy=True))
         elif was_copy and original and self._is_start_of(entry, original):  # which has been rotated since
-            self._as_read(entry, size)
+            match.read_elsewhere[self._at_end(entry)] = entry
         elif was_copy and current and not original and self._was_start_of(entry, current):
-            self._as_read(entry, size)  # lines were written, and read, between the copy and the truncation
-        elif size > 1:  # or it is too early to say what it will be
+            # Lines were written, and read, between the copy and the truncation.
+            match.read_elsewhere[self._at_end(entry)] = entry
+        else:
             match.new.append(entry)
 
     def _is_being_packed(self, entry: Entry) -> bool:
@@ -112,10 +150,10 @@ class Matching:
         plain = self._by_name.get(entry.file.removesuffix(".gz"), entry)
         return plain is not entry and self._file(entry).read(0, HEAD_BYTES) == self._file(plain).read(0, HEAD_BYTES)
 
-    def _as_read(self, entry: Entry, offset: int) -> None:
-        cursor = Cursor(entry.file, entry.file_id)
-        cursor.move_to(offset, self._file(entry))
-        self._match.read_elsewhere[cursor] = entry
+    def _at_end(self, entry: Entry, *, copy: bool = False) -> Cursor:
+        cursor = Cursor(entry.file, entry.file_id, rotated=True, copy=copy)
+        cursor.move_to(self._match.sizes[entry.file], self._file(entry))
+        return cursor
 
     def _was_start_of(self, entry: Entry, cursor: Cursor) -> bool:
         size, head = self._match.sizes[entry.file], min(cursor.offset, HEAD_BYTES)

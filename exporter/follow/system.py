@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import signal
 import sys
-import time
 from pathlib import Path
 
 if sys.platform == "win32":
     import ctypes
     import msvcrt
+    import time
     from ctypes import wintypes
 
     # Even with delete sharing, an open file can keep its name from being used again.
@@ -97,9 +97,9 @@ def file_id(status: os.stat_result) -> str:
     return f"{status.st_dev}:{status.st_ino}" if status.st_ino else ""
 
 
-def just_written(status: os.stat_result) -> bool:
+def just_written(status: os.stat_result, now: float) -> bool:
     """File times are coarse, so another write this soon may leave size and time as they are."""
-    return abs(time.time() - status.st_mtime) < 2
+    return abs(now - status.st_mtime) < 2
 
 
 def write_atomically(path: Path, data: bytes, mode: int) -> None:

@@ -61,7 +61,7 @@ class Tail:
         What a file already holds when it turns up counts from the time `since` on, or not at all for None. Only the
         file that takes over after a rotation always counts in full.
         """
-        listed = [(entry.file, _settled_version(entry), entry.status.st_ctime_ns) for entry in entries]
+        listed = [(entry.file, _settled_version(entry, now), entry.status.st_ctime_ns) for entry in entries]
         if listed == self._listed and all(version for _, version, _ in listed) and not self.errors:
             return
         try:
@@ -135,13 +135,18 @@ class Tail:
         takes_over = known and not any(cursor.gone_at and not cursor.rotated for cursor in self.cursors)
         for cursor, entry in match.read_elsewhere.items():
             self._add(cursor, entry, match, now)
-        for entry in oldest_first(match.new, first_time):
+        # Only a reused inode may tie a cursor that has read nothing to its file, so that file's place is found anew.
+        unbegun = {entry: cursor for cursor, entry in match.continued.items() if match.new and not cursor.offset}
+        for entry in oldest_first([*unbegun, *match.new], first_time):
+            if entry in unbegun:
+                self.cursors.append(self.cursors.pop(self.cursors.index(unbegun[entry])))
+                continue
             cursor = Cursor(entry.file, entry.file_id)
             self._add(cursor, entry, match, now)
             if since != 0 and (entry.name.rotated or not takes_over):
                 cursor.history, cursor.since, cursor.straggler = cursor.size, since, known and entry.name.rotated
                 cursor.found_at = 0.0 if since is None else now
-        self.cursors += [Cursor(entry.file, entry.file_id, rotated=True, copy=True) for entry in match.copies]
+        self.cursors += match.copies
         if self._has_current:
             for cursor in self.cursors:
                 cursor.rotated |= bool(cursor.gone_at)
@@ -157,7 +162,7 @@ class Tail:
     def _found(self, cursor: Cursor, entry: Entry, match: Match, now: float) -> None:
         self._readers[cursor].follow(entry, match.errors.get(entry.file), now)
         if entry.file in match.sizes:
-            cursor.size, cursor.version = match.sizes[entry.file], _settled_version(entry)
+            cursor.size, cursor.version = match.sizes[entry.file], _settled_version(entry, now)
         elif entry.version != cursor.version and not entry.file.endswith(".gz"):  # it cannot be opened
             cursor.size = entry.status.st_size
         cursor.file, cursor.file_id, cursor.rotated = entry.file, entry.file_id, entry.name.rotated
@@ -180,8 +185,8 @@ class Tail:
         else:  # emptying a log on purpose, under our eyes, loses nothing
             cursor.end = "" if truncated and watched else UNSEEN
         cursor.gone_at = now
-        reader.lose_name(now, truncated=truncated)
+        reader.lose_name(now, match)
 
 
-def _settled_version(entry: Entry) -> str:
-    return "" if system.just_written(entry.status) else entry.version
+def _settled_version(entry: Entry, now: float) -> str:
+    return "" if system.just_written(entry.status, now) else entry.version

@@ -57,6 +57,10 @@ class Wakeups:
             self._watches[key] = self._schedule(key[0])
         self.unwatched = len(folders) - sum(watch is not None for watch in self._watches.values())
 
+    def close(self) -> None:
+        if self._observer:
+            self._observer.stop()
+
     def _schedule(self, folder: Path) -> ObservedWatch | None:
         try:
             if self._observer is None:

@@ -65,7 +65,7 @@ class Live:
         return self.roster.shared.settings
 
     def start(self) -> None:
-        self._wakeups = Wakeups(self._notified)
+        self._wakeups = Wakeups(self.notify)
         self.supervisor.start(self._turn_and_wait)
 
     def stop(self) -> None:
@@ -78,6 +78,14 @@ class Live:
         for host in self.roster.hosts.values():
             host.close()
         self._saver.file.close()
+        if self._wakeups:
+            self._wakeups.close()
+
+    def notify(self, folder: Path) -> None:
+        """Something has changed there, so look now rather than at the next poll."""
+        self._woken.add(folder)
+        if not self._wake.is_set():
+            self._wake.set()
 
     def reload(self, settings: Settings) -> threading.Event:
         """Raises UsageError if the rules cannot be used. The event is set once the settings are in force."""
@@ -179,11 +187,6 @@ class Live:
             time.sleep(min(wait, _BREATH))
             self._wake.wait(max(0.0, wait - _BREATH))
         return True
-
-    def _notified(self, folder: Path) -> None:
-        self._woken.add(folder)
-        if not self._wake.is_set():
-            self._wake.set()
 
     def _discover(self, now: float) -> None:
         self._discovered_at = now

@@ -83,6 +83,7 @@ class LiveHost:
         self.changed = self.urgent = False
         self._saved = to_json(plain.dump(state))
         self._listing_problems: dict[str, Problem] = {}
+        self._counters: Samples | None = None
         self._caught_up_at = math.inf
         self._warned_of_clock = False
         self._set_up(shared, state.ledger)
@@ -159,7 +160,7 @@ class LiveHost:
         journal = Journal(self.state.journal, _EPISODES)
         self.ledger = Ledger(shared.settings.ledger_options(self.source), ledger, journal.add)
         self._finder = LogFinder()
-        self._counters: Samples | None = None
+        self._counters = None
 
     def _admit(self, found: Findings, since: Since) -> None:
         limit, shared = self.shared.settings.limits.logs_per_host, self.shared
