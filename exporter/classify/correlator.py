@@ -1,14 +1,7 @@
 """Fold the lines of one failure into one event.
 
-HTCondor reports a failure once in each layer that it passes on its way up:
-
-    attempt to connect to <A> failed: Connection refused    the socket        step 1
-    ERROR: SECMAN:2003:TCP connection to collector failed   the error stack   step 5
-    Failed to start non-blocking update to <A>.             the outcome
-
-Any of them can be missing, so the first one seen counts and opens a *trail*. A later line of the same process joins
-the trail if its step is higher, and else begins a new failure. The outcome takes the trail, and with it the reason and
-the peer. Outcomes that are themselves logged twice *fold* in the same way, within their rule's group.
+The first line of a failed connection counts, and the rest join its trail (see `trails`). Outcomes that are themselves
+logged twice *fold* in the same way, within their rule's group.
 
 Whether a line counts depends on the lines alone. The passing of time only releases what is held.
 """
@@ -21,30 +14,15 @@ from dataclasses import dataclass, field
 from exporter.classify import events, rulebook
 from exporter.classify.events import Event, Origin
 from exporter.classify.matcher import Reading
-from exporter.parse.addresses import parse_peer
+from exporter.classify.trails import NETWORK, OUTCOME, Retries, Trail, cause_of, is_last_try, joined
+from exporter.parse.addresses import different_peers
 
 WINDOW = 5.0  # seconds of log time that the lines of one failure can be apart
-RETRY_SLACK = 30.0
 MAX_PROCESSES = 1024
 _MAX_TRAILS = 16
-_MAX_RETRIES = 1024
-_SENTENCE = 4  # the step at which SECMAN says in words what its stack then repeats
-_OUTCOME = 7  # the step of a stack that ends an outcome's line
-_NETWORK = frozenset({"connect", "read", "write", "handshake", "message"})
 # The outcomes that a broken connection leads to. An aborted cycle's was taken by the collector failure before it.
 _CAUSED = (events.CLAIM_FAILURE, events.NEGOTIATION_FAILURE)
 _UNCAUSED_REASONS = ("refused", "other", "collector")
-
-
-@dataclass(slots=True)
-class Trail:
-    time: float
-    step: int
-    op: str
-    reason: str
-    peer: bytes
-    first: Event | None  # what it counted, until that is put down to a peer
-    passed_over: bool = False  # a later collector failure did not come from it
 
 
 @dataclass(slots=True)
@@ -62,7 +40,7 @@ class Process:
     time: float
     trails: list[Trail] = field(default_factory=list)
     folds: dict[str, Fold] = field(default_factory=dict)
-    retries: dict[bytes, list[float]] = field(default_factory=dict)  # by address, when each retried connect ends
+    retries: Retries = field(default_factory=dict)
 
 
 class Correlator:
@@ -79,10 +57,11 @@ class Correlator:
         handle = _HANDLERS.get(reading.event)
         if handle is None:
             if reading.event == events.CLAIM and pid in self.processes:
-                self.processes[pid].folds.pop(reading.rule.group, None)
-            self.out.append(
-                Event(time, reading.event, reading.labels, reading.peer, reading.rule.id, self.origin, line, text)
-            )
+                self._end_group(self.processes[pid], reading.rule.group)
+            labels = reading.labels
+            if reading.event == events.CRASHED and not labels[0]:  # it may be only a forked worker's line
+                labels = (pid[:10].decode(),)
+            self.out.append(Event(time, reading.event, labels, reading.peer, reading.rule.id, self.origin, line, text))
             return
         self._time, self._line, self._text = time, line, text
         process = self.processes.get(pid) or self._admit(pid)
@@ -121,6 +100,10 @@ class Correlator:
                 self.out.append(fold.held)
                 fold.held = None
 
+    def _end_group(self, process: Process, group: str) -> None:
+        if (fold := process.folds.pop(group, None)) and fold.held:
+            self.out.append(fold.held)
+
     def _event(self, kind: str, labels: tuple[str, ...], peer: bytes, reading: Reading) -> Event:
         return Event(self._time, kind, labels, peer, reading.rule.id, self.origin, self._line, self._text)
 
@@ -131,28 +114,38 @@ class Correlator:
 
     # Causes: the socket, the handshake, authentication.
 
-    def _cause(self, process: Process, reading: Reading, step: int | None = None) -> None:
+    def _cause(self, process: Process, reading: Reading, step: int | None = None) -> Trail | None:
         op, rule = reading.op, reading.rule
         step = rule.step if step is None else step
-        trail = _joined(process.trails, reading, step) if process.trails else None
+        trail = joined(process.trails, reading, step) if process.trails else None
         if trail is None:
-            if op or rule.event == rulebook.ERROR_STACK:
-                self._open(process, reading, step)
-            return
-        trail.step, trail.time = step, self._time
-        if reading.peer and step < _OUTCOME and reading.peer != trail.peer:
+            return self._open(process, reading, step) if op or rule.event == rulebook.ERROR_STACK else None
+        trail.step, trail.time, trail.dead_end = step, self._time, rule.incoming
+        if reading.peer and step < OUTCOME and reading.peer != trail.peer:
             trail.peer = reading.peer + b"\n" + trail.peer if trail.peer else reading.peer
         if not trail.op:  # so far there was only a wrapper, whose inner error has now come
             trail.op, trail.reason, trail.first = op, reading.reason, self._count_cause(reading)
+        elif rule.loose and trail.op in NETWORK:  # the layers above know it as this operation
+            trail.op = op
         elif op == "handshake" and trail.op == "auth":
-            broken = [other for other in process.trails if other.op in _NETWORK]
+            broken = [other for other in process.trails if other.op in NETWORK]
             trail.op, trail.reason = op, broken[-1].reason if broken else reading.reason
+        return trail
 
-    def _open(self, process: Process, reading: Reading, step: int) -> None:
-        counted = None if self._is_last_try(process, reading) else self._count_cause(reading)
-        process.trails.append(Trail(self._time, step, reading.op, reading.reason, reading.peer, counted))
+    def _inner_error(self, process: Process, reading: Reading) -> None:
+        """It tells the cause if the stack's first line did not, and is never a failure of its own."""
+        if process.trails and not process.trails[-1].op:
+            trail = process.trails[-1]
+            trail.op, trail.reason, trail.first = reading.op, reading.reason, self._count_cause(reading)
+
+    def _open(self, process: Process, reading: Reading, step: int) -> Trail:
+        retried = process.retries or reading.retry_seconds is not None
+        counted = None if retried and is_last_try(process.retries, reading, self._time) else self._count_cause(reading)
+        trail = Trail(self._time, step, reading.op, reading.reason, reading.peer, counted, reading.rule.incoming)
+        process.trails.append(trail)
         if len(process.trails) > _MAX_TRAILS:
             self._blame_peer(process.trails.pop(0))
+        return trail
 
     def _count_cause(self, reading: Reading) -> Event | None:
         op, reason = reading.op, reading.reason
@@ -167,37 +160,20 @@ class Correlator:
         self.out.append(event)
         return event if self._by_peer else None
 
-    def _is_last_try(self, process: Process, reading: Reading) -> bool:
-        """A connect that is retried is logged at its first failure and again at its last."""
-        retries = process.retries
-        if reading.retry_seconds is not None:
-            if len(retries) >= _MAX_RETRIES:
-                del retries[next(iter(retries))]
-            ends = retries.setdefault(reading.peer, [])
-            ends.append(self._time + reading.retry_seconds + RETRY_SLACK)
-            del ends[:-_MAX_RETRIES]
-            return False
-        if not retries or reading.op != "connect" or reading.rule.step != 1:
-            return False
-        ends = [end for end in retries.pop(reading.peer, ()) if end >= self._time]
-        if ends[1:]:
-            retries[reading.peer] = ends[1:]
-        return bool(ends)
-
     # Outcomes: what the daemon was trying to do.
 
-    def _take_trail(self, process: Process, reading: Reading) -> tuple[Trail | None, bytes]:
-        """The trail that ends in this line, and all that the two say of the peer."""
-        if reading.op:
-            self._cause(process, reading, _OUTCOME)
+    def _take_trail(self, process: Process, reading: Reading, *, last: bool = False) -> tuple[Trail | None, bytes]:
+        """The trail that ends in this line, and all that the two say of the peer. `last` closes the ones before it."""
         trails, peer = process.trails, reading.peer
-        if not trails:
+        trail = self._cause(process, reading, OUTCOME) if reading.op else cause_of(trails, peer)
+        if trail is None:
             return None, peer
-        at = len(trails) - 1
-        if at and peer:
-            at = next((at for at in range(at, -1, -1) if not _differ(peer, trails[at].peer)), -1)
-        trail = trails.pop(at)
-        if at >= 0 and trail.peer and trail.peer != peer:
+        at = trails.index(trail)
+        del trails[at]
+        if last and at:
+            for earlier in trails[:at]:
+                earlier.dead_end = True
+        if trail.peer and trail.peer != peer:
             peer = peer + b"\n" + trail.peer if peer else trail.peer
         return trail, peer
 
@@ -245,28 +221,29 @@ class Correlator:
         last = process.folds.get(events.COLLECTOR_FAILURE)
         if last and abs(self._time - last.time) > WINDOW:
             last = None
-        if last and last.step < reading.rule.step and not _has_new_trail(process):
+        if last and last.step < reading.rule.step and not cause_of(process.trails, reading.peer):
             last.step = reading.rule.step
         else:
             self._collector_outcome(process, reading, last)
 
     def _collector_avoided(self, process: Process, reading: Reading) -> None:
-        if _has_new_trail(process):  # a query: no other line will say that it failed
+        if cause_of(process.trails, reading.peer):  # a query: no other line will say that it failed
             self._collector_outcome(process, reading, None)
         self.out.append(self._event(reading.event, reading.labels, reading.peer, reading))
 
     def _collector_outcome(self, process: Process, reading: Reading, last: Fold | None) -> None:
         if given := reading.rule.labels.get("reason"):
             trail, peer, op, reason = None, reading.peer, "connect", given
+            for earlier in process.trails:
+                earlier.dead_end = True
         else:
-            trail, peer = self._take_trail(process, reading)
+            trail, peer = self._take_trail(process, reading, last=True)
+            op, reason = (trail.op, trail.reason) if trail else ("", "")
             # Updates that waited for the same session fail together, and only the first says why.
-            cause = trail if trail and trail.op else last
-            op, reason = (cause.op, cause.reason) if cause else ("", "")
-        for other in process.trails:
-            other.passed_over = True
-        process.folds[events.COLLECTOR_FAILURE] = Fold(self._time, reading.rule.step, b"", None, op, reason)
-        if op and op not in _NETWORK:  # it answered, if only to say no
+            if not op and last and not different_peers(peer, last.subject):
+                op, reason = last.op, last.reason
+        process.folds[events.COLLECTOR_FAILURE] = Fold(self._time, reading.rule.step, peer, None, op, reason)
+        if op and op not in NETWORK:  # it answered, if only to say no
             if trail:
                 self._blame_peer(trail)
             self.out.append(self._event(events.COLLECTOR_CONTACT, (), peer, reading))
@@ -274,42 +251,9 @@ class Correlator:
             self.out.append(self._event(events.COLLECTOR_FAILURE, (reason or "other",), peer, reading))
 
 
-def _joined(trails: list[Trail], reading: Reading, step: int) -> Trail | None:
-    """The latest trail that this line can continue. One to another address is the last choice."""
-    op, fallback = reading.op, None
-    for trail in reversed(trails):
-        if trail.step >= step:
-            continue
-        if trail.op == op or _compatible(trail, reading):
-            if len(trails) == 1 or not _differ(reading.peer, trail.peer):
-                return trail
-            fallback = fallback or trail
-    return fallback
-
-
-def _compatible(trail: Trail, reading: Reading) -> bool:
-    op = reading.op
-    if not op or not trail.op:
-        return True
-    if op == "handshake" or trail.op == "handshake":
-        return trail.op != "session"
-    if op in _NETWORK and trail.op in _NETWORK:
-        return reading.rule.loose or op == "message" or (trail.step >= _SENTENCE and "connect" not in (op, trail.op))
-    return False
-
-
-def _differ(one: bytes, other: bytes) -> bool:
-    first, second = parse_peer(one).ip, parse_peer(other).ip
-    return bool(first and second and first != second)
-
-
-def _has_new_trail(process: Process) -> bool:
-    return bool(process.trails) and not process.trails[-1].passed_over
-
-
 def _claim_reason(trail: Trail | None) -> str:
     """With no cause in sight, the peer closed the connection in good order, which leaves no line."""
-    if trail is None or trail.op in _NETWORK:
+    if trail is None or trail.op in NETWORK:
         return "network"
     return "refused" if trail.reason == "denied" else "other"
 
@@ -318,11 +262,12 @@ def _as_peer_failure(event: Event, peer: bytes) -> Event:
     return Event(event.time, events.PEER_FAILURE, (), peer, event.rule, event.origin, event.line, event.text)
 
 
-_HANDLERS: dict[str, Callable[[Correlator, Process, Reading], None]] = {
+_HANDLERS: dict[str, Callable[[Correlator, Process, Reading], object]] = {
     events.SOCKET_ERROR: Correlator._cause,
     events.AUTH_FAILURE: Correlator._cause,
     rulebook.STALE_SESSION: Correlator._cause,
     rulebook.ERROR_STACK: Correlator._cause,
+    rulebook.INNER_ERROR: Correlator._inner_error,
     events.CLAIM_FAILURE: Correlator._failure,
     events.NEGOTIATION_FAILURE: Correlator._failure,
     events.HOST_ERROR: Correlator._failure,

@@ -28,6 +28,7 @@ PEER_FAILURE = "peer_failure"
 NOTE = "note"
 LOG_CLOSED = "log_closed"
 LOG_OPENED = "log_opened"
+CRASHED = "crashed"
 
 # The labels of each kind, in order. A rule gives them as constants or as named groups of its pattern.
 OWN_LIFE_CYCLE: dict[str, tuple[str, ...]] = {
@@ -37,7 +38,7 @@ OWN_LIFE_CYCLE: dict[str, tuple[str, ...]] = {
     "ran_before": (),
     "stopping": ("reason",),
     "exited": ("status",),
-    "crashed": ("pid",),
+    CRASHED: ("pid",),
     "parent_lost": (),
 }
 MASTER_LIFE_CYCLE: dict[str, tuple[str, ...]] = {
@@ -50,6 +51,7 @@ MASTER_LIFE_CYCLE: dict[str, tuple[str, ...]] = {
     "child_hung": ("pid",),
     "child_exited": ("name", "pid", "how"),
     "children_started": (),
+    "not_alone": (),
     "master_leaving": ("returns",),
 }
 LIFE_CYCLE = OWN_LIFE_CYCLE | MASTER_LIFE_CYCLE

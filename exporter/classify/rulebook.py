@@ -17,13 +17,15 @@ IGNORE = "ignore"  # silence the line
 RETRACT = "retract"  # the held line of its group was no failure after all
 STALE_SESSION = "stale_session"  # the peer answered, but has restarted
 ERROR_STACK = "error_stack"  # only the `stack` group tells what happened
-ACTIONS = (*events.LABELS, IGNORE, RETRACT, STALE_SESSION, ERROR_STACK)
+INNER_ERROR = "inner_error"  # more of the stack on the line before
+ACTIONS = (*events.LABELS, IGNORE, RETRACT, STALE_SESSION, ERROR_STACK, INNER_ERROR)
 _SITE_ACTIONS = (IGNORE, *events.LABEL_VALUES, events.CLAIM, events.STALE_AD)
 
-_FLAGS = ("also", "hold", "loose", "twice", "headerless", "unterminated")
+_FLAGS = ("also", "hold", "loose", "incoming", "twice", "headerless", "unterminated")
 _KEYS = ("id", "meaning", "daemons", "starts", "contains", "pattern", "event", "counter", "labels", "group", "step")
 _KEYS_ALL = (*_KEYS, *_FLAGS, "samples", "near_misses")
 _MIN_LITERAL = 4
+_REACH = 4096  # bytes of a message that a pattern sees, since some take quadratic time on hostile text
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Rule:
     also: bool = False
     hold: bool = False
     loose: bool = False
+    incoming: bool = False
     twice: bool = False
     headerless: bool = False
     unterminated: bool = False
@@ -61,7 +64,7 @@ class Rule:
 
     def match(self, message: bytes) -> re.Match[bytes] | None:
         if message.startswith(self.starts):
-            return self.regex.match(message)
+            return self.regex.match(message, 0, _REACH)
         for literal in self.contains:
             if literal in message:
                 return self.regex.search(message)

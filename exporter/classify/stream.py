@@ -105,7 +105,12 @@ class LogStream:
             message = text[header.end() :]
             reading = known(message) or matcher.read(message)
             if reading is None:
-                continue
+                # Some messages lack their line break, and the line that hit may be the one glued on.
+                if not (glued := _STOCK_STAMP.search(message)) or not (header := match_header(message, glued.start())):
+                    continue
+                text = message[glued.start() :]
+                if (reading := matcher.read(message[header.end() :])) is None:
+                    continue
             stamp, tagged_pid, shadow_pid = header.groups(b"")
             if stamp != last_stamp:
                 if (read := read_stamp(stamp, time or state.time)) is None:

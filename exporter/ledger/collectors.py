@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from exporter.parse.addresses import COLLECTOR_PORT, Peer, parse_collector, parse_peer
+from exporter.parse.addresses import COLLECTOR_PORT, Peer, parse_collector, parse_peer, same_name
 
 UNKNOWN = "unknown"
 GRACE = 30.0
@@ -127,7 +127,7 @@ class Collectors:
         on_host = {
             label: collector
             for label, collector in self._configured.items()
-            if _same_name(name, collector.name) or ips & self._known_addresses(collector.name) or collector.ip in ips
+            if same_name(name, collector.name) or ips & self._known_addresses(collector.name) or collector.ip in ips
         }
         candidates = [label for label, collector in on_host.items() if collector.port == port]
         if not candidates and not peer.port:
@@ -150,7 +150,7 @@ class Collectors:
         return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
     def _known_addresses(self, name: str) -> set[str]:
-        seen = {ip for ip, known in self.state.names.items() if _same_name(name, known)}
+        seen = {ip for ip, known in self.state.names.items() if same_name(name, known)}
         return seen | self._addresses.get(name, frozenset())
 
     def _relabel(self) -> None:
@@ -164,10 +164,3 @@ class Collectors:
             }
             links.clear()
             links.update(merged)
-
-
-def _same_name(one: str, other: str) -> bool:
-    """A short name stands for any full name that begins with it."""
-    if not one or not other:
-        return False
-    return one == other or one.partition(".")[0] == other or one == other.partition(".")[0]

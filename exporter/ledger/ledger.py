@@ -112,7 +112,7 @@ class Ledger:
                 daemons.settle(event.time, event.time)
             daemons.apply(event, counted=event.rule != _HISTORY, clock=event.time if clock is None else clock)
         daemons.settle(horizon, horizon if clock is None else clock)
-        derived, daemons.out = daemons.out, []
+        derived = daemons.drain()
         for event in derived:
             if event.kind == events.RESTART:
                 key = (event.kind, event.origin.daemon, event.labels)

@@ -34,7 +34,7 @@ class PeerTable:
             _remember(self.names, ip, name)
         if not name:
             return
-        if time // _HOUR > self.hour:
+        if not 0 <= self.hour - time // _HOUR <= 24:  # far back too: one stamp from the future must not stop the clock
             self._next_hour(int(time // _HOUR))
         if name in self.counts or (name != OTHER and self._admit(name, places)):
             self.counts[name] += 1
@@ -47,7 +47,7 @@ class PeerTable:
             self._retire(min(self.recent, key=self.recent.__getitem__))
 
     def _next_hour(self, hour: int) -> None:
-        passed = min(hour - self.hour, 64)
+        passed = min(abs(hour - self.hour), 64)
         self.recent = {name: failures >> passed for name, failures in self.recent.items()}
         self.waiting = {name: failures >> passed for name, failures in self.waiting.items() if failures >> passed}
         self.hour, self.admitted = hour, 0

@@ -13,7 +13,7 @@ from exporter.parse.timestamps import StampReader
 _LEAD = r"(?:\xef\xbb\xbf)?[ \t]*+"  # files joined with `cat` have a byte order mark in mid-stream
 _TAGS = r"(?:\(fd:-?\d+\) )?(?:\(pid:(\d+)\) )?(?:\((?:tid:|cid:|bt:|D_)[\w:|]+\) )*+"
 _SHADOW = r"\([-\d?]+\.[-\d?]+\) ?\((\d+(?:>\d+)?)\):"
-_SLOT = r"[A-Za-z_-]++\d++(?:_\d++)*+(?:\[[^\]\n]*\])?: "
+_SLOT = r"[A-Za-z_][\w-]*+(?<=\d)(?:\[[^\]\n]*\])?: "
 
 
 @cache

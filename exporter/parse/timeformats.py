@@ -18,6 +18,7 @@ class TimeFormat(NamedTuple):
 
 _CLOCK = r"(?P<hour>\d\d?):(?P<minute>\d\d):(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?"
 _OFFSET = r"Z|[+-]\d\d(?::?\d\d)?"
+_ZONE = r"(?: (?P<zone>UTC|GMT|[CEW]ET|MSK|[A-Z]{1,3}[DS]T)(?!\S))?"
 
 STOCK = (
     TimeFormat("month/day/year", rf"(?P<month>\d\d?)/(?P<day>\d\d?)/(?P<year>\d\d(?:\d\d)?) {_CLOCK}"),
@@ -30,11 +31,13 @@ BUILT_IN = (
     *STOCK,
     TimeFormat(
         "ISO 8601",
-        rf"(?P<year>\d{{4}})[-/](?P<month>\d\d)[-/](?P<day>\d\d)[T ]{_CLOCK}(?: ?(?P<offset>{_OFFSET})(?![a-z]))?",
+        rf"(?P<year>\d{{4}})[-/](?P<month>\d\d)[-/](?P<day>\d\d)[T ]{_CLOCK}"
+        rf"(?: ?(?P<offset>{_OFFSET})(?![a-z]))?{_ZONE}",
     ),
     TimeFormat(
         "month name",
-        rf"(?:[A-Z][a-z][a-z] )?(?P<name>[A-Z][a-z][a-z]) +(?P<day>\d\d?) {_CLOCK}(?: (?P<year>20\d\d)(?!\S))?",
+        rf"(?:[A-Z][a-z][a-z] )?(?P<name>[A-Z][a-z][a-z]) +(?P<day>\d\d?) {_CLOCK}{_ZONE}"
+        r"(?: (?P<year>20\d\d)(?!\S))?",
     ),
 )
 

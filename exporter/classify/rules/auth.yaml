@@ -1,4 +1,5 @@
 # Connections that failed authentication or were denied. The steps are those of socket.yaml.
+# An `incoming` failure is a client's, so it never explains why an update or a claim of this daemon failed.
 
 - id: permission-denied
   meaning: This daemon's policy denied a command.
@@ -6,6 +7,8 @@
   pattern: '(?:.*? from host (?P<peer>\S+))?'
   event: auth_failure
   labels: {reason: denied}
+  step: 3
+  incoming: true
   samples:
     - "PERMISSION DENIED to unauthenticated user from host 10.1.0.7 for command 2 (UPDATE_MASTER_AD), access level ADVERTISE_MASTER: reason: cached result for ADVERTISE_MASTER; see first case for the full reason"
     - "DaemonCore: PERMISSION DENIED to unknown user from host <10.1.0.2:4100> for command 444 (ACTIVATE_CLAIM)"
@@ -16,6 +19,8 @@
   pattern: '.*? of (?P<peer>\S+) was successful but resulted in a limited authorization'
   event: auth_failure
   labels: {reason: denied}
+  step: 3
+  incoming: true
   samples: ["DC_AUTHENTICATE: authentication of <10.1.0.7:40001> was successful but resulted in a limited authorization which did not include this command (0 UPDATE_STARTD_AD), so aborting."]
 
 - id: command-not-authorized
@@ -24,15 +29,17 @@
   event: auth_failure
   labels: {reason: denied}
   step: 9
+  incoming: true
   samples: ["DC_AUTHENTICATE: Command not authorized, done!"]
 
 - id: no-method-succeeded
   meaning: Old versions log this on both sides, before the line that names the peer.
-  starts: "AUTHENTICATE: no available authentication methods succeeded"
+  starts: "AUTHENTICATE: no available authentication methods succeeded, failing"
   event: auth_failure
   labels: {reason: authentication}
   step: 2
   samples: ["AUTHENTICATE: no available authentication methods succeeded, failing!"]
+  near_misses: ["AUTHENTICATE: no available authentication methods succeeded!"]
 
 - id: client-not-authenticated
   meaning: A client could not prove who it is, or shares no security settings with this daemon.
@@ -41,15 +48,26 @@
     - "DC_AUTHENTICATE: authenticate failed"
     - "DC_AUTHENTICATE: authentication of "
     - "DC_AUTHENTICATE: Unable to reconcile"
+    - "DC_AUTHENTICATE: no auth methods in response ad"
   pattern: '(?!.*(?:was not required|was successful))(?:[^:]*: [a-z ]*? of (?P<peer>\S+))?'
   event: auth_failure
   labels: {reason: authentication}
   step: 3
+  incoming: true
   samples:
     - "DC_AUTHENTICATE: required authentication of 10.1.0.7 failed: AUTHENTICATE:1003:Failed to authenticate with any method"
     - "DC_AUTHENTICATE: authentication of <10.1.0.2:40001> did not result in a valid mapped user name, which is required for this command (478 ACT_ON_JOBS), so aborting."
     - "DC_AUTHENTICATE: Unable to reconcile!"
   near_misses: ["DC_AUTHENTICATE: authentication of 10.1.0.7 failed but was not required, so continuing."]
+
+- id: client-failure-explained
+  meaning: Follows a client that has no mapped name.
+  starts: "DC_AUTHENTICATE: reason for authentication failure"
+  event: auth_failure
+  labels: {reason: authentication}
+  step: 4
+  incoming: true
+  samples: ["DC_AUTHENTICATE: reason for authentication failure: AUTHENTICATE:1003:Failed to authenticate with any method"]
 
 - id: not-authenticated
   meaning: This daemon could not prove who it is. The stack that follows says whether the connection broke instead.

@@ -46,12 +46,14 @@
 
 - id: ccb-gave-up
   meaning: No broker could make the connection.
-  starts: "CCBClient: no more CCB servers to try"
+  starts: ["CCBClient: no more CCB servers to try", "Failed to reverse connect to "]
   event: socket_error
   labels: {op: connect}
-  step: 6
+  step: 4
   loose: true
-  samples: ["CCBClient: no more CCB servers to try for requesting reversed connection to startd slot4@n07 <10.1.0.7:9618> for carol; giving up."]
+  samples:
+    - "CCBClient: no more CCB servers to try for requesting reversed connection to startd slot4@n07 <10.1.0.7:9618> for carol; giving up."
+    - "Failed to reverse connect to startd slot4@n07 via CCB."
 
 - id: ccb-registered
   meaning: The broker answered. If it is a collector, that one is reachable.

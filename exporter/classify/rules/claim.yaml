@@ -61,7 +61,7 @@
   event: claim
   samples: ["Started shadow for job 88.2 on slot4@n07 <10.1.0.7:9618> for carol, (shadow pid = 5120)"]
 
-# The startd. A refusal is up to four lines: two on requirements, the refusal, and "claiming protocol failed".
+# The startd. A refusal is up to four lines: two that say why, the refusal, and "claiming protocol failed".
 
 - id: slot-requirements-unmet
   meaning: Says why a request or an activation is refused. Only a request's refusal always has a line of its own.
@@ -84,12 +84,10 @@
   hold: true
   samples: ["Job requirements not satisfied."]
 
-- id: request-refused
+- id: request-ruled-out
   meaning: The startd's policy, or what is left of the machine, does not allow the claim.
   daemons: [startd]
   starts:
-    - "Request to claim resource refused"
-    - "Request to create dslot resource refused"
     - "Refusing claim of pslot"
     - "Refusing to claim"
     - "Refusing request from schedd"
@@ -100,7 +98,20 @@
   labels: {stage: request, reason: refused}
   group: claim
   step: 3
-  samples: ["Request to claim resource refused.", "Refusing claim of pslot that's already claimed"]
+  samples: ["Refusing to claim 3 dslots", "Refusing claim of pslot that's already claimed"]
+
+- id: request-refused
+  meaning: The startd turned a request down. A line before it may have said why.
+  daemons: [startd]
+  starts:
+    - "Request to claim resource refused"
+    - "Request to create dslot resource refused"
+    - "Refusing request to claim"
+  event: claim_failure
+  labels: {stage: request, reason: refused}
+  group: claim
+  step: 4
+  samples: ["Request to claim resource refused.", "Refusing request to claim Resource"]
 
 - id: request-incomplete
   meaning: The schedd's request broke off.
@@ -135,7 +146,7 @@
   event: claim_failure
   labels: {stage: request, reason: other}
   group: claim
-  step: 4
+  step: 5
   samples: ["State change: claiming protocol failed"]
 
 - id: activation-incomplete
@@ -240,12 +251,12 @@
   near_misses: ["Request to run on slot4@n07 <10.1.0.7:9618> was DELAYED (previous job still being vacated)"]
 
 - id: activation-given-up
-  meaning: The startd kept asking the shadow to try later.
+  meaning: The startd kept asking the shadow to try later, or gave an answer that makes no sense.
   daemons: [shadow]
-  starts: "activateClaim(): Too many retries"
+  starts: ["activateClaim(): Too many retries", "Got unknown reply("]
   event: claim_failure
   labels: {stage: activate, reason: other}
-  samples: ["activateClaim(): Too many retries, giving up."]
+  samples: ["activateClaim(): Too many retries, giving up.", "Got unknown reply(7) from request to run on slot4@n07 <10.1.0.7:9618>"]
 
 - id: activation-accepted
   meaning: The job starts.

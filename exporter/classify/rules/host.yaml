@@ -30,7 +30,7 @@
 - id: disk-full
   meaning: A write failed for want of space.
   contains: "No space left on device"
-  pattern: '^(?!ERROR "|Query info|.*(?:Error from|Hold|hold|failed to send file|Details: ))'
+  pattern: '^(?!ERROR "|Query info|Do(?:Up|Down)load|Transfer exit info|.*(?:Error from|\b[Hh](?:old|eld)\b|HoldReason|failed to send file|Details: ))'
   event: host_error
   labels: {reason: disk}
   group: disk
@@ -38,11 +38,21 @@
   samples: ["Failed to create directory /srv/execute/dir_5120: No space left on device"]
   near_misses: ["Job 88.2 going into Hold state (code 13,28): Error from slot4@n07: (errno 28) No space left on device"]
 
+- id: download-disk-full
+  meaning: Sums up a file transfer, after the write that failed.
+  starts: "DoDownload: "
+  pattern: '(?!.*(?:Error from|failed to send file)).*No space left on device'
+  event: host_error
+  labels: {reason: disk}
+  group: disk
+  step: 2
+  samples: ["DoDownload: STARTER at 10.1.0.7 failed to write to file /srv/execute/dir_5120/in.dat: (errno 28) No space left on device"]
+
 - id: descriptors-exhausted
   meaning: The daemon is out of file descriptors, or so near its limit that it turns connections away.
   starts: "**** PANIC -- OUT OF FILE DESCRIPTORS"
   contains: ["file descriptor safety level exceeded", "Too many open files"]
-  pattern: '^(?!Query info|.*(?:Error from|Hold|hold))'
+  pattern: '^(?!Query info|\w+ = |.*(?:Error from|\b[Hh](?:old|eld)\b|HoldReason))'
   event: host_error
   labels: {reason: descriptors}
   also: true
@@ -50,12 +60,13 @@
   samples:
     - "**** PANIC -- OUT OF FILE DESCRIPTORS at line 900 in dprintf.cpp"
     - "Aborting registration of socket <10.1.0.7:9618> DCMessenger: file descriptor safety level exceeded:  limit 3277,  registered socket count 3270,  fd 3281"
+  near_misses: ['LastVacateReason = "open failed: Too many open files"']
 
 - id: memory-exhausted
   meaning: The daemon cannot get memory. A job that passes its own limit is not this.
   starts: ["Swap space estimate reached", "Swap space exhausted", 'ERROR "Out of memory']
   contains: "Cannot allocate memory"
-  pattern: '^(?!Query info|.*(?:Error from|Hold|hold))'
+  pattern: '^(?!Query info|.*(?:Error from|\b[Hh](?:old|eld)\b|HoldReason))'
   event: host_error
   labels: {reason: memory}
   also: true

@@ -5,9 +5,10 @@
 - id: banner
   meaning: The process starts. A master that runs as a Windows service calls itself Condor.
   contains: ") STARTING UP"
-  pattern: '^\*\* .*\(CONDOR_\w+\) STARTING UP'
+  pattern: '^\*\* .*\(CONDOR_(?!SHADOW|STARTER)\w+\) STARTING UP'
   event: started
   samples: ["** condor_schedd (CONDOR_SCHEDD) STARTING UP", "** Condor (CONDOR_MASTER) STARTING UP"]
+  near_misses: ["** condor_starter (CONDOR_STARTER) STARTING UP"]
 
 - id: banner-version
   meaning: The version that starts.
@@ -43,9 +44,16 @@
 - id: exit
   meaning: The process ends in good order, though not always by request.
   contains: " EXITING WITH STATUS "
-  pattern: '^\*\*\*\* .* EXITING WITH STATUS (?P<status>-?\d{1,10})'
+  pattern: '^\*\*\*\* (?!.*_(?:SHADOW|STARTER)\)).* EXITING WITH STATUS (?P<status>-?\d{1,10})'
   event: exited
   samples: ["**** condor_schedd (condor_SCHEDD) pid 901 EXITING WITH STATUS 0", "**** Condor (condor_MASTER) EXITING WITH STATUS 0"]
+
+- id: second-master
+  meaning: Somebody started a master while one was running. The new one gives up, and the old one goes on.
+  daemons: [master]
+  starts: 'ERROR "Can''t get lock on'
+  event: not_alone
+  samples: ['ERROR "Can''t get lock on "/var/lock/condor/InstanceLock"" at line 1501 in file master.cpp']
 
 - id: fatal-error
   meaning: The process gives up, with status 4. The quoted text can go on over several lines.

@@ -24,7 +24,7 @@
     - "Could not send PERMISSION"
     - "Could not send END_NEGOTIATE"
     - "Could not send rejection"
-  pattern: '(?:[^<]*(?P<peer><[^>]*>)|(?!Failed to connect))'
+  pattern: '(?!Failed to connect to (?!(?:\S+ ?\()?<))(?:[^<]*(?P<peer><[^>]*>))?'
   event: negotiation_failure
   labels: {reason: schedd}
   group: submitter
@@ -33,12 +33,12 @@
     - "Failed to connect to carol@example.net (<10.1.0.2:9618?alias=submit.example.net>)"
     - "Failed to send NEGOTIATE to <10.1.0.2:50200>"
     - "Failed to get reply from schedd"
-  near_misses: ["Could not send MATCH_INFO/claim id to slot4@n07"]
+  near_misses: ["Could not send MATCH_INFO/claim id to slot4@n07", "Failed to connect to schedd <10.1.0.2:9618>"]
 
 - id: prefetch-failed
   meaning: The failure before this was in the prefetch round. The submitter still gets its turn.
   daemons: [negotiator]
-  starts: ["Failed to prefetch resource request lists", "Error when prefetching from"]
+  starts: ["Failed to prefetch resource request lists", "Error when prefetching from", "Timeout when prefetching from"]
   event: retract
   group: submitter
   step: 2

@@ -14,7 +14,7 @@
 - id: connect-failed
   meaning: A connect failed. With "Will keep trying", the same connect is logged again when its last try fails.
   starts: "attempt to connect to "
-  pattern: 'attempt to connect to (?P<peer>.*?) ?failed(?P<detail>.*?)(?:Will keep trying.*\((?P<retry>\d+) to go.*)?$'
+  pattern: 'attempt to connect to (?P<peer>.*?) ?(?:failed|(?=timed out))(?P<detail>.*?)(?:Will keep trying.*\((?P<retry>\d+) to go.*)?$'
   event: socket_error
   labels: {op: connect}
   samples:
@@ -23,6 +23,7 @@
     - "attempt to connect to head.example.net <10.1.0.1:9618> failed: timed out after 45 seconds."
     - "attempt to connect to <10.1.0.1:9618> failed: Host is down (connect errno = 112).  Will keep trying for 60 total seconds (57 to go)."
     - "attempt to connect to <10.1.0.1:9618> failed."
+    - "attempt to connect to <10.1.0.1:9618> timed out"
 
 - id: bind-or-accept-failed
   meaning: A local port could not be bound, or a connection not accepted. Old versions forget the line break.
@@ -145,7 +146,10 @@
     - "SECMAN: failed to send DC_AUTHENTICATE"
     - "SECMAN: failed to send auth_info"
     - "SECMAN: Error sending response classad"
+    - "SECMAN: Error sending DC_SEC_QUERY reply"
     - "DC_AUTHENTICATE: Failed to send nonce"
+    - "DC_AUTHENTICATE: Failed to send unknown session reply"
+    - "DC_AUTHENTICATE: unable to send session "
     - "SharedPortEndpoint: failed to send final status"
   pattern: '(?:.*(?P<peer><[^>]+>))?'
   event: socket_error
@@ -172,8 +176,7 @@
   meaning: The inner error of a stack that is written over several lines.
   starts: ["|SECMAN:2003", "|SECMAN:2007", "|SECMAN:2010", "|AUTHENTICATE:1002", "|AUTHENTICATE:1003", "|AUTHENTICATE:1006"]
   pattern: '(?P<stack>.*)'
-  event: error_stack
-  step: 6
+  event: inner_error
   headerless: true
   samples: ["|SECMAN:2003:TCP connection to <10.1.0.1:9618> failed."]
 

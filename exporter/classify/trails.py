@@ -1,0 +1,94 @@
+"""Which earlier lines of a process a line belongs with.
+
+HTCondor reports a failure once in each layer that it passes on its way up:
+
+    attempt to connect to <A> failed: Connection refused    the socket        step 1
+    ERROR: SECMAN:2003:TCP connection to collector failed   the error stack   step 5
+    Failed to start non-blocking update to <A>.             the outcome
+
+Any of them can be missing, so the first one seen opens a *trail*. A later line joins the trail if its step is higher
+and it can be about the same connection. The outcome takes the trail, and with it the reason and the peer.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from exporter.classify.events import Event
+from exporter.classify.matcher import Reading
+from exporter.parse.addresses import different_peers
+
+OUTCOME = 7  # the step of a stack that ends an outcome's line
+NETWORK = frozenset({"connect", "read", "write", "handshake", "message"})
+_SENTENCE = 4  # the step at which SECMAN says in words what its stack then repeats
+_RETRY_SLACK = 30.0
+_MAX_RETRIES = 1024
+
+Retries = dict[bytes, list[float]]  # by address, when each retried connect ends
+
+
+@dataclass(slots=True, eq=False)
+class Trail:
+    time: float
+    step: int
+    op: str
+    reason: str
+    peer: bytes
+    first: Event | None  # what it counted, until that is put down to a peer
+    dead_end: bool = False  # it was a client's failure, or a collector failure has since come from a later trail
+
+
+def joined(trails: list[Trail], reading: Reading, step: int) -> Trail | None:
+    """The latest trail that this line can continue."""
+    op, fallback = reading.op, None
+    # A connection can fail at another address than its caller knows, such as a broker's. A deadline needs no cause.
+    any_address = reading.rule.loose or (step > _SENTENCE and op != "message" and reading.reason != "timeout")
+    for trail in reversed(trails):
+        if trail.step < step and (trail.op == op or _compatible(trail, reading, step)):
+            if (any_address and len(trails) == 1) or not different_peers(reading.peer, trail.peer):
+                return trail
+            if any_address:
+                fallback = fallback or trail
+    return fallback
+
+
+def cause_of(trails: list[Trail], peer: bytes) -> Trail | None:
+    """The trail that ends in an outcome with this peer, when the outcome's line has no error stack."""
+    for trail in reversed(trails):
+        if not trail.dead_end and (peer in trail.peer or not different_peers(peer, trail.peer)):
+            return trail
+    return None
+
+
+def is_last_try(retries: Retries, reading: Reading, time: float) -> bool:
+    """A connect that is retried is logged at its first failure and again at its last."""
+    if reading.retry_seconds is not None:
+        if len(retries) >= _MAX_RETRIES:
+            del retries[next(iter(retries))]
+        ends = retries.setdefault(reading.peer, [])
+        ends.append(time + reading.retry_seconds + _RETRY_SLACK)
+        del ends[:-_MAX_RETRIES]
+        return False
+    if reading.op != "connect" or reading.rule.step != 1:
+        return False
+    ends = [end for end in retries.pop(reading.peer, ()) if end >= time]
+    if ends[1:]:
+        retries[reading.peer] = ends[1:]
+    return bool(ends)
+
+
+def _compatible(trail: Trail, reading: Reading, step: int) -> bool:
+    """Whether one connection can fail in both ways."""
+    op = reading.op
+    if trail.dead_end:
+        return False
+    if not op or not trail.op or reading.rule.loose:
+        return True
+    if op == "handshake" or trail.op == "handshake":
+        return trail.op != "session" and not reading.rule.incoming
+    if op not in NETWORK or trail.op not in NETWORK:
+        return False
+    if op == "message":
+        return True
+    # "Failed to end classad message" is the stack of a failed read too.
+    return "connect" not in (op, trail.op) and (trail.step >= _SENTENCE or (op == "write" and step > _SENTENCE))

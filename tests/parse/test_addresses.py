@@ -1,0 +1,78 @@
+import pytest
+
+from exporter.parse.addresses import Peer, different_peers, parse_collector, parse_peer
+
+PEERS = {
+    "<10.1.0.7:9618>": ("", "10.1.0.7", 9618),
+    "<[FD00::7]:9618>": ("", "fd00::7", 9618),
+    "<10.1.0.7:9618?addrs=10.1.0.7-9618+[fd00--7]-9618&alias=N07.example.net&noUDP&sock=startd_1_a>": ("n07.example.net", "10.1.0.7", 9618),
+    "<192.168.0.7:4000?CCBID=10.1.0.1:9618%3falias%3dhead.example.net#17&PrivNet=lab>": ("", "192.168.0.7", 4000),
+    "10.1.0.7": ("", "10.1.0.7", 0),
+    "fd00::7": ("", "fd00::7", 0),
+    "collector head.example.net": ("head.example.net", "", 0),
+    "collector head:9620": ("head", "", 9620),
+    "collector head.example.net <10.1.0.1:9618>": ("head.example.net", "10.1.0.1", 9618),
+    "collector at <10.1.0.1:9618>": ("", "10.1.0.1", 9618),
+    "startd slot1_2@n07.example.net <10.1.0.7:9618> for carol@example.net": ("n07.example.net", "10.1.0.7", 9618),
+    "slot1@glidein_55@n07.example.net": ("n07.example.net", "", 0),
+    "vm2@n07": ("n07", "", 0),
+    "schedd carol@example.net": ("", "", 0),
+    "carol@example.net (<10.1.0.2:9618>)": ("", "10.1.0.2", 9618),
+    "daemon at <10.1.0.7:9618>": ("", "10.1.0.7", 9618),
+    "STARTD <10.1.0.7:9618> on <10.1.0.7:40001>": ("", "10.1.0.7", 9618),
+    "TOOL on <10.1.0.7:40001>": ("", "10.1.0.7", 40001),
+    "< slot4@n07.example.net , 10.1.0.7 >": ("n07.example.net", "10.1.0.7", 0),
+    "< n07.example.net >": ("n07.example.net", "", 0),
+    "< My Pool - head@head , 10.1.0.1 >": ("", "10.1.0.1", 0),
+    "collector head.example.net\n<10.1.0.1:9618>": ("head.example.net", "10.1.0.1", 9618),
+    "unknown source": ("", "", 0),
+    '"} evil{x="': ("", "", 0),
+    "": ("", "", 0),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("text", PEERS)
+def test_peer_texts(text):
+    assert parse_peer(text.encode()) == PEERS[text]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "different"),
+    [
+        ("<10.1.0.7:9618>", "<10.1.0.8:9618>", True),
+        ("<10.1.0.7:9618>", "<10.1.0.7:40001>", False),
+        ("<10.1.0.7:9618?addrs=10.1.0.7-9618+[fd00--7]-9618>", "<[fd00::7]:9618>", False),
+        ("<10.1.0.77:9618?addrs=10.1.0.77-9618>", "<10.1.0.7:9618>", True),
+        ("collector head", "collector spare", True),
+        ("collector head", "collector head.example.net", False),
+        ("collector head", "<10.1.0.1:9618>", False),
+        ("", "<10.1.0.1:9618>", False),
+    ],
+)
+def test_peers_differ_only_on_evidence(one, other, different):
+    assert different_peers(one.encode(), other.encode()) == different_peers(other.encode(), one.encode()) == different
+
+
+def test_loopback():
+    assert [Peer(ip=ip).is_loopback for ip in ("127.0.1.1", "::1", "10.127.0.1", "")] == [True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("setting", "peer"),
+    [
+        ("Head.example.net.", ("head.example.net", "", 9618)),
+        ("head:9620?sock=collector2", ("head", "", 9620)),
+        ("[fd00::1]:9620", ("", "fd00::1", 9620)),
+        ("<10.1.0.1:9620>", ("", "10.1.0.1", 9620)),
+        ("collector", ("collector", "", 9618)),
+        ("Master:9620", ("master", "", 9620)),
+    ],
+)
+def test_collector_settings(setting, peer):
+    assert parse_collector(setting) == peer
+
+
+@pytest.mark.parametrize("setting", ["", "head:99999", "head, spare", "$(CONDOR_HOST)", "http://head"])
+def test_a_setting_that_is_no_collector(setting):
+    with pytest.raises(ValueError, match="write HOST or HOST:PORT"):
+        parse_collector(setting)
