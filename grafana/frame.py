@@ -78,7 +78,7 @@ def assemble(
         *(built.annotations.list_val or ()),
     ]
     for control in controls:
-        control.placement = None
+        control.placement = None  # type: ignore[assignment]
     return built
 
 
