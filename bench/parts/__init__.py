@@ -1,0 +1,1 @@
+"""One module a measurement. Each has `run(rig)`, which yields figures."""

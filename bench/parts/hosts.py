@@ -1,0 +1,42 @@
+"""One `serve` on many hosts with four logs each, under a hard limit of 1,024 file descriptors."""
+
+from __future__ import annotations
+
+import shutil
+import time
+from collections.abc import Iterator
+
+from bench.figures import Figure, at_most
+from bench.pages import series, total
+from bench.process import BenchError
+from bench.rig import WORKER, Rig
+from bench.servers import Exporter
+
+LOGS = ("MasterLog", "StartLog", "SharedPortLog", "StarterLog.slot1_1")
+_SCRAPES = 5
+
+
+def run(rig: Rig) -> Iterator[Figure]:
+    hosts, folder = rig.sizes.hosts, rig.new_path()
+    for number in range(hosts):
+        (host := folder / f"ep{number}.example.org").mkdir(parents=True)
+        for log in LOGS:
+            shutil.copyfile(WORKER / log, host / log)
+    with Exporter(rig.new_path(), *rig.flags(), folder, descriptors=1024) as server:
+        ready, slowest = server.wait_ready(), 0.0
+        for _ in range(_SCRAPES):
+            seconds, page = server.scrape()
+            slowest = max(slowest, seconds)
+            time.sleep(1)
+        peak = server.memory("VmHWM")
+    expected = {
+        "htcondor_log_exporter_files_followed": hosts * len(LOGS),
+        "htcondor_log_exporter_read_errors_total": 0,
+        "htcondor_log_daemon_up": hosts * 3,  # a starter is not long-lived
+    }
+    if (found := {name: total(page, name) for name in expected}) != expected:
+        raise BenchError(f"serve shows {found}, and not {expected}")
+    what = f"{hosts:,} hosts, 1,024 descriptors"
+    yield at_most(f"{what}: ready in", ready, 20, "s")
+    yield at_most(f"{what}: the slowest of {_SCRAPES} scrapes", slowest, 2, "s", f"{len(series(page)):,} series")
+    yield at_most(f"{what}: peak memory", peak, 300, "MiB")

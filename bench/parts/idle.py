@@ -1,0 +1,29 @@
+"""`serve` on a worker whose logs stand still, scraped every 30 s."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+
+from bench.figures import Figure, at_most
+from bench.pages import series
+from bench.rig import Rig
+from bench.servers import SCRAPE_INTERVAL, Exporter
+
+_SETTLE = 2.0  # for the first checkpoint, which belongs to the start
+
+
+def run(rig: Rig) -> Iterator[Figure]:
+    seconds = rig.sizes.idle_seconds
+    with Exporter(rig.new_path(), *rig.flags(), rig.worker()) as server:
+        server.wait_ready()
+        page = server.scrape()[1]
+        time.sleep(_SETTLE)
+        began, used = time.monotonic(), server.cpu_seconds()
+        for elapsed in range(0, seconds, SCRAPE_INTERVAL):
+            server.scrape()
+            time.sleep(min(SCRAPE_INTERVAL, seconds - elapsed))
+        share = (server.cpu_seconds() - used) / (time.monotonic() - began)
+        yield at_most("an idle worker: resident memory", server.memory(), 50, "MiB")
+        yield at_most("an idle worker: CPU", 100 * share, 0.3, "% of a core", f"over {seconds} s")
+        yield at_most("an idle worker: series", len(series(page)), 160, "series")
