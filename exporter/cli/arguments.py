@@ -110,7 +110,7 @@ _COMMANDS = {
 }
 
 _EXAMPLES = f"""examples:
-  {PROGRAM} demo --speed 10
+  {PROGRAM} demo
   {PROGRAM} serve /var/log/condor --collector cm.example.org
   {PROGRAM} diagnose /var/log/condor --since 2h
 

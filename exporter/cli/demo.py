@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import signal
 import sys
 import tempfile
 import time
@@ -38,8 +39,9 @@ def run(call: Call) -> int:
             "web.show_log_lines": True,
         }
         narrator = _Narrator(replay, logs)
-        # There is nothing to reload, and a hang-up means that the terminal was closed.
-        stop_signals = (*system.STOP_SIGNALS, *system.RELOAD_SIGNALS)
+        # There is nothing to reload, and a hang-up means that the terminal was closed. `nohup` ignores it.
+        hang_ups = [number for number in system.RELOAD_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+        stop_signals = (*system.STOP_SIGNALS, *hang_ups)
         service = Service(lambda: load_settings([str(logs)], None, flags), stop_signals)
         return service.run(narrator.introduce, narrator.tick)
 

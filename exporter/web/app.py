@@ -23,9 +23,10 @@ from exporter.web.status import StatusPage
 _TEXT = "text/plain; charset=utf-8"
 _READ = ("GET", "HEAD")
 _AUTHENTICATED = "exporter.authenticated"
-# The status page quotes the logs. It has inline styles and a form to itself, and may load and run nothing.
+# The status page quotes the logs. It has inline styles, an inline icon and a form to itself, and needs no more.
 _PAGE_POLICY = (
-    "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 _ALWAYS = (("X-Content-Type-Options", "nosniff"), ("Cache-Control", "no-store"), ("Vary", "Accept, Accept-Encoding"))
 

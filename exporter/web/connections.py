@@ -62,9 +62,9 @@ class Connection(io.RawIOBase):
         self.unsent = 0
         return len(data)
 
-    def say_goodbye(self) -> None:
+    def say_goodbye(self, seconds: float) -> None:
         """Closing with unread input sends a reset, and the client would never see why it was refused."""
-        self.allow(1.0)
+        self.allow(seconds)
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_WR)
             while self._in_time(self._socket.recv, 1 << 16):

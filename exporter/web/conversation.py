@@ -18,6 +18,7 @@ from exporter.web.guard import Guard
 REQUEST_SECONDS = 10  # for the handshake and the whole request
 ANSWER_SECONDS = 60
 IDLE_SECONDS = 130  # between two requests; longer than usual scrape intervals
+GOODBYE_SECONDS = 5
 MOST_BYTES = 16 * 1024
 # Keys that the application finds in a request. No header can set them.
 POLICY, CERTIFIED, _CONNECTION = "exporter.policy", "exporter.certified", "exporter.connection"
@@ -63,7 +64,7 @@ class Conversation:
                 self._converse()
             except OSError as error:
                 log.debug("connection from %s: %s", self.remote_addr, error)
-            self._connection.say_goodbye()
+            self._connection.say_goodbye(GOODBYE_SECONDS)
 
     def _converse(self) -> None:
         connection = self._connection

@@ -8,10 +8,10 @@ from tests.support import ENVIRONMENT, PATIENCE, Served, scan, wait_for
 from tests.web.helpers import ask, wait_for_log
 
 
-def demo(tmp_path, speed):
+def demo(tmp_path, speed, **options):
     # The demo's times are UTC, wherever the user is.
     environment = {**ENVIRONMENT, "TMPDIR": str(tmp_path), "TZ": "Asia/Tokyo"}
-    return Served(tmp_path, "--speed", speed, command="demo", env=environment)
+    return Served(tmp_path, "--speed", speed, command="demo", env=environment, **options)
 
 
 def log_folder_of(served):
@@ -39,7 +39,7 @@ def test_the_outage_is_replayed_counted_and_told(tmp_path):
 
 
 def test_closing_the_terminal_ends_it(tmp_path):
-    with demo(tmp_path, 1) as served:
+    with demo(tmp_path, 1, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)) as served:
         logs = log_folder_of(served)
         assert (logs / "cm" / "CollectorLog").exists()
         served.process.send_signal(signal.SIGHUP)

@@ -36,7 +36,7 @@ BIG = b"x" * (16 << 20)  # more than the kernel buffers
 def start(tmp_path, monkeypatch):
     """Starts the real server, with 24 places, before a small application."""
     monkeypatch.setattr(server, "MOST_CONNECTIONS", 24)
-    for name in ("REQUEST_SECONDS", "ANSWER_SECONDS", "IDLE_SECONDS"):
+    for name in ("REQUEST_SECONDS", "ANSWER_SECONDS", "IDLE_SECONDS", "GOODBYE_SECONDS"):
         monkeypatch.setattr(conversation, name, 3600)
 
     def app(request, start_response):
