@@ -10,11 +10,24 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import chain
 
 from exporter.classify import events, rulebook
 from exporter.classify.events import Event, Origin
 from exporter.classify.matcher import Reading
-from exporter.classify.trails import NETWORK, OUTCOME, Retries, Trail, cause_of, is_last_try, joined
+from exporter.classify.trails import (
+    NETWORK,
+    OUTCOME,
+    Parked,
+    Retries,
+    Trail,
+    cause_of,
+    expire,
+    is_last_try,
+    joined,
+    park,
+    unpark,
+)
 from exporter.parse.addresses import different_peers
 
 WINDOW = 5.0  # seconds of log time that the lines of one failure can be apart
@@ -41,6 +54,7 @@ class Process:
     trails: list[Trail] = field(default_factory=list)
     folds: dict[str, Fold] = field(default_factory=dict)
     retries: Retries = field(default_factory=dict)
+    parked: Parked = field(default_factory=dict)
 
 
 class Correlator:
@@ -68,7 +82,7 @@ class Correlator:
         process.time = time
         trails = process.trails
         while trails and not -WINDOW <= time - trails[0].time <= WINDOW:
-            self._blame_peer(trails.pop(0))
+            self._retire(process, trails.pop(0))
         handle(self, process, reading)
 
     def advance(self, now: float) -> None:
@@ -76,6 +90,8 @@ class Correlator:
         for pid, process in list(self.processes.items()):
             if abs(now - process.time) > WINDOW:
                 self._release(process)
+            for trail in expire(process.parked, now) if process.parked else ():
+                self._blame_peer(trail)
             if process.retries:
                 process.retries = {peer: ends for peer, ends in process.retries.items() if max(ends, default=0) >= now}
             if abs(now - process.time) > 12 * WINDOW and not process.retries:
@@ -93,12 +109,17 @@ class Correlator:
         return process
 
     def _release(self, process: Process) -> None:
-        for trail in process.trails:
+        for trail in chain(process.trails, *process.parked.values()):
             self._blame_peer(trail)
         for fold in process.folds.values():
             if fold.held:
                 self.out.append(fold.held)
                 fold.held = None
+
+    def _retire(self, process: Process, trail: Trail) -> None:
+        unanswered = trail.step == 1 and trail.op == "connect" and trail.peer
+        for given_up in park(process.parked, trail) if unanswered else (trail,):
+            self._blame_peer(given_up)
 
     def _end_group(self, process: Process, group: str) -> None:
         if (fold := process.folds.pop(group, None)) and fold.held:
@@ -118,6 +139,8 @@ class Correlator:
         op, rule = reading.op, reading.rule
         step = rule.step if step is None else step
         trail = joined(process.trails, reading, step) if process.trails else None
+        if process.parked and op == "connect" and step > 1:
+            trail = self._prefer_parked(process, reading.peer, trail)
         if trail is None:
             return self._open(process, reading, step) if op or rule.event == rulebook.ERROR_STACK else None
         trail.step, trail.time, trail.dead_end = step, self._time, rule.incoming
@@ -132,6 +155,16 @@ class Correlator:
             trail.op, trail.reason = op, broken[-1].reason if broken else reading.reason
         return trail
 
+    def _prefer_parked(self, process: Process, peer: bytes, found: Trail | None) -> Trail | None:
+        if (found and not different_peers(peer, found.peer)) or not (trail := unpark(process.parked, peer, self._time)):
+            return found
+        if abs(self._time - trail.time) > WINDOW:  # as `advance` may have done by now
+            self._blame_peer(trail)
+        process.trails.append(trail)
+        if len(process.trails) > _MAX_TRAILS:
+            self._retire(process, process.trails.pop(0))
+        return trail
+
     def _inner_error(self, process: Process, reading: Reading) -> None:
         """It tells the cause if the stack's first line did not, and is never a failure of its own."""
         if process.trails and not process.trails[-1].op:
@@ -144,7 +177,7 @@ class Correlator:
         trail = Trail(self._time, step, reading.op, reading.reason, reading.peer, counted, reading.rule.incoming)
         process.trails.append(trail)
         if len(process.trails) > _MAX_TRAILS:
-            self._blame_peer(process.trails.pop(0))
+            self._retire(process, process.trails.pop(0))
         return trail
 
     def _count_cause(self, reading: Reading) -> Event | None:
@@ -168,11 +201,10 @@ class Correlator:
         trail = self._cause(process, reading, OUTCOME) if reading.op else cause_of(trails, peer)
         if trail is None:
             return None, peer
-        at = trails.index(trail)
-        del trails[at]
-        if last and at:
-            for earlier in trails[:at]:
+        if last and trail is not trails[0]:
+            for earlier in trails[: trails.index(trail)]:
                 earlier.dead_end = True
+        trails.remove(trail)
         if trail.peer and trail.peer != peer:
             peer = peer + b"\n" + trail.peer if peer else trail.peer
         return trail, peer

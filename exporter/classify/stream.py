@@ -17,6 +17,7 @@ from exporter.parse.secrets import cut_secrets
 MAX_TEXT = 1024  # of a line, kept in its event
 _SNIFF_BYTES = 1 << 20
 _STOCK_STAMP = re.compile(rb"[01]?\d/\d\d?(?:/\d\d)? \d\d:\d\d:\d\d[ .]")
+_HAS_DATE = re.compile(rb"/\d\d? \d\d:")  # much quicker to search for
 
 
 @dataclass
@@ -106,7 +107,8 @@ class LogStream:
             reading = known(message) or matcher.read(message)
             if reading is None:
                 # Some messages lack their line break, and the line that hit may be the one glued on.
-                if not (glued := _STOCK_STAMP.search(message)) or not (header := match_header(message, glued.start())):
+                glued = _HAS_DATE.search(message) and _STOCK_STAMP.search(message)
+                if not glued or not (header := match_header(message, glued.start())):
                     continue
                 text = message[glued.start() :]
                 if (reading := matcher.read(message[header.end() :])) is None:

@@ -8,6 +8,9 @@ HTCondor reports a failure once in each layer that it passes on its way up:
 
 Any of them can be missing, so the first one seen opens a *trail*. A later line joins the trail if its step is higher
 and it can be about the same connection. The outcome takes the trail, and with it the reason and the peer.
+
+Those lines come together, except after a non-blocking connect: the event loop can log many failed connects, and do
+other work, before it turns to their callers. Such trails are *parked* by address.
 """
 
 from __future__ import annotations
@@ -16,13 +19,15 @@ from dataclasses import dataclass
 
 from exporter.classify.events import Event
 from exporter.classify.matcher import Reading
-from exporter.parse.addresses import different_peers
+from exporter.parse.addresses import different_peers, parse_peer
 
 OUTCOME = 7  # the step of a stack that ends an outcome's line
 NETWORK = frozenset({"connect", "read", "write", "handshake", "message"})
 _SENTENCE = 4  # the step at which SECMAN says in words what its stack then repeats
 _RETRY_SLACK = 30.0
 _MAX_RETRIES = 1024
+_MAX_PARKED = 1024  # addresses, and trails for each
+_PARKED_FOR = 30.0  # seconds: other work can block for one of HTCondor's 20 s timeouts
 
 Retries = dict[bytes, list[float]]  # by address, when each retried connect ends
 
@@ -36,6 +41,9 @@ class Trail:
     peer: bytes
     first: Event | None  # what it counted, until that is put down to a peer
     dead_end: bool = False  # it was a client's failure, or a collector failure has since come from a later trail
+
+
+Parked = dict[str, list[Trail]]
 
 
 def joined(trails: list[Trail], reading: Reading, step: int) -> Trail | None:
@@ -58,6 +66,38 @@ def cause_of(trails: list[Trail], peer: bytes) -> Trail | None:
         if not trail.dead_end and (peer in trail.peer or not different_peers(peer, trail.peer)):
             return trail
     return None
+
+
+def park(parked: Parked, trail: Trail) -> list[Trail]:
+    """Keep a connect whose caller has not spoken yet. Returns the trails that are given up."""
+    ip = parse_peer(trail.peer).ip
+    given_up = parked.pop(next(iter(parked))) if ip not in parked and len(parked) >= _MAX_PARKED else []
+    waiting = parked.setdefault(ip, [])
+    waiting.append(trail)
+    return [waiting.pop(0)] if len(waiting) > _MAX_PARKED else given_up
+
+
+def unpark(parked: Parked, peer: bytes, time: float) -> Trail | None:
+    """The latest connect to this peer, or to any if the line has no address."""
+    ips = [ip] if (ip := parse_peer(peer).ip) else list(parked)
+    latest = max((each for each in ips if each in parked), key=lambda each: parked[each][-1].time, default=None)
+    if latest is None or abs(time - parked[latest][-1].time) > _PARKED_FOR:
+        return None
+    trail = parked[latest].pop()
+    if not parked[latest]:
+        del parked[latest]
+    return trail
+
+
+def expire(parked: Parked, now: float) -> list[Trail]:
+    """Returns the trails that are given up."""
+    given_up = []
+    for ip, waiting in list(parked.items()):
+        given_up += [trail for trail in waiting if abs(now - trail.time) > _PARKED_FOR]
+        waiting[:] = [trail for trail in waiting if abs(now - trail.time) <= _PARKED_FOR]
+        if not waiting:
+            del parked[ip]
+    return given_up
 
 
 def is_last_try(retries: Retries, reading: Reading, time: float) -> bool:

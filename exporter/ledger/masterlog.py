@@ -19,7 +19,10 @@ class MasterLog:
 
     def child_started(self, master: Daemon, event: Event) -> None:
         path, pid = event.labels
-        if record := self._by_path(path):
+        record = self._by_path(path)
+        if record is None or record.master.up:
+            record = self._awaited_stranger() or record
+        if record:
             view = record.master
             # The same binary again at once, with no exit between, is a second instance.
             if not (view.up and not view.reason and 0 <= event.time - view.time < HOLD):
@@ -141,6 +144,11 @@ class MasterLog:
         if name not in records and len(records) < _MAX_DAEMONS and len(name) <= 32 and is_long_lived(name):
             records[name] = Daemon()
         return records.get(name) if name != MASTER else None
+
+    def _awaited_stranger(self) -> Daemon | None:
+        """A daemon with a name of the site's own that should be starting, and whose binary no line has told."""
+        strangers = (record for name, record in self._records.items() if name not in DAEMONS and not record.binary)
+        return next((record for record in strangers if record.master.down and record.went_with_master), None)
 
     def _by_path(self, path: str) -> Daemon | None:
         """Of the daemons with this binary, the one that waits to be started, or else the standard one."""

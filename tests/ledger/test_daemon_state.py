@@ -69,6 +69,15 @@ def test_not_coming_back_with_the_master_is_failed_for_a_day():
     assert host.state("schedd", 1200) == "up"
 
 
+def test_daemons_with_the_sites_own_names_come_back_with_the_master():
+    start = started("collector", 1), started("collector", 2), 'Started process "/opt/site/publish", pid and pgroup = 3'
+    names = {1: "collector", 2: "view_server", 3: "publisher"}
+    stop = [line for pid, name in names.items() for line in (signalled(name, pid), ended(name, pid=pid))]
+    host = Host().scan(MasterLog=[*start, 1000, *stop, "All daemons are gone.  Restarting.", *banner("master"), *start])
+    assert set(states(host, 2000).values()) == {"up"}
+    assert host.restarts == {f"{name} planned": 1 for name in ("master", *names.values())}
+
+
 def test_a_daemon_that_was_off_before_the_restart_is_not_missed():
     off = signalled("collector", 1), ended("collector", pid=1), 3000
     restart = signalled("schedd", 2), ended("schedd", pid=2), "All daemons are gone.  Restarting.", *banner("master")

@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 from exporter.ledger.peers import PeerTable
 from exporter.parse.addresses import Peer
 from tests.classify.support import AP, CLIENT_DENIED, EP, STARTD, T0, connect_failed, request_failed
@@ -106,3 +108,15 @@ def test_a_lower_cap_keeps_the_worst():
         fail(table, name)
     table.shrink(2)
     assert table.counts == {"b": 2, "c": 3}
+
+
+@pytest.mark.parametrize(("machines", "slots"), [(1, 200), (20, 10), (500, 1)])
+def test_many_connects_fail_before_any_of_their_claims(machines, slots):
+    addresses = [f"<10.2.{number // 200}.{number % 200}:9618>" for number in range(machines)] * slots
+    claims = [request_failed(f"SECMAN:2003:TCP connection to startd {each} failed.", each) for each in addresses]
+    host = Host().scan(SchedLog=[*map(connect_failed, addresses), 1, *claims])
+    assert host.ledger.counts == {
+        ("socket_error", "schedd", ("connect", "refused")): len(addresses),
+        ("claim_failure", "schedd", ("request", "network")): len(addresses),
+    }
+    assert sum(host.peers("schedd").values()) == len(addresses)
