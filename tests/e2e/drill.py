@@ -2,28 +2,38 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from signal import SIGCONT, SIGKILL, SIGSTOP
+from signal import SIGCONT, SIGKILL, SIGSTOP, SIGTERM
 
 from tests.e2e import tree
 from tests.e2e.machine import PoolError
-from tests.e2e.monitor import INTERVAL, Monitor, Notice
+from tests.e2e.monitor import Monitor, Notice
 from tests.e2e.pool import DAEMONS, RESET, Pool
 
 PAGE = "HTCondorCollectorDown"
-# The promises are 5 and 6 minutes. Alertmanager's waits and a busy machine come on top.
-PAGE_WITHIN, CLEAR_WITHIN = 300 + 60, 360 + 90
+# Both are promised. A frozen collector's page may use all of its 5 minutes, so a busy machine gets one more.
+PAGE_WITHIN, CLEAR_WITHIN = 300 + 60, 360
 # Every daemon meets an outage of this length, since each sends an update every 300 s.
 OUTAGE = 310
-# A fault that must not page lasts at least this long: two failed updates, or twice the time that a page may take.
-QUIET = 630
+# Short enough for a busy machine to have the manager back within the 3 minutes that must not page.
+REBOOT = 150
+# How long the pools are watched from the faults on: at least two rounds of updates.
+WATCH = max(600, 60 * int(os.environ.get("DRILL_MINUTES") or 0))
 START_WITHIN = 240
+
+
+def _switch_off_manager(pool: Pool) -> None:
+    pool.admin("cm", "condor_off", "-master", "-fast")
+    pool.kill("cm", "exporter", SIGTERM)
+
 
 Action = Callable[[Pool], None]
 OUTAGES: dict[str, tuple[Action, Action]] = {
@@ -37,16 +47,17 @@ OUTAGES: dict[str, tuple[Action, Action]] = {
     ),
     "manager-unplugged": (lambda pool: pool.unplug("cm"), lambda pool: pool.plug_in("cm")),
 }
-# These are never mended.
+# None of these may page. Only the reboot comes to an end.
 MISHAPS: dict[str, Action] = {
     "worker-cut-off": lambda pool: pool.block("cm", RESET, "ep"),
     "prober-cut-off": lambda pool: pool.block("cm", RESET, "ap"),
     "exporter-killed": lambda pool: pool.kill("cm", "exporter", SIGKILL),
+    "manager-rebooted": _switch_off_manager,
 }
 HEALTHY = "healthy"
 
 
-@dataclass
+@dataclass(repr=False)
 class Drill:
     pools: dict[str, Pool]
     monitor: Monitor
@@ -66,14 +77,17 @@ class Drill:
 
     def play(self) -> None:
         self._start()
-        with ThreadPoolExecutor(len(OUTAGES) + len(MISHAPS)) as threads:
+        end = time.time() + WATCH
+        for name, cause in MISHAPS.items():
+            self._break(name, cause)
+        with ThreadPoolExecutor(len(OUTAGES) + 1) as threads:
             try:
-                stories = [threads.submit(self._outage, name) for name in OUTAGES]
-                stories += [threads.submit(self._mishap, name) for name in MISHAPS]
-                for story in stories:
+                stories = [threads.submit(self._reboot), *(threads.submit(self._outage, name) for name in OUTAGES)]
+                for story in as_completed(stories):
                     story.result()
             finally:
                 self._over.set()
+        time.sleep(max(end - time.time(), 0))
 
     def _until(self, condition: Callable[[], object], seconds: float) -> bool:
         deadline = time.monotonic() + seconds
@@ -105,25 +119,28 @@ class Drill:
         # Two scrapes of each, so that the rules have seen every pool healthy.
         for metric, each_pool in (("htcondor_log_exporter_ready", 3), ("htcondor_log_collector_probe_success", 1)):
             seen = f"count(sum_over_time({metric}[5m]) >= 2) == {each_pool * len(self.pools)}"
-            self._require(lambda seen=seen: self.monitor.query(seen), f"{metric} to be 1 in every pool")
+            self._require(partial(self.monitor.query, seen), f"{metric} to be 1 in every pool")
 
     def _outage(self, name: str) -> None:
         """A wait that runs out is no error here: the tests say what is missing."""
         pool, (cause, mend) = self.pools[name], OUTAGES[name]
-        self.broken[name] = time.time()
-        cause(pool)
+        self._break(name, cause)
         self._until(lambda: self.notices(name, "pager", "firing"), PAGE_WITHIN)
         self._pause(self.broken[name] + OUTAGE - time.time())
         self.mended[name] = time.time()
         mend(pool)
         self._until(lambda: self.notices(name, "pager", "resolved"), CLEAR_WITHIN)
-        # A symptom that outlasts the page would be sent now that nothing inhibits it.
-        self._until(lambda: not self.monitor.query(f'ALERTS{{pool="{name}"}}'), 4 * INTERVAL)
 
-    def _mishap(self, name: str) -> None:
+    def _reboot(self) -> None:
+        name = "manager-rebooted"
+        self._pause(self.broken[name] + REBOOT - time.time())
+        self.mended[name] = time.time()
+        self.pools[name].start("cm")
+        self.pools[name].start_exporter("cm")
+
+    def _break(self, name: str, cause: Action) -> None:
         self.broken[name] = time.time()
-        MISHAPS[name](self.pools[name])
-        self._pause(QUIET)
+        cause(self.pools[name])
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Real HTCondor, exporter, Prometheus and Alertmanager: who gets paged?
 
-`make e2e` runs this file. Its name keeps it out of `make test`, since it takes a quarter of an hour.
+`make e2e` runs this file. Its name keeps it out of `make test`, since it takes 12 minutes.
 """
 
 import os
@@ -12,11 +12,12 @@ from exporter.classify import events
 from exporter.metrics import catalog
 from tests.e2e import drill as plan
 from tests.e2e import machine, report, tree
-from tests.e2e.drill import CLEAR_WITHIN, HEALTHY, MISHAPS, OUTAGE, OUTAGES, PAGE, PAGE_WITHIN
+from tests.e2e.drill import CLEAR_WITHIN, HEALTHY, MISHAPS, OUTAGE, OUTAGES, PAGE, PAGE_WITHIN, WATCH
 from tests.e2e.monitor import INTERVAL
 from tests.support import need
 
 every_outage = pytest.mark.parametrize("name", OUTAGES)
+every_cut = pytest.mark.parametrize(("name", "host"), [("worker-cut-off", "ep"), ("prober-cut-off", "ap")])
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +27,7 @@ def drill(request, tmp_path_factory):
     need("prometheus", "prometheus")
     need("prometheus-alertmanager", "prometheus-alertmanager")
     work, passed = tmp_path_factory.mktemp("e2e"), False
-    print(f"\nThe drill takes about 12 minutes. Its logs are in {work}", flush=True)
+    print(f"\nThe drill takes about {WATCH // 60 + 2} minutes. Its logs are in {work}", flush=True)
     try:
         with plan.run(work) as played:
             print(f"\n{report.summary(played)}\n", flush=True)
@@ -63,9 +64,11 @@ def test_the_page_clears_in_time_and_not_before_the_repair(drill, name):
     assert 0 < drill.notices(name, "pager", "resolved")[0].time - drill.mended[name] <= CLEAR_WITHIN
 
 
-@every_outage
+@pytest.mark.parametrize("name", [*OUTAGES, "manager-rebooted"])
 def test_an_outage_sends_no_warning_for_its_symptoms(drill, name):
     assert drill.notices(name, "tickets") == []
+    # Most warnings wait longer than the drill lasts, so none may be on its way either.
+    assert drill.monitor.query(f'ALERTS{{pool="{name}"}}') == []
 
 
 def test_the_unplugged_manager_vanished_for_the_probe_and_for_prometheus(drill):
@@ -75,16 +78,34 @@ def test_the_unplugged_manager_vanished_for_the_probe_and_for_prometheus(drill):
 
 
 @pytest.mark.parametrize("name", MISHAPS)
-def test_the_trouble_of_one_host_does_not_page(drill, name):
+def test_a_mishap_does_not_page(drill, name):
     assert drill.notices(name, "pager") == []
     assert values(drill, "max", "ALERTS", alertname=PAGE, alertstate="firing", pool=name) == []
 
 
-@pytest.mark.parametrize(("name", "host"), [("worker-cut-off", "ep"), ("prober-cut-off", "ap")])
+@every_cut
 def test_the_host_that_was_cut_off_failed_more_than_once(drill, name, host):
     failures = catalog.COUNTER_OF[events.COLLECTOR_FAILURE].name
     assert sum(values(drill, "max", failures, host=drill.pools[name].name(host))) >= 2
     assert sum(values(drill, "max", failures, host=drill.pools[name].name("cm"))) == 0
+
+
+@every_cut
+def test_only_the_host_that_was_cut_off_is_warned_of(drill, name, host):
+    expected = ("HTCondorHostCannotReachCollector", drill.pools[name].name(host))
+    raised = [labels for labels, _ in drill.ever("max", "ALERTS", pool=name)]
+    assert expected in {(labels["alertname"], labels.get("host")) for labels in raised}
+    sent = [(notice.labels["alertname"], notice.labels.get("host")) for notice in drill.notices(name, "tickets")]
+    # The warning takes up to 22 minutes, so only a long drill must have got it.
+    assert sent == [expected] or (not sent and WATCH < 22 * 60)
+
+
+def test_the_rebooted_manager_was_away_and_came_back(drill):
+    pool = drill.pools["manager-rebooted"]
+    assert values(drill, "min", catalog.PROBE.name, collector=pool.name("cm")) == [0]
+    restarts = catalog.COUNTER_OF[events.RESTART].name
+    counted = drill.ever("max", restarts, host=pool.name("cm"), daemon="collector")
+    assert {labels["reason"]: count for labels, count in counted if count} == {"planned": 1}
 
 
 def test_the_probe_of_the_host_that_was_cut_off_failed(drill):

@@ -46,8 +46,8 @@ def _bootstrap(root: Path) -> None:
     no_services = root / "usr/sbin/policy-rc.d"
     no_services.write_text("#!/bin/sh\nexit 101\n")
     no_services.chmod(0o755)
-    apt = (*_CONTAINED, "chroot", root, "env", "-u", "TMPDIR", "DEBIAN_FRONTEND=noninteractive", "apt-get")
-    apt += ("-o", "Acquire::Retries=3", "-o", "Dpkg::Options::=--force-unsafe-io")
+    apt = [*_CONTAINED, "chroot", root, "env", "-u", "TMPDIR", "DEBIAN_FRONTEND=noninteractive", "apt-get"]
+    apt += ["-o", "Acquire::Retries=3", "-o", "Dpkg::Options::=--force-unsafe-io"]
     sh(*apt, "update")
     sh(*apt, "install", "--yes", "--no-install-recommends", "condor", "python3", timeout=1200)
     sh(*apt, "clean")
