@@ -25,6 +25,13 @@ causes:
           - >-
             Then start it there with `condor_on -daemon collector`. If the master is down too, use
             `systemctl start condor` (Windows: `net start condor`).
+      back:
+        when: it was stopped for a while, and runs again
+        steps:
+          - >-
+            If nobody meant to stop it, see what else ran on {host} at that time: package upgrades, configuration
+            management, a reboot (`journalctl`, `last reboot`).
+          - To ride out such stops, list a second collector in COLLECTOR_HOST.
       died:
         when: it crashed
         steps:

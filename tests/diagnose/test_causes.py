@@ -31,6 +31,15 @@ CASES = {
         ["restarted at 12:01:40 because its binary changed", "the schedd again but never the collector", "was refused"],
         ["DAEMON_LIST", "condor_on -daemon collector"],
     ),
+    "collector off for a while": (
+        {
+            "cm/MasterLog": at(0, *stopped("collector")) + at(600, started("collector", 41)),
+            "ep/StartLog": every(300, 10, 600, *failed_update()),
+        },
+        "collector_down",
+        ["stopped on request at 12:00:00, and came back 10 minutes later"],
+        ["If nobody meant to stop it"],
+    ),
     "collector crashed": (
         {
             "cm/MasterLog": at(0, started("collector")) + at(50, *died("collector")),

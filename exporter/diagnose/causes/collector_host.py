@@ -64,7 +64,7 @@ def _explain(case: Case, host: HostView, outage: Outage) -> Finding | None:
         seen,
         [line for line in story.lines if line],
         [host],
-        kind="" if spare else {"crash": "died", "hung": "frozen"}.get(outage.reason, "stopped"),
+        kind="" if spare else {"crash": "died", "hung": "frozen"}.get(outage.reason, "stopped" if down else "back"),
         host=host.name,
         daemon="collector",
         peer=host.name,
