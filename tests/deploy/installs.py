@@ -1,0 +1,309 @@
+"""Install the exporter in each documented way, and use it. Slow, so only `make installs` runs these."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+import zipfile
+from contextlib import contextmanager
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from tests.deploy import image as images
+from tests.deploy.booted import GET, HOST, Booted, children
+from tests.deploy.image import sh
+from tests.support import ENVIRONMENT, PATIENCE, RECORDINGS, ROOT, Page, Served, need, run, wait_for
+
+NAME = "htcondor-log-exporter"
+OUTAGE = RECORDINGS / "manager-down"
+REFUSED = "attempt to connect to <192.0.2.10:9618> failed: Connection refused (connect errno = 111)."
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    """A repository of what git would take from the working tree, so that a file that it ignores is missed."""
+    clone = tmp_path_factory.mktemp("clone")
+    clone.chmod(0o755)
+    git = need("git", "git")
+    for name in sh(git, "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT).split("\0"):
+        if name and not name.startswith("tests/") and os.path.lexists(ROOT / name):
+            (clone / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, clone / name, follow_symlinks=False)
+    bare = {**os.environ, "GIT_CONFIG_GLOBAL": os.devnull}
+    for words in ("init", "add .", "-c user.name=test -c user.email=test@example.org commit --message test"):
+        sh(git, *words.split(), cwd=clone, env=bare)
+    return clone
+
+
+@pytest.fixture(scope="module")
+def wheel(clone, tmp_path_factory):
+    work = tmp_path_factory.mktemp("wheel")
+    sh(
+        sys.executable,
+        "-m",
+        "pip",
+        "wheel",
+        "--no-deps",
+        "--wheel-dir",
+        work,
+        shutil.copytree(clone, work / "source", symlinks=True),
+    )
+    (wheel,) = work.glob("*.whl")
+    return wheel
+
+
+@pytest.fixture(scope="class", params=["wheel", "git URL"])
+def python(request, clone, wheel, tmp_path_factory):
+    venv = tmp_path_factory.mktemp("venv")
+    sh(sys.executable, "-m", "venv", venv)
+    source = wheel if request.param == "wheel" else f"git+{clone.as_uri()}"
+    sh(venv / "bin/pip", "install", "--constraint", clone / "constraints.txt", source)
+    return venv / "bin/python"
+
+
+class TestPip:
+    @pytest.fixture
+    def elsewhere(self, python, tmp_path, monkeypatch):
+        """Makes the helpers of tests.support run the installed command, far from the checkout."""
+        monkeypatch.setattr("tests.support.COMMAND", [python.with_name(NAME)])
+        monkeypatch.delitem(ENVIRONMENT, "PYTHONPATH", raising=False)
+        monkeypatch.chdir(tmp_path)
+        assert sh(python, "-c", "import exporter; print(exporter.__file__)").startswith(str(python.parent.parent))
+
+    def test_the_wheel_holds_every_file_of_the_package(self, clone, wheel):
+        packed = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
+        assert packed == set(sh("git", "ls-files", "exporter", cwd=clone).splitlines())
+
+    def test_the_one_shot_commands(self, elsewhere):
+        assert "samples right" in run("check", OUTAGE).stdout
+        assert Page(run("scan", OUTAGE).stdout).total("collector_unreachable") > 0
+        assert run("backfill", OUTAGE).stdout.endswith("# EOF\n")
+        (finding, *_) = json.loads(run("diagnose", "--format=json", OUTAGE).stdout)["findings"]
+        assert finding["cause"] == "collector_down" and finding["next_steps"]
+        assert "collector" in run("diagnose", OUTAGE).stdout.lower()
+        assert "</html>" in run("diagnose", "--format=html", OUTAGE).stdout
+
+    @pytest.mark.parametrize(
+        "arguments", [("serve", "--from-start", OUTAGE), ("demo", "--speed=20")], ids=["serve", "demo"]
+    )
+    def test_the_serving_commands(self, elsewhere, tmp_path, arguments):
+        with Served(tmp_path, *arguments[1:], command=arguments[0]) as served:
+            wait_for(lambda: served.ready().page().total("collector_unreachable"))
+            status, page = served.request("/")
+            assert status == 200 and b"</html>" in page
+        assert "Traceback" not in served.log
+
+
+@pytest.fixture(scope="module")
+def debian(tmp_path_factory):
+    """Gives the tree for an image's name. Several hundred MB each, so they are not left for pytest to expire."""
+    if os.geteuid():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("debootstrap needs root")
+    need("debootstrap", "debootstrap")
+    need("ip", "iproute2")
+    work = tmp_path_factory.mktemp("trees")
+
+    @cache
+    def base_image(name):
+        suite = name.removeprefix("debian:").removesuffix("-slim")
+        images.bootstrap(suite, work / suite)
+        return images.Image(work / suite)
+
+    yield base_image, work
+    shutil.rmtree(work)
+
+
+def log_line(logs, message, zone):
+    with (logs / "StartLog").open("a") as log:
+        log.write(f"{datetime.now(ZoneInfo(zone)):%m/%d/%y %H:%M:%S} {message}\n")
+
+
+class Container:
+    def __init__(self, image, process):
+        self.image, self.process = image, process
+        (self.pid,) = wait_for(lambda: children(process.pid))
+
+    def execute(self, *argv):
+        enter = ["nsenter", f"--target={self.pid}", "--mount", "--net", "--pid"]
+        assert self.process.poll() is None
+        return subprocess.run([*enter, *self.image.entering(argv)], capture_output=True, text=True)
+
+    def get(self, path):
+        return self.execute("python3", "-c", GET, f"http://127.0.0.1:19618{path}").stdout
+
+
+@pytest.fixture(scope="class")
+def image(clone, debian):
+    return images.build(clone, *debian)
+
+
+class TestImage:
+    @pytest.fixture
+    def start(self, image, tmp_path):
+        """Like `docker run --read-only`, with a volume made from the image's folder, and tmp_path/logs mounted."""
+        (volume,) = image.settings["VOLUME"]
+        sh("cp", "--archive", image.path(volume), tmp_path / "state")
+        (tmp_path / "logs").mkdir()
+        always = [(tmp_path / "state", volume, "rw"), (tmp_path / "logs", "/var/log/condor", "ro")]
+
+        @contextmanager
+        def start(*arguments, mounts=(), variables=None):
+            argv = [*image.settings["ENTRYPOINT"], *(arguments or image.settings["CMD"])]
+            with subprocess.Popen(image.command(argv, [*always, *mounts], variables, locked_down=True)) as process:
+                try:
+                    container = Container(image, process)
+                    wait_for(lambda: container.get("/-/ready"))
+                    yield container
+                finally:
+                    process.kill()
+
+        return start
+
+    def test_it_is_healthy_as_a_plain_user_on_a_read_only_root(self, start, image, tmp_path):
+        log_line(tmp_path / "logs", "Nothing happens", "UTC")
+        with start() as container:
+            assert "\nUid:\t19618\t19618" in Path(f"/proc/{container.pid}/status").read_text()
+            assert "Read-only file system" in container.execute("touch", "/tmp/file").stderr
+            assert container.execute(*image.settings["HEALTHCHECK"]).returncode == 0
+            assert Page(container.get("/metrics")).total("exporter_build_info", scanner="hyperscan") == 1
+        assert not image.path("/source").exists() and not list(image.tree.glob("opt/*/bin/pip*"))
+
+    def test_the_next_container_goes_on_counting(self, start, tmp_path):
+        log_line(tmp_path / "logs", "Nothing happens", "UTC")
+        with start("--host=ep") as container:
+            log_line(tmp_path / "logs", REFUSED, "UTC")
+            wait_for(lambda: Page(container.get("/metrics")).total("socket_errors", host="ep") == 1)
+            os.kill(container.pid, signal.SIGTERM)
+            assert container.process.wait(PATIENCE) == 0
+        log_line(tmp_path / "logs", REFUSED.replace(".10:", ".11:"), "UTC")
+        with start("--host=ep") as container:
+            wait_for(lambda: Page(container.get("/metrics")).total("socket_errors", host="ep") == 2)
+
+    @pytest.mark.parametrize("way", ["mount", "variable", "flag"])
+    def test_log_times_are_in_the_zone_that_it_is_given(self, start, image, tmp_path, way):
+        zone = "Asia/Calcutta"  # an old name, which Debian keeps in a package of its own
+        before = time.time()
+        log_line(tmp_path / "logs", "** condor_startd (CONDOR_STARTD) STARTING UP", zone)
+        log_line(tmp_path / "logs", "** PID = 19", zone)
+        after = time.time()
+        mounts = [(image.path(f"/usr/share/zoneinfo/{zone}"), "/etc/localtime", "ro")] if way == "mount" else []
+        flags = [f"--timezone={zone}"] if way == "flag" else []
+        with start(*flags, mounts=mounts, variables={"TZ": zone} if way == "variable" else {}) as container:
+            started = wait_for(lambda: Page(container.get("/metrics")).total("daemon_start_time_seconds"))
+        assert before - 1 <= started <= after
+
+    def test_the_demo_needs_only_a_writable_tmp(self, start, tmp_path):
+        (tmp_path / "tmp").mkdir()
+        (tmp_path / "tmp").chmod(0o1777)
+        arguments = ("demo", "--web.listen-address=:19618", "--speed=20")
+        with start(*arguments, mounts=[(tmp_path / "tmp", "/tmp", "rw")]) as container:
+            wait_for(lambda: Page(container.get("/metrics")).total("collector_unreachable"))
+
+
+CONDOR_CONFIG = """
+CONDOR_HOST = $(FULL_HOSTNAME)
+DAEMON_LIST = MASTER COLLECTOR SCHEDD
+BASE_CGROUP =
+ENABLE_KERNEL_TUNING = false
+DISCARD_SESSION_KEYRING_ON_STARTUP = false
+"""
+INSTALL = "PIP_NO_INDEX=1 PIP_FIND_LINKS=/mnt/wheels /mnt/clone/deploy/systemd/install.sh"
+SETTINGS = f"/etc/{NAME}/config.yaml"
+
+
+@pytest.fixture(scope="class")
+def booted(clone, wheel, debian):
+    base_image, work = debian
+    host = base_image("debian:trixie-slim").copy(work / "host")
+    packages = "systemd condor python3-venv prometheus-node-exporter"
+    host.run_step(f"apt-get update && apt-get install --yes --no-install-recommends {packages}")
+    host.path("/etc/condor/config.d/50-test.config").write_text(CONDOR_CONFIG)
+    # The booted machine has no network, so what the installer will ask for is fetched now.
+    version = host.path("/usr/bin/python3").readlink().name.removeprefix("python")
+    download = ("download", f"--python-version={version}", "--only-binary=:all:", f"--dest={work}/wheels")
+    sh(sys.executable, "-m", "pip", *download, "--constraint", clone / "constraints.txt", wheel, "setuptools")
+    (work / "wheels" / wheel.name).unlink()
+    with Booted(host.tree, {clone: "/mnt/clone", work / "wheels": "/mnt/wheels"}, work / "console") as booted:
+        booted.run(INSTALL)
+        yield booted
+
+
+class TestSystemd:
+    """The installer and the units, on a machine with systemd, HTCondor and node_exporter."""
+
+    @pytest.fixture
+    def machine(self, booted):
+        booted.run(f"rm -rf /etc/systemd/system/{NAME}.service.d; cp /mnt/clone/deploy/config.yaml {SETTINGS}")
+        booted.run(f"systemctl daemon-reload; systemctl start condor; systemctl restart {NAME}")
+        wait_for(lambda: booted.attempt("condor_status -master -autoformat Machine"))
+        wait_for(lambda: self.metric(booted, "daemon_up", daemon="collector", host=HOST) == 1)
+        return booted
+
+    def metric(self, machine, name, port=19618, **labels):
+        return Page(machine.get(port, "/metrics")).total(name, **labels)
+
+    def pid(self, machine):
+        return machine.run(f"systemctl show --value --property=MainPID {NAME}")
+
+    def test_in_its_sandbox_it_asks_htcondor_probes_and_scans_fast(self, machine):
+        status = machine.run(f"cat /proc/{self.pid(machine)}/status")
+        assert "Seccomp:\t2" in status and "CapBnd:\t0000000000000000" in status and "Uid:\t0" not in status
+        wait_for(lambda: self.metric(machine, "collector_probe_success", collector=HOST) == 1)
+        assert self.metric(machine, "exporter_build_info", scanner="hyperscan") == 1
+        assert self.metric(machine, "exporter_read_problems") == self.metric(machine, "exporter_folders_polled") == 0
+        assert machine.run(f"systemctl is-enabled {NAME}") == "enabled"
+
+    def test_it_outlives_htcondor(self, machine):
+        pid = self.pid(machine)
+        machine.run("systemctl stop condor")
+        wait_for(lambda: self.metric(machine, "daemon_up", daemon="collector") == 0)
+        assert self.pid(machine) == pid
+
+    def test_reload_takes_good_settings_and_survives_bad_ones(self, machine):
+        pid = self.pid(machine)
+        machine.run(f"echo 'collectors: [localhost]' >>{SETTINGS}; systemctl reload {NAME}")
+        wait_for(lambda: self.metric(machine, "collector_reachable", collector="localhost"))
+        machine.run(f"echo 'nonsense: 1' >>{SETTINGS}; systemctl reload {NAME}")
+        wait_for(lambda: self.metric(machine, "exporter_config_last_reload_successful") == 0)
+        assert self.pid(machine) == pid
+
+    def test_counters_and_settings_outlast_an_upgrade_and_a_kill(self, machine):
+        def counted():
+            return self.metric(machine, "socket_errors", daemon="startd", reason="refused")
+
+        machine.run(f"echo \"$(date '+%m/%d/%y %T') {REFUSED}\" >/var/log/condor/StartLog; echo '# ours' >>{SETTINGS}")
+        wait_for(lambda: counted() == 1)
+        machine.run(INSTALL)
+        assert wait_for(counted) == 1 and machine.run(f"tail -n 1 {SETTINGS}") == "# ours"
+        pid = self.pid(machine)
+        machine.run(f"kill -KILL {pid}")
+        wait_for(lambda: self.pid(machine) not in (pid, "0"))
+        assert wait_for(counted) == 1
+
+    def test_node_exporter_serves_the_textfile_also_when_the_exporter_is_gone(self, machine):
+        machine.run(f"{INSTALL} --textfile /var/lib/prometheus/node-exporter")
+        wait_for(lambda: self.metric(machine, "daemon_up", 9100, daemon="collector") == 1)
+        assert machine.get(19618, "/metrics") == ""
+        machine.run(f"systemctl stop {NAME}")
+        assert self.metric(machine, "exporter_textfile_timestamp_seconds", 9100)
+        assert self.metric(machine, "node_textfile_scrape_error", 9100) == 0
+
+    def test_the_timer_lists_the_pool_and_keeps_the_list_without_a_collector(self, machine):
+        listing, service = "cat /var/lib/htcondor-log-targets/main.json", "htcondor-log-targets@main"
+        machine.run(
+            f"""cd /mnt/clone/deploy
+            install prometheus/pool_targets.py /usr/local/bin/htcondor-log-targets
+            cp systemd/htcondor-log-targets@.* /etc/systemd/system/
+            systemctl enable --now {service}.timer"""
+        )
+        listed = wait_for(lambda: machine.attempt(f"runuser -u prometheus {listing}"))
+        assert json.loads(listed) == [{"targets": [f"{HOST}:19618"], "labels": {"pool": "main"}}]
+        machine.run(f"systemctl stop condor; ! systemctl start {service}")
+        assert machine.run(listing) == listed
