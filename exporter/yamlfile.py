@@ -129,13 +129,21 @@ def load(data: bytes, file: str, *, trusted: bool = False) -> Node:
         mark = error.problem_mark or error.context_mark
         line = mark.line + 1 if mark else 1
         problem = " ".join(filter(None, (error.context, error.problem)))
-        hint = "indent with spaces, and put patterns, time formats and Windows paths in 'single quotes'"
-        raise UsageError(f"{file}:{line}: not valid YAML ({problem}); {hint}") from None
+        raise UsageError(f"{file}:{line}: not valid YAML ({problem}); {_remedy(data, line)}") from None
     except yaml.YAMLError as error:
         raise UsageError(f"{file}: not valid YAML ({str(error).splitlines()[0]}); save it as UTF-8 text") from None
     if documents[1:]:
         raise Node(documents[1], file, "").error("a second document begins here; remove the line with ---")
     return Node(documents[0] if documents else yaml.compose("~", Loader=_Loader), file, "the file")
+
+
+def _remedy(data: bytes, line: int) -> str:
+    text = "".join(_as_utf8(data).decode().split("\n")[line - 1 : line]).lstrip(" ")
+    if text.startswith("\t"):
+        return "indent with spaces, not tabs"
+    if text.startswith("```"):
+        return "remove the lines with ```"
+    return "check the indentation, and put patterns, time formats and Windows paths in 'single quotes'"
 
 
 def _as_utf8(data: bytes) -> bytes:

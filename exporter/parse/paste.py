@@ -35,10 +35,11 @@ _ENTITIES = {
     b"&amp;": b"&",
 }
 _TAG = rb"(?i)</?(?:br|p|div|pre|span|font|a|tt|code|blockquote|html|body)(?: [^<>\n]*)?/?>"
+_COLOUR = rb"\x1b\[[\d;]*+[mK]"
 _LINK = rb" ?<(?:mailto:|https?://)[^<>\s]*>"
 _ADDRESS = rb"< ?(?:[\d.]{7,15}|\[[\da-f:]+\]) ?: ?\d[\d ]{0,6}(?:\?[^<>\n]{0,600})?>"
 _SOFT_BREAK = rb"(?m)^.{70,75}\S=$"
-_INNER_STAMP = rb"(?<!touched) +(?=\d\d?/\d\d?(?:/\d\d)? \d\d:\d\d:\d\d[ .])"
+_INNER_STAMP = rb"(?<!touched)(?<! ) ++(?=\d\d?/\d\d?(?:/\d\d)? \d\d:\d\d:\d\d[ .])"
 # Before the stamp: the quote marks of a reply, the file name from `grep`, the number from `grep -n` or `cat -n`.
 _QUOTE = rb"(?:[ \t]*[>|])*"
 _MARGINS = (_QUOTE, _QUOTE + rb" *(?:(?P<file>[^\s>|]{0,200}?(?i:log)[\w.]{0,40})[:-])?(?:\d{1,9}[:\t -])?")
@@ -70,10 +71,12 @@ def whole_lines(data: bytes) -> bytes:
 
 def repair(text: bytes, dialect: Dialect) -> bytes:
     """`text` is whole lines."""
+    if b"\x1b" in text:
+        text = _pattern(_COLOUR).sub(b"", text)
     if not text.isascii():
         text = _plain_characters(text)
     if _is_html(text) or b"=3D" in text or _has_foreign_lines(text, dialect):
-        text = _decode(_pattern(rb"\r+\n").sub(b"\n", text))
+        text = _decode(_pattern(rb"(?<!\r)\r++\n").sub(b"\n", text))
         lines = _without_margins(text.split(b"\n"), dialect)
         text = _restore_breaks(b"\n".join(_unwrap(lines, dialect.stamps.match)), dialect)
     elif not _pattern(rb"<[ mh]").search(text):
@@ -171,7 +174,7 @@ def _broken_lines(lines: list[bytes], has_stamp: Callable[[bytes], object]) -> I
             continue
         if has_stamp(line):
             following = [number]
-        elif numbers and _continues(line, width):
+        elif numbers and _continues(line, width) and not _introduces(lines, number, has_stamp):
             numbers.append(number)
             # Each reply wraps again, and leaves a full line's last word alone on the next.
             width = len(line) + (width if width + len(line) < _WIDEST_WRAP else 0)
@@ -189,6 +192,13 @@ def _continues(line: bytes, width_before: int) -> bool:
     if width_before + 1 + len(line.split()[0]) <= _WRAP_COLUMN or _title(line):
         return False
     return width_before in _TERMINAL_WIDTHS or not _pattern(_OWN_LINE).match(line)
+
+
+def _introduces(lines: list[bytes], number: int, has_stamp: Callable[[bytes], object]) -> bool:
+    """A paragraph of its own such as `and on the worker:`, with log lines next."""
+    if lines[number - 1].strip() or not lines[number].rstrip().endswith(b":"):
+        return False
+    return bool(has_stamp(next(filter(bytes.strip, lines[number + 1 : number + 5]), b"")))
 
 
 def _restore_breaks(text: bytes, dialect: Dialect) -> bytes:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from typing import IO
 
 from exporter.follow import files
@@ -51,7 +52,7 @@ class Content:
             yield paste.repair(paste.whole_lines(self.take_head()), dialect)
             return
         cutter = LineCutter(max_line)
-        with self._raw, files.gzip_errors():
+        with closing(self._raw), files.gzip_errors():
             yield cutter.feed(self.take_head())
             if self._failure:
                 raise self._failure

@@ -2,14 +2,25 @@
 
 import io
 import logging
+import socket
 import sys
+from functools import cache
 from typing import NamedTuple
 from unittest import mock
 
+from exporter.classify.scanner import make_scanner
 from exporter.cli import main
 from tests.support import Page
 
 HOST = "here.example.net"
+ADDRESSES = {"head.example.net": "10.1.0.1"}  # all that DNS knows
+_scanner = cache(make_scanner)  # compiling one takes longer than the rest of a small call
+
+
+def _look_up(name, *_, **__):
+    if name not in ADDRESSES:
+        raise socket.gaierror(name)
+    return [(socket.AF_INET, socket.SOCK_STREAM, 0, "", (ADDRESSES[name], 0))]
 
 
 class Done(NamedTuple):
@@ -28,6 +39,8 @@ def call(*arguments, stdin=b""):
         mock.patch.multiple(sys, stdin=io.TextIOWrapper(io.BytesIO(stdin)), stdout=out, stderr=err),
         mock.patch.object(logging.root, "handlers", []),
         mock.patch("exporter.config.machine.host_name", return_value=HOST),
+        mock.patch("socket.getaddrinfo", side_effect=_look_up),
+        mock.patch("exporter.classify.matcher.make_scanner", lambda texts, engine: _scanner(frozenset(texts), engine)),
     ):
         status = main(argv)
     out.flush()
@@ -54,3 +67,21 @@ def write(folder, files):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     return folder
+
+
+def of_hosts(page):
+    """The samples without the exporter's own, in a form that can be compared."""
+    return {(name, *sorted(its.items())): value for name, its, value in page.samples if "host" in its}
+
+
+def refused_updates(count=1, minute=0, day="06/03/24"):
+    """Each is one socket error and one collector failure, a second after the last."""
+    return "".join(
+        f"{day} 09:{minute:02}:{second:02} {message}\n"
+        for second in range(count)
+        for message in (
+            "attempt to connect to <10.1.0.1:9618> failed: Connection refused (connect errno = 111).",
+            "ERROR: SECMAN:2003:TCP connection to collector <10.1.0.1:9618> failed.",
+            "Failed to start non-blocking update to <10.1.0.1:9618>.",
+        )
+    )

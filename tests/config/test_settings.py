@@ -1,0 +1,116 @@
+"""Each key of the file reaches the settings, and flags take precedence."""
+
+from datetime import UTC, timedelta, timezone
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from exporter.cli.arguments import parse_arguments
+from exporter.config import machine, values
+from exporter.config.settings import Limits, Web
+
+EVERYTHING = """\
+logs:
+  - log
+  - {path: ../copies, host: other, timezone: UTC, collectors: [], copies: yes, installation: spare}
+host: 010
+timezone: Europe/Berlin
+collectors: head.example.net, spare.example.net:9620
+update_interval: 15m
+resolve_collectors: no
+probe: off
+scanner: re
+limits: {line_bytes: 2_048, logs_per_host: 010, hosts: 3, peers: 0, collectors: 5, pending_processes: 6, host_expiry: 2h}
+state_dir: state
+from_start: true
+textfile: out/condor.prom
+log_level: debug
+web:
+  listen_address: 127.0.0.1:59
+  config_file: web.yml
+  enable_lifecycle: on
+  show_log_lines: True
+"""
+
+
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    monkeypatch.setattr(machine, "host_name", lambda: "here")
+    monkeypatch.setattr(machine, "condor_setting", {"LOG": "/condor/log", "COLLECTOR_HOST": "asked"}.get)
+
+    def settings(content, *arguments):
+        (tmp_path / "config.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return parse_arguments(["--config", str(tmp_path / "config.yaml"), *map(str, arguments)]).settings()
+
+    return settings
+
+
+def described(source):
+    return source.path, source.host, source.installation, source.dialect.zone, source.collectors, source.copies
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        str.encode,
+        lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+        lambda text: text.replace(" ", "\xa0").encode("utf-8-sig"),
+        lambda text: f"# für Köln\n---\n{text}---\n".encode("cp1252"),
+    ],
+    ids=["plain", "powershell", "from a web page", "code page and separators"],
+)
+def test_every_key_is_read_as_it_is_written(save, load, tmp_path):
+    settings = load(save(EVERYTHING))
+    pool = ("head.example.net", "spare.example.net:9620")
+    assert list(map(described, settings.sources)) == [
+        (tmp_path / "log", "010", "condor", ZoneInfo("Europe/Berlin"), pool, False),
+        (tmp_path.parent / "copies", "other", "spare", UTC, (), True),
+    ]
+    assert vars(settings) | {"sources": ()} == {
+        "sources": (),
+        "rules": (),
+        "update_interval": 900,
+        "resolve_collectors": False,
+        "probe": "off",
+        "scanner": "re",
+        "limits": Limits(2048, 10, 3, 0, 5, 6, 7200),
+        "state_dir": tmp_path / "state",
+        "from_start": True,
+        "textfile": tmp_path / "out/condor.prom",
+        "log_level": "debug",
+        "web": Web(("127.0.0.1:59",), tmp_path / "web.yml", True, True),
+    }
+
+
+def test_flags_take_precedence_key_by_key(load, tmp_path):
+    flags = ["--host", "h", "--timezone", "local", "--collector", "a,b", "--collector", "c", "--log.level", "error"]
+    settings = load(EVERYTHING, *flags, "--state-dir", tmp_path / "s", "--web.listen-address", ":1")
+    assert described(settings.sources[0]) == (tmp_path / "log", "h", "condor", None, ("a", "b", "c"), False)
+    assert (settings.log_level, settings.state_dir, settings.probe) == ("error", tmp_path / "s", "off")
+    assert settings.web == Web((":1",), tmp_path / "web.yml", True, True)
+
+
+def test_paths_replace_the_listed_logs_but_keep_what_is_said_of_them(load, tmp_path):
+    sources = load(EVERYTHING, tmp_path.parent / "copies", tmp_path / "new").sources
+    assert [(source.path.name, source.host) for source in sources] == [("copies", "other"), ("new", "010")]
+
+
+@pytest.mark.parametrize("content", ["", "# nothing yet\n", "---\n", "logs:\nweb:\nlimits:\nrules:\nnames:\n"])
+def test_an_empty_file_gives_the_defaults(content, load):
+    settings = load(content)
+    assert [(each.path.name, each.host, each.collectors) for each in settings.sources] == [("log", "here", ("asked",))]
+    assert (settings.limits, settings.web) == (Limits(), Web())
+
+
+def test_htcondor_is_not_asked_for_the_collectors_of_a_path_or_of_an_empty_list(load, tmp_path):
+    assert load("", tmp_path).sources[0].collectors == load("collectors: []").sources[0].collectors == ()
+
+
+def test_a_textfile_opens_no_port_unless_one_is_given(load):
+    assert load("textfile: a.prom").web.listen_address == ()
+    assert load("textfile: a.prom", "--web.listen-address", ":1").web.listen_address == (":1",)
+
+
+@pytest.mark.parametrize(("text", "hours"), [("+01:00", 1), ("-0530", -5.5), ("UTC+2", 2), ("utc", 0)])
+def test_a_zone_can_be_an_offset(text, hours):
+    assert values.zone(text) == timezone(timedelta(hours=hours))

@@ -1,0 +1,37 @@
+"""docs/metrics.md lists what is served, no more and no less."""
+
+import re
+
+from exporter.classify import events
+from exporter.metrics import catalog
+from exporter.pipeline.problems import REASONS
+from tests.support import ROOT
+
+ROWS = re.findall(r"(?m)^\| `(htcondor_log_\w+)` \| (\w+) \|(.*?)\|(.*)\|$", (ROOT / "docs/metrics.md").read_text())
+ALL = (*catalog.OF_HOSTS, *catalog.OF_EXPORTER)
+
+
+def documented_labels(cell):
+    """`name`: value, value; `name`"""
+    return {name: set(re.findall(r"\w+", values)) for name, values in re.findall(r"`(\w+)`([^`]*)", cell)}
+
+
+def test_names_types_and_labels_are_those_of_the_catalog():
+    documented = [(name, kind, tuple(documented_labels(labels))) for name, kind, labels, _ in ROWS]
+    assert sorted(documented) == sorted((metric.name, metric.type, metric.labels) for metric in ALL)
+
+
+def test_all_of_the_catalog_is_served_and_nothing_else(full_page):
+    served = set(re.findall(r"(?m)^# TYPE ((?!process_)\w+) (\w+)", full_page.text))
+    assert served == {(metric.name, metric.type) for metric in ALL if metric != catalog.TEXTFILE_TIME}
+
+
+def test_the_values_of_closed_labels_are_listed(full_page):
+    values = {(catalog.PROBLEMS.name, "reason"): set(REASONS)}
+    values["htcondor_log_daemon_restarts_total", "reason"] = {
+        its["reason"] for its, _ in full_page.select("daemon_restarts")
+    }
+    for kind, labels in events.LABEL_VALUES.items():
+        values |= {(catalog.COUNTER_OF[kind].name, label): set(its) for label, its in labels.items()}
+    documented = {name: documented_labels(labels) for name, _, labels, _ in ROWS}
+    assert {(name, label): documented[name][label] for name, label in values} == values
