@@ -13,7 +13,7 @@ from grafana_foundation_sdk.models.prometheus import PromQueryFormat
 DATASOURCE = style.DataSourceRef("prometheus", "${datasource}")
 # Makes $__rate_interval at least 2 minutes, which holds two samples of a backfill, whatever the data source says.
 MIN_STEP = "30s"
-MAX_POINTS = 360
+MAX_POINTS = 180
 
 Panel = stat.Panel | statetimeline.Panel | table.Panel | timeseries.Panel
 States = Mapping[int, tuple[str, str]]  # the text and the colour of each value

@@ -20,10 +20,13 @@ _ALERTS = Scope('pool=~"$pool"')  # an alert on a whole pool has no job and no i
 
 _COLLECTOR = 'daemon="collector"'
 _COLLECTORS = POOLS.select(catalog.UP, _COLLECTOR)
-_LINKS = POOLS.select(catalog.REACHABLE, 'role="pool"')
-_REPORTING = f"count by ({_POOL}) (group by ({_HOST}) ({POOLS.select(catalog.UP)}))"
-_CUT_OFF_HOSTS = f"group by ({_HOST}) (max by ({_HOST}, daemon) ({_LINKS}) == 0)"
-_CUT_OFF = f"count by ({_POOL}) ({_CUT_OFF_HOSTS})"
+_OWN = 'role="pool"'
+_EACH_HOST = f"group by ({_HOST}) ({POOLS.select(catalog.UP)})"
+_REPORTING = f"count by ({_POOL}) ({_EACH_HOST})"
+# 1 or 0 for each host. Without a list of collectors, a host has no link until one fails.
+_IS_CUT_OFF = (
+    f"1 - min by ({_HOST}) (max by ({_HOST}, daemon) ({POOLS.select(catalog.REACHABLE, _OWN)})) or 0 * {_EACH_HOST}"
+)
 
 
 def build() -> Dashboard:
@@ -48,18 +51,14 @@ def build() -> Dashboard:
 
 def _down() -> str:
     """1 or 0 for each pool."""
-    named = f"count by ({_POOL}) (group by ({_POOL}, collector) ({_LINKS}))"
+    links = POOLS.select(catalog.REACHABLE, _OWN, _COLLECTOR)
+    named = f"count by ({_POOL}) (group by ({_POOL}, collector) ({links}))"
     paging = _ALERTS.select(
         "ALERTS", 'installation=~"$installation"', 'alertname="HTCondorCollectorDown"', 'alertstate="firing"'
     )
-    evidence = (
-        paging,
-        # A collector whose logs nobody reads may still run.
-        f"(max by ({_POOL}) ({_COLLECTORS}) == 0 unless {named} > count by ({_POOL}) ({_COLLECTORS}))",
-        f"{_CUT_OFF} > {_REPORTING} / 2",
-    )
-    either = "\nor ".join(evidence)
-    return f"group by ({_POOL}) ({either})\nor 0 * group by ({_POOL}) ({POOLS.select(catalog.UP)})"
+    # A collector whose logs nobody reads may still run.
+    exited = f"max by ({_POOL}) ({_COLLECTORS}) == 0 unless {named} > count by ({_POOL}) ({_COLLECTORS})"
+    return f"group by ({_POOL}) ({paging}\nor ({exited}))\nor avg by ({_POOL}) ({_IS_CUT_OFF}) > bool 0.5"
 
 
 def _since() -> str:
@@ -73,7 +72,7 @@ def _state() -> list[Panel]:
         "Down while the page fires, or all collectors have exited, or most hosts reach none. "
         "Unlike the page it does not wait, so a short restart shows too."
     )
-    cut_off = f"{_CUT_OFF} or 0 * {_REPORTING}"
+    cut_off = f"sum by ({_POOL}) ({_IS_CUT_OFF})"
     alerts = _ALERTS.select("ALERTS", 'alertname=~"HTCondor.+"')
     return [
         state("Collector", meaning, _down(), _POOL_NAME, _STATES),
@@ -123,7 +122,7 @@ def _worst() -> list[Panel]:
     kinds = {family.title: HOSTS.in_range(family.metric, "pool, host") for family in FAMILIES}
     trouble = {
         "failed": f"max by ({_HOST}, daemon) ({HOSTS.select(catalog.FAILED)}) == 1",
-        "reaches no collector": f"""max by ({_HOST}, daemon) ({HOSTS.select(catalog.REACHABLE, 'role="pool"')}) == 0""",
+        "reaches no collector": f"max by ({_HOST}, daemon) ({HOSTS.select(catalog.REACHABLE, _OWN)}) == 0",
     }
     return [
         listing(
