@@ -39,6 +39,7 @@ class Rig:
     prometheus: str | None = None
     rates: dict[str, dict[str, float]] = field(default_factory=dict)  # MiB/s by workload and reader, for the plot
     _workloads: dict[str, Workload] = field(default_factory=dict)
+    _scans: dict[tuple[Path, tuple[str, ...]], list[Run]] = field(default_factory=dict)  # by folder and settings
 
     def workload(self, name: str) -> Workload:
         if name not in self._workloads:
@@ -68,4 +69,12 @@ class Rig:
     def scan(self, workload: Workload, *settings: str) -> Run:
         run = measure(exporter("scan", *self.flags(*settings), workload.folder))
         workload.verify(run.output, "scan")
+        self._scans.setdefault((workload.folder, settings), []).append(run)
         return run
+
+    def best_scan(self, workload: Workload) -> Run:
+        """The runs that another part has made count too."""
+        runs = self._scans.setdefault((workload.folder, ()), [])
+        while len(runs) < self.sizes.runs:
+            self.scan(workload)
+        return min(runs)

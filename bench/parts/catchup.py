@@ -16,8 +16,8 @@ def run(rig: Rig) -> Iterator[Figure]:
     scrapes: list[float] = []
     for name in WORKLOADS:
         workload = rig.workload(name)
-        rounds = [(rig.scan(workload).seconds, _catch_up(rig, workload, scrapes)) for _ in range(rig.sizes.runs)]
-        scan, serve = map(min, zip(*rounds, strict=True))
+        scan = rig.best_scan(workload).seconds
+        serve = min(_catch_up(rig, workload, scrapes) for _ in range(rig.sizes.runs))
         detail = f"{rounded(workload.mib / serve)} MiB/s"
         yield at_least(f"`serve` catching up on {name}", 100 * scan / serve, 70, "% of `scan`", detail)
     yield at_most("the slowest scrape meanwhile", 1000 * max(scrapes), 250, "ms", f"of {len(scrapes)}")
@@ -44,5 +44,7 @@ def _catch_up(rig: Rig, workload: Workload, scrapes: list[float]) -> float:
         finally:
             ready.set()
         scraping.result()
-        workload.verify(server.scrape()[1], "serve")
+        last, page = server.scrape()
+    scrapes.append(last)
+    workload.verify(page, "serve")
     return seconds

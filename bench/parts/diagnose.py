@@ -13,8 +13,7 @@ from bench.rig import Rig
 def run(rig: Rig) -> Iterator[Figure]:
     storm = rig.workload("storm")
     command = exporter("diagnose", "--format", "json", *rig.flags(), storm.folder)
-    rounds = [(rig.scan(storm), measure(command)) for _ in range(rig.sizes.runs)]
-    scan, diagnose = map(min, zip(*rounds, strict=True))
+    scan, diagnose = rig.best_scan(storm), min(measure(command) for _ in range(rig.sizes.runs))
     if not json.loads(diagnose.output)["findings"]:
         raise BenchError("diagnose found nothing in the storm")
     times = f"{rounded(diagnose.seconds)} s to {rounded(scan.seconds)}"

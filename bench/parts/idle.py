@@ -1,4 +1,4 @@
-"""`serve` on a worker whose logs stand still, scraped every 30 s."""
+"""`serve` on a worker whose logs are only touched, as its daemons do every minute, scraped every 30 s."""
 
 from __future__ import annotations
 
@@ -14,13 +14,16 @@ _SETTLE = 2.0  # for the first checkpoint, which belongs to the start
 
 
 def run(rig: Rig) -> Iterator[Figure]:
-    seconds = rig.sizes.idle_seconds
-    with Exporter(rig.new_path(), *rig.flags(), rig.worker()) as server:
+    seconds, folder = rig.sizes.idle_seconds, rig.worker()
+    with Exporter(rig.new_path(), *rig.flags(), folder) as server:
         server.wait_ready()
         page = server.scrape()[1]
         time.sleep(_SETTLE)
         began, used = time.monotonic(), server.cpu_seconds()
         for elapsed in range(0, seconds, SCRAPE_INTERVAL):
+            if elapsed % 60 == 0:
+                for log in ("MasterLog", "StartLog", "SharedPortLog"):
+                    (folder / log).chmod(0o644)
             server.scrape()
             time.sleep(min(SCRAPE_INTERVAL, seconds - elapsed))
         share = (server.cpu_seconds() - used) / (time.monotonic() - began)

@@ -35,7 +35,7 @@ def test_a_small_workload_is_counted_exactly(tmp_path, name, scanner):
     page = Page(rig.scan(workload, f"scanner: {scanner}").output)
     assert {metric: page.total(metric) for metric in workload.counts} == workload.counts
     assert all(workload.counts.values()) == any(workload.counts.values()) == (name == "storm")
-    assert 0.9 < workload.mib < 1.1
+    assert 0.5 < workload.mib < 1.1  # whole repeats only
 
 
 def test_one_count_too_few_fails_the_run(tmp_path):
@@ -93,5 +93,5 @@ def test_a_wrong_call_is_refused_before_anything_runs(arguments):
 def test_the_cloned_outage_pages_once_in_a_real_prometheus():
     done = bench("rules", "--prometheus", need("prometheus", "prometheus"))
     assert done.returncode == 0, done.stdout
-    assert row(done, "pages")[1].startswith("1 ")
+    assert row(done, "pages")[1] == "1"
     assert "KiB for each of" in row(done, "peak memory")[1]
