@@ -143,7 +143,7 @@ class Correlator:
             trail = self._prefer_parked(process, reading.peer, trail)
         if trail is None:
             return self._open(process, reading, step) if op or rule.event == rulebook.ERROR_STACK else None
-        trail.step, trail.time, trail.dead_end = step, self._time, rule.incoming
+        trail.step, trail.time, trail.dead_end = step, self._time, rule.incoming or step > OUTCOME
         if reading.peer and step < OUTCOME and reading.peer != trail.peer:
             trail.peer = reading.peer + b"\n" + trail.peer if trail.peer else reading.peer
         if not trail.op:  # so far there was only a wrapper, whose inner error has now come
@@ -174,7 +174,8 @@ class Correlator:
     def _open(self, process: Process, reading: Reading, step: int) -> Trail:
         retried = process.retries or reading.retry_seconds is not None
         counted = None if retried and is_last_try(process.retries, reading, self._time) else self._count_cause(reading)
-        trail = Trail(self._time, step, reading.op, reading.reason, reading.peer, counted, reading.rule.incoming)
+        dead_end = reading.rule.incoming or step > OUTCOME
+        trail = Trail(self._time, step, reading.op, reading.reason, reading.peer, counted, dead_end)
         process.trails.append(trail)
         if len(process.trails) > _MAX_TRAILS:
             self._retire(process, process.trails.pop(0))

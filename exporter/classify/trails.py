@@ -40,7 +40,7 @@ class Trail:
     reason: str
     peer: bytes
     first: Event | None  # what it counted, until that is put down to a peer
-    dead_end: bool = False  # it was a client's failure, or a collector failure has since come from a later trail
+    dead_end: bool = False  # no outcome can come of it: it is a client's, another command's, or was overtaken
 
 
 Parked = dict[str, list[Trail]]
@@ -80,8 +80,9 @@ def park(parked: Parked, trail: Trail) -> list[Trail]:
 def unpark(parked: Parked, peer: bytes, time: float) -> Trail | None:
     """The latest connect to this peer, or to any if the line has no address."""
     ips = [ip] if (ip := parse_peer(peer).ip) else list(parked)
-    latest = max((each for each in ips if each in parked), key=lambda each: parked[each][-1].time, default=None)
-    if latest is None or abs(time - parked[latest][-1].time) > _PARKED_FOR:
+    # Ties go by address, since the order of the keys depends on when `expire` ran.
+    failed_at, latest = max(((parked[each][-1].time, each) for each in ips if each in parked), default=(0.0, ""))
+    if latest not in parked or abs(time - failed_at) > _PARKED_FOR:
         return None
     trail = parked[latest].pop()
     if not parked[latest]:

@@ -85,6 +85,7 @@ STORIES = {
     "another collector does not share it": ("startd", "collector_failure other", "SECMAN: Server rejected our session id", update_failed(), update_failed(SPARE)),
     "a denied client does not explain an update": ("schedd", "auth_failure denied; collector_failure other", CLIENT_DENIED, update_failed()),
     "nor does another machine's failure": ("schedd", f"{REFUSED}; collector_failure other", connect_failed(EP), update_failed()),
+    "nor does another command's": ("startd", "auth_failure authentication; collector_failure other", f"Failed to request a new token: {NO_METHOD}", update_failed()),
     "nor does it make an avoided collector fail": ("negotiator", REFUSED, connect_failed(AP), AVOID),
     "two collectors at once": ("master", f"{DOWN}; socket_error connect timeout; collector_failure timeout", connect_failed(), connect_failed(SPARE, "timed out after 20 seconds"), update_failed(), update_failed(SPARE)),
     "a collector with two addresses": ("negotiator", DOWN, connect_failed("<[fd00::3]:9618>"), "Will avoid querying collector spare <10.1.0.3:9618?addrs=10.1.0.3-9618+[fd00--3]-9618> for 9s if an alternative succeeds."),

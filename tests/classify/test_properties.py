@@ -17,6 +17,7 @@ from tests.classify.support import MATCHERS, NOW, OPTIONS, connect_failed, expec
 from tests.ledger.support import Host, reloaded
 
 SAMPLES = [sample for rule in MATCHERS.rules for sample in rule.samples + rule.near_misses]
+CONNECTS = [sample for sample in SAMPLES if "attempt to" in sample or "SECMAN:2003" in sample or "CCB" in sample]
 LITERALS = sorted({literal for rule in MATCHERS.rules for literal in rule.starts + rule.contains})
 WITH_RE = replace(OPTIONS, matchers=Matchers(engine="re"))
 LOG_NAMES = {
@@ -35,9 +36,10 @@ seeds = st.integers(0, 2**32)
 def jumble(seed, lines=150):
     """The rules' samples in any order, from a few processes, some with no header."""
     dice, parts, at = random.Random(seed), [], 0
+    samples = dice.choice((SAMPLES, CONNECTS))
     for _ in range(lines):
         at += dice.choice((0, 0, 0, 0, 1, 1, 4, 7, 100))
-        sample = dice.choice(SAMPLES)
+        sample = dice.choice(samples)
         prefix = dice.choice(("", "", "", "(pid:7) ", "(1.0) (8): ", "slot1: "))
         parts += [at, sample.encode() if dice.random() < 0.1 else prefix + sample]
     return log(*parts)

@@ -31,7 +31,8 @@ def test_what_a_name_says(name, log, daemon, rotated):
     ],
 )
 def test_the_order_of_rotations(oldest_first):
-    assert sorted(oldest_first[::-1], key=lambda name: read_name(name).age) == oldest_first
+    ages = [read_name(name).age for name in oldest_first]
+    assert ages == sorted(set(ages))
 
 
 NOT_READ = """MatchLog MatchLog.old XferStatsLog SchedAuditLog AuditLog ProcLog StarterLog.testing startd_history.1
