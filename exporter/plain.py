@@ -1,4 +1,7 @@
-"""Turn state dataclasses into JSON values and back, led by their annotations. Defaults are left out."""
+"""Turn state dataclasses into JSON values and back, led by their annotations.
+
+Defaults are left out and unknown fields are passed over, so a new field with a default keeps the format as it is.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +25,7 @@ def dump(value: Any) -> Any:
     if isinstance(value, list) or type(value) is tuple:
         return [dump(item) for item in value]
     record: type = type(value)
-    fields = ((name, getattr(value, name), default) for name, default in _defaults(record).items())
+    fields = ((name, getattr(value, name), default) for name, default in defaults(record).items())
     return {name: dump(item) for name, item, default in fields if item != default}
 
 
@@ -33,7 +36,8 @@ def load(kind: type[T], data: Any) -> T:
 
 
 @cache
-def _defaults(record: Any) -> dict[str, Any]:
+def defaults(record: Any) -> dict[str, Any]:
+    """By field; `dataclasses.MISSING` where there is none."""
     if not dataclasses.is_dataclass(record):
         return {name: record._field_defaults.get(name, dataclasses.MISSING) for name in record._fields}
     fields = dataclasses.fields(record)
@@ -57,4 +61,4 @@ def _loader(kind: Any) -> Callable[[Any], Any]:
         member = _loader(arguments[0])
         return lambda data: origin(map(member, data))
     fields = {name: _loader(hint) for name, hint in typing.get_type_hints(kind).items()}
-    return lambda data: kind(**{name: fields[name](item) for name, item in data.items()})
+    return lambda data: kind(**{name: fields[name](item) for name, item in data.items() if name in fields})

@@ -148,25 +148,28 @@ class FileReader:
         )
 
     def _fetch(self, end: int) -> tuple[bytes, bytes]:
-        """The bytes just before the cursor, and those up to `end`. One read, so the first vouch for the second."""
-        before = min(self.cursor.offset, ANCHOR_BYTES)
-        start = self.cursor.offset - before
-        data = self._read_bytes(start, end - start)
-        if digest(data[:before]) != self.cursor.anchor or len(data) < end - start:
-            raise Moved  # truncated since the survey
-        return data[:before], data[before:]
-
-    def _read_bytes(self, offset: int, count: int) -> bytes:
+        """The bytes just before the cursor, and those up to `end`."""
         if self._handle and (self.entry is None or self._handle.compressed):
-            return self._handle.read(offset, count)
+            return self._fetch_from(self._handle, end)
         assert self.entry is not None
         # Opened anew each time, because that is what makes NFS show another client's writes.
         file = open_entry(self.entry)
         if file.compressed and self._handles.budget > 0:  # or each block would unpack all those before it
             self._hold(file)
-            return file.read(offset, count)
+            return self._fetch_from(file, end)
         with file:
-            return file.read(offset, count)
+            return self._fetch_from(file, end)
+
+    def _fetch_from(self, file: LogFile, end: int) -> tuple[bytes, bytes]:
+        offset = self.cursor.offset
+        before = min(offset, ANCHOR_BYTES)
+        if file.compressed:  # which can only be read forwards
+            known, data = file.read(offset - before, before), file.read(offset, end - offset)
+        else:  # the anchor last, so that it shows a truncation during the reading too
+            data, known = file.read(offset, end - offset), file.read(offset - before, before)
+        if digest(known) != self.cursor.anchor or len(data) < end - offset:
+            raise Moved  # truncated since the survey
+        return known, data
 
     def _hold(self, file: LogFile) -> None:
         self.close()

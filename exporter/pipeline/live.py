@@ -107,7 +107,8 @@ class Live:
         metrics = self.roster.shared.series.metrics
         if self.fault:  # a heartbeat that is not being read must not pass for a hang
             metrics = tuple(metric for metric in metrics if metric != catalog.HEARTBEAT)
-        of_hosts = render(metrics, self._parts + self.probe.parts(), openmetrics=openmetrics)
+        probes = [] if self.supervisor.fault else self.probe.parts()  # the reading thread starts each try
+        of_hosts = render(metrics, self._parts + probes, openmetrics=openmetrics)
         return of_hosts + render(catalog.OF_EXPORTER, [Part({}, self._own_samples())], openmetrics=openmetrics)
 
     def current_problems(self) -> list[Problem]:

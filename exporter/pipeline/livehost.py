@@ -29,6 +29,8 @@ from exporter.pipeline.problems import Problem, Problems, unreadable
 POLL = 1.0
 _BLOCKS_A_TURN = 8
 _MAX_WAITING = 2000  # life cycle events, before the log that is ahead waits for the others
+_FEW_WAITING = 16  # so few can be applied out of order, rather than wait longer than `_PATIENCE` for a busy log
+_PATIENCE = 5.0
 _WRONG_CLOCK = 900.0
 _EPISODES = 60  # in a host's journal
 log = logging.getLogger(__name__)
@@ -84,7 +86,7 @@ class LiveHost:
         self._saved = to_json(plain.dump(state))
         self._listing_problems: dict[str, Problem] = {}
         self._counters: Samples | None = None
-        self._caught_up_at = math.inf
+        self._caught_up_at = self._behind_since = math.inf
         self._warned_of_clock = False
         self._set_up(shared, state.ledger)
         options = shared.options[self.source]
@@ -92,6 +94,7 @@ class LiveHost:
 
     def configure(self, shared: Shared) -> None:
         """The logs get the new rules at the next survey."""
+        self.close()  # or a log that is now ignored would pass for a deleted one, and be read on
         self._set_up(shared, self.ledger.state())
 
     def saved(self, *, refresh: bool = True) -> str:
@@ -144,13 +147,14 @@ class LiveHost:
             self.tally.bytes_read, each.tail.bytes_read = self.tally.bytes_read + each.tail.bytes_read, 0
             if each.daemon not in ledger.logged and each.touched and not each.behind:  # an empty log
                 ledger.see_log(each.daemon, key, 0.0)
-        ledger.advance(self._horizon(), now)
-        if counts != ledger.counts or released or logged != len(ledger.logged):
-            self.changed = self.urgent = True
-        if blocks or self.urgent:
+        ledger.advance(self._horizon_or_all(now), now)
+        news = counts != ledger.counts or released or logged != len(ledger.logged)
+        self.changed |= news
+        if blocks or news:
             self._counters = None
         self._report_problems()
         if self.part or self._has_arrived(now):
+            self.urgent |= news or (self.changed and not self.part)
             self._publish(now)
         pause = 0.0 if blocks == _BLOCKS_A_TURN else POLL / 4 if self.behind or not self.part else POLL
         self.due = min([now + pause, *(each.release_at for each in self.logs.values() if each.release_at > now)])
@@ -163,17 +167,19 @@ class LiveHost:
         self._counters = None
 
     def _admit(self, found: Findings, since: Since) -> None:
+        """Job logs get the room that the daemons leave, and never keep a daemon's log out."""
+        new = found.logs.keys() - self.logs.keys()
+        if not new:
+            return
         limit, shared = self.shared.settings.limits.logs_per_host, self.shared
-        new = sorted(
-            found.logs.keys() - self.logs.keys(),
-            key=lambda key: (not is_long_lived(found.logs[key].daemon or UNKNOWN), key),
-        )
-        room = max(0, limit - (len(found.logs) - len(new)))
-        for key in new[:room]:
+        of_daemons = {key for key, each in found.logs.items() if is_long_lived(each.daemon or UNKNOWN)}
+        admitted = sorted(new & of_daemons)[: max(0, limit - len(of_daemons - new))]
+        admitted += sorted(new - of_daemons)[: max(0, limit - (len(found.logs) - len(new) + len(admitted)))]
+        for key in admitted:
             place, daemon = found.logs[key].place, found.logs[key].daemon or UNKNOWN
             state = self.state.logs[key] = LogState(StreamState(daemon), str(place.folder), since(place.source))
             self.logs[key] = LiveLog(key, state, shared.options[place.source], shared.handles)
-        if new[room:]:
+        if len(admitted) < len(new):
             message = f"has more than {limit} logs, and the rest are not read; raise limits.logs_per_host"
             found.problems[self.host.name] = Problem("limit", f"{self.host.name} {message}")
 
@@ -193,6 +199,13 @@ class LiveHost:
     def _horizon(self) -> float:
         behind = (each for each in self.logs.values() if each.daemon not in SHORT_LIVED and each.behind)
         return min((each.state.stream.time for each in behind), default=math.inf)
+
+    def _horizon_or_all(self, now: float) -> float:
+        """Starts and stops wait to be put in order, but neither for ever nor in any number."""
+        horizon, waiting = self._horizon(), self.ledger.waiting
+        self._behind_since = min(self._behind_since, now) if self.part and horizon < math.inf else math.inf
+        impatient = now - self._behind_since > _PATIENCE and waiting <= _FEW_WAITING
+        return math.inf if impatient or waiting > 10 * _MAX_WAITING else horizon
 
     def _has_arrived(self, now: float) -> bool:
         """Whether it has counted all that an earlier process can have shown, a restart that is held included."""

@@ -1,17 +1,21 @@
 """Real log files and a real checkpoint under a `Live` whose clock the test moves, so that nothing sleeps."""
 
 import gzip
+import json
 import os
 import shutil
 import time
+import zlib
 from datetime import UTC, datetime
 
 from exporter.config.settings import Settings, Source
+from exporter.follow.checkpoint import to_json
 from exporter.parse.header import Dialect
 from exporter.pipeline.live import Live
 from tests.support import Page
 
 HOST = "node.example.net"
+HEARTBEAT = "daemon_heartbeat_timestamp_seconds"
 NOISE = "Publishing ClassAd for the routine update"
 SOCKET_ERROR = "attempt to connect to <10.1.0.9:9618> failed: Connection refused (connect errno = 111)."
 FAILED_UPDATE = (
@@ -62,6 +66,11 @@ def fallen(before, after):
     return {name: (value, after[name]) for name, value in before.items() if after.get(name, value) < value}
 
 
+def resealed(checkpoint):
+    """The text of a checkpoint whose state has been edited."""
+    return json.dumps(checkpoint | {"crc32": zlib.crc32(to_json(checkpoint["state"]).encode())}, indent=1) + "\n"
+
+
 class Clock:
     """Ahead of the real one, so that the ctime of a file, which cannot be set, never counts as a touch."""
 
@@ -106,9 +115,9 @@ class Log:
     def rotate(self, to=None):
         """Returns the old file."""
         to = to or self.old
-        self.say("MaxLog = 1000 bytes, length = 1009", f'Saving log file to "{to}"')
+        self.say("MaxLog = 1000 bytes, length = 1009", f'Saving log file to "{to.name}"')
         self.path.replace(to)
-        self.say(f"Now in new log file {self.path}")
+        self.say(f"Now in new log file {self.path.name}")
         return to
 
     def rotate_stamped(self):

@@ -1,0 +1,133 @@
+"""A mount that hangs, and a reader that dies. The reading runs in its own thread, by clocks that the test moves."""
+
+import os
+import threading
+
+import pytest
+
+from exporter.pipeline.livehost import LiveHost
+from exporter.pipeline.supervisor import STALLED_AFTER, Supervisor
+from tests.live.rig import HEARTBEAT, Clock
+from tests.support import wait_for
+
+
+class Running:
+    def __init__(self, rig, monkeypatch):
+        self.rig, self._patch = rig, monkeypatch
+        self.watch, self.hung, self.freed = Clock(), threading.Event(), threading.Event()
+
+    def start(self):
+        self.live = self.rig.open(Supervisor(self.watch))
+        self.live.start()
+        self.until(lambda: self.live.ready)
+
+    def until(self, condition):
+        def step():
+            self.rig.clock.now += 1
+            self.live.notify(self.rig.folder)
+            return condition()
+
+        wait_for(step)
+
+    def hang(self, call, applies):
+        """Make a function of `os` hang for some arguments."""
+        real = getattr(os, call)
+
+        def hanging(argument):
+            if applies(argument) and not self.freed.is_set():
+                self.hung.set()
+                self.freed.wait()
+            return real(argument)
+
+        self._patch.setattr(os, call, hanging)
+
+    def notice(self):
+        self.until(self.hung.is_set)
+        self.watch.now += STALLED_AFTER + 1
+        assert "stalled" in self.live.fault
+        self.live.supervisor.check()
+
+
+@pytest.fixture
+def running(rig, monkeypatch):
+    running = Running(rig, monkeypatch)
+    yield running
+    running.freed.set()
+    running.live.stop()
+
+
+@pytest.mark.parametrize("hangs", ["a host's folder", "a PATH"])
+def test_one_hung_mount_does_not_starve_the_others(rig, running, logged, hangs):
+    hung, other = rig.log("a/StartLog"), rig.log("b/StartLog")
+    if hangs == "a PATH":
+        rig.configure(rig.source(hung.path.parent, host="a"), rig.source(other.path.parent, host="b"))
+    running.start()
+    running.hang("scandir" if hangs == "a PATH" else "listdir", lambda path: path == hung.path.parent)
+    running.notice()
+    hung.fail()
+    other.fail()
+    running.until(lambda: rig.value("socket_errors", host="b") == 1 and rig.problems() == {"stalled": 1})
+    assert (running.live.fault, logged("mount")) == ("", 1)
+    assert (rig.value("socket_errors", host="a"), rig.value(HEARTBEAT, host="a")) == (0, None)
+    assert rig.value(HEARTBEAT, host="b")
+    running.freed.set()
+    running.until(lambda: rig.value("socket_errors") == 2 and not rig.problems() and rig.value(HEARTBEAT, host="a"))
+
+
+def test_when_the_only_folder_hangs_it_is_not_healthy(rig, running):
+    log = rig.log()
+    running.start()
+    running.hang("listdir", lambda path: path == rig.folder)
+    running.notice()
+    running.until(lambda: rig.problems() == {"stalled": 1})
+    assert "no log folder answers" in running.live.fault
+    assert (rig.value("exporter_healthy"), rig.value(HEARTBEAT)) == (0, None)
+    log.fail()
+    running.freed.set()
+    running.until(lambda: rig.value("socket_errors") == 1 and not running.live.fault)
+
+
+def test_a_hung_state_disk_does_not_stop_the_counting(rig, running):
+    log = rig.log()
+    running.start()
+    running.hang("fsync", lambda _: True)
+    log.fail()
+    running.notice()
+    log.fail()
+    running.until(lambda: rig.value("socket_errors") == 2 and rig.value("exporter_checkpoint_age_seconds") > 3)
+    assert not running.live.fault
+    running.freed.set()
+    running.until(lambda: rig.value("exporter_checkpoint_age_seconds") == 0)
+
+
+def test_a_dead_reader_is_not_healthy_and_shows_no_heartbeat(rig, running, logged, monkeypatch):
+    rig.log()
+    running.start()
+    assert rig.value(HEARTBEAT)
+    monkeypatch.setattr(LiveHost, "read", lambda *_: 1 / 0)
+    running.until(lambda: "died" in running.live.fault)
+    assert (rig.value("exporter_healthy"), rig.value(HEARTBEAT), logged("because of a bug")) == (0, None, 1)
+    assert rig.value("socket_errors") == 0
+
+
+def test_without_inotify_it_polls(rig, running, logged, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(24, "inotify instance limit reached")
+
+    monkeypatch.setattr("watchdog.observers.api.BaseObserver.schedule", refuse)
+    monkeypatch.setattr("exporter.pipeline.live.Live.notify", lambda *_: None)
+    log = rig.log()
+    running.start()
+    log.fail()
+    running.until(lambda: rig.value("socket_errors") == 1)
+    assert (rig.value("exporter_folders_polled"), logged("polling instead")) == (1, 1)
+
+
+def test_a_notification_comes_before_the_next_poll(rig, running):
+    log = rig.log()
+    running.start()
+    polled_at = rig.clock()
+    wait_for(lambda: all(host.due > polled_at for host in running.live.published))
+    log.fail()
+    wait_for(lambda: rig.value("socket_errors") == 1)  # the clock stands still, so no poll is due
+    assert rig.value("exporter_folders_polled") == 0
