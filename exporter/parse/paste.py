@@ -147,11 +147,13 @@ def _without_margins(lines: list[bytes], dialect: Dialect) -> list[bytes]:
 
 def _unwrap(lines: list[bytes], has_stamp: Callable[[bytes], object]) -> list[bytes]:
     """Join to each line the pieces that follow it, and leave blank lines in their place."""
-    broken = list(_broken_lines(lines, has_stamp))
+    widest = max((len(line) for line in lines if has_stamp(line)), default=0)
+    terminal = widest if widest in _TERMINAL_WIDTHS else -1
+    broken = list(_broken_lines(lines, has_stamp, terminal))
     cut = [lines[number] for numbers in broken for number in numbers[:-1]]
     column, shortest = max(map(len, cut), default=0), min(map(len, cut), default=0)
     # A terminal breaks at its last column, even inside a word. A space that falls there is often not copied.
-    folded = shortest >= column - 2 and (column in _TERMINAL_WIDTHS or len({line[-3:] for line in cut}) > 4)
+    folded = shortest >= column - 2 and (column == terminal or len({line[-3:] for line in cut}) > 4)
     for numbers in broken:
         pieces = [lines[number] for number in numbers]
         for at, piece in enumerate(pieces[:-1]):
@@ -165,7 +167,7 @@ def _unwrap(lines: list[bytes], has_stamp: Callable[[bytes], object]) -> list[by
     return lines
 
 
-def _broken_lines(lines: list[bytes], has_stamp: Callable[[bytes], object]) -> Iterator[list[int]]:
+def _broken_lines(lines: list[bytes], has_stamp: Callable[[bytes], object], terminal: int) -> Iterator[list[int]]:
     """The numbers of the pieces of each line that was wrapped."""
     numbers: list[int] = []
     width = 0
@@ -174,7 +176,7 @@ def _broken_lines(lines: list[bytes], has_stamp: Callable[[bytes], object]) -> I
             continue
         if has_stamp(line):
             following = [number]
-        elif numbers and _continues(line, width) and not _introduces(lines, number, has_stamp):
+        elif numbers and _continues(line, width, terminal) and not _introduces(lines, number, has_stamp):
             numbers.append(number)
             # Each reply wraps again, and leaves a full line's last word alone on the next.
             width = len(line) + (width if width + len(line) < _WIDEST_WRAP else 0)
@@ -188,10 +190,10 @@ def _broken_lines(lines: list[bytes], has_stamp: Callable[[bytes], object]) -> I
         yield numbers
 
 
-def _continues(line: bytes, width_before: int) -> bool:
+def _continues(line: bytes, width_before: int, terminal: int) -> bool:
     if width_before + 1 + len(line.split()[0]) <= _WRAP_COLUMN or _title(line):
         return False
-    return width_before in _TERMINAL_WIDTHS or not _pattern(_OWN_LINE).match(line)
+    return width_before == terminal or not _pattern(_OWN_LINE).match(line)
 
 
 def _introduces(lines: list[bytes], number: int, has_stamp: Callable[[bytes], object]) -> bool:

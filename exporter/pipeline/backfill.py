@@ -132,4 +132,5 @@ def _last_line_of_each_step(step: Step, seconds: int, now: float) -> Iterator[fl
             yield began
         else:
             time = stamps.read(middle[1], began) or began
+            time = time if began <= time <= ended else began  # a stray stamp must not hold back what follows it
             stretches += [(middle.start(), end, time, ended), (start, middle.start(), began, time)]

@@ -112,6 +112,13 @@ def test_a_site_rule_can_raise_a_built_in_counter(configured):
     assert by(page, "claim_failures", "stage", "reason") == {("activate", "other"): 1}
 
 
+def test_the_lines_of_a_group_count_once(configured):
+    shared = "event: host_error, labels: {reason: disk}, group: quota"
+    rules = f"rules: [{{id: a, contains: status 1, {shared}}}, {{id: b, contains: status 2, step: 2, {shared}}}]"
+    log = HOOK.format(1) + HOOK.format(2) + HOOK.format(2).replace("09:00", "09:01")
+    assert configured(rules, {"log/StartLog": log}).total("host_errors") == 2
+
+
 def test_a_site_rule_silences_a_message(configured):
     denied = "06/03/24 09:00:0{0} PERMISSION DENIED to unauthenticated user from host 10.9.9.{0} for command 5 (QUERY_STARTD_ADS), access level READ: reason: no\n"
     files = {"log/CollectorLog": denied.format(1) + denied.format(9)}

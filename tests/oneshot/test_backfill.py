@@ -45,6 +45,15 @@ def test_counters_begin_at_0_and_states_expire_by_log_time(log):
     assert not [each for each in found if "heartbeat" in each.name or "exporter" in each.name]
 
 
+def test_lines_from_a_clock_that_was_wrong_for_a_moment_stretch_nothing(log):
+    expected = samples(log)
+    stray = "".join(f"06/{day:02}/25 09:00:00 slot1: Benchmarks done\n" for day in range(1, 31))
+    write(
+        log, {"StartLog": (log / "StartLog").read_text().replace("06/03/24 09:02:00", stray + "06/03/24 09:02:00", 1)}
+    )
+    assert samples(log) == expected
+
+
 def test_what_came_before_since_is_in_the_counts(log):
     found = samples(log, "--step", "2m", "--since", "2024-06-03 09:03", "--until", "06/03/24 09:08:00")
     assert history(found, "collector_unreachable_total", reason="refused") == {4: 4, 6: 4, 8: 4}

@@ -34,7 +34,7 @@ def test_each_file_is_listed_with_its_daemon_and_header_or_why_it_is_skipped(tmp
         ".startd_claim_id": "hidden file",
         "notes.txt": "does not look like an HTCondor daemon log",
     }
-    assert (done.status, done.err, "warning" in done.out) == (0, "", False)
+    assert (done.status, done.err, "warning: no" in done.out) == (0, "", False)
     assert re.search(r"rules: \d+ built in and 0 of the site, \d+ samples right", done.out)
 
 

@@ -122,6 +122,19 @@ def test_lines_keep_their_numbers(name, tmp_path):
     assert lines[number] == START_LOG.splitlines()[0].encode()
 
 
+def test_what_htcondor_writes_without_a_header_is_not_taken_for_a_wrapped_line():
+    own = [
+        "Caught signal 11: si_code=1",
+        "Stack dump for process 903",
+        "\tBacktrace",
+        "JobStatus = 2",
+        "|SECMAN:2003:x",
+    ]
+    lines = ["06/03/24 09:00:00 ".ljust(width, "x") + f"\n{line}\n" for width in range(60, 140) for line in own]
+    text = "".join(["A title\n", *lines]).encode()
+    assert paste.repair(text, DIALECT) == text
+
+
 def test_real_logs_keep_their_lines():
     for log in RECORDINGS.glob("*/*/*Log*"):
         text = paste.whole_lines(log.read_bytes())
