@@ -33,9 +33,7 @@ from exporter.parse.addresses import different_peers
 WINDOW = 5.0  # seconds of log time that the lines of one failure can be apart
 MAX_PROCESSES = 1024
 _MAX_TRAILS = 16
-# The outcomes that a broken connection leads to. An aborted cycle's was taken by the collector failure before it.
-_CAUSED = (events.CLAIM_FAILURE, events.NEGOTIATION_FAILURE)
-_UNCAUSED_REASONS = ("refused", "other", "collector")
+_new = tuple.__new__  # makes an Event in half the time of its own constructor
 
 
 @dataclass(slots=True)
@@ -75,7 +73,8 @@ class Correlator:
             labels = reading.labels
             if reading.event == events.CRASHED and not labels[0]:  # it may be only a forked worker's line
                 labels = (pid[:10].decode(),)
-            self.out.append(Event(time, reading.event, labels, reading.peer, reading.rule.id, self.origin, line, text))
+            fields = time, reading.event, labels, reading.peer, reading.rule.id, self.origin, line, text
+            self.out.append(_new(Event, fields))
             return
         self._time, self._line, self._text = time, line, text
         process = self.processes.get(pid) or self._admit(pid)
@@ -126,7 +125,7 @@ class Correlator:
             self.out.append(fold.held)
 
     def _event(self, kind: str, labels: tuple[str, ...], peer: bytes, reading: Reading) -> Event:
-        return Event(self._time, kind, labels, peer, reading.rule.id, self.origin, self._line, self._text)
+        return _new(Event, (self._time, kind, labels, peer, reading.rule.id, self.origin, self._line, self._text))
 
     def _blame_peer(self, trail: Trail) -> None:
         if trail.first and trail.peer:
@@ -182,15 +181,10 @@ class Correlator:
         return trail
 
     def _count_cause(self, reading: Reading) -> Event | None:
-        op, reason = reading.op, reading.reason
-        if reasons := events.SOCKET_REASONS.get(op):
-            event = self._event(
-                events.SOCKET_ERROR, (op, reason if reason in reasons else "other"), reading.peer, reading
-            )
-        elif op == "auth":
-            event = self._event(events.AUTH_FAILURE, (reason,), reading.peer, reading)
-        else:
+        if reading.counts is None:
             return None
+        kind, labels = reading.counts
+        event = self._event(kind, labels, reading.peer, reading)
         self.out.append(event)
         return event if self._by_peer else None
 
@@ -213,7 +207,7 @@ class Correlator:
     def _failure(self, process: Process, reading: Reading) -> None:
         rule, labels = reading.rule, reading.labels
         trail, peer = None, reading.peer
-        if reading.event in _CAUSED and rule.labels.get("reason") not in _UNCAUSED_REASONS:
+        if reading.caused:
             trail, peer = self._take_trail(process, reading)
         if reading.event == events.CLAIM_FAILURE and not labels[1]:
             labels = (labels[0], _claim_reason(trail))
@@ -292,7 +286,7 @@ def _claim_reason(trail: Trail | None) -> str:
 
 
 def _as_peer_failure(event: Event, peer: bytes) -> Event:
-    return Event(event.time, events.PEER_FAILURE, (), peer, event.rule, event.origin, event.line, event.text)
+    return _new(Event, (event.time, events.PEER_FAILURE, (), peer, event.rule, event.origin, event.line, event.text))
 
 
 _HANDLERS: dict[str, Callable[[Correlator, Process, Reading], object]] = {

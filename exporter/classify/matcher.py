@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,6 +17,10 @@ _PREFIX = 4  # no literal is shorter
 _REMEMBERED = 1024  # an outage repeats a few messages; the cap bounds the memory when it does not
 _LONGEST_REMEMBERED = 600
 _MAX_FIELD = 512
+_HASH = ord("#")
+# An aborted cycle's cause was taken by the collector failure before it.
+_CAUSED = (events.CLAIM_FAILURE, events.NEGOTIATION_FAILURE)
+_UNCAUSED_REASONS = ("refused", "other", "collector")
 
 
 @dataclass(slots=True)
@@ -29,6 +34,8 @@ class Reading:
     subject: bytes = b""
     op: str = ""  # with `reason`, the cause of a broken connection, if the line gives one
     reason: str = ""
+    counts: tuple[str, tuple[str, ...]] | None = None  # the event and labels of that cause, if it is a failure
+    caused: bool = False  # it is an outcome that a broken connection leads to
     retry_seconds: int | None = None
     has_secret: bool = False
     also: Reading | None = None  # the next rule that this message falls under
@@ -38,24 +45,24 @@ class Matcher:
     """The rules of one daemon. A site's rules come first, so they can silence or override."""
 
     def __init__(self, rules: tuple[Rule, ...], engine: str) -> None:
-        self.known: dict[bytes, Reading] = {}
+        self.known: dict[bytes, Reading] = {}  # by message
+        self.known_lines: dict[bytes, tuple[Reading, bytes]] = {}  # with the pid, by all that follows the stamp
         self._rules, self._engine = rules, engine
-        self._unanchored = [rule for rule in rules if rule.contains]
-        prefixes = {literal[:_PREFIX] for rule in rules for literal in rule.starts}
-        self._candidates: dict[bytes, list[Rule]] = {prefix: [] for prefix in prefixes}
+        self._anywhere = tuple({literal for rule in rules for literal in rule.contains})
+        self._by_prefix: dict[bytes, list[Rule]] = {}
         for rule in rules:
-            for prefix in prefixes if rule.contains else {literal[:_PREFIX] for literal in rule.starts}:
-                self._candidates[prefix].append(rule)
+            for prefix in {literal[:_PREFIX] for literal in rule.starts}:
+                self._by_prefix.setdefault(prefix, []).append(rule)
 
     @cached_property
     def scanner(self) -> Scanner:
         return make_scanner({text for rule in self._rules for text in rule.starts + rule.contains}, self._engine)
 
     def read(self, message: bytes, *, headerless: bool = False) -> Reading | None:
-        clean = cut_secrets(message) if b"#" in message else message
+        clean = cut_secrets(message) if _HASH in message else message
         text = clean.rstrip()
         first = last = None
-        for rule in self._candidates.get(text[:_PREFIX], self._unanchored):
+        for rule in self._candidates(text):
             if (found := rule.match(text)) is None or (headerless and not rule.headerless):
                 continue
             if rule.event == rulebook.IGNORE:
@@ -74,6 +81,18 @@ class Matcher:
                 self.known.clear()
             self.known[message] = first
         return first
+
+    def remember_line(self, after_stamp: bytes, reading: Reading, pid: bytes) -> None:
+        if len(self.known_lines) >= _REMEMBERED:
+            self.known_lines.clear()
+        if len(after_stamp) <= _LONGEST_REMEMBERED:
+            self.known_lines[after_stamp] = reading, pid
+
+    def _candidates(self, text: bytes) -> Sequence[Rule]:
+        for literal in self._anywhere:
+            if text.find(literal) >= 0:
+                return self._rules
+        return self._by_prefix.get(text[:_PREFIX], ())
 
 
 def _read(rule: Rule, found: re.Match[bytes]) -> Reading:
@@ -96,6 +115,11 @@ def _read(rule: Rule, found: re.Match[bytes]) -> Reading:
         reading.op, reading.reason = "auth", labels[0]
     elif rule.event == rulebook.STALE_SESSION:
         reading.op, reading.reason = "session", "stale"
+    if reasons := events.SOCKET_REASONS.get(reading.op):
+        reading.counts = events.SOCKET_ERROR, (reading.op, reading.reason if reading.reason in reasons else "other")
+    elif reading.op == "auth":
+        reading.counts = events.AUTH_FAILURE, (reading.reason,)
+    reading.caused = rule.event in _CAUSED and rule.labels.get("reason") not in _UNCAUSED_REASONS
     return reading
 
 

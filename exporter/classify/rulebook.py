@@ -66,7 +66,7 @@ class Rule:
         if message.startswith(self.starts):
             return self.regex.match(message, 0, _REACH)
         for literal in self.contains:
-            if literal in message:
+            if message.find(literal) >= 0:
                 return self.regex.search(message)
         return None
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 from exporter.classify.correlator import MAX_PROCESSES, Correlator, Process
 from exporter.classify.events import Event, Origin
-from exporter.classify.matcher import Matchers, Reading
+from exporter.classify.matcher import Matcher, Matchers, Reading
 from exporter.classify.sniff import sniff_daemon
 from exporter.parse.header import Dialect
-from exporter.parse.lines import MAX_LINE
+from exporter.parse.lines import MAX_LINE, count_lines
 from exporter.parse.lognames import UNKNOWN
 from exporter.parse.secrets import cut_secrets
 
@@ -46,6 +46,8 @@ class LogStream:
         self.next_line = 1  # the number of the line after the last block, if lines are numbered
         self.stamps = options.dialect.stamp_reader(0.0)
         self._correlator = Correlator(Origin(state.daemon, log, log), state.processes, options.max_processes)
+        self._match_header, self._stamp_width = options.dialect.header.match, 0
+        self._timed_to = 0  # in the block in hand, the offset up to which `state.time` is current
 
     def start_file(self) -> None:
         """Count lines from 1 again, and find the header form anew."""
@@ -62,7 +64,9 @@ class LogStream:
             origin = Origin(state.daemon, origin.log, file)
             self._correlator = Correlator(origin, state.processes, self.options.max_processes)
         self.stamps.now = now
-        self._catch_up(block, self._scan(block, first_line), len(block))
+        self._timed_to = 0
+        self._scan(block, first_line)
+        self._catch_up(block, len(block))
         if state.time:
             self._correlator.advance(state.time)
         return self._drain()
@@ -77,54 +81,65 @@ class LogStream:
         matcher = self.options.matchers.of(self.state.daemon)
         return header is not None and matcher.read(line[header.end() :]) is not None
 
-    def _scan(self, block: bytes, number: int) -> int:
-        """Classify the lines that hit. Returns the offset up to which `state.time` is current."""
-        options, state = self.options, self.state
-        matcher = options.matchers.of(state.daemon)
-        # This loop is where the time goes, so it keeps everything in local names.
-        find, rfind, match_header = block.find, block.rfind, options.dialect.header.match
-        known, read_stamp, take = matcher.known.get, self.stamps.read, self._correlator.take
-        max_line, numbering = options.max_line, options.number_lines
-        number = number if numbering else 0
-        last_stamp, time = b"", 0.0
-        end = timed_to = numbered_to = 0
+    def _scan(self, block: bytes, first_line: int) -> None:
+        """Classify the lines that hit. This loop is where the time goes, so it keeps everything in local names."""
+        matcher = self.options.matchers.of(self.state.daemon)
+        find, rfind, known, take = block.find, block.rfind, matcher.known_lines.get, self._correlator.take
+        numbering, read_stamp = self.options.number_lines, self.stamps.read
+        number, numbered_to, end = first_line if numbering else 0, 0, 0
+        last_stamp, time, width = b"", self.state.time, self._stamp_width
         for hit in matcher.scanner.scan(block):
             if hit <= end:
                 continue
-            start, end = rfind(b"\n", 0, hit) + 1, find(b"\n", hit)
-            text = block[start : end if end - start <= max_line else start + max_line]
+            start = rfind(b"\n", 0, hit) + 1
+            end = find(b"\n", hit)
             if numbering:
-                number, numbered_to = number + block.count(b"\n", numbered_to, start), start
-            header = match_header(text)
-            if header is None:
-                if reading := matcher.read(text, headerless=True):
-                    self._catch_up(block, timed_to, start)
-                    timed_to = start
-                    if state.time:
-                        self._take_all(reading, state.pid, state.time, number, text)
-                continue
-            message = text[header.end() :]
-            reading = known(message) or matcher.read(message)
-            if reading is None:
-                # Some messages lack their line break, and the line that hit may be the one glued on.
-                glued = _HAS_DATE.search(message) and _STOCK_STAMP.search(message)
-                if not glued or not (header := match_header(message, glued.start())):
+                number, numbered_to = number + count_lines(block, numbered_to, start), start
+            # Most lines differ from an earlier one in their stamp alone, and then need no parsing.
+            if seen := known(block[start + width : end]):
+                stamp = block[start : start + width]
+                if stamp != last_stamp and (read := read_stamp(stamp, time)):
+                    last_stamp, time = stamp, read
+                if stamp == last_stamp:
+                    take(seen[0], seen[1], time, number, block[start:end])
                     continue
-                text = message[glued.start() :]
-                if (reading := matcher.read(message[header.end() :])) is None:
-                    continue
-            stamp, tagged_pid, shadow_pid = header.groups(b"")
-            if stamp != last_stamp:
-                if (read := read_stamp(stamp, time or state.time)) is None:
-                    continue
-                last_stamp, time = stamp, read
-            if reading.also or reading.has_secret or len(text) > MAX_TEXT or reading.rule.unterminated:
-                self._take_all(reading, shadow_pid or tagged_pid, time, number, text)
-            else:
-                take(reading, shadow_pid or tagged_pid, time, number, text)
+            last_stamp, time = b"", self._parse(matcher, block, start, end, number, time) or time
+            width = self._stamp_width
         if numbering:
-            self.next_line = number + block.count(b"\n", numbered_to)
-        return timed_to
+            self.next_line = number + count_lines(block, numbered_to, len(block))
+
+    def _parse(
+        self, matcher: Matcher, block: bytes, start: int, end: int, number: int, previous: float
+    ) -> float | None:
+        """Classify any line. Returns its time, if it has a stamp and falls under a rule."""
+        text = block[start:end][: self.options.max_line]
+        header = self._match_header(text)
+        if header is None:
+            if reading := matcher.read(text, headerless=True):
+                self._catch_up(block, start)
+                if self.state.time:
+                    self._take_all(reading, self.state.pid, self.state.time, number, text)
+            return None
+        message = text[header.end() :]
+        reading = matcher.known.get(message) or matcher.read(message)
+        if reading is None:
+            # Some messages lack their line break, and the line that hit may be the one glued on.
+            glued = _HAS_DATE.search(message) and _STOCK_STAMP.search(message)
+            if not glued or not (header := self._match_header(text := message[glued.start() :])):
+                return None
+            if (reading := matcher.read(text[header.end() :])) is None:
+                return None
+        stamp, tagged_pid, shadow_pid = header.groups(b"")
+        if (time := self.stamps.read(stamp, previous)) is None:
+            return None
+        if reading.also or reading.has_secret or len(text) > MAX_TEXT or reading.rule.unterminated:
+            self._take_all(reading, shadow_pid or tagged_pid, time, number, text)
+            return time
+        self._correlator.take(reading, shadow_pid or tagged_pid, time, number, text)
+        if not shadow_pid and len(text) == end - start and text.startswith(stamp):  # each shadow's prefix is new
+            self._stamp_width = len(stamp)
+            matcher.remember_line(text[len(stamp) :], reading, tagged_pid)
+        return time
 
     def _take_all(self, first: Reading, pid: bytes, time: float, number: int, text: bytes) -> None:
         """The uncommon line: it falls under several rules, holds a secret, or has the next line glued to it."""
@@ -140,8 +155,9 @@ class LogStream:
                 text = text[stamp.start() :]
                 reading = matcher.read(text[following.end() :]) if (following := header.match(text)) else None
 
-    def _catch_up(self, block: bytes, start: int, end: int) -> None:
-        """Take time and process from the last header in `block[start:end]`."""
+    def _catch_up(self, block: bytes, end: int) -> None:
+        """Take time and process from the last header before `end`."""
+        start, self._timed_to = self._timed_to, end
         for _ in range(8):  # a few lines may have a stamp that is no date
             header = self.options.dialect.last_header(block, start, end)
             if header is None:

@@ -51,7 +51,7 @@ def joined(trails: list[Trail], reading: Reading, step: int) -> Trail | None:
     op, fallback = reading.op, None
     # A connection can fail at another address than its caller knows, such as a broker's. A deadline needs no cause.
     any_address = reading.rule.loose or (step > _SENTENCE and op != "message" and reading.reason != "timeout")
-    for trail in reversed(trails):
+    for trail in trails[::-1]:
         if trail.step < step and (trail.op == op or _compatible(trail, reading, step)):
             if (any_address and len(trails) == 1) or not different_peers(reading.peer, trail.peer):
                 return trail
@@ -62,8 +62,8 @@ def joined(trails: list[Trail], reading: Reading, step: int) -> Trail | None:
 
 def cause_of(trails: list[Trail], peer: bytes) -> Trail | None:
     """The trail that ends in an outcome with this peer, when the outcome's line has no error stack."""
-    for trail in reversed(trails):
-        if not trail.dead_end and (peer in trail.peer or not different_peers(peer, trail.peer)):
+    for trail in trails[::-1]:
+        if not trail.dead_end and (trail.peer.endswith(peer) or not different_peers(peer, trail.peer)):
             return trail
     return None
 

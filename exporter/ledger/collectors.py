@@ -55,8 +55,8 @@ class Collectors:
             self._relabel()
 
     def failed(self, daemon: str, peer: bytes, time: float, *, unresolved: bool) -> None:
-        label = self.label(daemon, peer)
-        links = self.state.links.setdefault(daemon, {})
+        label = self._labels.get((daemon, peer)) or self.label(daemon, peer)
+        links = self.state.links.get(daemon) or self.state.links.setdefault(daemon, {})
         if label == UNKNOWN and not unresolved and not self._configured and len(links) == 1:
             (label,) = links
         link = links.get(label)
@@ -65,7 +65,9 @@ class Collectors:
             if len(strangers) >= self._limit:
                 del links[min(strangers, key=lambda name: links[name].failed_at)]
             link = links[label] = Link(parse_peer(peer))
-        link.failed_at, link.down_until = time, max(link.down_until, time + self._hold)
+        link.failed_at = time
+        if link.down_until < time + self._hold:
+            link.down_until = time + self._hold
 
     def avoided(self, daemon: str, peer: bytes, time: float, seconds: float) -> None:
         label = self.label(daemon, peer)

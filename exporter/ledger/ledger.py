@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 from exporter.classify import events
 from exporter.classify.events import Event
@@ -19,6 +21,10 @@ _COUNTED = frozenset({*events.LABEL_VALUES, events.CLAIM, events.STALE_AD, event
 _BY_PEER = frozenset(
     {events.PEER_FAILURE, events.CLAIM_FAILURE, events.COLLECTOR_FAILURE, events.NEGOTIATION_FAILURE, events.STALE_AD}
 )
+_SETS_STATE = frozenset(
+    {events.COLLECTOR_FAILURE, events.COLLECTOR_CONTACT, events.COLLECTOR_AVOIDED, *events.LIFE_CYCLE}
+)
+_what_and_where = itemgetter(*map(Event._fields.index, ("kind", "origin", "labels")))
 _HISTORY = "history"  # replaces the rule's id in a waiting event that must not be counted
 
 CountKey = tuple[str, str, tuple[str, ...]]  # kind, daemon, labels
@@ -82,27 +88,35 @@ class Ledger:
             self.daemons.wrote(daemon, log, last_line)
 
     def apply(self, batch: list[Event], since: float = ALWAYS) -> None:
-        """Events before `since` are history: they set states, and are not counted."""
-        counts, peers, places, collectors = self.counts, self.peers, self.options.max_peers, self.collectors
+        """The events of one log. Those before `since` are history: they set states, and are not counted."""
+        new = batch if since == ALWAYS else [event for event in batch if event.time >= since]
+        for (kind, origin, labels), number in Counter(map(_what_and_where, new)).items():
+            if kind in _COUNTED:
+                key = (kind, origin.daemon, labels)
+                self.counts[key] = self.counts.get(key, 0) + number
+        self._count_peers(new)
+        collectors = self.collectors
         for event in batch:
-            time, kind, labels, peer, _, origin, _, _ = event
-            daemon = origin[0]
-            if time >= since:
-                if kind in _COUNTED:
-                    key = (kind, daemon, labels)
-                    counts[key] = counts.get(key, 0) + 1
-                if peer and kind in _BY_PEER and daemon in peers:
-                    peers[daemon].add(parse_peer(peer), time, places)
+            kind = event.kind
+            if kind not in _SETS_STATE:
+                continue
             if kind == events.COLLECTOR_FAILURE:
-                collectors.failed(daemon, peer, time, unresolved=labels[0] == "dns")
+                collectors.failed(event.origin.daemon, event.peer, event.time, unresolved=event.labels[0] == "dns")
             elif kind == events.COLLECTOR_CONTACT:
-                collectors.answered(daemon, peer, time)
+                collectors.answered(event.origin.daemon, event.peer, event.time)
             elif kind == events.COLLECTOR_AVOIDED:
-                collectors.avoided(daemon, peer, time, int(labels[0]))
-            elif kind in events.LIFE_CYCLE:
-                self._state.life_cycle.add(event if time >= since else event._replace(rule=_HISTORY))
+                collectors.avoided(event.origin.daemon, event.peer, event.time, int(event.labels[0]))
+            else:
+                self._state.life_cycle.add(event if event.time >= since else event._replace(rule=_HISTORY))
         if self._observer and batch:
             self._observer(batch)
+
+    def _count_peers(self, batch: list[Event]) -> None:
+        table, places = self.peers.get(batch[-1].origin.daemon) if batch else None, self.options.max_peers
+        if table:
+            for event in batch:
+                if event.kind in _BY_PEER and event.peer:
+                    table.add(parse_peer(event.peer), event.time, places)
 
     def advance(self, horizon: float, clock: float | None = None) -> None:
         """Every log has been read up to `horizon`. `clock` times the waits; without it, log time does."""

@@ -17,6 +17,13 @@ def detect_encoding(head: bytes) -> str:
     return ""
 
 
+def count_lines(block: bytes, start: int, end: int) -> int:
+    """On more than a few lines `replace` is three times as fast as `count`, which looks at each byte in turn."""
+    if end - start < 400:
+        return block.count(b"\n", start, end)
+    return end - start - len(block[start:end].replace(b"\n", b""))
+
+
 class LineCutter:
     """Holds back an unfinished line, and drops what an overlong one has beyond `max_line` bytes.
 
@@ -29,6 +36,13 @@ class LineCutter:
 
     def feed(self, data: bytes) -> bytes:
         """The lines that `data` completes."""
+        if (
+            self.encoding == ""
+            and not self.skipping
+            and len(data) - self.max_line <= (end := data.rfind(b"\n") + 1) > 0
+        ):
+            block, self.held = b"".join((self.held, memoryview(data)[:end])), data[end:]  # the usual case, in one copy
+            return self._decode(block)
         if self.held:
             data = self.held + data
         if self.encoding is None:

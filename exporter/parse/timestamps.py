@@ -12,7 +12,7 @@ from exporter.parse.timeformats import TimeFormat
 # A stamp without a year may be this far ahead (a wrong zone, a fast clock) and still be this year's.
 CLOCK_ERROR = 26 * 3600
 _MONTHS = (b"jan", b"feb", b"mar", b"apr", b"may", b"jun", b"jul", b"aug", b"sep", b"oct", b"nov", b"dec")
-_SECONDS = {b":%02d" % second: second for second in range(61)}
+_SIXTY = {b":%02d" % number: number for number in range(60)}
 
 
 @cache
@@ -27,12 +27,23 @@ class StampReader:
         self.now = now
         self.format_name = ""
         self._formats, self._zone = formats, zone
-        self._minute, self._minute_start = b"", 0.0
+        # The next stamp is most often in the same hour, and then only `:MM:SS` and a fraction need reading.
+        self._hour, self._hour_start, self._width = b"", 0.0, -1
+        self._minute, self._minute_start = b"\n", 0.0
 
     def read(self, stamp: bytes, previous: float) -> float | None:
         """The stamp's time, or None if there is no such date. `previous` is that of an earlier line, or 0."""
-        if stamp[:-3] == self._minute and (second := _SECONDS.get(stamp[-3:])) is not None:
+        if stamp[:-3] == self._minute and (second := _SIXTY.get(stamp[-3:])) is not None:
             return self._minute_start + second
+        at = len(self._hour)
+        if len(stamp) == self._width and stamp[:at] == self._hour:
+            minute, second = _SIXTY.get(stamp[at : at + 3]), _SIXTY.get(stamp[at + 3 : at + 6])
+            if minute is not None and second is not None:
+                if self._width == at + 6:
+                    self._minute, self._minute_start = stamp[:-3], self._hour_start + 60 * minute
+                    return self._minute_start + second
+                if stamp[at + 6] in b".," and (digits := stamp[at + 7 :]).isdigit():
+                    return self._hour_start + 60 * minute + second + _fraction(digits)
         for form in self._formats:
             if found := _compiled(form).fullmatch(stamp):
                 try:
@@ -45,9 +56,7 @@ class StampReader:
 
     def _convert(self, found: re.Match[bytes], previous: float) -> float:
         fields = found.groupdict()
-        digits = fields.get("fraction")
-        # HTCondor 8.4 rounds .9996 up to ".1000".
-        fraction = 0.0 if not digits else 1.0 if digits == b"1000" else int(digits) / 10 ** len(digits)
+        fraction = _fraction(fields["fraction"]) if fields.get("fraction") else 0.0
         if fields.get("epoch"):
             return int(fields["epoch"]) + fraction
         second = int(fields.get("second") or 0)
@@ -57,9 +66,17 @@ class StampReader:
             # The hour that summer time repeats: take its second pass if the log or the clock is there already.
             if start < previous - 120 or -60 < self.now - repeated < 900:
                 start = repeated
-        elif fields.get("second") and found.end("second") == len(found.string):
-            self._minute, self._minute_start = found.string[:-3], start
+        elif fields.get("second"):
+            self._remember_hour(found, minute)
         return start + second + fraction
+
+    def _remember_hour(self, found: re.Match[bytes], minute: datetime) -> None:
+        stamp, at = found.string, found.start("minute") - 1
+        last = "fraction" if found.groupdict().get("fraction") else "second"
+        if found.span("second") == (at + 4, at + 6) and found.end(last) == len(stamp) and stamp[at : at + 3] in _SIXTY:
+            start, end = minute.replace(minute=0).timestamp(), minute.replace(minute=59, fold=1).timestamp()
+            if end - start == 59 * 60:  # the clocks are not changed in this hour
+                self._hour, self._hour_start, self._width = stamp[:at], start, len(stamp)
 
     def _start_of_minute(self, fields: dict[str, bytes]) -> datetime:
         hour = int(fields["hour"])
@@ -94,6 +111,11 @@ class StampReader:
                     yield date(year, 1, 1) + timedelta(days=int(fields["day_of_year"]) - 1)
             except ValueError:
                 continue
+
+
+def _fraction(digits: bytes) -> float:
+    """HTCondor 8.4 rounds .9996 up to ".1000"."""
+    return 1.0 if digits == b"1000" else int(digits) / 10 ** len(digits)
 
 
 def _written_zone(fields: dict[str, bytes]) -> tzinfo | None:

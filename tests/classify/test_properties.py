@@ -2,13 +2,16 @@
 
 import json
 import random
+import re
 from dataclasses import replace
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exporter import plain
+from exporter.classify import matcher
 from exporter.classify.matcher import Matchers
 from exporter.classify.scanner import cpu_runs_hyperscan, hyperscan_works
 from exporter.classify.stream import LogStream, StreamState
@@ -20,6 +23,7 @@ SAMPLES = [sample for rule in MATCHERS.rules for sample in rule.samples + rule.n
 CONNECTS = [sample for sample in SAMPLES if "attempt to" in sample or "SECMAN:2003" in sample or "CCB" in sample]
 LITERALS = sorted({literal for rule in MATCHERS.rules for literal in rule.starts + rule.contains})
 WITH_RE = replace(OPTIONS, matchers=Matchers(engine="re"))
+FORGETFUL = replace(OPTIONS, matchers=Matchers())
 LOG_NAMES = {
     "master": "MasterLog",
     "schedd": "SchedLog",
@@ -81,6 +85,19 @@ def test_a_log_cut_at_any_bytes_gives_the_same_events(daemon, seed, encoding):
     assert whole
     # A held event comes out sooner or later, and the first line of UTF-16 keeps its byte order mark.
     assert sorted(event[:-1] for event in found) == sorted(event[:-1] for event in whole)
+
+
+STAMPS = [b"06/02/25 ", b"6/2 ", b"10/12 ", b"2025-06-02T", b"06/31/25 ", b"no stamp "]
+
+
+@given(daemons, seeds)
+def test_remembered_lines_give_the_same_events_as_parsed_ones(daemon, seed):
+    dice = random.Random(seed)
+    lines = dice.choices(jumble(seed, 20).splitlines(keepends=True), k=150)
+    text = b"".join(re.sub(rb"^\S+ (?=\d\d:)", dice.choice(STAMPS), line) for line in lines)
+    remembered = read(daemon, text)
+    with mock.patch.object(matcher, "_LONGEST_REMEMBERED", -1):
+        assert remembered == read(daemon, text, FORGETFUL)
 
 
 @settings(max_examples=200)
