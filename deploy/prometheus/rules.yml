@@ -164,11 +164,11 @@ groups:
 
       # ---- What the probes say. A success proves little: the shared port accepts for a dead or frozen collector.
 
+      # Only a failure outlasts its exporter: a vanished manager's last success must not outvote the others.
       - record: host:htcondor_probe_success:max
         expr: |
-          max by (pool, installation, host) (
-            htcondor_log_collector_probe_success or last_over_time(htcondor_log_collector_probe_success[5m]) == 0
-          )
+          max by (pool, installation, host) (htcondor_log_collector_probe_success)
+          or max by (pool, installation, host) (last_over_time(htcondor_log_collector_probe_success[5m])) == 0
 
       - record: host:htcondor_probe_failing:first_timestamp_seconds
         expr: |
@@ -193,7 +193,10 @@ groups:
           group by (pool, installation, host) (
             (
               last_over_time(htcondor_log_daemon_up{daemon=~"master|startd|schedd|negotiator"}[5m]) == 1
-              unless on (pool, installation, host, daemon) last_over_time(daemon:htcondor_silent:seconds[1m15s])
+              unless on (pool, installation, host, daemon) (
+                daemon:htcondor_silent:seconds
+                or (last_over_time(daemon:htcondor_silent:seconds[5m]) unless on (pool, instance) htcondor_log_daemon_up)
+              )
             )
             or host:htcondor_cut_off:seconds
           )
@@ -278,17 +281,21 @@ groups:
           unless on (pool, installation) present_over_time(manager:htcondor_collector:alive[3m45s])
           unless on (pool, installation) pool:htcondor_collector:answered
 
-      # Hosts log nothing when the collector is back, so their complaints are out of date for one round of updates. A
-      # restart that cures nothing, as behind a firewall, does not count.
+      # Hosts log nothing when the collector is back, so their complaints are out of date for one round of updates:
+      # after an outage, and after a start. A short restart while they page already, as behind a firewall, cures nothing.
       - record: pool:htcondor_collector:just_back
         expr: |
-          group by (pool, installation) (manager:htcondor_collector:alive)
-          and on (pool, installation) (
-            present_over_time(pool:htcondor_outage:evidence{evidence!="hosts"}[7m])
+          group by (pool, installation) (
+            (
+              manager:htcondor_collector:alive
+              and on (pool, installation) present_over_time(pool:htcondor_outage:evidence{evidence!="hosts"}[7m])
+            )
             or (
-              abs(time() - htcondor_log_daemon_start_time_seconds{daemon="collector"}) < 400
-              unless on (pool, installation) (
-                manager:htcondor_collector:alive offset 7m
+              present_over_time(manager:htcondor_collector:alive[3m45s])
+              and on (pool, installation, host)
+                abs(time() - last_over_time(htcondor_log_daemon_start_time_seconds{daemon="collector"}[5m])) < 400
+              unless (
+                present_over_time(manager:htcondor_collector:alive[3m45s] offset 7m)
                 and on (pool, installation) pool:htcondor_outage:evidence{evidence="hosts"}
               )
             )
@@ -355,14 +362,14 @@ groups:
         # Threshold: failures more than 200 s apart.
         expr: |
           host:htcondor_cut_off:seconds > 200
-          unless on (pool, installation) pool:htcondor_outage:recent
+          unless on (pool, installation) pool:htcondor_collector:disturbed
         for: 4m
         labels: {severity: warning}
         annotations:
           summary: A host cannot reach any collector of its pool.
           description: >-
-            On {{ $labels.host }}, the {{ $labels.installation }} master and its daemons have failed to reach the
-            collector for {{ $value | humanizeDuration }}. Most other hosts reach it.
+            On {{ $labels.host }}, the {{ $labels.installation }} master or its daemons have failed to reach the
+            collector for {{ $value | humanizeDuration }}.
           runbook_url: docs/runbooks.md#htcondorhostcannotreachcollector
 
       # The hosts' word, not the manager's: a collector that nobody tries to reach has been retired.
@@ -382,7 +389,7 @@ groups:
         annotations:
           summary: One of the pool's collectors is dead, and another still answers.
           description: >-
-            The {{ $labels.installation }} collector on {{ $labels.collector }} does not answer {{ $value }} hosts.
+            The {{ $labels.installation }} collector on {{ $labels.collector }} does not answer most hosts.
             The pool runs on its other collectors.
           runbook_url: docs/runbooks.md#htcondorcollectorredundancylost
 
@@ -413,7 +420,7 @@ groups:
             whose logs it follows.
           runbook_url: docs/runbooks.md#htcondorlogexporterdown
 
-  # These read most of the series, and none is urgent. Where `for` is longer than the range, one burst never fires.
+  # None of these is urgent. Where `for` is longer than the range, one burst never fires.
   - name: htcondor-warnings
     interval: 1m
     rules:
@@ -537,21 +544,6 @@ groups:
             {{ printf "%.0f" $value }} connections in 7 minutes that failed authentication or were denied.
           runbook_url: docs/runbooks.md#htcondorauthfailing
 
-      - alert: HTCondorSocketErrorsHigh
-        # Threshold: 10 a minute, for 10m.
-        expr: |
-          60 * sum by (pool, installation, host, daemon) (rate(htcondor_log_socket_errors_total[5m]) > 0) > 10
-          unless on (pool, installation) pool:htcondor_collector:disturbed
-          unless on (pool, installation, host) host:htcondor_cut_off:seconds
-        for: 10m
-        labels: {severity: warning}
-        annotations:
-          summary: A daemon has many socket errors.
-          description: >-
-            The {{ $labels.installation }} {{ $labels.daemon }} on {{ $labels.host }} has
-            {{ printf "%.0f" $value }} failed connects, reads and writes a minute.
-          runbook_url: docs/runbooks.md#htcondorsocketerrorshigh
-
       - alert: HTCondorSharedPortStalled
         # Threshold: three in every 5m, for 10m.
         expr: |
@@ -565,25 +557,6 @@ groups:
             The {{ $labels.installation }} {{ $labels.daemon }} daemon on {{ $labels.host }} dropped about
             {{ printf "%.0f" $value }} connections in 5 minutes, because a daemon behind it is dead or busy.
           runbook_url: docs/runbooks.md#htcondorsharedportstalled
-
-      # A desktop that wakes up and a collector that thaws both see the clock jump.
-      - alert: HTCondorHostErrors
-        # Threshold: one in 10m.
-        expr: |
-          sum by (pool, installation, host, daemon, reason) (
-            increase(htcondor_log_host_errors_total{reason!="clock"}[10m]) > 0
-            or (
-              increase(htcondor_log_host_errors_total{reason="clock", ephemeral!="true"}[10m]) > 0
-              unless on (pool, installation, host) manager:htcondor_outage:recent
-            )
-          )
-        labels: {severity: warning}
-        annotations:
-          summary: A daemon is short of a resource, or its clock jumped.
-          description: >-
-            The {{ $labels.installation }} {{ $labels.daemon }} on {{ $labels.host }}
-            {{ if eq $labels.reason "clock" }}saw the clock jump{{ else }}ran out of {{ $labels.reason }}{{ end }}.
-          runbook_url: docs/runbooks.md#htcondorhosterrors
 
       - alert: HTCondorLogExporterBlind
         # Threshold: any of these for 10m; for the backlog, 64 MiB.
@@ -604,3 +577,41 @@ groups:
             htcondor-log-exporter on {{ $labels.instance }} cannot read a daemon's log, has found none, or does not
             keep up. Its status page says which.
           runbook_url: docs/runbooks.md#htcondorlogexporterblind
+
+  # Every daemon has these counters, so they are most of a pool's series and most of the rules' cost.
+  - name: htcondor-wide-counters
+    interval: 2m
+    rules:
+      - alert: HTCondorSocketErrorsHigh
+        # Threshold: 10 a minute, for 10m.
+        expr: |
+          60 * sum by (pool, installation, host, daemon) (rate(htcondor_log_socket_errors_total[5m]) > 0) > 10
+          unless on (pool, installation) pool:htcondor_collector:disturbed
+          unless on (pool, installation, host) host:htcondor_cut_off:seconds
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: A daemon has many socket errors.
+          description: >-
+            The {{ $labels.installation }} {{ $labels.daemon }} on {{ $labels.host }} has
+            {{ printf "%.0f" $value }} failed connects, reads and writes a minute.
+          runbook_url: docs/runbooks.md#htcondorsocketerrorshigh
+
+      # A desktop that wakes up and a collector that thaws both see the clock jump.
+      - alert: HTCondorHostErrors
+        # Threshold: one in 10m.
+        expr: |
+          sum by (pool, installation, host, daemon, reason) (
+            increase(htcondor_log_host_errors_total{reason!="clock"}[10m]) > 0
+            or (
+              increase(htcondor_log_host_errors_total{reason="clock", ephemeral!="true"}[10m]) > 0
+              unless on (pool, installation, host) manager:htcondor_outage:recent
+            )
+          )
+        labels: {severity: warning}
+        annotations:
+          summary: A daemon is short of a resource, or its clock jumped.
+          description: >-
+            The {{ $labels.installation }} {{ $labels.daemon }} on {{ $labels.host }}
+            {{ if eq $labels.reason "clock" }}saw the clock jump{{ else }}ran out of {{ $labels.reason }}{{ end }}.
+          runbook_url: docs/runbooks.md#htcondorhosterrors

@@ -1,0 +1,98 @@
+# Alerts about daemons. In each test, the series without an alert are the quiet cases.
+rule_files: [../rules.yml]
+evaluation_interval: 1m
+tests:
+  - name: a daemon that stays dead, but not one that is soon back
+    interval: 1m
+    input_series:
+      - series: htcondor_log_daemon_failed{installation="condor", host="ep1", daemon="startd"}
+        values: 0 1x10
+      - series: htcondor_log_daemon_failed{installation="condor", host="ep2", daemon="startd"}
+        values: 0 0 0 0 1 1 1 1 0 0 0
+    alert_rule_test:
+      - {eval_time: 5m, alertname: HTCondorDaemonDown}
+      - eval_time: 7m
+        alertname: HTCondorDaemonDown
+        exp_alerts:
+          - exp_labels: {severity: warning, installation: condor, host: ep1, daemon: startd}
+            exp_annotations:
+              summary: A daemon is down, and nobody asked for that.
+              description: The condor startd on ep1 died, or did not come back with its master.
+              runbook_url: docs/runbooks.md#htcondordaemondown
+
+  - name: three crashes, but not two, and not planned restarts
+    interval: 1m
+    input_series:
+      - series: htcondor_log_daemon_restarts_total{installation="condor", host="ep1", daemon="startd", reason="crash"}
+        values: 0x15 1 2 3x10
+      - series: htcondor_log_daemon_restarts_total{installation="condor", host="ep2", daemon="startd", reason="crash"}
+        values: 0x15 1 2 2x10
+      - series: htcondor_log_daemon_restarts_total{installation="condor", host="ep3", daemon="startd", reason="planned"}
+        values: 0+1x28
+    alert_rule_test:
+      - {eval_time: 17m, alertname: HTCondorDaemonCrashLooping}
+      - eval_time: 24m
+        alertname: HTCondorDaemonCrashLooping
+        exp_alerts:
+          - exp_labels: {severity: warning, installation: condor, host: ep1, daemon: startd}
+            exp_annotations:
+              summary: A daemon keeps crashing.
+              description: The condor startd on ep1 crashed about 3 times in 15 minutes.
+              runbook_url: docs/runbooks.md#htcondordaemoncrashlooping
+
+  - name: a silent daemon and one killed for hanging, but not a machine that is off
+    interval: 1m
+    input_series:
+      - series: htcondor_log_daemon_up{installation="condor", host="ep1", daemon="startd"}
+        values: 1x12
+      - series: htcondor_log_daemon_heartbeat_timestamp_seconds{installation="condor", host="ep1", daemon="startd"}
+        values: 0x12
+      - series: htcondor_log_daemon_up{installation="condor", host="ep1", daemon="master"}
+        values: 1x12
+      - series: htcondor_log_daemon_heartbeat_timestamp_seconds{installation="condor", host="ep1", daemon="master"}
+        values: 0+60x12
+      - series: htcondor_log_daemon_restarts_total{installation="condor", host="ap", daemon="schedd", reason="hung"}
+        values: 0x2 1x9
+      - series: htcondor_log_daemon_up{installation="condor", host="off", daemon="startd"}
+        values: 1x12
+      - series: htcondor_log_daemon_heartbeat_timestamp_seconds{installation="condor", host="off", daemon="startd"}
+        values: 0x12
+      - series: htcondor_log_daemon_up{installation="condor", host="off", daemon="master"}
+        values: 1x12
+      - series: htcondor_log_daemon_heartbeat_timestamp_seconds{installation="condor", host="off", daemon="master"}
+        values: 0x12
+    alert_rule_test:
+      - {eval_time: 7m, alertname: HTCondorDaemonHung}
+      - eval_time: 11m
+        alertname: HTCondorDaemonHung
+        exp_alerts:
+          - exp_labels: {severity: warning, installation: condor, host: ep1, daemon: startd}
+            exp_annotations:
+              summary: A daemon runs but does no work.
+              description: The condor startd on ep1 has stopped touching its log, or its master has killed it for not responding.
+              runbook_url: docs/runbooks.md#htcondordaemonhung
+          - exp_labels: {severity: warning, installation: condor, host: ap, daemon: schedd}
+            exp_annotations:
+              summary: A daemon runs but does no work.
+              description: The condor schedd on ap has stopped touching its log, or its master has killed it for not responding.
+              runbook_url: docs/runbooks.md#htcondordaemonhung
+
+  - name: a full disk, but not old errors or a desktop that wakes up
+    interval: 1m
+    input_series:
+      - series: htcondor_log_host_errors_total{installation="condor", host="ap", daemon="schedd", reason="disk"}
+        values: 0x4 1x5
+      - series: htcondor_log_host_errors_total{installation="condor", host="ep", daemon="startd", reason="disk"}
+        values: 7x10
+      - series: htcondor_log_host_errors_total{installation="condor", host="desk", daemon="startd", reason="clock", ephemeral="true"}
+        values: 0x4 1x5
+    alert_rule_test:
+      - {eval_time: 4m, alertname: HTCondorHostErrors}
+      - eval_time: 6m
+        alertname: HTCondorHostErrors
+        exp_alerts:
+          - exp_labels: {severity: warning, installation: condor, host: ap, daemon: schedd, reason: disk}
+            exp_annotations:
+              summary: A daemon is short of a resource, or its clock jumped.
+              description: The condor schedd on ap ran out of disk.
+              runbook_url: docs/runbooks.md#htcondorhosterrors

@@ -1,0 +1,70 @@
+# Alerts about the exporters. In each test, the series without an alert are the quiet cases.
+rule_files: [../rules.yml]
+evaluation_interval: 1m
+tests:
+  - name: an exporter that is gone, but not a desktop's, another job's, or that of a host that was shut down
+    interval: 1m
+    input_series:
+      - series: up{job="htcondor-log", instance="ep"}
+        values: 1 1 0x10
+      - series: htcondor_log_exporter_textfile_timestamp_seconds{job="htcondor-log", instance="old-file"}
+        values: 0x12
+      - series: htcondor_log_exporter_textfile_timestamp_seconds{job="htcondor-log", instance="new-file"}
+        values: 0+60x12
+      - series: up{job="htcondor-log", instance="desk", ephemeral="true"}
+        values: 1 1 0x10
+      - series: up{job="node", instance="ep"}
+        values: 1 1 0x10
+      - series: up{job="htcondor-log", instance="off"}
+        values: 1 1 0x10
+      - series: htcondor_log_daemon_up{installation="condor", host="off", daemon="startd", job="htcondor-log", instance="off"}
+        values: 1 0 stale
+    alert_rule_test:
+      - {eval_time: 8m, alertname: HTCondorLogExporterDown}
+      - eval_time: 11m
+        alertname: HTCondorLogExporterDown
+        exp_alerts:
+          - exp_labels: {severity: warning, job: htcondor-log, instance: ep}
+            exp_annotations:
+              summary: An exporter cannot be scraped.
+              description: htcondor-log-exporter on ep does not answer, so nothing is known of the daemons whose logs it follows.
+              runbook_url: docs/runbooks.md#htcondorlogexporterdown
+          - exp_labels: {severity: warning, job: htcondor-log, instance: old-file}
+            exp_annotations:
+              summary: An exporter cannot be scraped.
+              description: htcondor-log-exporter on old-file does not answer, so nothing is known of the daemons whose logs it follows.
+              runbook_url: docs/runbooks.md#htcondorlogexporterdown
+
+  - name: logs that stay unread, but not a problem that passes
+    interval: 1m
+    input_series:
+      - series: htcondor_log_exporter_read_problems{job="htcondor-log", instance="denied", reason="unreadable"}
+        values: 1x12
+      - series: htcondor_log_exporter_files_followed{job="htcondor-log", instance="empty"}
+        values: 0x12
+      - series: htcondor_log_exporter_healthy{job="htcondor-log", instance="stalled"}
+        values: 0x12
+      - series: htcondor_log_exporter_read_problems{job="htcondor-log", instance="passing", reason="missing"}
+        values: 0x7 1x3 0
+      - series: htcondor_log_exporter_ready{job="htcondor-log", instance="starting"}
+        values: 0 0 1x10
+    alert_rule_test:
+      - {eval_time: 9m, alertname: HTCondorLogExporterBlind}
+      - eval_time: 11m
+        alertname: HTCondorLogExporterBlind
+        exp_alerts:
+          - exp_labels: {severity: warning, job: htcondor-log, instance: denied}
+            exp_annotations:
+              summary: An exporter answers, but does not see all of its logs.
+              description: htcondor-log-exporter on denied cannot read a daemon's log, has found none, or does not keep up. Its status page says which.
+              runbook_url: docs/runbooks.md#htcondorlogexporterblind
+          - exp_labels: {severity: warning, job: htcondor-log, instance: empty}
+            exp_annotations:
+              summary: An exporter answers, but does not see all of its logs.
+              description: htcondor-log-exporter on empty cannot read a daemon's log, has found none, or does not keep up. Its status page says which.
+              runbook_url: docs/runbooks.md#htcondorlogexporterblind
+          - exp_labels: {severity: warning, job: htcondor-log, instance: stalled}
+            exp_annotations:
+              summary: An exporter answers, but does not see all of its logs.
+              description: htcondor-log-exporter on stalled cannot read a daemon's log, has found none, or does not keep up. Its status page says which.
+              runbook_url: docs/runbooks.md#htcondorlogexporterblind

@@ -1,0 +1,94 @@
+"""Each fault over its whole time line: what fires, how soon, how often, and that nothing else does."""
+
+import re
+
+import pytest
+
+from tests.alerts.model import Pool, Setup
+from tests.alerts.promtool import MINUTE, PAGE, RULES, Scrapes, evaluate, warning_wait
+from tests.alerts.table import CURE, END, FAULT, ROWS, SETUPS, play
+
+
+def check(row, played):
+    for setup, spells in played.items():
+        if row.page_within:
+            assert [each.name for each in spells] == [PAGE], setup
+            assert FAULT < spells[0].start <= FAULT + row.page_within, setup
+            assert CURE - MINUTE < (spells[0].end or END) <= CURE + 6 * MINUTE, setup
+            continue
+        assert {each.name for each in spells} == set(row.warns), setup
+        assert len({str(each.labels) for each in spells}) == len(spells), f"an alert came twice on {setup}"
+        for name in row.warns:
+            starts = [each.start for each in spells if each.name == name]
+            assert max(starts) <= FAULT + 16 * MINUTE, setup
+            assert max(starts) - min(starts) < warning_wait(name), f"more than one notification on {setup}"
+        if row.blames:
+            assert {each.labels["host"] for each in spells} == set(row.blames), setup
+
+
+@pytest.mark.parametrize("name", ROWS)
+def test_fault(name, tmp_path):
+    check(ROWS[name], play(name, tmp_path))
+
+
+@pytest.mark.parametrize("name", ["collector_freezes", "manager_loses_power", "manager_reboots", "workers_denied"])
+def test_fault_with_the_ranges_of_prometheus_3(name, tmp_path):
+    """There a range leaves out the sample on its left edge, as one that is a millisecond shorter does on 2."""
+
+    def shorter(found):
+        hours, minutes, seconds = (int(each or 0) for each in found.groups())
+        return f"[{(hours * 3600 + minutes * 60 + seconds) * 1000 - 1}ms]"
+
+    text, changed = re.subn(r"\[(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?\]", shorter, RULES.read_text())
+    assert changed
+    (tmp_path / "rules.yml").write_text(text)
+    check(ROWS[name], play(name, tmp_path, tmp_path / "rules.yml"))
+
+
+def spells_of(pools, end, folder):
+    scrapes = Scrapes()
+    for pool in pools:
+        pool.scrape(scrapes, end)
+    return evaluate(scrapes, end, folder)
+
+
+def test_each_pool_and_installation_has_its_own_page_and_warnings(tmp_path):
+    down, unnamed, other = Pool(SETUPS[0], "down"), Pool(SETUPS[0]), Pool(SETUPS[0], "other")
+    beside_down, beside_other = (Pool(SETUPS[0], name, installation="condor-ce") for name in ("down", "other"))
+    for pool in (down, beside_other):
+        pool.stop("cm", FAULT)
+    for pool in (other, beside_down):
+        pool.block(["ep0"], FAULT)
+    spells = spells_of([down, unnamed, other, beside_down, beside_other], CURE, tmp_path)
+    assert sorted((each.name, each.labels["pool"], each.labels["installation"]) for each in spells) == [
+        (PAGE, "down", "condor"),
+        (PAGE, "other", "condor-ce"),
+        ("HTCondorHostCannotReachCollector", "down", "condor-ce"),
+        ("HTCondorHostCannotReachCollector", "other", "condor"),
+    ]
+
+
+def test_the_page_outlasts_the_hour_after_which_a_manager_counts_as_retired(tmp_path):
+    alone, stopped, unplugged = (Pool(Setup(workers=n), f"pool{n}") for n in range(3))
+    alone.stop("cm", FAULT)
+    stopped.stop("cm", FAULT)
+    unplugged.unplug("cm", FAULT)
+    spells = spells_of([alone, stopped, unplugged], FAULT + 80 * MINUTE, tmp_path)
+    assert [(each.name, each.end) for each in spells] == [(PAGE, None)] * 3
+
+
+def test_an_outage_that_began_before_the_first_scrape_pages(tmp_path):
+    pools = [Pool(setup, f"pool{number}") for number, setup in enumerate(SETUPS)]
+    for pool in pools:
+        pool.stop("cm", -3600, daemons=["collector"])
+    spells = spells_of(pools, 20 * MINUTE, tmp_path)
+    assert [(each.name, each.end) for each in spells] == [(PAGE, None)] * len(pools)
+    assert max(each.start for each in spells) <= 7 * MINUTE
+
+
+@pytest.mark.parametrize(("cut_off", "pages"), [(30, False), (31, True)])
+def test_a_majority_is_more_than_half_of_the_other_hosts(cut_off, pages, tmp_path):
+    pool = Pool(Setup(workers=59, spread=True))
+    pool.block(pool.workers[:cut_off], MINUTE)
+    names = [each.name for each in spells_of([pool], 16 * MINUTE, tmp_path)]
+    assert names == ([PAGE] if pages else ["HTCondorHostCannotReachCollector"] * cut_off)
