@@ -47,6 +47,7 @@ class Matcher:
     def __init__(self, rules: tuple[Rule, ...], engine: str) -> None:
         self.known: dict[bytes, Reading] = {}  # by message
         self.known_lines: dict[bytes, tuple[Reading, bytes]] = {}  # with the pid, by all that follows the stamp
+        self._constant: dict[str, Reading] = {}
         self._rules, self._engine = rules, engine
         self._anywhere = tuple({literal for rule in rules for literal in rule.contains})
         self._by_prefix: dict[bytes, list[Rule]] = {}
@@ -66,6 +67,10 @@ class Matcher:
             if (found := rule.match(text)) is None or (headerless and not rule.headerless):
                 continue
             if rule.event == rulebook.IGNORE:
+                break
+            if last is None and clean is message and not rule.also and found.lastindex is None:
+                # With nothing taken from the text, one reading serves for all the rule's lines.
+                first = self._constant.get(rule.id) or self._constant.setdefault(rule.id, _read(rule, found))
                 break
             reading = _read(rule, found)
             if last is None:

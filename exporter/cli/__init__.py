@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import gc
 import logging
 import os
 import sys
@@ -13,6 +14,7 @@ from exporter.errors import ExporterError, UsageError
 from exporter.parse.secrets import printable
 
 _PROGRAM = "htcondor-log-exporter"
+_GC_THRESHOLD = 20_000  # more than the events of a block, which form no cycles and die young
 _SERVICES = ("serve", "demo")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -43,6 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(argv: Sequence[str]) -> int:
+    gc.set_threshold(_GC_THRESHOLD)
     from exporter.cli.arguments import parse_arguments  # here, so that an early Ctrl-C is caught too
 
     call = parse_arguments(argv)
