@@ -86,15 +86,15 @@ class LogStream:
         matcher = self.options.matchers.of(self.state.daemon)
         find, rfind, known, take = block.find, block.rfind, matcher.known_lines.get, self._correlator.take
         numbering, read_stamp = self.options.number_lines, self.stamps.read
-        number, numbered_to, end = first_line if numbering else 0, 0, 0
+        number, end = first_line if numbering else 0, 0
         last_stamp, time, width = b"", self.state.time, self._stamp_width
         for hit in matcher.scanner.scan(block):
             if hit <= end:
                 continue
             start = rfind(b"\n", 0, hit) + 1
-            end = find(b"\n", hit)
             if numbering:
-                number, numbered_to = number + count_lines(block, numbered_to, start), start
+                number += 1 if start == end + 1 else count_lines(block, end, start)
+            end = find(b"\n", hit)
             # Most lines differ from an earlier one in their stamp alone, and then need no parsing.
             if seen := known(block[start + width : end]):
                 stamp = block[start : start + width]
@@ -106,7 +106,7 @@ class LogStream:
             last_stamp, time = b"", self._parse(matcher, block, start, end, number, time) or time
             width = self._stamp_width
         if numbering:
-            self.next_line = number + count_lines(block, numbered_to, len(block))
+            self.next_line = number + count_lines(block, end, len(block))
 
     def _parse(
         self, matcher: Matcher, block: bytes, start: int, end: int, number: int, previous: float

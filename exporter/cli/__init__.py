@@ -14,7 +14,6 @@ from exporter.errors import ExporterError, UsageError
 from exporter.parse.secrets import printable
 
 _PROGRAM = "htcondor-log-exporter"
-_GC_THRESHOLD = 20_000  # more than the events of a block, which form no cycles and die young
 _SERVICES = ("serve", "demo")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -45,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(argv: Sequence[str]) -> int:
-    gc.set_threshold(_GC_THRESHOLD)
+    _tune_memory()
     from exporter.cli.arguments import parse_arguments  # here, so that an early Ctrl-C is caught too
 
     call = parse_arguments(argv)
@@ -59,6 +58,13 @@ def _run(argv: Sequence[str]) -> int:
     if sys.stdout is not None:
         sys.stdout.flush()
     return status
+
+
+def _tune_memory() -> None:
+    gc.set_threshold(20_000)  # more than the events of a block, which form no cycles and die young
+    # glibc keeps twice as much free memory as the largest piece that it got back. Without this one, it would return
+    # each block of a log to the kernel and fault in the next.
+    bytes(2 << 20)
 
 
 def _fail(message: str, status: int) -> int:

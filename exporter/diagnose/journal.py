@@ -22,6 +22,7 @@ _FAILURES = frozenset({*events.LABEL_VALUES, events.STALE_AD, events.PEER_FAILUR
 _SUCCESSES = frozenset({events.CLAIM, events.COLLECTOR_CONTACT})
 _CONTEXT = frozenset({events.NOTE, events.COLLECTOR_AVOIDED, "stopping", "crashed", "child_switched_off"})
 _KEPT = _FAILURES | _SUCCESSES | _CONTEXT
+_LIKENESS = slice(Event._fields.index("kind"), Event._fields.index("line"))  # all but the time, line and text
 _HANDED_TO = re.compile(rb"(?:connect(?: to)?|passed for|socket to|FD to|pipe id) '?([a-z_]+?)(?:_\d|[ '])")
 
 
@@ -72,7 +73,7 @@ class Episode:
         return 2.5 * max(self.pause, _BURST / 2) if steady else GAP
 
     def can_pause(self, seconds: float) -> bool:
-        return seconds <= max(self.patience, _CONTACT_GAP / 2)
+        return seconds <= max(self.pause, self.patience, _CONTACT_GAP / 2)
 
     def overlaps(self, start: float, end: float) -> bool:
         return self.first.time <= end and start <= self.last.time
@@ -127,49 +128,56 @@ class Journal:
     def __init__(self, state: JournalState, limit: int, since: float = 0.0) -> None:
         self.state, self._limit, self._since = state, limit, since
         self._open: dict[_Shape, dict[str, Episode]] = {}
+        self._alike: dict[tuple[object, ...], Episode] = {}  # within one batch
         self._unanswered = {each.daemon for each in state.episodes if each.rule == QUERY_FAILED and not each.closed}
         self._index()
 
     def add(self, batch: list[Event]) -> None:
-        by_shape = self._open
+        # In a storm, nearly every event is like an earlier one and keeps its episode's rhythm.
+        alike = self._alike
         for event in batch:
-            time, kind, labels, peer, rule, origin, _, _ = event
-            if kind not in _KEPT:
-                if kind == events.STOP:
-                    self._stopped(event)
-                elif kind == events.START:
-                    self._started(event)
-                continue
-            if time < self._since and kind not in _CONTEXT:
-                continue
-            gap, target = GAP, _target(peer) if peer else ""
-            if kind == events.COLLECTOR_CONTACT:
-                gap = _CONTACT_GAP
-                self._answered(event, target)
-            elif kind == events.COLLECTOR_AVOIDED:
-                labels = ()
-            elif kind == events.SHARED_PORT_FAILURE:
-                target = found[1].decode()[:32] if (found := _HANDED_TO.search(event.text)) else ""
-            elif rule == QUERY_FAILED:
-                self._close(origin[0], events.COLLECTOR_CONTACT, "")
-                self._unanswered.add(origin[0])
-            running = by_shape.get((kind, rule, origin[0], labels))
-            if running is None:
-                running = by_shape[kind, rule, origin[0], labels] = {}
-            episode = running.get(target)
-            if episode is None and (crowd := running.get(MANY)) and time - crowd.last.time <= gap:
-                episode = crowd
-            pause = time - episode.last.time if episode else math.inf
-            if episode and abs(pause) <= gap and (pause <= episode.pause or episode.can_pause(pause)):
+            episode = alike.get(event[_LIKENESS])
+            if episode and 0 <= event.time - episode.last.time <= episode.pause:
                 episode.count += 1
-                if pause >= 0:
-                    episode.last = event
-                    if pause > episode.pause:
-                        episode.pause = pause
-            else:
-                self._begin(running, event, target).pause = pause if 0 < pause <= gap else 0.0
+                episode.last = event
+            elif event.kind == events.STOP:
+                self._stopped(event)
+            elif event.kind == events.START:
+                self._started(event)
+            elif event.kind in _CONTEXT or (event.kind in _KEPT and event.time >= self._since):
+                episode = self._place(event)
+                if not _needs_a_closer_look(event):
+                    alike[event[_LIKENESS]] = episode
+        alike.clear()
         if len(self.state.episodes) > self._limit:
             self._prune()
+
+    def _place(self, event: Event) -> Episode:
+        time, kind, labels, peer, rule, (daemon, _, _), _, _ = event
+        gap, target = GAP, _target(peer) if peer else ""
+        if kind == events.COLLECTOR_CONTACT:
+            gap = _CONTACT_GAP
+            self._answered(event, target)
+        elif kind == events.COLLECTOR_AVOIDED:
+            labels = ()
+        elif kind == events.SHARED_PORT_FAILURE:
+            target = found[1].decode()[:32] if (found := _HANDED_TO.search(event.text)) else ""
+        elif rule == QUERY_FAILED:
+            self._close(daemon, events.COLLECTOR_CONTACT, "")
+            self._unanswered.add(daemon)
+        running = self._open.setdefault((kind, rule, daemon, labels), {})
+        episode = running.get(target)
+        if episode is None and (crowd := running.get(MANY)) and time - crowd.last.time <= gap:
+            episode = crowd
+        pause = time - episode.last.time if episode else math.inf
+        if episode and abs(pause) <= gap and episode.can_pause(pause):
+            episode.count += 1
+            if pause >= 0:
+                episode.last, episode.pause = event, max(pause, episode.pause)
+        else:
+            episode = self._begin(running, event, target)
+            episode.pause = pause if 0 < pause <= gap else 0.0
+        return episode
 
     def _begin(self, running: dict[str, Episode], event: Event, target: str) -> Episode:
         for name in [name for name, episode in running.items() if abs(event.time - episode.last.time) > GAP]:
@@ -187,6 +195,7 @@ class Journal:
             self._close(daemon, events.COLLECTOR_FAILURE, target)
 
     def _close(self, daemon: str, kind: str, target: str) -> None:
+        self._alike.clear()
         for shape, running in self._open.items():
             if running and shape[0] == kind and shape[2] == daemon:
                 for name in [name for name in running if not target or name == target]:
@@ -257,6 +266,11 @@ def _joined(episodes: list[Episode], before: float) -> list[Episode]:
             latest[_shape(episode)] = episode
         kept.append(episode)
     return kept
+
+
+def _needs_a_closer_look(event: Event) -> bool:
+    """A hand-over's target is in its text alone, and a named collector's answer may have failures to end."""
+    return event.kind == events.SHARED_PORT_FAILURE or (event.kind == events.COLLECTOR_CONTACT and bool(event.peer))
 
 
 @lru_cache(maxsize=4096)
