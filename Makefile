@@ -20,7 +20,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/mypy --platform win32 exporter
+	$(BIN)/mypy --platform win32 exporter deploy/windows/service.py
 	$(BIN)/lint-imports
 
 bench: $(READY)

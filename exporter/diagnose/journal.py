@@ -128,7 +128,7 @@ class Journal:
     def __init__(self, state: JournalState, limit: int, since: float = 0.0) -> None:
         self.state, self._limit, self._since = state, limit, since
         self._open: dict[_Shape, dict[str, Episode]] = {}
-        self._alike: dict[tuple[object, ...], Episode] = {}  # within one batch
+        self._alike: dict[object, Episode] = {}  # within one batch
         self._unanswered = {each.daemon for each in state.episodes if each.rule == QUERY_FAILED and not each.closed}
         self._index()
 

@@ -21,7 +21,7 @@ _AD_KEY = re.compile(rb"< (?:(?:(?:slot|vm)\d\S*@)?(%b)|[^,>]*?) (?:>|, <?(%b)?)
 _BARE_IPV6 = re.compile(rb"[0-9a-fA-F]{0,4}(?::[0-9a-fA-F]{0,4}){2,7}")
 _IS_IP = re.compile(_IP + b"|" + _BARE_IPV6.pattern)
 _NOT_NAMES = {b"collector", b"startd", b"schedd", b"negotiator", b"master", b"daemon", b"starter", b"shadow"}
-_NOT_NAMES |= {b"unknown", b"at", b"parent", b"local", b"file", b"the", b"other", b"tool", b"shared_port"}
+_NOT_NAMES |= {b"unknown", b"at", b"in", b"parent", b"local", b"file", b"the", b"other", b"tool", b"shared_port"}
 _NOT_NAMES |= {b"credd", b"gridmanager", b"transferd", b"dagman", b"job_router", b"defrag", b"kbdd", b"had"}
 
 

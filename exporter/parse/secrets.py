@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 # A claim id is <address>#birthdate#sequence#secret. Session settings in brackets, with any text, can lead the secret.
-_CLAIM_SECRET = re.compile(rb"(#\d+#\d+#)(?!\.\.\.)(?:\[[^\]]*\]?)?[^)]*")
+# A mail's wrapping, or a sender's XXXX, can get into the two numbers. A colon there shows a list of brokers instead.
+_CLAIM_SECRET = re.compile(rb"(#[^#()<>:]{1,24}#[^#()<>:]{1,16}#)(?!\.\.\.)(?:\s*\[[^\]]*\]?)?[^)]*")
 
 
 def cut_secrets(line: bytes) -> bytes:
