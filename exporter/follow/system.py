@@ -18,8 +18,10 @@ if sys.platform == "win32":
     STOP_SIGNALS: tuple[int, ...] = (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK)
     RELOAD_SIGNALS: tuple[int, ...] = ()
 
+    _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
+    _LOCK_VIOLATION = 33
     # Not `_winapi.CreateFile`, which before Python 3.13 cannot open a name outside ASCII.
-    _create_file = ctypes.WinDLL("kernel32", use_last_error=True).CreateFileW
+    _create_file = _kernel.CreateFileW
     _create_file.restype = wintypes.HANDLE
     _GENERIC_READ, _SHARE_READ_WRITE_DELETE, _OPEN_EXISTING = wintypes.DWORD(0x80000000), 7, 3
 
@@ -37,11 +39,12 @@ if sys.platform == "win32":
         return status.st_mtime  # st_ctime is the creation time here
 
     def try_lock(descriptor: int) -> bool:
-        try:
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        except PermissionError:
-            return False
-        return True
+        """Not `msvcrt.locking`, whose error does not tell a lock that is taken from one that cannot be had."""
+        if _kernel.LockFile(wintypes.HANDLE(msvcrt.get_osfhandle(descriptor)), 0, 0, 1, 0):
+            return True
+        if ctypes.get_last_error() != _LOCK_VIOLATION:
+            raise ctypes.WinError(ctypes.get_last_error())
+        return False
 
     def replace(source: Path, target: Path) -> None:
         """A virus scanner may have the target open for a moment."""

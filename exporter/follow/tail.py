@@ -55,6 +55,14 @@ class Tail:
         for reader in self._readers.values():
             reader.close()
 
+    def hand_over(self, cursor: Cursor) -> Cursor:
+        """Its file now has the name of another log."""
+        self._readers.pop(cursor).close()
+        self.cursors.remove(cursor)
+        self._listed, self.reshaped = None, True
+        cursor.rotated, cursor.gone_at, cursor.end = False, 0.0, ""
+        return cursor
+
     def survey(self, entries: list[Entry], now: float, first_time: FirstTime, since: float | None) -> None:
         """Take note of the log's files.
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import threading
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
@@ -59,7 +60,8 @@ class Wakeups:
 
     def close(self) -> None:
         if self._observer:
-            self._observer.stop()
+            # In a thread, because it waits for each watch to end, which one on a hung mount never does.
+            threading.Thread(target=self._observer.stop, name="unwatch", daemon=True).start()
 
     def _schedule(self, folder: Path) -> ObservedWatch | None:
         try:

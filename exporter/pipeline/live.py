@@ -142,8 +142,13 @@ class Live:
     # The reading thread.
 
     def turn(self) -> float:
-        """Do what is due. Returns in how many seconds more will be."""
+        """Do what is due. Returns in how many seconds more will be.
+
+        A slow job ends the turn where it is, and another thread begins the next. So the host that has waited longest
+        goes first, and what the end of that turn would have done is made up for before the reading.
+        """
         now, run, roster = self._clock(), self.supervisor.run, self.roster
+        roster.end_first_look()
         reloads = self._reloads[:]
         if reloads and reloads[-1][0] is not roster.shared:
             roster.configure(reloads[-1][0])
@@ -152,24 +157,31 @@ class Live:
             self._discover(now)
         while self._woken:
             for host in roster.by_folder.get(self._woken.pop(), ()):
-                host.due = now
+                host.due = min(host.due, now)
         active = roster.active()
-        due = [host for host in active if not now < host.due <= now + POLL]
-        # Every survey before any reading: at a first start, the sizes now are where history ends.
+        due = sorted((host for host in active if not now < host.due <= now + POLL), key=lambda host: host.due)
+        # Every survey before any reading or saving: at a first start, the sizes now are where history ends.
         for host in due:
             if not host.surveyed:
                 run(host, partial(host.survey, now, roster.since(host, now)))
+        if self.supervisor.take_interruption():
+            self._save_and_publish(now)
         for host in due:
             if not self._stopping:
                 run(host, partial(self._step, host, roster.since(host, now)))
         roster.end_first_look()
-        self._save(now)
-        if not (wait := self._saver.about_to_save()):
-            self._publish()
+        if not (wait := self._save_and_publish(now)):
             for reload in reloads:
                 self._reloads.remove(reload)
                 reload[1].set()
         return min(min((host.due for host in active), default=math.inf) - self._clock(), wait or POLL)
+
+    def _save_and_publish(self, now: float) -> float:
+        """Returns for how many seconds the publishing is put off, to save first."""
+        self._save(now)
+        if not (wait := self._saver.about_to_save()):
+            self._publish()
+        return wait
 
     def _step(self, host: LiveHost, since: Since) -> None:
         now = self._clock()

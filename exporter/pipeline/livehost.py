@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from exporter import plain
 from exporter.classify.matcher import Matchers
-from exporter.classify.stream import StreamOptions, StreamState
+from exporter.classify.stream import StreamOptions
 from exporter.config.settings import Settings, Source
 from exporter.diagnose.journal import Journal, JournalState
 from exporter.follow.checkpoint import to_json
@@ -23,6 +23,7 @@ from exporter.metrics.series import Samples, Series, gauges
 from exporter.parse.lognames import SHORT_LIVED, UNKNOWN
 from exporter.pipeline.livelog import LiveLog, LogState
 from exporter.pipeline.logfinder import Findings, LogFinder
+from exporter.pipeline.lookalikes import first_state
 from exporter.pipeline.places import NO_HEADER, Host, Place, stream_options
 from exporter.pipeline.problems import Problem, Problems, unreadable
 
@@ -111,7 +112,7 @@ class LiveHost:
     def survey(self, now: float, since: Since) -> None:
         """Look at the folders."""
         found = self._finder.find(self.places, self.state.logs, now)
-        self._admit(found, since)
+        self._admit(found, since, now)
         for key, each in list(self.logs.items()):
             if key in found.hidden:
                 each.hide()
@@ -166,7 +167,7 @@ class LiveHost:
         self._finder = LogFinder()
         self._counters = None
 
-    def _admit(self, found: Findings, since: Since) -> None:
+    def _admit(self, found: Findings, since: Since, now: float) -> None:
         """Job logs get the room that the daemons leave, and never keep a daemon's log out."""
         new = found.logs.keys() - self.logs.keys()
         if not new:
@@ -176,9 +177,10 @@ class LiveHost:
         admitted = sorted(new & of_daemons)[: max(0, limit - len(of_daemons - new))]
         admitted += sorted(new - of_daemons)[: max(0, limit - (len(found.logs) - len(new) + len(admitted)))]
         for key in admitted:
-            place, daemon = found.logs[key].place, found.logs[key].daemon or UNKNOWN
-            state = self.state.logs[key] = LogState(StreamState(daemon), str(place.folder), since(place.source))
-            self.logs[key] = LiveLog(key, state, shared.options[place.source], shared.handles)
+            source = found.logs[key].place.source
+            if state := first_state(key, found, self.logs.values(), since(source), now):
+                self.state.logs[key] = state
+                self.logs[key] = LiveLog(key, state, shared.options[source], shared.handles)
         if len(admitted) < len(new):
             message = f"has more than {limit} logs, and the rest are not read; raise limits.logs_per_host"
             found.problems[self.host.name] = Problem("limit", f"{self.host.name} {message}")

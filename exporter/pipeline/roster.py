@@ -174,7 +174,8 @@ class Roster:
         return changed
 
     def _index(self) -> None:
-        by_folder: dict[Path, list[LiveHost]] = {}
+        # The PATHs come first, because only the first few folders get change notifications.
+        by_folder: dict[Path, list[LiveHost]] = {root.found.folder: [] for root in self._roots.values() if root.found}
         for host in self.hosts.values():
             for place in host.places:
                 by_folder.setdefault(place.folder, []).append(host)

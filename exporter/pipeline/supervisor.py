@@ -28,6 +28,7 @@ class Supervisor:
         self._running: tuple[object, float] | None = None
         self._stuck: dict[object, float] = {}
         self._progress_at = clock()
+        self._interrupted = False
 
     def start(self, turn: Callable[[], bool]) -> None:
         """Call `turn` until it returns False."""
@@ -53,12 +54,18 @@ class Supervisor:
     def is_stalled(self, owner: object) -> bool:
         return self._clock() - self._stuck.get(owner, self._clock()) > STALLED_AFTER
 
+    def take_interruption(self) -> bool:
+        """Whether a job has got stuck, or has come free, since the last call."""
+        with self._lock:
+            interrupted, self._interrupted = self._interrupted, False
+        return interrupted
+
     def check(self) -> None:
         """To be called twice a second or so, from another thread."""
         with self._lock:
             running = self._running
             if running and self._clock() - running[1] > REPLACE_AFTER and len(self._stuck) < _MAX_STUCK:
-                self._stuck[running[0]], self._running = running[1], None
+                self._stuck[running[0]], self._running, self._interrupted = running[1], None, True
                 self._spawn()
 
     @property
@@ -79,6 +86,7 @@ class Supervisor:
                 self._running = None
             elif not failed:  # one that failed stays stuck, so that it shows
                 del self._stuck[owner]
+                self._interrupted = True
                 raise _Replaced
 
     def _spawn(self) -> None:

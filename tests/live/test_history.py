@@ -149,6 +149,30 @@ class TestFoundLater:
         log.fail(5, ago=7200)
         assert rig.failures() == 1
 
+    @pytest.mark.parametrize("name", ["StartLog.save", "before-the-restart"])
+    def test_a_copy_of_a_known_log_is_all_history(self, rig, log, name):
+        log.fail(9)
+        copy = rig.log(name)
+        assert rig.failures() == 10
+        log.fail()
+        copy.write(log.path.read_bytes()[:2000])
+        assert rig.failures() == 11
+        copy.write(log.path.read_bytes()[2000:])
+        assert rig.failures() == 11
+
+    @pytest.mark.parametrize("restart", [False, True])
+    @pytest.mark.parametrize("name", ["StartLog.save", "before-the-restart"])
+    def test_a_known_log_under_a_new_name_goes_on(self, rig, log, name, restart):
+        log.fail()
+        renamed = log.path.rename(rig.folder / name)
+        log.fail(to=renamed)
+        if restart:
+            rig.restart()
+        assert rig.failures(daemon="startd") == rig.failures() == 3
+        log.fail(to=renamed)
+        log.fail()
+        assert (rig.failures(), rig.value("exporter_lost_files")) == (5, 0)
+
     def test_a_folder_that_did_not_exist_at_the_start(self, rig, logged):
         rig.folder.rmdir()
         rig.start()

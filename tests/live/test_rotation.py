@@ -4,9 +4,11 @@ import os
 
 import pytest
 
+from exporter.follow.system import MAY_HOLD_OPEN
 from tests.live.rig import FAILED_UPDATE, NOISE, SOCKET_ERROR, Log
 
 KEEPING = [Log.rotate, Log.rotate_stamped, Log.rotate_reusing_inode, Log.copy_and_truncate]
+needs_handles = pytest.mark.skipif(not MAY_HOLD_OPEN, reason="here no log is kept open")
 
 
 @pytest.fixture(params=["running", "without handles", "down"])
@@ -75,6 +77,7 @@ def test_a_late_writer_on_the_renamed_file(rig, log):
     assert rig.failures() == 3
 
 
+@needs_handles
 def test_a_late_writer_on_a_file_that_has_lost_its_name(rig, log):
     with log.path.open("ab", buffering=0) as late:
         log.path.unlink()
@@ -192,6 +195,7 @@ class TestLostLines:
         rig.restart()
         assert logged("lines lost") == 1
 
+    @needs_handles
     def test_an_open_file_is_read_although_old_was_replaced(self, rig, log):
         for _ in range(2):
             log.fail(ago=-1)

@@ -74,6 +74,25 @@ def test_one_hung_mount_does_not_starve_the_others(rig, running, logged, hangs):
     running.until(lambda: rig.value("socket_errors") == 2 and not rig.problems() and rig.value(HEARTBEAT, host="a"))
 
 
+def test_folders_that_are_always_slow_are_read_shown_and_saved_and_so_are_the_others(rig, running, monkeypatch):
+    logs = [rig.log(f"{name}/StartLog") for name in ("a-slow", "b-slow", "c-slow", "fast")]
+    running.start()
+    read = LiveHost.read
+
+    def slowly(host, *arguments):
+        read(host, *arguments)
+        if "slow" in host.host.name and not running.freed.wait(0.01):
+            rig.clock.now += 2
+            running.watch.now += 2
+            running.live.supervisor.check()
+
+    monkeypatch.setattr(LiveHost, "read", slowly)
+    for log in logs:
+        log.fail()
+    running.until(lambda: rig.value("socket_errors") == 4)
+    running.until(lambda: rig.checkpoint.read_text().count('"collector_failure startd refused":1') == 4)
+
+
 def test_when_the_only_folder_hangs_it_is_not_healthy(rig, running):
     log = rig.log()
     running.start()
