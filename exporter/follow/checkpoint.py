@@ -70,7 +70,7 @@ class CheckpointFile:
             if not self._failing:
                 cause = getattr(error, "strerror", None) or error
                 log.error(
-                    "cannot save the checkpoint in %s: %s. Counting goes on, but a restart would lose the "
+                    "cannot save the checkpoint in %s: %s. Counting goes on, but a restart may lose the "
                     "counts; free the disk, or give a writable --state-dir",
                     self.path.parent,
                     cause,

@@ -64,7 +64,11 @@ class Roster:
     def discover(self, now: float) -> bool:
         """Returns whether the checkpoint is out of date because of it."""
         for root in self._roots.values():
+            failed = root.error
             self._supervisor.run(root, root.look)
+            if failed and not root.error:  # what its hosts saw meanwhile does not mean that it has no logs
+                for host in self._hosts_of(root):
+                    host.surveyed = False
         layouts = [root.found for root in self._roots.values()]
         reassigned = layouts != self._layouts
         if reassigned:

@@ -70,8 +70,8 @@ def test_a_folder_that_cannot_be_listed(rig, log, logged):
     with failing("listdir", rig.folder, errno.ESTALE), failing("scandir", rig.folder, errno.ESTALE):
         rig.wait(2000)
         assert (rig.failures(), rig.value(HEARTBEAT), rig.problems()) == (1, None, {"unreadable": 1})
-        assert (logged("cannot read"), logged("no HTCondor logs")) == (1, 0)
     assert (rig.failures(), rig.problems()) == (2, {})
+    assert (logged("cannot read"), logged("no HTCondor logs")) == (1, 0)
 
 
 def test_a_stale_handle_in_the_middle_of_a_read(rig, log, logged, monkeypatch):
@@ -108,6 +108,7 @@ def test_a_folder_that_vanishes_and_comes_back(rig, log, logged, tmp_path, leave
     (tmp_path / "away").rename(rig.folder)
     log.fail()
     assert (rig.failures(), rig.problems(), rig.value("exporter_lost_files")) == (3, {}, 0)
+    assert logged("waiting for the logs") == 1
 
 
 def test_nuls_where_nfs_has_no_data_yet_are_read_again(rig, log):
