@@ -10,6 +10,8 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tests.e2e.tree import mirror
+
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
@@ -27,10 +29,8 @@ def instructions(dockerfile):
 
 
 def bootstrap(suite, tree):
-    """From the mirror that this machine's apt uses."""
-    mirrors = sh("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian").split()
-    sh("debootstrap", "--variant=minbase", suite, tree, *mirrors[:1])
-    # Debian's own image has these two as well.
+    sh("debootstrap", "--variant=minbase", suite, tree, *mirror())
+    # As in Debian's own image, no package starts a service and dpkg does not sync.
     (tree / "usr/sbin/policy-rc.d").write_text("#!/bin/sh\nexit 101\n")
     (tree / "usr/sbin/policy-rc.d").chmod(0o755)
     (tree / "etc/dpkg/dpkg.cfg.d/quick").write_text("force-unsafe-io\n")

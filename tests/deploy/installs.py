@@ -210,6 +210,8 @@ class TestImage:
 CONDOR_CONFIG = """
 CONDOR_HOST = $(FULL_HOSTNAME)
 DAEMON_LIST = MASTER COLLECTOR SCHEDD
+LogExporterEphemeral = true
+MASTER_ATTRS = $(MASTER_ATTRS) LogExporterEphemeral
 BASE_CGROUP =
 ENABLE_KERNEL_TUNING = false
 DISCARD_SESSION_KEYRING_ON_STARTUP = false
@@ -304,6 +306,6 @@ class TestSystemd:
             systemctl enable --now {service}.timer"""
         )
         listed = wait_for(lambda: machine.attempt(f"runuser -u prometheus {listing}"))
-        assert json.loads(listed) == [{"targets": [f"{HOST}:19618"], "labels": {"pool": "main"}}]
+        assert json.loads(listed) == [{"targets": [f"{HOST}:19618"], "labels": {"pool": "main", "ephemeral": "true"}}]
         machine.run(f"systemctl stop condor; ! systemctl start {service}")
         assert machine.run(listing) == listed

@@ -19,8 +19,8 @@ SIDECAR = yaml.safe_load((ROOT / "deploy/helm/sidecar.yaml").read_text())
 THROUGH_OPERATOR_MODEL = """
 import json, sys
 from cloudcoil.models.prometheus_operator import v1
-resource = json.load(sys.stdin)
-print(getattr(v1, resource["kind"]).model_validate(resource).model_dump_json(by_alias=True, exclude_unset=True))
+for resource in json.load(sys.stdin):
+    print(getattr(v1, resource["kind"]).model_validate(resource).model_dump_json(by_alias=True, exclude_unset=True))
 """
 CHANGED = {
     "image": {"repository": "site/exporter", "tag": "1"},
@@ -74,13 +74,19 @@ def changed():
     return render(CHANGED)
 
 
-def validate(resource):
-    if resource["apiVersion"] != "monitoring.coreos.com/v1":
-        kubernetes_validate.validate(resource, "1.29", strict=True)
-        return
+def misfits(resources):
+    """The kinds of those that do not fit their schema, with the reason."""
+    custom = [each for each in resources if each["apiVersion"] == "monitoring.coreos.com/v1"]
     argv = [need("python-with-operator-schemas", "it with .ci/tools"), "-c", THROUGH_OPERATOR_MODEL]
-    understood = subprocess.run(argv, input=json.dumps(resource), stdout=subprocess.PIPE, text=True, check=True)
-    assert json.loads(understood.stdout)["spec"] == resource["spec"]
+    done = subprocess.run(argv, input=json.dumps(custom), stdout=subprocess.PIPE, text=True, check=True)
+    understood = zip(custom, map(json.loads, done.stdout.splitlines()), strict=True)
+    found = {given["kind"]: "a key is unknown" for given, taken in understood if given["spec"] != taken["spec"]}
+    for resource in (each for each in resources if each not in custom):
+        try:
+            kubernetes_validate.validate(resource, "1.29", strict=True)
+        except kubernetes_validate.ValidationError as error:
+            found[resource["kind"]] = error.message
+    return found
 
 
 def settings_in(workload, container, files, tmp_path):
@@ -143,15 +149,12 @@ def test_lint_passes():
 
 def test_every_object_fits_its_schema(stock, changed):
     assert {each["kind"] for each in stock} == {"ConfigMap", "DaemonSet", "PodMonitor", "PrometheusRule"}
-    for resource in [*stock, *changed, SIDECAR]:
-        validate(resource)
+    assert misfits([*stock, *changed, SIDECAR]) == {}
 
 
-@pytest.mark.parametrize("kind", ["DaemonSet", "PodMonitor", "PrometheusRule"])
-def test_the_schemas_refuse_an_unknown_key(stock, kind):
-    resource = only(stock, kind)
-    with pytest.raises((AssertionError, kubernetes_validate.ValidationError)):
-        validate(resource | {"spec": resource["spec"] | {"selectors": {}}})
+def test_the_schemas_refuse_an_unknown_key(stock):
+    spoilt = [each | {"spec": each["spec"] | {"selectors": {}}} for each in stock if "spec" in each]
+    assert misfits(spoilt).keys() == {"DaemonSet", "PodMonitor", "PrometheusRule"}
 
 
 def test_host_and_instance_are_the_node(stock, tmp_path):
