@@ -8,7 +8,7 @@ import sys
 import time
 
 from exporter.cli.arguments import Call, apply_log_level
-from exporter.cli.progress import LARGE, progress_bar
+from exporter.cli.progress import reading_bar
 from exporter.diagnose import text
 from exporter.diagnose.report import Report
 from exporter.pipeline.diagnosis import diagnose
@@ -23,7 +23,7 @@ def run(call: Call) -> int:
     now = time.time()
     since, until = call.period(settings, now)
     reading = Reading(settings, now, number_lines=True)
-    with progress_bar("Reading", reading.inputs.size, wanted=reading.inputs.size > LARGE) as reading.on_progress:
+    with reading_bar(reading):
         report = diagnose(reading, since, until)
     status, form = reading.finish(), call.options.get("format", "text")
     if form == "json":

@@ -102,16 +102,20 @@ class Case:
         for host, outcome in list(taken):
             if outcome.kind != events.SOCKET_ERROR:
                 # The write that finds a connection dead can come a whole connect time-out before the outcome.
-                causes = self.on(host, outcome.first.time - 30, outcome.last.time + 1, partial(self._led_to, outcome))
+                causes = self.on(host, outcome.first.time - 30, outcome.last.time + 1, partial(self.led_to, outcome))
                 self._taken.update(each.episode for each in causes)
                 taken += causes
         return taken
 
-    def _led_to(self, outcome: Episode, each: Episode) -> bool:
+    def led_to(self, outcome: Episode, each: Episode) -> bool:
         if each.kind not in (events.SOCKET_ERROR, events.PEER_FAILURE) or each.daemon != outcome.daemon:
             return False
         one, other = self.machine(each.peer), self.machine(outcome.peer)
-        return not one or not other or one == other or each.peer.ip == outcome.peer.ip != ""
+        if not one or not other or one == other:
+            return True
+        if each.peer.ip and outcome.peer.ip:
+            return each.peer.ip == outcome.peer.ip
+        return one == each.peer.ip or other == outcome.peer.ip  # a name and an address that no line connects
 
     def machine(self, peer: Peer) -> str:
         return peer.name or self._names.get(peer.ip, peer.ip)
@@ -133,8 +137,22 @@ class Case:
 
     def goes_on(self, seen: Iterable[Seen]) -> bool:
         """Recovery is mostly silent: a failure goes on until it has missed its own rhythm, or the next update."""
-        failures = (each for _, each in seen if each.is_failure and not each.closed)
-        return any(self.now - each.last.time <= min(_UPDATE_DUE, each.patience + 5) for each in failures)
+        return any(
+            self.now - each.last.time <= min(_UPDATE_DUE, each.patience + 5) and not _answered_since(host, each)
+            for host, each in seen
+            if each.is_failure and not each.closed
+        )
+
+
+def _answered_since(host: HostView, failure: Episode) -> bool:
+    """A collector that is back rejects its clients' old sessions. That ends the matter for all daemons of the host."""
+    if failure.kind != events.COLLECTOR_FAILURE or not (peer := failure.peer).ip:
+        return False
+    later = (each for each in host.episodes if each.last.time > failure.last.time)
+    return any(
+        each.kind == events.COLLECTOR_CONTACT and (each.peer.ip, each.peer.port) == (peer.ip, peer.port)
+        for each in later
+    )
 
 
 def incidents(

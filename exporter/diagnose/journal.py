@@ -13,6 +13,7 @@ from exporter.parse.addresses import COLLECTOR_PORT, Peer, parse_peer
 
 GAP = 660.0  # two of HTCondor's update intervals without a like event end an episode
 QUERY_FAILED = "query-failed"
+UNDATED = ("fatal-signal", "stack-dump")  # the rules for a crash's lines, which get the time of the line before
 MANY = "several machines"
 _CONTACT_GAP = 150.0
 _LONGEST_BACK_OFF = 3600.0 + GAP  # of a master that restarts a crashing daemon

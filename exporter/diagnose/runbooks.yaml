@@ -37,8 +37,17 @@ causes:
         steps:
           - On {host}, read the end of the CollectorLog before its last start banner, and look for a core file beside it.
           - >-
-            The master waits longer after each crash. Once the cause is gone, `condor_restart -daemon collector` there
+            The master waits longer after each crash. Once the cause is gone, `condor_on -daemon collector` there
             starts it at once.
+      killed:
+        when: it was killed, or its machine went down
+        steps:
+          - >-
+            On {host}, look for the OOM killer with `journalctl -k -g oom`, and for a reboot with `last -x reboot`. The
+            CollectorLog will not say.
+          - >-
+            If it does not run now, start it with `condor_on -daemon collector`. If the master is down too, use
+            `systemctl start condor` (Windows: `net start condor`).
       frozen:
         when: it runs but is silent
         steps:
@@ -54,10 +63,12 @@ causes:
       unseen:
         when: the logs do not show why
         steps:
-          - Log in to {host}. If it is up, `condor_who -quick` lists the daemons that run there.
           - >-
-            If the collector is missing, check `condor_config_val -v DAEMON_LIST`, then `condor_on -daemon collector`. If it
-            runs, check the firewall for TCP port 9618.
+            Log in to {host}. If it is up, `condor_who -quick` shows each daemon that runs there as "Alive". If the master
+            has exited, use `systemctl start condor` (Windows: `net start condor`).
+          - >-
+            If only the collector is missing, check `condor_config_val -v DAEMON_LIST`, then `condor_on -daemon collector`.
+            If it runs, check the firewall for TCP port 9618.
     steps:
       - Confirm with `condor_status -collector`. The other hosts are back in `condor_status` within UPDATE_INTERVAL (300 s).
 
@@ -87,12 +98,23 @@ causes:
 
   daemon_crashed:
     meaning: A daemon ended without being asked to. Its master starts it again, and waits longer each time.
+    kinds:
+      died:
+        when: it crashed
+        steps:
+          - >-
+            On {host}, read the log that `condor_config_val {DAEMON}_LOG` names, just before the crash. Look for `ERROR "`
+            or `Stack dump`, and for a core file beside it. For a bug report, add `condor_version`.
+      killed:
+        when: it was killed, or its machine went down
+        steps:
+          - >-
+            On {host}, look for the OOM killer with `journalctl -k -g oom`, for a reboot with `last -x reboot`, and for a
+            forced stop with `journalctl -u condor`.
     steps:
       - >-
-        On {host}, read the log that `condor_config_val {DAEMON}_LOG` names, just before the crash. Look for `ERROR "` or
-        `Stack dump`, and for a core file beside it.
-      - If it was killed, or says nothing, look for the OOM killer with `journalctl -k -g oom`.
-      - "`condor_who -quick` there shows whether it runs now. For a bug report, add the stack dump and `condor_version`."
+        `condor_who -quick` there shows whether it runs now. `condor_on` starts it without the master's wait. If the
+        master is down too, use `systemctl start condor` (Windows: `net start condor`).
 
   daemon_stalled:
     meaning: A daemon runs but does not answer. Each has a single thread, so one blocking call holds up everything.
@@ -111,8 +133,9 @@ causes:
   startd_unreachable:
     meaning: Jobs are matched to a worker, but the schedd cannot connect to its startd, so they stay idle.
     steps:
-      - See which address the worker advertises with `condor_status {host} -af Name MyAddress`.
-      - From {peer}, try `condor_ping -type STARTD -name {host} DAEMON`.
+      - On {host}, `condor_who -quick` shows whether the startd runs.
+      - See which address it advertises with `condor_status -af Name MyAddress | grep -F {host}`.
+      - From {peer}, try `condor_ping -address 'ADDRESS' DAEMON` with that whole address.
       - >-
         On {host}, open TCP port 9618 to the access points. Behind NAT, set `CCB_ADDRESS = $(COLLECTOR_HOST)` instead. If
         the address is wrong, set NETWORK_INTERFACE. Then run `condor_restart`.
@@ -141,8 +164,9 @@ causes:
     steps:
       - On {host}, `condor_who -quick` shows whether the schedd runs, and its SchedLog whether the negotiator got through.
       - >-
-        From {peer}, try `condor_ping -type SCHEDD -name {host} NEGOTIATOR`. If it cannot connect, check the firewall for
-        TCP port 9618, and the address in `condor_status -schedd -af Name MyAddress`.
+        Find its address with `condor_status -schedd -af Name MyAddress`. From {peer}, try
+        `condor_ping -address 'ADDRESS' NEGOTIATOR` with that whole address. If it cannot connect, check the address, and
+        the firewall for TCP port 9618.
 
   activation_timeout:
     meaning: A claim was granted, but the shadow and the startd lost each other while starting the job.
@@ -154,7 +178,7 @@ causes:
         Time the name look-ups between {host} and {peer}, forward and reverse, on both. Slow DNS and an authentication
         method that hangs (see SEC_DEFAULT_AUTHENTICATION_METHODS) are the usual causes.
       - Check the load on {host}, and any firewall or virus scanner that inspects the connection.
-      - The jobs go back to idle and are tried again; `condor_q -af:j NumShadowStarts` shows how often.
+      - The jobs go back to idle and are tried again; `condor_q -allusers -af:j NumShadowStarts` shows how often.
 
   lease_expired:
     meaning: A schedd and a startd lost touch for a whole lease, so the claim ended and its job starts again.
@@ -171,13 +195,17 @@ causes:
       - The PERMISSION DENIED line on {host} gives the client's identity and the access level that it lacks.
       - >-
         Compare that with `condor_config_val -dump ALLOW_ DENY_` on {host}. Add the identity to the ALLOW setting of that
-        level, and run `condor_reconfig`.
-      - Confirm from {peer} with `condor_ping -verbose -address '<ADDRESS:9618>' LEVEL`.
+        level, or take it out of the DENY setting, which wins. Then run `condor_reconfig`.
+      - >-
+        Confirm from {peer}, as root, with `condor_ping -verbose -address 'ADDRESS' LEVEL`. Use the whole address that the
+        daemon's log gives after `command socket at`.
 
   authentication_failed:
     meaning: Two daemons connect, but share no method or credential by which one can prove who it is.
     steps:
-      - On {host}, `condor_ping -verbose -debug -type COLLECTOR DAEMON`, as root, shows each method tried and why it fails.
+      - >-
+        On {host}, as root, `condor_ping -debug:D_SECURITY -type COLLECTOR DAEMON` shows each method tried and why it
+        fails. For another daemon, use `-type SCHEDD` or `-type STARTD` with `-name`.
       - Compare `condor_config_val -dump AUTHENTICATION_METHODS` on {host} and {peer}. They need one in common.
       - >-
         Check the credential: `condor_token_list` and the signing key for IDTOKENS, the same pool password on both for

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+import re
 from typing import TYPE_CHECKING
 
+from exporter.classify.events import Event
 from exporter.diagnose.case import HostView
-from exporter.diagnose.journal import Journal, JournalState
+from exporter.diagnose.journal import UNDATED, Journal, JournalState
 from exporter.diagnose.report import FileRead, Report
 from exporter.metrics import catalog
 from exporter.metrics.series import gauges
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 _RECENT = 86400.0  # how far the status page looks back
 _EPISODES = 20_000  # shared among the hosts
 _MOST_A_HOST, _LEAST_A_HOST = 2000, 100
+_DUMPED_AT = re.compile(rb"at timestamp (\d{1,12})")
 
 
 def diagnose(reading: Reading, since: float, until: float) -> Report:
@@ -32,7 +35,7 @@ def diagnose(reading: Reading, since: float, until: float) -> Report:
             began = min(began, step.began or math.inf)
             if step.readable:
                 ledger.see_log(step.log.daemon, step.log.name, step.time if step.time <= until else 0.0)
-            ledger.apply(step.events if until == math.inf else [each for each in step.events if each.time <= until])
+            ledger.apply(step.events if until == math.inf else _up_to(step.events, until))
             ledger.advance(step.horizon)
         ledger.collectors.use_addresses(reading.resolver.first_answers())
         read.append((host, journal.state.since(since), ledger))
@@ -51,6 +54,13 @@ def diagnose(reading: Reading, since: float, until: float) -> Report:
         notes.append("The logs have no lines in the time given by --since and --until.")
         began, hosts = 0.0, [HostView(host.name, host.installation, [], [], {}) for host in hosts]
     return Report(hosts, _files(reading), began, now, reading.settings.sources[0].dialect.zone, notes)
+
+
+def _up_to(batch: list[Event], until: float) -> list[Event]:
+    """A crash's lines have the time of the line before, which can be far earlier than the stack dump's own."""
+    dumps = ((each, _DUMPED_AT.search(each.text)) for each in batch if each.rule in UNDATED)
+    later = {(each.origin, each.time) for each, found in dumps if found and int(found[1]) > until}
+    return [e for e in batch if e.time <= until and not (e.rule in UNDATED and (e.origin, e.time) in later)]
 
 
 def _files(reading: Reading) -> list[FileRead]:

@@ -110,7 +110,7 @@ CASES = {
         {"ep/StartLog": at(5, "Our parent process (pid 7) went away; shutting down fast")},
         "daemon_crashed",
         ["master on ep died without logging"],
-        ["MASTER_LOG"],
+        ["journalctl -k -g oom"],
     ),
     "hang": (
         {
@@ -140,7 +140,7 @@ CASES = {
         {"ap/SchedLog": every(60, 0, 300, *unclaimed(WORKER, "<192.0.2.30:9618>")), "ep/StartLog": QUIET},
         "startd_unreachable",
         ["ep.example.org", "5 claims failed", "suspect a firewall"],
-        ["condor_ping -type STARTD -name ep.example.org"],
+        ["MyAddress | grep -F ep.example.org"],
     ),
     "loopback": (
         {"ap/SchedLog": at(0, *unclaimed(LOOPBACK, "<127.0.0.1:40111>"))},

@@ -39,6 +39,7 @@ CAUSES: tuple[Callable[[Case], Iterable[Finding]], ...] = (
     collector_names.none_configured,
     collectors.unanswered,
     stalls.stalled,
+    stalls.woke_too_late,
     security.rejected,
     claims.loopback_advertised,
     claims.activation_timeout,

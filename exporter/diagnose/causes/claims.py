@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from exporter.classify import events
-from exporter.diagnose.case import Case, Seen, incidents, span, total
+from exporter.diagnose.case import Case, Seen, hosts_of, incidents, span, total
 from exporter.diagnose.causes import symptoms, telling
 from exporter.diagnose.finding import Finding, Reach
 from exporter.diagnose.journal import GAP, Episode
@@ -84,9 +84,12 @@ def _tell_activation(case: Case, startds: list[Seen], shadows: list[Seen], how: 
     """The summary and the doubt."""
     if not startds:
         workers = listed(case.machines(shadows)) or "the worker"
+        was_read = any(host and host.runs("startd") for host in (case.host_of(each.episode.peer) for each in shadows))
         return (
             f"The shadow on {telling.names(shadows)} connected to {workers} to start a job, but the exchange {how}.",
-            f"The StartLog on {workers} would show whether the startd had given up waiting.",
+            "The startd there logged no such failure: it, or the shared port before it, may be stalled."
+            if was_read
+            else f"The StartLog on {workers} would show whether the startd had given up waiting.",
         )
     gave_up = startds[0].episode.first.time
     ended = "waited for the shadow to send the job, and gave up" if how == telling.TIMED_OUT else "and lost the shadow"
@@ -108,7 +111,10 @@ def startd_unreachable(case: Case) -> Iterator[Finding]:
     for group in incidents(found):
         asking = [seen for seen in group if seen.episode.daemon in ("schedd", "shadow", "unknown")]
         waiting = [seen for seen in group if seen.episode.daemon not in ("schedd", "shadow", "unknown")]
-        seen = case.take([*asking, *waiting])
+        start, end = span(group)
+        gone = hosts_of(seen for seen in waiting if seen.episode.reason == "dead")
+        followed = [each for host in gone for each in symptoms.of_absence(case, host, "startd", start, end + GAP)]
+        seen = case.take([*asking, *waiting, *followed])
         if total(group) >= 3 or accepted(case, group) < BUSY:
             yield _unclaimed(case, asking, waiting, seen)
 
@@ -124,6 +130,13 @@ def _unclaimed(case: Case, asking: list[Seen], waiting: list[Seen], seen: list[S
         )
         if workers and not waiting and all(host.runs("startd") for host in workers):
             summary += " The startd there logged no exit and no failed request: suspect a firewall or a wrong address."
+    elif dead := [each for each in waiting if each.episode.reason == "dead"]:
+        doubt = "The MasterLog and the system log there would show why."
+        summary = telling.sentences(
+            f"Shared port on {telling.names(dead)} could not hand {counted(total(dead), 'connection')} to the startd: "
+            "the one that they were meant for was not running.",
+            telling.claims_lost(seen),
+        )
     else:
         doubt = "The access point's SchedLog would show why."
         summary = f"The startd on {listed(machines)} was matched, but the schedd's request did not get through to it."
@@ -140,11 +153,23 @@ def _unclaimed(case: Case, asking: list[Seen], waiting: list[Seen], seen: list[S
     )
 
 
+def _not_released(case: Case, shadow: Seen, workers: list[str]) -> list[Seen]:
+    """When a shadow has given up, its schedd tries to release the claim, and fails in the same way."""
+
+    def is_release(each: Episode) -> bool:
+        return each.kind in (events.SOCKET_ERROR, events.PEER_FAILURE) and case.machine(each.peer) in workers
+
+    return case.on(shadow.host, shadow.episode.first.time, shadow.episode.last.time + symptoms.AFTERMATH, is_release)
+
+
 def lease_expired(case: Case) -> Iterator[Finding]:
     found = case.open(events.CLAIM_FAILURE, where=lambda each: _on_the_way(each, "lease", "reconnect"))
     for group in incidents(found):
         startds = [seen for seen in group if symptoms.is_lease(seen.episode)]
         shadows = [seen for seen in group if not symptoms.is_lease(seen.episode)]
+        seen = case.take(group)
+        workers = case.machines(each for each in seen if each.episode.daemon == "shadow")
+        seen += case.take(each for shadow in shadows for each in _not_released(case, shadow, workers))
         ended = f"The startd on {telling.names(startds)} lost touch with the schedd"
         lost = f"On {telling.names(shadows)}, {counted(total(shadows), 'running job')} could not be reconnected"
         other = "The access point's SchedLog and MasterLog" if startds else "The worker's StartLog and MasterLog"
@@ -152,12 +177,12 @@ def lease_expired(case: Case) -> Iterator[Finding]:
             "lease_expired",
             telling.sentences(
                 f"{ended} and ended {counted(total(startds), 'claim')}." if startds else "",
-                f"{lost} before the lease ran out." if shadows else "",
+                f"{lost}{f' to {listed(workers)}' * bool(workers)} before the lease ran out." if shadows else "",
                 "Any job on such a claim must start again.",
             ),
             Reach.JOBS,
             case.goes_on(group),
-            case.take(group),
+            seen,
             doubt="" if startds and shadows else f"{other} would show whether that side was down or only out of reach.",
             host=group[0].host.name,
         )

@@ -60,15 +60,21 @@ def _explain(case: Case, host: HostView, outage: Outage) -> Finding | None:
         "backup_collector_down" if spare else "collector_down",
         telling.sentences(story.text, _effect(seen, down=down, spare=spare)),
         Reach.SOME if spare else Reach.POOL,
-        down,
+        down or symptoms.is_looping(case, outage),
         seen,
         [line for line in story.lines if line],
         [host],
-        kind="" if spare else {"crash": "died", "hung": "frozen"}.get(outage.reason, "stopped" if down else "back"),
+        kind="" if spare else _kind(outage, down=down),
         host=host.name,
         daemon="collector",
         peer=host.name,
     )
+
+
+def _kind(outage: Outage, *, down: bool) -> str:
+    if symptoms.was_killed(outage):
+        return "killed"
+    return {"crash": "died", "hung": "frozen"}.get(outage.reason, "stopped" if down else "back")
 
 
 def _failed_updates(case: Case, host: HostView, start: float, end: float) -> list[Seen]:
@@ -113,7 +119,7 @@ def _effect(seen: list[Seen], *, down: bool, spare: bool) -> str:
     told = ""
     if len({each.episode.reason for each in failures}) == 1:
         how = telling.how_it_failed(failures, events.COLLECTOR_FAILURE)
-        told = f"{'Since then' if down else 'Meanwhile'}, every update logged on {telling.names(failures)} {how}."
+        told = f"While it {'has been' if down else 'was'} down, every update logged on {telling.names(failures)} {how}."
     elif failures:
         how = telling.attempts(failures, events.COLLECTOR_FAILURE)
         told = f"Daemons on {telling.names(failures)} could not reach it: {how}."

@@ -88,6 +88,7 @@ def _explain(case: Case, group: list[Seen], name: str) -> Finding:
     else:
         connections = counted(total(group), "connection")
         fact = f"Shared port on {telling.names(group)} could not hand {connections} to the collector."
+    beside = "".join([seen.host.name for seen in group if seen.episode.kind == events.SHARED_PORT_FAILURE][:1])
     cut_off = verdict.cause == "host_cut_off"
     return Finding(
         verdict.cause,
@@ -98,7 +99,7 @@ def _explain(case: Case, group: list[Seen], name: str) -> Finding:
         at=[manager] if manager and not cut_off else [],
         doubt=verdict.doubt,
         kind=verdict.kind,
-        host=group[0].host.name if cut_off else manager.name if manager else machine,
+        host=group[0].host.name if cut_off else manager.name if manager else beside or machine,
         daemon="collector",
         peer=name if spare else machine,
     )
@@ -135,12 +136,21 @@ def _judge(case: Case, group: list[Seen], manager: HostView | None, followed: li
     lost = case.machines(seen for seen in followed if _lost_touch(seen.episode))
     most = _is_most(max(len(failing.intersection(others)), len(lost)), len(others))
     from_afar = manager not in failing and not any(seen.episode.rule == QUERY_FAILED for seen in group)
-    if from_afar and answered_meanwhile(case, start - _CYCLES, end + _CYCLES):
+    # An answer before the first failure says little, unless few hosts fail and the next cycle is not due yet.
+    silent_since = _negotiator_silent_since(case, start, patient=not most)
+    if from_afar and not silent_since and answered_meanwhile(case, start - _CYCLES, end + _CYCLES):
         if most:
             text = "It runs and answers its negotiator, but most hosts do not get through."
             return _Verdict(f"{text} Suspect a firewall, the network or shared port on the manager.", kind="blocked")
         text = "It answered its negotiator meanwhile, so the fault is on the way between them."
         return _Verdict(text, "", "", "host_cut_off", Reach.DAEMON)
+    if from_afar and silent_since and manager:
+        return _Verdict(
+            f"It logged no exit, and its negotiator has logged no answer or failure since "
+            f"{clock(silent_since, case.zone)}.",
+            "So HTCondor there may have been killed, or the machine gone down, unless its logs were copied earlier.",
+            reach=Reach.POOL if total(group) > 1 else Reach.LITTLE,
+        )
     if from_afar and not most and len(others) > 1 and end - start >= _UPDATE_INTERVAL:
         text = "The other hosts logged no such failure, so the fault is likely on the way between them."
         doubt = "The manager's NegotiatorLog would show whether the collector kept answering."
@@ -154,10 +164,22 @@ def _judge(case: Case, group: list[Seen], manager: HostView | None, followed: li
     return _silent(case, group, manager)
 
 
+def _negotiator_silent_since(case: Case, start: float, *, patient: bool) -> float:
+    """The time of the last answer that a negotiator got, if that was before `start`; else 0."""
+    answers = (each for _, each in case.all(events.COLLECTOR_CONTACT) if each.rule == "query-answered")
+    latest = max(answers, key=lambda each: each.last.time, default=None)
+    if latest is None or latest.last.time > start:
+        return 0.0
+    return 0.0 if patient and case.now - latest.last.time <= (2 * latest.pause or _CYCLES) else latest.last.time
+
+
 def _silent(case: Case, group: list[Seen], manager: HostView | None) -> _Verdict:
     busy = any(seen.episode.reason == "busy" for seen in group)
     if manager and (busy or telling.how_it_failed(group, events.COLLECTOR_FAILURE) == telling.TIMED_OUT):
         return _Verdict("It logged no exit, so it was frozen, overloaded or cut off from the network.", kind="frozen")
+    if any(seen.episode.reason == "dead" for seen in group):
+        doubt = "It logged no exit, so it was probably killed." if manager else "The MasterLog there would show why."
+        return _Verdict("Shared port found that it was not running.", doubt)
     if manager:
         return _Verdict(
             "It logged no exit.", "It may have been killed with its master; the system log would show that."

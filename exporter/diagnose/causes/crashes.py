@@ -17,10 +17,15 @@ from exporter.metrics import catalog
 def died(case: Case) -> Iterator[Finding]:
     for host in case.hosts:
         orphaned = [outage.stop.time for outage in host.outages if _is_inferred(outage)]
-        for outage in sorted(case.open_outages(host), key=lambda outage: outage.reason == "unknown"):
+        for outage in sorted(case.open_outages(host), key=_precedence):
             with_master = any(abs(outage.stop.time - time) <= GAP for time in orphaned)
             if not outage.asked and not with_master and case.is_open(outage):
                 yield _death(case, host, outage)
+
+
+def _precedence(outage: Outage) -> tuple[bool, bool]:
+    """Of daemons that went together, the one that does the host's work tells the story."""
+    return outage.reason == "unknown", outage.daemon not in ("collector", "schedd", "startd")
 
 
 def _death(case: Case, host: HostView, outage: Outage) -> Finding:
@@ -37,19 +42,24 @@ def _death(case: Case, host: HostView, outage: Outage) -> Finding:
     elif b"status 44" in outage.stop.text:
         cause, kind = "host_resources", "disk"
         doubt = "The file dprintf_failure.* beside the log says whether it was disk space, permissions or descriptors."
-    elif cause == "daemon_crashed" and not fatal:
-        doubt = f"These lines do not say why. The {outage.daemon}'s own log, or the machine's system log, may."
+    elif symptoms.was_killed(outage):
+        kind, doubt = "killed", "Only the machine's system log can say what killed it."
+    elif cause == "daemon_crashed":
+        kind = "died"
+        doubt = "" if fatal else "These lines do not say why. Its own log, or the machine's system log, may."
     return Finding(
         cause,
         telling.sentences(
             root,
             telling.how_it_died(case, host, outage),
-            f"It went together with {telling.daemons(each.daemon for each in others)}." if others else "",
+            f"It went together with {telling.daemons(each.daemon for each in others)}."
+            if others and not symptoms.went_with_master(outage)
+            else "",
             telling.what_came_after(case, host, outage),
             telling.claims_lost(seen),
         ),
         Reach.POOL if outage.daemon in ("collector", "negotiator") else Reach.DAEMON,
-        _is_looping(case, outage) or not (outage.back or host.runs(outage.daemon)),
+        symptoms.is_looping(case, outage) or not (outage.back or host.runs(outage.daemon)),
         seen,
         [*fatal, outage.stop, *filter(None, [outage.back])],
         [host],
@@ -71,12 +81,6 @@ def _gone_with(case: Case, host: HostView, outage: Outage) -> list[Outage]:
 
 def _is_shortage(episode: Episode) -> bool:
     return episode.kind == events.HOST_ERROR and episode.reason in SHORT_OF
-
-
-def _is_looping(case: Case, outage: Outage) -> bool:
-    if outage.count < 3:
-        return False
-    return case.now - outage.last_stop <= 2 * (outage.last_stop - outage.stop.time) / (outage.count - 1)
 
 
 def _is_inferred(outage: Outage) -> bool:
@@ -113,6 +117,7 @@ def master_vanished(case: Case) -> Iterator[Finding]:
                 [master.stop],
                 [host],
                 "The machine's system log may show what killed it.",
+                kind="killed",
                 host=host.name,
                 daemon="master",
             )

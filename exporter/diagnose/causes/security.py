@@ -22,10 +22,12 @@ def rejected(case: Case) -> Iterator[Finding]:
         servers = [seen for seen in group if seen.episode.rule not in _CLIENT_SIDE]
         seen = case.take([*servers, *clients, *(each for client in clients for each in _followed(case, client))])
         client = clients[0].host.name if clients else "".join(case.machines(servers)[:1])
-        server = servers[0].host.name if servers else "".join(case.machines(clients)[:1])
+        naming = [*clients, *(each for client in clients for each in _outcomes(client))]
+        asked = case.machines(each for each in naming if each.episode.peer.name) or case.machines(naming)
+        server = servers[0].host.name if servers else "".join(asked[:1])
         denied = group[0].episode.reason == "denied"
         cause = "not_authorized" if denied else "authentication_failed"
-        summary = _tell_server_side(case, servers, clients) if servers else _tell_client_side(case, clients)
+        summary = _tell_server_side(case, servers, clients) if servers else _tell_client_side(clients, asked)
         doubt = "" if servers else "The peer's own log (CollectorLog, SchedLog or StartLog) gives the reason."
         if denied or (servers and clients):
             summary += " The network is fine: the connections arrive."
@@ -55,6 +57,17 @@ def _followed(case: Case, client: Seen) -> list[Seen]:
     return case.on(host, rejection.first.time, rejection.last.time + 1, is_outcome)
 
 
+def _outcomes(client: Seen) -> list[Seen]:
+    """A rejection's own line seldom names the peer; the line on the request or update that failed by it does."""
+    host, rejection = client
+    kinds = (events.CLAIM_FAILURE, events.NEGOTIATION_FAILURE, events.COLLECTOR_CONTACT)
+    return [
+        Seen(host, each)
+        for each in host.episodes
+        if each.kind in kinds and each.daemon == rejection.daemon and 0 <= each.first.time - rejection.first.time <= 1
+    ]
+
+
 def _tell_server_side(case: Case, servers: list[Seen], clients: list[Seen]) -> str:
     who = listed(case.machines(servers)) or telling.names(clients) or "a client"
     if servers[0].episode.reason != "denied":
@@ -65,8 +78,8 @@ def _tell_server_side(case: Case, servers: list[Seen], clients: list[Seen]) -> s
     return f"{_who(servers)} denied {counted(total(servers), 'request')} from {who}.{lacking}"
 
 
-def _tell_client_side(case: Case, clients: list[Seen]) -> str:
-    peer, often = listed(case.machines(clients)) or "a peer", times(total(clients))
+def _tell_client_side(clients: list[Seen], asked: list[str]) -> str:
+    peer, often = listed(asked) or "a peer", times(total(clients))
     if clients[0].episode.reason == "denied":
         return f"{_who(clients)} reached {peer}, which denied {counted(total(clients), 'request')}."
     return f"{_who(clients)} failed {often} to authenticate to {peer}."

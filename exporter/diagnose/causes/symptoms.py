@@ -70,8 +70,26 @@ def _needs(episode: Episode, daemon: str) -> bool:
 def _is_beside(episode: Episode, daemon: str) -> bool:
     if episode.kind == events.SHARED_PORT_FAILURE:
         return episode.target in (daemon, "")
+    if episode.daemon == daemon and (episode.stage == "connect" or b"collector" in episode.first.peer):
+        return False  # it runs, and another does not answer
     # A schedd's shadows and a startd's starters lose their sockets with it; a daemon that wakes finds them closed.
     return episode.kind == events.SOCKET_ERROR and episode.daemon in (daemon, _CHILD.get(daemon))
+
+
+def is_looping(case: Case, outage: Outage) -> bool:
+    if outage.count < 3:
+        return False
+    return case.now - outage.last_stop <= 2 * (outage.last_stop - outage.stop.time) / (outage.count - 1)
+
+
+def was_killed(outage: Outage) -> bool:
+    """From outside, so that its own log cannot say why."""
+    return outage.reason == "unknown" or (outage.reason == "crash" and b"due to signal 9" in outage.stop.text)
+
+
+def went_with_master(outage: Outage) -> bool:
+    """All that shows its end is the banner of the next master."""
+    return outage.reason == "unknown" and b"STARTING UP" in outage.stop.text
 
 
 def is_lease(episode: Episode) -> bool:

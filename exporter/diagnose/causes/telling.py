@@ -8,7 +8,8 @@ from collections.abc import Iterable
 
 from exporter.classify import events
 from exporter.diagnose.case import Case, HostView, Seen, hosts_of, total
-from exporter.diagnose.journal import Outage
+from exporter.diagnose.causes import symptoms
+from exporter.diagnose.journal import UNDATED, Outage
 from exporter.diagnose.phrases import clock, counted, duration, listed, times
 
 REFUSED, CUT_OFF, TIMED_OUT, NO_ROUTE = "was refused", "was cut off without an answer", "timed out", "found no route"
@@ -26,7 +27,11 @@ def names(seen: Iterable[Seen]) -> str:
 
 
 def daemons(names: Iterable[str]) -> str:
-    return listed(f"the {name}" for name in names)
+    return listed(f"the {spoken(name)}" for name in names)
+
+
+def spoken(daemon: str) -> str:
+    return "shared port daemon" if daemon == "shared_port" else daemon
 
 
 def how_it_failed(seen: Iterable[Seen], kind: str = events.SOCKET_ERROR) -> str:
@@ -52,6 +57,12 @@ def attempts(seen: Iterable[Seen], kind: str) -> str:
 
 def how_it_died(case: Case, host: HostView, outage: Outage) -> str:
     when, text = clock(outage.stop.time, case.zone), outage.stop.text
+    again = f", and went down {times(outage.count)} in all" if outage.count > 1 else ""
+    if symptoms.went_with_master(outage):
+        return (
+            f"HTCondor on {host.name}, with {daemons([outage.daemon])}, ended some time before {when} and logged no "
+            f"exit{again}: it was killed as a whole, or the machine went down."
+        )
     if outage.reason == "hung":
         what = f"stopped responding, and its master killed it at {when}"
     elif outage.reason == "unknown":
@@ -63,10 +74,11 @@ def how_it_died(case: Case, host: HostView, outage: Outage) -> str:
         what = f"exited at {when} with status {int(found[1])}{_STATUS.get(int(found[1]), '')}"
     elif outage.stop.rule == "child-not-started":
         what = f"could not be launched at {when}"
+    elif outage.stop.rule in UNDATED:
+        what = f"crashed some time after its last line at {when}"
     else:
         what = f"{'gave up with a fatal error' if outage.stop.rule == 'fatal-error' else 'crashed'} at {when}"
-    again = f", and went down {times(outage.count)} in all" if outage.count > 1 else ""
-    return f"The {outage.daemon} on {host.name} {what}{again}."
+    return f"The {spoken(outage.daemon)} on {host.name} {what}{again}."
 
 
 def what_came_after(case: Case, host: HostView, outage: Outage) -> str:
