@@ -96,15 +96,15 @@ class LogStream:
                 number += 1 if start == end + 1 else count_lines(block, end, start)
             end = find(b"\n", hit)
             # Most lines differ from an earlier one in their stamp alone, and then need no parsing.
-            if seen := known(block[start + width : end]):
+            if width and (seen := known(block[start + width : end])):
                 stamp = block[start : start + width]
                 if stamp != last_stamp and (read := read_stamp(stamp, time)):
                     last_stamp, time = stamp, read
                 if stamp == last_stamp:
                     take(seen[0], seen[1], time, number, block[start:end])
                     continue
-            last_stamp, time = b"", self._parse(matcher, block, start, end, number, time) or time
-            width = self._stamp_width
+            time = self._parse(matcher, block, start, end, number, time) or time
+            last_stamp, width = b"", self._stamp_width
         if numbering:
             self.next_line = number + count_lines(block, end, len(block))
 
@@ -112,7 +112,9 @@ class LogStream:
         self, matcher: Matcher, block: bytes, start: int, end: int, number: int, previous: float
     ) -> float | None:
         """Classify any line. Returns its time, if it has a stamp and falls under a rule."""
-        text = block[start:end][: self.options.max_line]
+        text = block[start:end]
+        if is_long := end - start > MAX_TEXT:
+            text = text[: self.options.max_line]
         header = self._match_header(text)
         if header is None:
             if reading := matcher.read(text, headerless=True):
@@ -132,11 +134,13 @@ class LogStream:
         stamp, tagged_pid, shadow_pid = header.groups(b"")
         if (time := self.stamps.read(stamp, previous)) is None:
             return None
-        if reading.also or reading.has_secret or len(text) > MAX_TEXT or reading.rule.unterminated:
+        if reading.also or reading.has_secret or is_long or reading.rule.unterminated:
             self._take_all(reading, shadow_pid or tagged_pid, time, number, text)
             return time
         self._correlator.take(reading, shadow_pid or tagged_pid, time, number, text)
-        if not shadow_pid and len(text) == end - start and text.startswith(stamp):  # each shadow's prefix is new
+        if shadow_pid:  # each shadow's prefix is new, so there is no use in looking its lines up
+            self._stamp_width = 0
+        elif len(text) == end - start and text.startswith(stamp):
             self._stamp_width = len(stamp)
             matcher.remember_line(text[len(stamp) :], reading, tagged_pid)
         return time
