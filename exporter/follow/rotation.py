@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import errno
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
+from itertools import chain
 
 from exporter.follow.cursor import ANCHOR_BYTES, HEAD_BYTES, Cursor, digest
 from exporter.follow.discovery import Entry
@@ -46,8 +47,9 @@ class Matching:
     """Changes nothing; `run` gives the result."""
 
     def __init__(self, cursors: list[Cursor], entries: list[Entry], damaged: Mapping[str, OSError]) -> None:
-        self._cursors, self._free, self._damaged = cursors, list(entries), damaged
+        self._cursors, self._damaged = cursors, damaged
         self._by_name = {entry.file: entry for entry in entries}
+        self._free = dict(self._by_name)
         self._current = next((entry for entry in entries if not entry.name.rotated), None)
         self._match, self._files = Match(), ExitStack()
         self._open: dict[str, LogFile] = {}
@@ -62,7 +64,7 @@ class Matching:
                     self._claim(cursor, self._same_content)
             for cursor in order:
                 self._claim(cursor, self._same_content)
-            for entry in self._free:
+            for entry in self._free.values():
                 try:
                     self._sort_out(entry)
                 except OSError as error:
@@ -70,7 +72,7 @@ class Matching:
                     # In a known log it may continue any cursor, so it waits. In a new one, its size is history's end.
                     if not self._cursors and not entry.file.endswith(".gz"):
                         self._match.new.append(entry)
-        for entry in self._free:
+        for entry in self._free.values():
             if entry.file.endswith(".gz") and entry.file.removesuffix(".gz") in self._by_name:
                 self._match.errors.pop(entry.file, None)  # gzip is still writing it
         return self._match
@@ -78,9 +80,7 @@ class Matching:
     def _claim(self, cursor: Cursor, fits: Callable[[Cursor, Entry], bool]) -> None:
         if cursor in self._match.continued:
             return
-        # A rotated file never gets the current name back.
-        candidates = [entry for entry in self._free if entry.name.rotated or not cursor.rotated]
-        for entry in sorted(candidates, key=lambda entry: entry.file != cursor.file):
+        for entry in self._candidates(cursor):
             try:
                 if not fits(cursor, entry):
                     continue
@@ -93,8 +93,15 @@ class Matching:
                 if not cursor.file_id or cursor.file_id != entry.file_id or cursor.gone_at:
                     continue
             self._match.continued[cursor] = entry
-            self._free.remove(entry)
+            del self._free[entry.file]
             return
+
+    def _candidates(self, cursor: Cursor) -> Iterator[Entry]:
+        """The file of the same name first, as it is nearly always the one."""
+        same = [self._free[cursor.file]] if cursor.file in self._free else []
+        others = (entry for entry in self._free.values() if entry.file != cursor.file)
+        # A rotated file never gets the current name back.
+        return (entry for entry in chain(same, others) if entry.name.rotated or not cursor.rotated)
 
     def _same_file(self, cursor: Cursor, entry: Entry) -> bool:
         if cursor.file_id != entry.file_id or (not cursor.file_id and cursor.file != entry.file):

@@ -26,7 +26,9 @@ from exporter.pipeline.roster import Roster
 from exporter.pipeline.saver import Saver
 from exporter.pipeline.supervisor import Supervisor
 
-_BREATH = 0.04  # between two turns that notifications ask for, so that a busy log is read in blocks
+# Between two turns that notifications ask for, so that a busy log is read in blocks. The more that a turn costs, as
+# with hundreds of slots' logs, the longer the breath.
+_BREATH, _LONGEST_BREATH, _BREATH_TO_WORK = 0.04, 0.25, 10
 log = logging.getLogger(__name__)
 
 
@@ -196,9 +198,11 @@ class Live:
             self._save(self._clock(), last=True)
             return False
         self._wake.clear()
+        began = time.thread_time()
         if (wait := self.turn()) > 0:
-            time.sleep(min(wait, _BREATH))
-            self._wake.wait(max(0.0, wait - _BREATH))
+            breath = min(wait, _LONGEST_BREATH, max(_BREATH, _BREATH_TO_WORK * (time.thread_time() - began)))
+            time.sleep(breath)
+            self._wake.wait(wait - breath)
         return True
 
     def _discover(self, now: float) -> None:

@@ -125,7 +125,7 @@ class Following(RuleBasedStateMachine):
         writer = self.writers[name]
         log = writer.log
         writer.finish_line()
-        if writer.rest and writer.rotated_at > writer.rest_by - 10:  # no failure is so long as to span three files
+        if how in ("stamped", "packed"):  # or a later `.old` could begin at the same time, and pass for the older
             writer.finish()
         target = {"stamped": log.stamped_name(), "packed": log.stamped_name(), "truncated": log.path}.get(how, log.old)
         if target in writer.unsaved:
@@ -137,7 +137,7 @@ class Following(RuleBasedStateMachine):
             log.truncate()
         elif how == "copied":
             log.copy()
-            self.step(midway)
+            self.step(midway and writer.rotations == 1)  # after an unseen rename, equal content is taken as it is
             log.truncate()
         elif how == "inode":
             log.rotate_reusing_inode()
