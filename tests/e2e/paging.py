@@ -14,6 +14,7 @@ from tests.e2e import drill as plan
 from tests.e2e import machine, report, tree
 from tests.e2e.drill import CLEAR_WITHIN, HEALTHY, MISHAPS, OUTAGE, OUTAGES, PAGE, PAGE_WITHIN, WATCH
 from tests.e2e.monitor import INTERVAL
+from tests.e2e.pool import DAEMONS
 from tests.support import need
 
 every_outage = pytest.mark.parametrize("name", OUTAGES)
@@ -26,19 +27,18 @@ def drill(request, tmp_path_factory):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     need("prometheus", "prometheus")
     need("prometheus-alertmanager", "prometheus-alertmanager")
-    work, passed = tmp_path_factory.mktemp("e2e"), False
+    work = tmp_path_factory.mktemp("e2e")
     print(f"\nThe drill takes about {WATCH // 60 + 2} minutes. Its logs are in {work}", flush=True)
     try:
         with plan.run(work) as played:
             print(f"\n{report.summary(played)}\n", flush=True)
             failed_before = request.session.testsfailed
             yield played
-            passed = request.session.testsfailed == failed_before
-            if not passed or request.config.get_verbosity() > 0:
-                print(f"\n{report.stories(played)}", flush=True)
-    finally:
-        if not passed:
-            print(f"\n{report.log_ends(work)}\nAll logs are in {work}", flush=True)
+            if request.session.testsfailed > failed_before or request.config.get_verbosity() > 0:
+                print(f"\n{report.stories(played)}\nAll logs are in {work}", flush=True)
+    except Exception:
+        print(f"\n{report.log_ends(work)}", flush=True)
+        raise
 
 
 def values(drill, function, metric, **labels):
@@ -96,6 +96,8 @@ def test_only_the_host_that_was_cut_off_is_warned_of(drill, name, host):
     raised = [labels for labels, _ in drill.ever("max", "ALERTS", pool=name)]
     assert expected in {(labels["alertname"], labels.get("host")) for labels in raised}
     sent = [(notice.labels["alertname"], notice.labels.get("host")) for notice in drill.notices(name, "tickets")]
+    if host == "ap":  # the negotiator cannot reach its schedd either, and rightly says so
+        sent = [each for each in sent if each[0] != "HTCondorNegotiationFailing"]
     # The warning takes up to 22 minutes, so only a long drill must have got it.
     assert sent == [expected] or (not sent and WATCH < 22 * 60)
 
@@ -143,6 +145,11 @@ def test_only_the_frozen_collector_has_a_stale_heartbeat(drill):
     assert max(frozen["cm", "master"], frozen["cm", "shared_port"]) < fresh, frozen
     assert {("cm", "collector"), ("ap", "schedd"), ("ep", "startd"), ("ep", "master")} <= idle.keys()
     assert max(idle.values()) < fresh, idle
+
+
+def test_no_exporter_complains(drill):
+    logs = [pool.home(host) / "exporter.out" for pool in drill.pools.values() for host in DAEMONS]
+    assert [f"{log}: {line}" for log in logs for line in log.read_text().splitlines() if " INFO " not in line] == []
 
 
 def test_every_rule_evaluates(drill):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tests.e2e.drill import PAGE, Drill
 
-_LOG_LINES = 6
+_LOG_LINES = 4
 
 
 def summary(drill: Drill) -> str:
@@ -33,7 +33,7 @@ def stories(drill: Drill) -> str:
 
 
 def log_ends(work: Path) -> str:
-    """Needs no monitor, so it also serves a drill that did not start."""
+    """For a drill that broke off, when there is no monitor to ask."""
     lines = []
     patterns = ("*/*.out", "*/*/*.out", "*/*/log/MasterLog")
     for log in sorted(log for pattern in patterns for log in work.glob(pattern) if log.stat().st_size):
