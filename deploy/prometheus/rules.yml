@@ -26,12 +26,12 @@ groups:
       # ---- What the managers' own logs say. A manager is a host with a collector's log.
 
       # A daemon touches its log every 60 s. Both tests are needed: a wrong clock fools the first, a new series the
-      # second. Threshold: 260 s, the most that still pages for a frozen collector within 5 minutes.
+      # second. Threshold: 4m29s, the most that still pages for a frozen collector within 5 minutes.
       - record: daemon:htcondor_silent:seconds
         expr: |
           max by (pool, installation, instance, host, daemon) (
             abs(time() - htcondor_log_daemon_heartbeat_timestamp_seconds) > 260
-            and changes(htcondor_log_daemon_heartbeat_timestamp_seconds[4m20s]) == 0
+            and changes(htcondor_log_daemon_heartbeat_timestamp_seconds[4m29s]) == 0
             and htcondor_log_daemon_up == 1
             unless on (pool, instance) (htcondor_log_exporter_healthy == 0 or instance:htcondor_exporter:down)
           )
@@ -195,7 +195,10 @@ groups:
               last_over_time(htcondor_log_daemon_up{daemon=~"master|startd|schedd|negotiator"}[5m]) == 1
               unless on (pool, installation, host, daemon) (
                 daemon:htcondor_silent:seconds
-                or (last_over_time(daemon:htcondor_silent:seconds[5m]) unless on (pool, instance) htcondor_log_daemon_up)
+                or (
+                  last_over_time(daemon:htcondor_silent:seconds[5m])
+                  unless on (pool, instance) htcondor_log_exporter_ready == 1
+                )
               )
             )
             or host:htcondor_cut_off:seconds
@@ -347,10 +350,15 @@ groups:
         expr: present_over_time(pool:htcondor_outage:suspected[12m])
 
       # Also a restart of the collector that is too short to be suspected: every daemon has to connect again.
+      # Threshold: 480 s.
       - record: pool:htcondor_collector:disturbed
         expr: |
           group by (pool, installation) (
-            pool:htcondor_outage:recent or changes(htcondor_log_daemon_start_time_seconds{daemon="collector"}[8m]) > 0
+            pool:htcondor_outage:recent
+            or (
+              time() - htcondor_log_daemon_start_time_seconds{daemon="collector"} < 480
+              and changes(htcondor_log_daemon_start_time_seconds{daemon="collector"}[20m]) > 0
+            )
           )
 
       - record: manager:htcondor_outage:recent
@@ -399,10 +407,8 @@ groups:
       - record: instance:htcondor:switched_off
         expr: |
           (
-            group by (pool, instance) (htcondor_log_daemon_up == 0)
-            unless on (pool, instance) (
-              htcondor_log_daemon_up{daemon!~"master|shared_port"} == 1 or htcondor_log_daemon_failed == 1
-            )
+            max by (pool, instance) (htcondor_log_daemon_up{daemon!~"master|shared_port"}) == 0
+            unless on (pool, instance) htcondor_log_daemon_failed{daemon!="shared_port"} == 1
           )
           or (instance:htcondor:switched_off and on (pool, instance) instance:htcondor_exporter:down)
 
@@ -456,7 +462,7 @@ groups:
 
       # When the master and all its daemons are silent, the machine is off and only its logs remain.
       - alert: HTCondorDaemonHung
-        # Threshold: silent for 260 s and then 5m more, or killed by its master for hanging.
+        # Threshold: silent for 4m29s and then 5m more, or killed by its master for hanging.
         expr: |
           group by (pool, installation, host, daemon) (
             (

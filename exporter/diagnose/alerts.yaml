@@ -81,7 +81,7 @@ HTCondorClaimsFailing:
     For 10 minutes, over a quarter of the claims that this daemon saw have failed for reasons other than policy, or
     over three quarters for any reason. Jobs are matched, and then stay idle or start again.
   confirm:
-    - On the access point, `condor_q -idle -af:j NumJobMatches NumShadowStarts` shows jobs that were matched many times.
+    - On the access point, `condor_q -allusers -idle -af:j NumJobMatches NumShadowStarts` shows jobs that were matched many times.
     - "`condor_q -better-analyze JOB` shows that machines do match."
     - "`htcondor-log-exporter diagnose` on HOST names the peers and the stage that fails."
   causes: [startd_unreachable, loopback_advertised, activation_timeout, lease_expired]
@@ -121,7 +121,7 @@ HTCondorSocketErrorsHigh:
     collector explains them.
   confirm:
     - "`htcondor-log-exporter diagnose` on HOST names the peers."
-    - "`condor_ping -address '<PEER:9618>' READ` on HOST tests one of them."
+    - "`condor_ping -type MASTER -name PEER READ` on HOST tests one of them."
   causes: [startd_unreachable, daemon_stalled, unexplained]
   fix:
     - With many different peers, look at HOST itself. `ip -s link` shows a bad link, and `dmesg` a full conntrack table.

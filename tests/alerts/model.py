@@ -137,7 +137,7 @@ class Pool:
     def _daemon_series(self, host, daemon, end):
         """Each as a name, labels, and its value as a function of time. None is no sample."""
         stops = self._spans["stopped", host, daemon]
-        starts = [-86400, *(back for _, back in stops)]
+        starts = sorted([-86400, *(back for _, back in stops + self._spans["unplugged", host])])
         thaws = [back for _, back in self._spans["frozen", host, daemon]]
         touches = [time for time in self.updates(host, end, TOUCH) if self._works(host, daemon, time)]
         beats = sorted([*starts, *thaws, *touches, *(start for start, _ in stops)])

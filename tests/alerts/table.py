@@ -6,13 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.alerts.model import DROPPED, Pool, Setup
-from tests.alerts.promtool import MINUTE, PAGE, RULES, Scrapes, evaluate
+from tests.alerts.model import DROPPED, HOLD, Pool, Setup
+from tests.alerts.promtool import MINUTE, PAGE, RULES, STEP, Scrapes, evaluate
 
 FAULT = 11 * MINUTE  # late enough for `offset`, and for the timers to be at any phase
 CURE = FAULT + 19 * MINUTE
 END = CURE + 24 * MINUTE  # a warning that was only held back would show by then
 BLIP = FAULT + 3 * MINUTE
+SILENT_RECOVERY = HOLD + 2 * STEP  # where no log shows it: the last failure expires, is scraped and is evaluated
 
 # With these phases the timers run out just after the fault, just before it, and just before the cure.
 SETUPS = (
@@ -35,6 +36,7 @@ def _where(**wanted):
 class Row(NamedTuple):
     inject: Callable
     page_within: int | None = None  # None: no page
+    clears_within: int = 6 * MINUTE
     warns: tuple[str, ...] = ()  # every warning that must fire; no other may
     blames: tuple[str, ...] = ()  # the hosts that those name
     setups: tuple[Setup, ...] = SETUPS
@@ -109,15 +111,15 @@ def manager_and_its_exporter_stopped(pool):
     symptoms(pool, FAULT, CURE)
 
 
-@row(page_within=12 * MINUTE, setups=_where(workers=True))
+@row(page_within=12 * MINUTE, clears_within=SILENT_RECOVERY, setups=_where(workers=True))
 def unwatched_manager_stopped(pool):
     pool.unwatched.add("cm")
-    pool.stop("cm", FAULT, CURE - 45)  # its hosts' last word holds for 330 s
+    pool.stop("cm", FAULT, CURE)
 
 
-@row(page_within=12 * MINUTE, setups=_where(workers=True))
+@row(page_within=12 * MINUTE, clears_within=SILENT_RECOVERY, setups=_where(workers=True))
 def firewall_refuses_most_hosts(pool):
-    pool.block(pool.others[: len(pool.others) // 2 + 1], FAULT, CURE - 45)
+    pool.block(pool.others[: len(pool.others) // 2 + 1], FAULT, CURE)
 
 
 @row(page_within=12 * MINUTE)
@@ -130,6 +132,7 @@ def shared_port_dead(pool):
 )
 def manager_loses_power(pool):
     pool.unplug("cm", FAULT, CURE)
+    symptoms(pool, FAULT, CURE)
 
 
 @row(page_within=5 * MINUTE)
@@ -140,9 +143,9 @@ def exporters_restart_during_outage(pool):
         pool.kill_exporter(host, FAULT + 14 * MINUTE, FAULT + 15 * MINUTE)
 
 
-@row(page_within=12 * MINUTE, setups=_where(workers=True))
+@row(page_within=12 * MINUTE, clears_within=SILENT_RECOVERY, setups=_where(workers=True))
 def exporters_and_manager_restart_behind_firewall(pool):
-    pool.block(pool.others, FAULT, CURE - 45)
+    pool.block(pool.others, FAULT, CURE)
     pool.stop("cm", FAULT + 12 * MINUTE, FAULT + 13 * MINUTE)
     for host in pool.hosts:
         pool.kill_exporter(host, FAULT + 14 * MINUTE, FAULT + 16 * MINUTE)
@@ -175,6 +178,7 @@ def manager_reboots(pool):
 @row()
 def manager_is_reset(pool):
     pool.unplug("cm", FAULT, BLIP)
+    symptoms(pool, FAULT, BLIP)
 
 
 @row()

@@ -14,7 +14,7 @@ def check(row, played):
         if row.page_within:
             assert [each.name for each in spells] == [PAGE], setup
             assert FAULT < spells[0].start <= FAULT + row.page_within, setup
-            assert CURE - MINUTE < (spells[0].end or END) <= CURE + 6 * MINUTE, setup
+            assert CURE <= (spells[0].end or END) <= CURE + row.clears_within, setup
             continue
         assert {each.name for each in spells} == set(row.warns), setup
         assert len({str(each.labels) for each in spells}) == len(spells), f"an alert came twice on {setup}"
