@@ -18,6 +18,7 @@ MANY = "several machines"
 _CONTACT_GAP = 150.0
 _LONGEST_BACK_OFF = 3600.0 + GAP  # of a master that restarts a crashing daemon
 _BURST = 20.0  # events that all come within this time show no rhythm
+_MAX_REPEATS = 20  # of one outage, whose times are kept
 _MAX_PEERS = 24  # with an episode of their own at one time, for one kind of event
 _FAILURES = frozenset({*events.LABEL_VALUES, events.STALE_AD, events.PEER_FAILURE})
 _SUCCESSES = frozenset({events.CLAIM, events.COLLECTOR_CONTACT})
@@ -89,6 +90,7 @@ class Outage:
     witnesses: list[str]  # of the last stop
     count: int = 1
     back: Event | None = None
+    earlier: list[tuple[float, ...]] = field(default_factory=list)  # stop and start, of the latest repeats but one
 
     @property
     def daemon(self) -> str:
@@ -235,6 +237,8 @@ class Journal:
                 outage.stop = event
         elif outage and outage.is_repeated_by(event):
             outage.count += 1
+            restarted = outage.back.time if outage.back else event.time
+            outage.earlier = [*outage.earlier[1 - _MAX_REPEATS :], (outage.last_stop, restarted)]
             outage.last_stop, outage.witnesses, outage.back = event.time, [witness], None
         else:
             self.state.outages = [*self.state.outages[-self._limit // 2 :], Outage(event, event.time, [witness])]

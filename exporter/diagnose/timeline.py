@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from exporter.classify import events
 from exporter.diagnose.case import HostView
-from exporter.diagnose.phrases import counted
+from exporter.diagnose.phrases import counted, times
 
 _MAX_ROWS, _MAX_BARS = 80, 60
 _TICKS = 4
@@ -37,11 +37,14 @@ def timeline(hosts: list[HostView], began: float, now: float) -> Timeline | None
     for host in hosts:
         for outage in host.outages:
             back = outage.back.time if outage.back else outage.last_stop if host.runs(outage.daemon) else now
-            label = f"down ({outage.reason})" + (f", {outage.count} times" if outage.count > 1 else "")
             bars = rows.setdefault((host.name, outage.daemon), [])
-            bars.append(Bar("stopped" if outage.asked else "died", outage.stop.time, back, label))
-            if outage.back:
-                bars.append(Bar("restart", back, back, f"restart ({outage.reason})"))
+            style, label = "stopped" if outage.asked else "died", f"down ({outage.reason})"
+            downs = [*outage.earlier, (outage.last_stop if outage.earlier else outage.stop.time, back)]
+            if forgotten := outage.count - len(downs):
+                bars.append(Bar(style, outage.stop.time, downs[0][0], f"{label}, {times(forgotten)}"))
+            bars += (Bar(style, stop, start, label) for stop, start in downs)
+            restarts = downs if outage.back else downs[:-1]
+            bars += (Bar("restart", start, start, f"restart ({outage.reason})") for _, start in restarts)
         for episode in host.episodes:
             if episode.is_failure and episode.kind != events.PEER_FAILURE:
                 label = f"{counted(episode.count, episode.kind.replace('_', ' '))} ({', '.join(episode.first.labels)})"

@@ -1,8 +1,12 @@
 """Faults seen from one side only, or cut off in the middle: a finding claims what the lines show, and no more."""
 
+import json
+from datetime import datetime
+
 import pytest
 
-from tests.diagnose.support import AP, EP, REFUSED, START, at, died, every, failed_update, findings, started
+from tests.diagnose.support import AP, EP, REFUSED, START, at, died, every, failed_update, findings, report, started
+from tests.support import RECORDINGS
 
 GOT_ADS = "Got ads: 5 public and 2 private"
 OLD_SESSION = (
@@ -161,3 +165,44 @@ def test_a_denied_client_names_the_peer_from_its_failed_request(tmp_path):
     request = f"Failed to send REQUEST_CLAIM to startd slot1@ep.example.org {EP} for bob: SECMAN:2010:{denied}"
     (finding,) = findings(tmp_path, {"ap/SchedLog": every(10, 0, 50, f"SECMAN: FAILED: {denied}", request)})
     assert "reached ep.example.org, which denied 5 requests" in finding["summary"]
+
+
+@pytest.mark.parametrize(("often", "causes"), [(1, []), (4, ["unexplained"])])
+def test_a_handshake_that_timed_out_is_no_bad_credential(often, causes, tmp_path):
+    stack = "AUTHENTICATE:1006:exceeded 1741608000 deadline during authentication"
+    client = (
+        "condor_read(): timeout reading 5 bytes from negotiator cm.example.org.",
+        "SECMAN: required authentication with negotiator cm.example.org failed, so aborting command RESCHEDULE.",
+        f"Failed to send RESCHEDULE to negotiator cm.example.org: {stack}",
+    )
+    server = f"DC_AUTHENTICATE: required authentication of 192.0.2.20 failed: {stack}"
+    logs = {"ap/SchedLog": every(60, 0, 60 * often, *client), "cm/NegotiatorLog": every(60, 0, 60 * often, server)}
+    assert [each["cause"] for each in findings(tmp_path, logs)] == causes
+
+
+@pytest.mark.parametrize("name", ["second-collector-dead", "stock-second-collector-dead", "stock-flock-target-down"])
+def test_a_dead_spare_is_no_outage_wherever_the_logs_end(name):
+    times = [
+        datetime.fromisoformat(mark["time"]) for mark in json.loads((RECORDINGS / name / "timeline.json").read_text())
+    ]
+    for seconds in (20, 55, 72, 154):
+        found = report(RECORDINGS / name, until=times[0].timestamp() + seconds).findings
+        assert {each.cause for each in found} <= {"backup_collector_down"}, seconds
+    assert found
+
+
+def test_a_negotiator_whose_next_cycle_is_not_due_proves_nothing_either_way(tmp_path):
+    logs = {f"{host}/MasterLog": at(610, *failed_update()) for host in ("ap", "ep")}
+    (finding,) = findings(tmp_path, logs | manager_that_answers_until(600))
+    assert finding["cause"] == "collector_down" and "negotiator" not in finding["summary"]
+
+
+def test_a_dead_schedd_is_not_taken_for_one_that_hangs_up(tmp_path):
+    hung_up = (
+        "condor_read(): Socket closed abnormally when trying to read 5 bytes from schedd bob@example.org, errno=104",
+        f"Failed to send NEGOTIATE command to bob@example.org ({AP})",
+        "Error: Ignoring submitter for this cycle",
+    )
+    logs = {"cm/NegotiatorLog": at(5, *hung_up), "ap/SharedPortLog": at(5, not_handed_to("schedd_9_1a2b"))}
+    (finding,) = findings(tmp_path, logs)
+    assert "not running" in finding["summary"] and "FLOCK_TO" not in steps(finding)

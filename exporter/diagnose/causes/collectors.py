@@ -38,7 +38,7 @@ def answered_meanwhile(case: Case, start: float, end: float, hosts: list[HostVie
         and start < each.last.time
         and (hosts is None or host in hosts)
         # A short stop can fall between two cycles.
-        and (end - start > _CYCLES or start < each.first.time or each.last.time < end)
+        and (end - start > min(_CYCLES, each.pause + 1) or start < each.first.time or each.last.time < end)
         for host, each in case.all(events.COLLECTOR_CONTACT)
     )
 
@@ -79,7 +79,7 @@ def _explain(case: Case, group: list[Seen], name: str) -> Finding:
         followed = symptoms.of_silent_collector(case, manager, start - 60, end + symptoms.AFTERMATH)
         if manager and telling.how_it_failed(group, events.COLLECTOR_FAILURE) == telling.TIMED_OUT:
             followed += case.on(manager, start, end + GAP, _is_collector_waking)
-        lost = case.on(manager, start - _UNNOTICED, end, _lost_touch) if manager else []
+        lost = case.on(manager, start - _UNNOTICED, end + GAP, _lost_touch) if manager else []
         followed += lost if _is_most(len(case.machines(lost)), len(case.hosts) - 1) else []
         verdict = _judge(case, group, manager, followed)
     if attempts := telling.attempts(group, events.COLLECTOR_FAILURE):
@@ -137,17 +137,24 @@ def _judge(case: Case, group: list[Seen], manager: HostView | None, followed: li
     most = _is_most(max(len(failing.intersection(others)), len(lost)), len(others))
     from_afar = manager not in failing and not any(seen.episode.rule == QUERY_FAILED for seen in group)
     # An answer before the first failure says little, unless few hosts fail and the next cycle is not due yet.
-    silent_since = _negotiator_silent_since(case, start, patient=not most)
-    if from_afar and not silent_since and answered_meanwhile(case, start - _CYCLES, end + _CYCLES):
+    answer = _last_answer(case)
+    outdated = bool(answer and answer.last.time <= start)
+    overdue = answer and outdated and case.now - answer.last.time > (1.5 * answer.pause or _CYCLES)
+    if (
+        from_afar
+        and not overdue
+        and not (outdated and most)
+        and answered_meanwhile(case, start - _CYCLES, end + _CYCLES)
+    ):
         if most:
             text = "It runs and answers its negotiator, but most hosts do not get through."
             return _Verdict(f"{text} Suspect a firewall, the network or shared port on the manager.", kind="blocked")
         text = "It answered its negotiator meanwhile, so the fault is on the way between them."
         return _Verdict(text, "", "", "host_cut_off", Reach.DAEMON)
-    if from_afar and silent_since and manager:
+    if from_afar and answer and overdue and manager:
         return _Verdict(
             f"It logged no exit, and its negotiator has logged no answer or failure since "
-            f"{clock(silent_since, case.zone)}.",
+            f"{clock(answer.last.time, case.zone)}.",
             "So HTCondor there may have been killed, or the machine gone down, unless its logs were copied earlier.",
             reach=Reach.POOL if total(group) > 1 else Reach.LITTLE,
         )
@@ -164,13 +171,9 @@ def _judge(case: Case, group: list[Seen], manager: HostView | None, followed: li
     return _silent(case, group, manager)
 
 
-def _negotiator_silent_since(case: Case, start: float, *, patient: bool) -> float:
-    """The time of the last answer that a negotiator got, if that was before `start`; else 0."""
+def _last_answer(case: Case) -> Episode | None:
     answers = (each for _, each in case.all(events.COLLECTOR_CONTACT) if each.rule == "query-answered")
-    latest = max(answers, key=lambda each: each.last.time, default=None)
-    if latest is None or latest.last.time > start:
-        return 0.0
-    return 0.0 if patient and case.now - latest.last.time <= (2 * latest.pause or _CYCLES) else latest.last.time
+    return max(answers, key=lambda each: each.last.time, default=None)
 
 
 def _silent(case: Case, group: list[Seen], manager: HostView | None) -> _Verdict:
@@ -206,7 +209,13 @@ def _why_spare(case: Case, group: list[Seen], name: str) -> str:
         return "It is not one of this pool's collectors."
     if name and {collector for _, collector, role in known if role == "pool"} - {key[1] for key in failed}:
         return "Another of the pool's collectors has not failed, so the pool can go on."
-    masters_fine = all(host.runs("master") for host in failing) and end - start > _UPDATE_INTERVAL
-    if masters_fine and all(seen.episode.daemon in FLOCKING for seen in group):
+    managers = [host for host in case.hosts if host.runs("collector")]
+    flocks = all(host.runs("master") for host in failing) and all(seen.episode.daemon in FLOCKING for seen in group)
+    if managers and not _manager(case, group) and answered_meanwhile(case, start - _CYCLES, end + _CYCLES):
+        # Under an alias, the manager's own name is not among the hosts either.
+        another_host = any(case.host_of(seen.episode.peer) for seen in group)
+        if another_host or (flocks and total(group) > 1):
+            return f"The negotiator kept getting its ads, and the collector on {managers[0].name} runs."
+    if flocks and end - start > _UPDATE_INTERVAL:
         return "The master beside it had no such trouble, so this is a flocking target or a view server."
     return ""

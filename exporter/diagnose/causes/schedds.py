@@ -54,6 +54,8 @@ def _explain(case: Case, group: list[Seen]) -> Finding:
         doubt = f"The system log on {at[0].name} may show what killed them."
     elif any(each.episode.rule == "negotiator-unknown" for each in asked):
         verdict, kind = "The schedd does not know this negotiator: its pool is not in FLOCK_TO.", "hangs_up"
+    elif any(each.episode.reason == "dead" for each in asked):
+        verdict = "Shared port there found that it was not running."
     elif how == telling.CUT_OFF:
         doubt, kind = _HANGS_UP, "hangs_up"
     elif not at:

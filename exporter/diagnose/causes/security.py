@@ -13,6 +13,8 @@ from exporter.diagnose.journal import Episode
 from exporter.diagnose.phrases import counted, listed, times
 
 _CLIENT_SIDE = ("not-authenticated", "denied-by-server", "error-stack", "error-stack-continued", "command-failed")
+_DEADLINE = b"AUTHENTICATE:1006"
+_READ_TIMED_OUT = ("read", "timeout")
 _LEVEL = re.compile(rb"access level ([A-Z_]{1,24})\b")
 
 
@@ -21,6 +23,10 @@ def rejected(case: Case) -> Iterator[Finding]:
         clients = [seen for seen in group if seen.episode.rule in _CLIENT_SIDE]
         servers = [seen for seen in group if seen.episode.rule not in _CLIENT_SIDE]
         seen = case.take([*servers, *clients, *(each for client in clients for each in _followed(case, client))])
+        timed_out = all(map(_timed_out, group))
+        lone = total(clients) <= 1 and total(servers) <= 1
+        if timed_out and lone and all(each.daemon in ("schedd", "negotiator") for _, each in group):
+            continue  # now and then these two call each other at once, and each waits for the other
         client = clients[0].host.name if clients else "".join(case.machines(servers)[:1])
         naming = [*clients, *(each for client in clients for each in _outcomes(client))]
         asked = case.machines(each for each in naming if each.episode.peer.name) or case.machines(naming)
@@ -29,7 +35,9 @@ def rejected(case: Case) -> Iterator[Finding]:
         cause = "not_authorized" if denied else "authentication_failed"
         summary = _tell_server_side(case, servers, clients) if servers else _tell_client_side(clients, asked)
         doubt = "" if servers else "The peer's own log (CollectorLog, SchedLog or StartLog) gives the reason."
-        if denied or (servers and clients):
+        if timed_out:
+            cause, doubt = "unexplained", "The handshakes timed out, so the credentials may well be fine."
+        elif denied or (servers and clients):
             summary += " The network is fine: the connections arrive."
         elif clients and sum(each.count for _, each in seen if each.stage == "write") >= total(clients):
             cause, doubt = "unexplained", "The peer had closed the connection, so the credentials may well be fine."
@@ -44,6 +52,16 @@ def rejected(case: Case) -> Iterator[Finding]:
             daemon=group[0].episode.daemon,
             peer=client if denied else server,
         )
+
+
+def _timed_out(seen: Seen) -> bool:
+    """Whether these failures to authenticate were only a peer that was too slow."""
+    host, failure = seen
+    if failure.reason != "authentication":
+        return False
+    reads = (each for each in host.episodes if each.daemon == failure.daemon and each.first.labels == _READ_TIMED_OUT)
+    waits = sum(each.count for each in reads if each.overlaps(failure.first.time - 1, failure.last.time))
+    return waits >= failure.count or all(_DEADLINE in line.text for line in (failure.first, failure.last))
 
 
 def _followed(case: Case, client: Seen) -> list[Seen]:

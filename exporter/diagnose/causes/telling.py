@@ -57,7 +57,8 @@ def attempts(seen: Iterable[Seen], kind: str) -> str:
 
 def how_it_died(case: Case, host: HostView, outage: Outage) -> str:
     when, text = clock(outage.stop.time, case.zone), outage.stop.text
-    again = f", and went down {times(outage.count)} in all" if outage.count > 1 else ""
+    again = f", and went down {times(outage.count)} in all, last at {clock(outage.last_stop, case.zone)}"
+    again = again if outage.count > 1 else ""
     if symptoms.went_with_master(outage):
         return (
             f"HTCondor on {host.name}, with {daemons([outage.daemon])}, ended some time before {when} and logged no "
