@@ -9,12 +9,12 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from exporter import __version__
 from exporter.classify.scanner import engine_name
 from exporter.config.settings import Settings
 from exporter.follow.reader import Handles
-from exporter.follow.wakeups import Wakeups
 from exporter.metrics import catalog
 from exporter.metrics.exposition import Part, render
 from exporter.metrics.series import Samples
@@ -25,6 +25,9 @@ from exporter.pipeline.resolver import Resolver
 from exporter.pipeline.roster import Roster
 from exporter.pipeline.saver import Saver
 from exporter.pipeline.supervisor import Supervisor
+
+if TYPE_CHECKING:
+    from exporter.follow.wakeups import Wakeups
 
 # Between two turns that notifications ask for, so that a busy log is read in blocks. The more that a turn costs, as
 # with hundreds of slots' logs, the longer the breath.
@@ -67,7 +70,6 @@ class Live:
         return self.roster.shared.settings
 
     def start(self) -> None:
-        self._wakeups = Wakeups(self.notify)
         self.supervisor.start(self._turn_and_wait)
 
     def stop(self) -> None:
@@ -199,7 +201,10 @@ class Live:
             return False
         self._wake.clear()
         began = time.thread_time()
-        if (wait := self.turn()) > 0:
+        wait = self.turn()
+        if self.ready and not self._wakeups:
+            self._begin_watching()
+        elif wait > 0:
             breath = min(wait, _LONGEST_BREATH, max(_BREATH, _BREATH_TO_WORK * (time.thread_time() - began)))
             time.sleep(breath)
             self._wake.wait(wait - breath)
@@ -211,6 +216,17 @@ class Live:
         if self.roster.discover(now):
             self._saver.note_change(now, urgent=False)
         self.probe.tick(self.settings, self.published, now)
+        self._watch()
+
+    def _begin_watching(self) -> None:
+        """Not before it is ready, which would only come later for it."""
+        from exporter.follow.wakeups import MAX_WATCHES, Wakeups
+
+        self._wakeups = Wakeups(self.notify)
+        self._woken.update(list(self.roster.by_folder)[:MAX_WATCHES])  # for what was written before the watches began
+        self._watch()
+
+    def _watch(self) -> None:
         if self._wakeups:
             self.supervisor.run(self._wakeups, partial(self._wakeups.watch, self.roster.by_folder))
 

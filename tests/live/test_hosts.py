@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from pathlib import Path
+import sys
 
 import pytest
 
@@ -70,7 +70,7 @@ def test_a_host_that_is_gone_for_good_expires(rig, restart):
     assert restart or rig.value("exporter_read_bytes") == read
 
 
-@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="needs /proc")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 def test_many_hosts_take_few_descriptors_and_give_them_back(rig, monkeypatch):
     monkeypatch.setattr(system, "descriptor_limit", lambda: 64)
     before = len(os.listdir("/proc/self/fd"))

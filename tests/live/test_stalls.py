@@ -145,8 +145,7 @@ def test_without_inotify_it_polls(rig, running, logged, monkeypatch):
 def test_a_notification_comes_before_the_next_poll(rig, running):
     log = rig.log()
     running.start()
-    polled_at = rig.clock()
-    wait_for(lambda: all(host.due > polled_at for host in running.live.published))
-    log.fail()
-    wait_for(lambda: rig.value("socket_errors") == 1)  # the clock stands still, so no poll is due
+    for count in (1, 2, 3):  # the clock stands still, so only the first can meet a poll
+        log.fail()
+        wait_for(lambda count=count: rig.value("socket_errors") == count)
     assert rig.value("exporter_folders_polled") == 0
