@@ -16,8 +16,8 @@ from exporter.config.settings import Settings
 from exporter.errors import ExporterError, UsageError
 from exporter.metrics.history import History
 from exporter.metrics.series import Series
-from exporter.pipeline.backfill import replay
-from exporter.pipeline.oneshot import Reading
+from exporter.pipeline.stored.backfill import replay
+from exporter.pipeline.stored.reading import Reading
 
 JOB, PORT = "htcondor-log", 19618
 _AHEAD = 400 * 86400  # a stamp beyond this is damage, and must not stretch the output to its date

@@ -16,8 +16,8 @@ from exporter.errors import UsageError
 from exporter.metrics.series import Series
 from exporter.parse.lognames import UNKNOWN
 from exporter.parse.secrets import printable
-from exporter.pipeline.inputs import InputFile
-from exporter.pipeline.oneshot import Reading
+from exporter.pipeline.stored.inputs import InputFile
+from exporter.pipeline.stored.reading import Reading
 from exporter.web.preflight import describe_outputs
 
 _WRONG_CLOCK = 900.0

@@ -12,7 +12,7 @@ from exporter.cli.progress import reading_bar
 from exporter.diagnose import text
 from exporter.diagnose.report import Report
 from exporter.pipeline.diagnosis import diagnose
-from exporter.pipeline.oneshot import Reading
+from exporter.pipeline.stored.reading import Reading
 
 _PIPE_WIDTH, _MAX_WIDTH = 80, 110
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from exporter.pipeline.oneshot import Reading
+from exporter.pipeline.stored.reading import Reading
 
 LARGE = 16 << 20  # bytes of logs
 

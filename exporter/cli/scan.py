@@ -11,7 +11,7 @@ from exporter.cli.arguments import Call, apply_log_level
 from exporter.metrics import catalog
 from exporter.metrics.exposition import Part, render
 from exporter.metrics.series import Samples, Series, gauges
-from exporter.pipeline.oneshot import Reading
+from exporter.pipeline.stored.reading import Reading
 
 
 def run(call: Call) -> int:

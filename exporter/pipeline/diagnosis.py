@@ -12,11 +12,11 @@ from exporter.diagnose.journal import UNDATED, Journal, JournalState
 from exporter.diagnose.report import FileRead, Report
 from exporter.metrics import catalog
 from exporter.metrics.series import gauges
-from exporter.pipeline.oneshot import Reading
 from exporter.pipeline.places import NO_HEADER
+from exporter.pipeline.stored.reading import Reading
 
 if TYPE_CHECKING:
-    from exporter.pipeline.live import Live
+    from exporter.pipeline.live.loop import Live
 
 _RECENT = 86400.0  # how far the status page looks back
 _EPISODES = 20_000  # shared among the hosts

@@ -14,7 +14,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.exposition import choose_encoder, gzip_accepted
 
 from exporter.errors import ExporterError
-from exporter.pipeline.live import Live
+from exporter.pipeline.live.loop import Live
 from exporter.web.conversation import CERTIFIED, POLICY
 from exporter.web.limits import Busy, ShortQueue
 from exporter.web.policy import Policy

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qs
 
-from exporter.pipeline.live import Live
+from exporter.pipeline.live.loop import Live
 
 if TYPE_CHECKING:
     from exporter.diagnose.report import Report

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from exporter import plain
 from exporter.follow.checkpoint import VERSION
-from exporter.pipeline.saver import Checkpoint
+from exporter.pipeline.live.saver import Checkpoint
 from tests.live.rig import (
     FAILED_UPDATE,
     NOISE,

@@ -7,7 +7,7 @@ import pytest
 
 from exporter import plain
 from exporter.follow.checkpoint import VERSION
-from exporter.pipeline.saver import Checkpoint
+from exporter.pipeline.live.saver import Checkpoint
 from tests.checkpoints.sample import HERE, REQUIRED, field_defaults
 from tests.live.rig import FAILED_UPDATE, REFUSED_REQUEST, Rig, child_started, resealed
 from tests.support import Page

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from exporter.config.loader import load_settings
 from exporter.pipeline.diagnosis import diagnose
-from exporter.pipeline.oneshot import Reading
+from exporter.pipeline.stored.reading import Reading
 
 START = datetime(2025, 3, 10, 12, tzinfo=UTC)
 CM = "<192.0.2.10:9618?alias=cm.example.org&sock=collector>"

@@ -8,7 +8,7 @@ import pytest
 
 from exporter.config.loader import load_settings
 from exporter.diagnose.html import MAX_HOSTS
-from exporter.pipeline.live import Live
+from exporter.pipeline.live.loop import Live
 from exporter.web.status import StatusPage
 from tests.diagnose.support import at, died, every, failed_update, started, write
 from tests.support import wait_for

@@ -45,5 +45,5 @@ def test_a_file_is_replaced_whole_whatever_a_crash_left_behind(tmp_path):
 
 
 def test_only_the_seam_knows_the_platform():
-    sources = [*(ROOT / "exporter" / "follow").glob("*.py"), *(ROOT / "exporter" / "pipeline").glob("*.py")]
+    sources = [*(ROOT / "exporter" / "follow").glob("*.py"), *(ROOT / "exporter" / "pipeline").rglob("*.py")]
     assert [path.name for path in sources if "sys.platform" in path.read_text(encoding="utf-8")] == ["system.py"]

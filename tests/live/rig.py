@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from exporter.config.settings import Settings, Source
 from exporter.follow.checkpoint import to_json
 from exporter.parse.header import Dialect
-from exporter.pipeline.live import Live
+from exporter.pipeline.live.loop import Live
 from tests.support import Page
 
 HOST = "node.example.net"

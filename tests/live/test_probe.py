@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from exporter.pipeline import probe
+from exporter.pipeline.live import probe
 from tests.live.rig import HOST, NOISE, banner
 from tests.support import wait_for
 

@@ -14,7 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 from exporter.metrics.exposition import Part, render
 from exporter.metrics.series import Series
-from exporter.pipeline.oneshot import Reading
+from exporter.pipeline.stored.reading import Reading
 from tests.live.rig import (
     FAILED_UPDATE,
     NOISE,

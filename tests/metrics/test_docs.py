@@ -4,7 +4,7 @@ import re
 
 from exporter.classify import events
 from exporter.metrics import catalog
-from exporter.pipeline.problems import REASONS
+from exporter.pipeline.live.problems import REASONS
 from tests.support import ROOT
 
 ROWS = re.findall(r"(?m)^\| `(htcondor_log_\w+)` \| (\w+) \|(.*?)\|(.*)\|$", (ROOT / "docs/metrics.md").read_text())

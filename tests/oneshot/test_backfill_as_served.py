@@ -10,7 +10,7 @@ import pytest
 from exporter.config.loader import load_settings
 from exporter.ledger.daemons import HOLD
 from exporter.parse.header import Dialect
-from exporter.pipeline.live import Live
+from exporter.pipeline.live.loop import Live
 from tests.oneshot.support import call, write
 from tests.support import RECORDINGS
 

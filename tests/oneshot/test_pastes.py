@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from exporter.config.settings import Source
 from exporter.parse import paste
 from exporter.parse.header import Dialect
-from exporter.pipeline.pastes import logs_in
+from exporter.pipeline.stored.pastes import logs_in
 from tests.oneshot.samples import SCHEDD_LOG, START_LOG
 from tests.oneshot.support import of_hosts, scan, write
 from tests.support import RECORDINGS

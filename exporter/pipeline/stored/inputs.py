@@ -18,9 +18,9 @@ from exporter.follow import files
 from exporter.follow.discovery import Entry, layout, list_logs, name_of
 from exporter.parse import paste
 from exporter.parse.lognames import UNKNOWN
-from exporter.pipeline.blocks import Content
-from exporter.pipeline.pastes import logs_in
 from exporter.pipeline.places import NOT_A_LOG, Host, Place, cannot_read, looks_like_a_log, no_logs, places_of
+from exporter.pipeline.stored.blocks import Content
+from exporter.pipeline.stored.pastes import logs_in
 
 
 @dataclass

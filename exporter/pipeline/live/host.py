@@ -21,11 +21,11 @@ from exporter.ledger.ledger import Ledger, LedgerState
 from exporter.metrics.exposition import Part
 from exporter.metrics.series import Samples, Series, gauges
 from exporter.parse.lognames import SHORT_LIVED, UNKNOWN
-from exporter.pipeline.livelog import LiveLog, LogState
-from exporter.pipeline.logfinder import Findings, LogFinder
-from exporter.pipeline.lookalikes import first_state
+from exporter.pipeline.live.log import LiveLog, LogState
+from exporter.pipeline.live.logfinder import Findings, LogFinder
+from exporter.pipeline.live.lookalikes import first_state
+from exporter.pipeline.live.problems import Problem, Problems, unreadable
 from exporter.pipeline.places import NO_HEADER, Host, Place, stream_options
-from exporter.pipeline.problems import Problem, Problems, unreadable
 
 POLL = 1.0
 _BLOCKS_A_TURN = 8

@@ -10,7 +10,7 @@ from exporter.config.settings import Settings, Source
 from exporter.metrics import catalog
 from exporter.metrics.exposition import Part
 from exporter.parse.addresses import parse_collector
-from exporter.pipeline.livehost import LiveHost
+from exporter.pipeline.live.host import LiveHost
 from exporter.pipeline.places import Host
 
 INTERVAL = 30.0

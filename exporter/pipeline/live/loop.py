@@ -18,13 +18,13 @@ from exporter.follow.reader import Handles
 from exporter.metrics import catalog
 from exporter.metrics.exposition import Part, render
 from exporter.metrics.series import Samples
-from exporter.pipeline.livehost import POLL, LiveHost, Shared, Since, Tally
-from exporter.pipeline.probe import Probe
-from exporter.pipeline.problems import REASONS, Problem
+from exporter.pipeline.live.host import POLL, LiveHost, Shared, Since, Tally
+from exporter.pipeline.live.probe import Probe
+from exporter.pipeline.live.problems import REASONS, Problem
+from exporter.pipeline.live.roster import Roster
+from exporter.pipeline.live.saver import Saver
+from exporter.pipeline.live.supervisor import Supervisor
 from exporter.pipeline.resolver import Resolver
-from exporter.pipeline.roster import Roster
-from exporter.pipeline.saver import Saver
-from exporter.pipeline.supervisor import Supervisor
 
 if TYPE_CHECKING:
     from exporter.follow.wakeups import Wakeups

@@ -15,9 +15,9 @@ from exporter.classify.stream import LogStream, StreamState
 from exporter.config.settings import Settings
 from exporter.errors import ExporterError
 from exporter.ledger.ledger import Ledger
-from exporter.pipeline.inputs import InputFile, InputLog, find_inputs
 from exporter.pipeline.places import NO_HEADER, Host, cannot_read, stream_options
 from exporter.pipeline.resolver import Resolver
+from exporter.pipeline.stored.inputs import InputFile, InputLog, find_inputs
 
 log = logging.getLogger(__name__)
 

@@ -10,12 +10,12 @@ from exporter import plain
 from exporter.config.settings import Source
 from exporter.follow.checkpoint import to_json
 from exporter.follow.discovery import Layout, layout
-from exporter.pipeline.livehost import HostState, LiveHost, Shared, Since, Tally
-from exporter.pipeline.livelog import HISTORY_AGE
+from exporter.pipeline.live.host import HostState, LiveHost, Shared, Since, Tally
+from exporter.pipeline.live.log import HISTORY_AGE
+from exporter.pipeline.live.problems import Problem, Problems, unreadable
+from exporter.pipeline.live.saver import Checkpoint
+from exporter.pipeline.live.supervisor import Supervisor
 from exporter.pipeline.places import Host, Place, cannot_read, no_logs, places_of
-from exporter.pipeline.problems import Problem, Problems, unreadable
-from exporter.pipeline.saver import Checkpoint
-from exporter.pipeline.supervisor import Supervisor
 
 log = logging.getLogger(__name__)
 

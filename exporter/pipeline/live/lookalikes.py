@@ -9,8 +9,8 @@ from exporter.classify.stream import StreamState
 from exporter.follow.cursor import HEAD_BYTES, digest
 from exporter.follow.rotation import Moved, open_entry
 from exporter.parse.lognames import UNKNOWN
-from exporter.pipeline.livelog import LiveLog, LogState
-from exporter.pipeline.logfinder import Findings
+from exporter.pipeline.live.log import LiveLog, LogState
+from exporter.pipeline.live.logfinder import Findings
 
 _CLOCK_SLACK = 1.0
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from exporter.follow import files
 from exporter.follow.discovery import Entry, Listing, list_logs, name_of
-from exporter.pipeline.livelog import LogState
+from exporter.pipeline.live.log import LogState
+from exporter.pipeline.live.problems import Problem, unreadable
 from exporter.pipeline.places import NOT_A_LOG, Place, looks_like_a_log
-from exporter.pipeline.problems import Problem, unreadable
 
 _VANISHED = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 _LOOKS = 4

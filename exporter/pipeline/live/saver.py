@@ -9,7 +9,7 @@ from pathlib import Path
 
 from exporter import plain
 from exporter.follow.checkpoint import CheckpointFile, to_json
-from exporter.pipeline.livehost import HostState
+from exporter.pipeline.live.host import HostState
 
 _OFFSETS_ONLY = 10.0  # lines that counted nothing can simply be read again
 _RETRY = 5.0

@@ -13,8 +13,8 @@ from exporter.ledger.ledger import Ledger
 from exporter.ledger.merge import TimeMerge
 from exporter.metrics.history import History
 from exporter.metrics.series import Samples, Series, gauges
-from exporter.pipeline.oneshot import Reading, Step
 from exporter.pipeline.places import Host
+from exporter.pipeline.stored.reading import Reading, Step
 
 # Two marks that travel with a log's events: it is about to begin, and it has a line at this time.
 _BEGINS, _WROTE = "log_begins", "log_wrote"

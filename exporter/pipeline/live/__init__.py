@@ -1,0 +1,1 @@
+"""Logs being followed, for `serve` and `demo`. Start at `loop`."""
