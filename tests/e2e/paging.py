@@ -4,6 +4,7 @@
 """
 
 import os
+import subprocess
 import time
 
 import pytest
@@ -36,9 +37,9 @@ def drill(request, tmp_path_factory):
             yield played
             if request.session.testsfailed > failed_before or request.config.get_verbosity() > 0:
                 print(f"\n{report.stories(played)}\nAll logs are in {work}", flush=True)
-    except Exception:
+    except (machine.PoolError, OSError, subprocess.TimeoutExpired) as error:
         print(f"\n{report.log_ends(work)}", flush=True)
-        raise
+        pytest.exit(f"The drill broke off: {error}. All logs are in {work}", returncode=1)
 
 
 def values(drill, function, metric, **labels):
