@@ -10,10 +10,10 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from exporter import PROGRAM
 from exporter.errors import ExporterError, UsageError
 from exporter.parse.secrets import printable
 
-_PROGRAM = "htcondor-log-exporter"
 _SERVICES = ("serve", "demo")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -49,7 +49,7 @@ def _run(argv: Sequence[str]) -> int:
 
     call = parse_arguments(argv)
     handler = logging.StreamHandler()
-    lead = "%(asctime)s %(levelname)s" if call.command in _SERVICES else f"{_PROGRAM}:"
+    lead = "%(asctime)s %(levelname)s" if call.command in _SERVICES else f"{PROGRAM}:"
     handler.setFormatter(_PlainFormatter(f"{lead} %(message)s"))
     logging.basicConfig(handlers=[handler], force=True)
     if sys.stdout is None and call.command not in _SERVICES:
@@ -69,7 +69,7 @@ def _tune_memory() -> None:
 
 def _fail(message: str, status: int) -> int:
     if sys.stderr is not None:
-        print(f"{_PROGRAM}: {printable(message)}", file=sys.stderr)
+        print(f"{PROGRAM}: {printable(message)}", file=sys.stderr)
     return status
 
 

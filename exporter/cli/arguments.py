@@ -6,18 +6,18 @@ import argparse
 import logging
 import math
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
-from exporter import __version__
+from exporter import PROGRAM, __version__
 from exporter.config import values
 from exporter.config.loader import load_settings
 from exporter.config.settings import Settings
 from exporter.errors import UsageError
 
-PROGRAM = "htcondor-log-exporter"
 _PATH_HELP = (
     "a log file, a log folder, or a folder of log folders named after their hosts (default: `condor_config_val LOG`)"
 )
@@ -149,11 +149,12 @@ def apply_log_level(settings: Settings) -> None:
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message.removeprefix('argument ')}; see `{self.prog} --help`")
+        hint = "" if message.endswith("?") else f"; see `{self.prog} --help`"
+        raise UsageError(message.removeprefix("argument ") + hint)
 
 
 def parse_arguments(argv: Sequence[str]) -> Call:
-    command, rest = _split_command(list(argv))
+    command, rest = _split_command(_join_negative_values(argv))
     about, flags = _COMMANDS[command or "serve"]
     listing = "".join(f"  {name:10}{text}\n" for name, (text, _) in _COMMANDS.items())
     parser = _Parser(
@@ -181,19 +182,36 @@ def parse_arguments(argv: Sequence[str]) -> Call:
     return Call(command or "serve", list(given.pop("paths", ())), given, options)
 
 
+def _join_negative_values(argv: Sequence[str]) -> list[str]:
+    """argparse would take the offset in `--timezone -05:00` for a flag."""
+    words: list[str] = []
+    for word in argv:
+        if words and _takes_value(words[-1]) and re.match(r"-\d", word):
+            words[-1] += f"={word}"
+        else:
+            words.append(word)
+    return words
+
+
+def _takes_value(word: str) -> bool:
+    return "type" in _FLAGS.get(word, ())
+
+
 def _split_command(argv: list[str]) -> tuple[str, list[str]]:
     """The command is the first word that is not a flag or a flag's value."""
     for at, word in enumerate(argv):
-        if word.startswith("-") or (at and "type" in _FLAGS.get(argv[at - 1], ())):
+        if word.startswith("-") or (at and _takes_value(argv[at - 1])):
             continue
         if word in _COMMANDS:
             return word, argv[:at] + argv[at + 1 :]
-        if word == "help" and not os.path.exists(word):
-            return _split_command([*argv[at + 1 :], "--help"])
+        if not word.isalpha() or os.path.exists(word):
+            break
+        if word in ("help", "version"):
+            return _split_command([*argv[at + 1 :], f"--{word}"])
         # Otherwise `serve` would wait for a folder of that name.
-        if word.isalpha() and not os.path.exists(word) and (close := _closest(word, list(_COMMANDS))):
-            raise UsageError(f"there is no command or folder {word!r}; did you mean `{close}`?")
-        break
+        close = _closest(word, list(_COMMANDS))
+        remedy = f"did you mean `{close}`?" if close else f"the commands are {', '.join(_COMMANDS)}"
+        raise UsageError(f"there is no command or folder {word!r}; {remedy}")
     return "", argv
 
 

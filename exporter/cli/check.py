@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from exporter.classify.matcher import Matchers
 from exporter.classify.samples import sample_faults
 from exporter.classify.scanner import engine_name
 from exporter.cli.arguments import Call, apply_log_level
 from exporter.cli.progress import reading_bar
+from exporter.config import machine
 from exporter.config.settings import DEFAULT_INSTALLATION, Settings
 from exporter.errors import UsageError
 from exporter.metrics.series import Series
@@ -37,7 +40,7 @@ def run(call: Call) -> int:
             for _ in reading.steps(host):
                 pass
     _say(_describe(reading))
-    for warning in _warnings(reading):
+    for warning in (*_warnings(reading), *_unwritable(settings)):
         _say(["", f"warning: {warning}"])
     return reading.finish() or int(bool(reading.headerless))
 
@@ -88,6 +91,21 @@ def _warnings(reading: Reading) -> Iterator[str]:
         yield f"nothing tells which daemon wrote {unknown[0]}; say so under `names` in the configuration"
     if (ahead := reading.newest - reading.now) > _WRONG_CLOCK:
         yield f"the newest line is {ahead / 3600:.1f} hours ahead of this clock; give the daemons' zone with --timezone"
+
+
+def _unwritable(settings: Settings) -> Iterator[str]:
+    """Only warnings, since the service may run as another user."""
+    state = settings.state_dir or machine.state_folder()
+    if not _may_write_in(state):
+        yield f"this user cannot save a checkpoint in {state}; run as the service's user, or give another --state-dir"
+    if settings.textfile and not _may_write_in(settings.textfile.parent):
+        yield f"this user cannot write the textfile {settings.textfile}; let the service's user write to its folder"
+
+
+def _may_write_in(folder: Path) -> bool:
+    """Or create it."""
+    nearest = next((path for path in (folder, *folder.absolute().parents) if os.path.exists(path)), folder)
+    return os.path.isdir(nearest) and os.access(nearest, os.W_OK | os.X_OK)
 
 
 def _header(file: InputFile) -> str:

@@ -10,7 +10,8 @@ import time
 from datetime import UTC
 from pathlib import Path
 
-from exporter.cli.arguments import PROGRAM, Call
+from exporter import PROGRAM
+from exporter.cli.arguments import Call
 from exporter.cli.serve import Service
 from exporter.config.loader import load_settings
 from exporter.demo.replay import Replay

@@ -9,9 +9,9 @@ import time
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
 
-from exporter import __version__
+from exporter import PROGRAM, __version__
 from exporter.classify.scanner import engine_name
-from exporter.cli.arguments import PROGRAM, Call, apply_log_level
+from exporter.cli.arguments import Call, apply_log_level
 from exporter.config import machine
 from exporter.config.settings import STDIN, Settings
 from exporter.errors import ExporterError, UsageError

@@ -6,7 +6,7 @@ import os
 import sys
 from pathlib import Path
 
-_APP = "htcondor-log-exporter"
+from exporter import PROGRAM
 
 
 def host_name() -> str:
@@ -44,10 +44,10 @@ def state_folder() -> Path:
     if managed := os.environ.get("STATE_DIRECTORY"):  # systemd's StateDirectory=
         return Path(managed.split(os.pathsep)[0])
     if sys.platform == "win32":
-        return Path(os.environ.get("LOCALAPPDATA") or os.environ.get("PROGRAMDATA") or r"C:\ProgramData") / _APP
+        return Path(os.environ.get("LOCALAPPDATA") or os.environ.get("PROGRAMDATA") or r"C:\ProgramData") / PROGRAM
     if chosen := os.environ.get("XDG_STATE_HOME"):
-        return Path(chosen) / _APP
+        return Path(chosen) / PROGRAM
     if os.geteuid() == 0:
-        return Path("/var/lib") / _APP
+        return Path("/var/lib") / PROGRAM
     under_home = "Library/Application Support" if sys.platform == "darwin" else ".local/state"
-    return Path(os.path.expanduser("~")) / under_home / _APP
+    return Path(os.path.expanduser("~")) / under_home / PROGRAM

@@ -17,7 +17,7 @@ def zone(text: str) -> tzinfo | None:
         return None
     if text.upper() in ("UTC", "GMT", "Z"):
         return UTC
-    if offset := re.fullmatch(r"(?:UTC)?([+-])([01]?\d)(?::?([0-5]\d))?", text):
+    if offset := re.fullmatch(r"(?:UTC|GMT)?([+-])([01]?\d)(?::?([0-5]\d))?", text):
         delta = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         return timezone(-delta if offset[1] == "-" else delta)
     import zoneinfo
@@ -25,16 +25,24 @@ def zone(text: str) -> tzinfo | None:
     try:
         return zoneinfo.ZoneInfo(text)
     except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
-        import difflib
+        known = zoneinfo.available_timezones()
+    if not known:
+        raise ValueError(f"no time zone data for {text!r}; install tzdata, or give an offset such as +01:00")
+    meant = _zone_meant(text, known)
+    remedy = f"did you mean {meant!r}?" if meant else "write it as Area/City, such as Europe/Berlin, or as UTC"
+    raise ValueError(f"unknown time zone {text!r}; {remedy}")
 
-        known = {name.lower(): name for name in zoneinfo.available_timezones()}
-        if not known:
-            raise ValueError(
-                f"no time zone data for {text!r}; install tzdata, or give an offset such as +01:00"
-            ) from None
-        close = difflib.get_close_matches(text.lower(), known, n=1)
-        remedy = f"did you mean {known[close[0]]!r}?" if close else "use a name such as Europe/Berlin or UTC"
-        raise ValueError(f"unknown time zone {text!r}; {remedy}") from None
+
+def _zone_meant(text: str, known: set[str]) -> str:
+    """Only for a city or a slip of the finger. A name that merely looks alike, as EST for CEST, is hours off."""
+    import difflib
+
+    names = {name.lower(): name for name in sorted(known) if "/" in name and not name.startswith("Etc/")}
+    word = text.lower().replace(" ", "_")
+    if "/" not in word:
+        cities = {name.rpartition("/")[2]: proper for name, proper in names.items()}
+        return cities.get(word, "")
+    return "".join(names[name] for name in difflib.get_close_matches(word, names, n=1, cutoff=0.9))
 
 
 def time_format(text: str) -> TimeFormat:

@@ -69,6 +69,8 @@ class CheckpointFile:
             self.errors += 1
             if not self._failing:
                 cause = getattr(error, "strerror", None) or error
+                if isinstance(error, FileExistsError):
+                    cause = "it is not a folder"
                 log.error(
                     "cannot save the checkpoint in %s: %s. Counting goes on, but a restart may lose the "
                     "counts; free the disk, or give a writable --state-dir",

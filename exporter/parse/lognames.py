@@ -43,7 +43,7 @@ _SKIPPED = {
     r"^(?:(?:startd_|transfer_|epoch_)?history|eventlog|scheddrestartreport|kerneltuning|dprintf_failure)": "not a log",
     r"^core(?:$|[.-])|lock$|\.(?:prom|json|ya?ml|md|html|pid)$": "not a log",
     r"(?:~|\.bak|\.orig|\.swp|\.tmp)$": "backup or temporary copy",
-    r"\.(?:zip|bz2|xz|zst|7z|tar|tgz|tar\.gz)$": "archive; unpack it first (only gzip is read as it is)",
+    r"\.(?:zip|bz2|xz|zst|7z|tar|tgz|tar\.gz)$": "an archive, so unpack it first",
 }
 _ANY_SKIPPED = re.compile("|".join(f"({pattern})" for pattern in _SKIPPED))
 

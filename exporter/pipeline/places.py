@@ -63,6 +63,8 @@ def looks_like_a_log(head: bytes, dialect: Dialect, now: float) -> bool:
 
 def cannot_read(path: Path | str, error: OSError) -> str:
     if error.errno in (errno.ENOENT, errno.ENOTDIR):
+        if any(mark in str(path) for mark in "*?$%"):  # from the configuration, a unit file or Windows's shell
+            return f"{path} does not exist, and patterns and variables are not expanded; write the log folder out"
         return f"{path} does not exist; `condor_config_val LOG` shows where the logs are"
     if error.errno in (errno.EACCES, errno.EPERM):
         return f"cannot read {path}: permission denied; run as a user that may read the logs"

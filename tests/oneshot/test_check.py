@@ -58,6 +58,18 @@ def test_warnings_do_not_fail_it(files, warning, tmp_path):
     assert (done.status, f"\nwarning: {warning}" in done.out) == (0, True)
 
 
+@pytest.mark.parametrize(("state", "warned"), [("new/state", False), ("MasterLog", True), ("MasterLog/state", True)])
+def test_it_warns_of_a_state_folder_that_cannot_be_made(state, warned, tmp_path):
+    done = call("check", write(tmp_path, {"MasterLog": refused_updates()}), "--state-dir", tmp_path / state)
+    assert (done.status, "cannot save a checkpoint" in done.out, (tmp_path / "new").exists()) == (0, warned, False)
+
+
+def test_it_warns_of_a_textfile_that_cannot_be_written(tmp_path, monkeypatch):
+    monkeypatch.setattr("os.access", lambda path, _: path != tmp_path)  # root may write anywhere
+    done = call("check", write(tmp_path, {"MasterLog": refused_updates()}), "--textfile", tmp_path / "a.prom")
+    assert (done.status, "cannot write the textfile" in done.out) == (0, True)
+
+
 def test_it_validates_the_web_configuration(tmp_path):
     write(tmp_path, {"MasterLog": refused_updates(), "web.yml": "basic_auth_user: {}\n"})
     assert "web.yml:1: unknown key" in refusal("check", tmp_path, "--web.config.file", tmp_path / "web.yml")

@@ -43,6 +43,11 @@ def test_a_missing_folder(command, tmp_path):
     assert f"{tmp_path / 'logs'} does not exist; `condor_config_val LOG`" in message
 
 
+@pytest.mark.parametrize("path", ["*Log", "$(LOG)", "%CONDOR%/log"])
+def test_a_pattern_or_variable_that_no_shell_expanded(path, tmp_path):
+    assert "patterns and variables are not expanded" in refusal("scan", tmp_path / path)
+
+
 @each_command
 def test_a_folder_without_logs(command, tmp_path):
     status, message = failure(command, write(tmp_path, {"notes.txt": "hello\n", "spool/job.ad": "A = 1\n"}))
