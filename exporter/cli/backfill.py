@@ -12,14 +12,14 @@ from datetime import datetime
 
 from exporter.cli.arguments import Call, apply_log_level
 from exporter.cli.progress import LARGE, progress_bar, reading_bar
-from exporter.config.settings import Settings
+from exporter.config.settings import DEFAULT_PORT, Settings
 from exporter.errors import ExporterError, UsageError
 from exporter.metrics.history import History
 from exporter.metrics.series import Series
 from exporter.pipeline.stored.backfill import replay
 from exporter.pipeline.stored.reading import Reading
 
-JOB, PORT = "htcondor-log", 19618
+JOB = "htcondor-log"
 _AHEAD = 400 * 86400  # a stamp beyond this is damage, and must not stretch the output to its date
 _HUGE = 2 << 30
 log = logging.getLogger(__name__)
@@ -39,7 +39,8 @@ def run(call: Call) -> int:
     if taken := given.keys() & {"host", "installation", *(name for metric in series.metrics for name in metric.labels)}:
         raise UsageError(f"--label {min(taken)} is one of the metrics' own labels; choose another name")
     labels = {
-        host: {"job": JOB, "instance": f"{host.name}:{PORT}", **given, **host.labels} for host in reading.inputs.hosts
+        host: {"job": JOB, "instance": f"{host.name}:{DEFAULT_PORT}", **given, **host.labels}
+        for host in reading.inputs.hosts
     }
     try:
         with closing(History(series.metrics, step)) as history:

@@ -11,6 +11,7 @@ from exporter.ledger.ledger import LedgerOptions
 from exporter.parse.header import Dialect
 from exporter.parse.lines import MAX_LINE
 
+DEFAULT_PORT = 19618
 STDIN = Path("-")
 DEFAULT_INSTALLATION = "condor"
 
@@ -41,7 +42,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Web:
-    listen_address: tuple[str, ...] = (":19618",)
+    listen_address: tuple[str, ...] = (f":{DEFAULT_PORT}",)
     config_file: Path | None = None
     enable_lifecycle: bool = False
     show_log_lines: bool = False
