@@ -69,6 +69,11 @@ class Server:
         self.wait_until("/-/ready", self.is_ready)
         return time.monotonic() - self.started
 
+    def wait_logged(self, words: str) -> float:
+        """The same by its log, because asking it fifty times a second would slow it down."""
+        self.wait_until(repr(words), lambda: words in self._log.read_text(), pause=0.01)
+        return time.monotonic() - self.started
+
     def memory(self, field: str = "VmRSS") -> float:
         """Resident MiB; with `VmHWM`, their peak."""
         status = dict(line.split(":", 1) for line in Path(f"/proc/{self._process.pid}/status").read_text().splitlines())

@@ -40,7 +40,7 @@ def _catch_up(rig: Rig, workload: Workload, scrapes: list[float]) -> float:
     ):
         scraping = pool.submit(scrape)
         try:
-            seconds = server.wait_ready()
+            seconds = server.wait_logged("ready:")
         finally:
             ready.set()
         scraping.result()

@@ -111,5 +111,5 @@ class Event(NamedTuple):
     peer: bytes  # as the lines name it; `parse_peer` reads it
     rule: str
     origin: Origin
-    line: int  # 0 unless the stream numbers its lines
+    line: int  # 0 unless the stream numbers its lines, and for routine ones such as an accepted claim
     text: bytes  # with claim secrets cut

@@ -17,6 +17,7 @@ _PREFIX = 4  # no literal is shorter
 _REMEMBERED = 1024  # an outage repeats a few messages; the cap bounds the memory when it does not
 _LONGEST_REMEMBERED = 600
 _MAX_FIELD = 512
+_ROUTINE = (events.CLAIM, events.COLLECTOR_CONTACT, events.LOG_CLOSED, events.LOG_OPENED)
 _HASH = ord("#")
 # An aborted cycle's cause was taken by the collector failure before it.
 _CAUSED = (events.CLAIM_FAILURE, events.NEGOTIATION_FAILURE)
@@ -36,6 +37,7 @@ class Reading:
     reason: str = ""
     counts: tuple[str, tuple[str, ...]] | None = None  # the event and labels of that cause, if it is a failure
     caused: bool = False  # it is an outcome that a broken connection leads to
+    quotable: bool = True  # a report can cite it, so its line needs a number
     retry_seconds: int | None = None
     has_secret: bool = False
     also: Reading | None = None  # the next rule that this message falls under
@@ -124,6 +126,7 @@ def _read(rule: Rule, found: re.Match[bytes]) -> Reading:
         reading.counts = events.SOCKET_ERROR, (reading.op, reading.reason if reading.reason in reasons else "other")
     elif reading.op == "auth":
         reading.counts = events.AUTH_FAILURE, (reading.reason,)
+    reading.quotable = rule.event not in _ROUTINE
     reading.caused = rule.event in _CAUSED and rule.labels.get("reason") not in _UNCAUSED_REASONS
     return reading
 

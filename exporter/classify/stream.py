@@ -10,12 +10,13 @@ from exporter.classify.events import Event, Origin
 from exporter.classify.matcher import Matcher, Matchers, Reading
 from exporter.classify.sniff import sniff_daemon
 from exporter.parse.header import Dialect
-from exporter.parse.lines import MAX_LINE, count_lines
+from exporter.parse.lines import MAX_LINE
 from exporter.parse.lognames import UNKNOWN
 from exporter.parse.secrets import cut_secrets
 
 MAX_TEXT = 1024  # of a line, kept in its event
 _SNIFF_BYTES = 1 << 20
+_MANY_LINES = 600  # bytes
 _STOCK_STAMP = re.compile(rb"[01]?\d/\d\d?(?:/\d\d)? \d\d:\d\d:\d\d[ .]")
 _HAS_DATE = re.compile(rb"/\d\d? \d\d:")  # much quicker to search for
 
@@ -47,7 +48,8 @@ class LogStream:
         self.stamps = options.dialect.stamp_reader(0.0)
         self._correlator = Correlator(Origin(state.daemon, log, log), state.processes, options.max_processes)
         self._match_header, self._stamp_width = options.dialect.header.match, 0
-        self._timed_to = 0  # in the block in hand, the offset up to which `state.time` is current
+        # In the block in hand, the offsets up to which `state.time` and `next_line` are current.
+        self._timed_to = self._numbered_to = 0
 
     def start_file(self) -> None:
         """Count lines from 1 again, and find the header form anew."""
@@ -64,8 +66,10 @@ class LogStream:
             origin = Origin(state.daemon, origin.log, file)
             self._correlator = Correlator(origin, state.processes, self.options.max_processes)
         self.stamps.now = now
-        self._timed_to = 0
-        self._scan(block, first_line)
+        self._timed_to, self._numbered_to, self.next_line = 0, 0, first_line
+        self._scan(block)
+        if self.options.number_lines:
+            self._number(block, len(block))
         self._catch_up(block, len(block))
         if state.time:
             self._correlator.advance(state.time)
@@ -81,19 +85,16 @@ class LogStream:
         matcher = self.options.matchers.of(self.state.daemon)
         return header is not None and matcher.read(line[header.end() :]) is not None
 
-    def _scan(self, block: bytes, first_line: int) -> None:
+    def _scan(self, block: bytes) -> None:
         """Classify the lines that hit. This loop is where the time goes, so it keeps everything in local names."""
         matcher = self.options.matchers.of(self.state.daemon)
         find, rfind, known, take = block.find, block.rfind, matcher.known_lines.get, self._correlator.take
         numbering, read_stamp = self.options.number_lines, self.stamps.read
-        number, end = first_line if numbering else 0, 0
-        last_stamp, time, width = b"", self.state.time, self._stamp_width
+        last_stamp, time, width, end = b"", self.state.time, self._stamp_width, 0
         for hit in matcher.scanner.scan(block):
             if hit <= end:
                 continue
             start = rfind(b"\n", 0, hit) + 1
-            if numbering:
-                number += 1 if start == end + 1 else count_lines(block, end, start)
             end = find(b"\n", hit)
             # Most lines differ from an earlier one in their stamp alone, and then need no parsing.
             if width and (seen := known(block[start + width : end])):
@@ -101,16 +102,23 @@ class LogStream:
                 if stamp != last_stamp and (read := read_stamp(stamp, time)):
                     last_stamp, time = stamp, read
                 if stamp == last_stamp:
-                    take(seen[0], seen[1], time, number, block[start:end])
+                    reading, pid = seen
+                    number = self._number(block, start) if numbering and reading.quotable else 0
+                    take(reading, pid, time, number, block[start:end])
                     continue
-            time = self._parse(matcher, block, start, end, number, time) or time
+            time = self._parse(matcher, block, start, end, time) or time
             last_stamp, width = b"", self._stamp_width
-        if numbering:
-            self.next_line = number + count_lines(block, end, len(block))
 
-    def _parse(
-        self, matcher: Matcher, block: bytes, start: int, end: int, number: int, previous: float
-    ) -> float | None:
+    def _number(self, block: bytes, start: int) -> int:
+        """The number of the line that starts there."""
+        since, self._numbered_to = self._numbered_to, start
+        if start - since < _MANY_LINES:
+            self.next_line += block.count(b"\n", since, start)
+        else:  # `count` looks at each byte in turn, and `replace` is three times as fast
+            self.next_line += start - since - len(block[since:start].replace(b"\n", b""))
+        return self.next_line
+
+    def _parse(self, matcher: Matcher, block: bytes, start: int, end: int, previous: float) -> float | None:
         """Classify any line. Returns its time, if it has a stamp and falls under a rule."""
         text = block[start:end]
         if is_long := end - start > MAX_TEXT:
@@ -120,6 +128,7 @@ class LogStream:
             if reading := matcher.read(text, headerless=True):
                 self._catch_up(block, start)
                 if self.state.time:
+                    number = self._number(block, start) if self.options.number_lines else 0
                     self._take_all(reading, self.state.pid, self.state.time, number, text)
             return None
         message = text[header.end() :]
@@ -134,6 +143,7 @@ class LogStream:
         stamp, tagged_pid, shadow_pid = header.groups(b"")
         if (time := self.stamps.read(stamp, previous)) is None:
             return None
+        number = self._number(block, start) if self.options.number_lines and (reading.quotable or reading.also) else 0
         if reading.also or reading.has_secret or is_long or reading.rule.unterminated:
             self._take_all(reading, shadow_pid or tagged_pid, time, number, text)
             return time

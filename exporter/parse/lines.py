@@ -17,13 +17,6 @@ def detect_encoding(head: bytes) -> str:
     return ""
 
 
-def count_lines(block: bytes, start: int, end: int) -> int:
-    """On more than a few lines `replace` is three times as fast as `count`, which looks at each byte in turn."""
-    if end - start < 400:
-        return block.count(b"\n", start, end)
-    return end - start - len(block[start:end].replace(b"\n", b""))
-
-
 class LineCutter:
     """Holds back an unfinished line, and drops what an overlong one has beyond `max_line` bytes.
 
