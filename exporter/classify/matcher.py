@@ -51,7 +51,7 @@ class Matcher:
         self.known_lines: dict[bytes, tuple[Reading, bytes]] = {}  # with the pid, by all that follows the stamp
         self._constant: dict[str, Reading] = {}
         self._rules, self._engine = rules, engine
-        self._anywhere = tuple({literal for rule in rules for literal in rule.contains})
+        self._anywhere = tuple({literal.decode("latin-1") for rule in rules for literal in rule.contains})
         self._by_prefix: dict[bytes, list[Rule]] = {}
         for rule in rules:
             for prefix in {literal[:_PREFIX] for literal in rule.starts}:
@@ -96,8 +96,9 @@ class Matcher:
             self.known_lines[after_stamp] = reading, pid
 
     def _candidates(self, text: bytes) -> Sequence[Rule]:
+        characters = text.decode("latin-1")  # `in` is much faster on str
         for literal in self._anywhere:
-            if text.find(literal) >= 0:
+            if literal in characters:
                 return self._rules
         return self._by_prefix.get(text[:_PREFIX], ())
 

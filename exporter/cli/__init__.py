@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import errno
 import gc
 import logging
@@ -62,6 +63,7 @@ def _run(argv: Sequence[str]) -> int:
 
 def _tune_memory() -> None:
     gc.set_threshold(20_000)  # more than the events of a block, which form no cycles and die young
+    atexit.register(gc.freeze)  # no need to search for garbage on the way out
     # glibc keeps twice as much free memory as the largest piece that it got back. Without this one, it would return
     # each block of a log to the kernel and fault in the next.
     bytes(2 << 20)

@@ -90,11 +90,18 @@ class Ledger:
     def apply(self, batch: list[Event], since: float = ALWAYS) -> None:
         """The events of one log. Those before `since` are history: they set states, and are not counted."""
         new = batch if since == ALWAYS else [event for event in batch if event.time >= since]
-        for (kind, origin, labels), number in Counter(map(_what_and_where, new)).items():
+        tally = Counter(map(_what_and_where, new))
+        for (kind, origin, labels), number in tally.items():
             if kind in _COUNTED:
                 key = (kind, origin.daemon, labels)
                 self.counts[key] = self.counts.get(key, 0) + number
-        self._count_peers(new)
+        if new is not batch or any(kind != events.CLAIM for kind, _, _ in tally):  # claims are only counted
+            self._count_peers(new)
+            self._set_states(batch, since)
+        if self._observer and batch:
+            self._observer(batch)
+
+    def _set_states(self, batch: list[Event], since: float) -> None:
         collectors = self.collectors
         for event in batch:
             kind = event.kind
@@ -108,8 +115,6 @@ class Ledger:
                 collectors.avoided(event.origin.daemon, event.peer, event.time, int(event.labels[0]))
             else:
                 self._state.life_cycle.add(event if event.time >= since else event._replace(rule=_HISTORY))
-        if self._observer and batch:
-            self._observer(batch)
 
     def _count_peers(self, batch: list[Event]) -> None:
         table, places = self.peers.get(batch[-1].origin.daemon) if batch else None, self.options.max_peers

@@ -240,6 +240,14 @@
     - "slot4@n07.example.net: DCStartd::activateClaim: Failed to send command ACTIVATE_CLAIM to the startd"
     - "DCStartd::activateClaim: Failed to receive reply from <10.1.0.7:50100>"
 
+- id: activation-accepted
+  meaning: The job starts.
+  daemons: [shadow]
+  starts: "Request to run on "
+  pattern: '.* was ACCEPTED'
+  event: claim
+  samples: ["Request to run on slot4@n07 <10.1.0.7:9618> was ACCEPTED"]
+
 - id: activation-not-accepted
   meaning: The startd said no.
   daemons: [shadow]
@@ -257,14 +265,6 @@
   event: claim_failure
   labels: {stage: activate, reason: other}
   samples: ["activateClaim(): Too many retries, giving up.", "Got unknown reply(7) from request to run on slot4@n07 <10.1.0.7:9618>"]
-
-- id: activation-accepted
-  meaning: The job starts.
-  daemons: [shadow]
-  starts: "Request to run on "
-  pattern: '.* was ACCEPTED'
-  event: claim
-  samples: ["Request to run on slot4@n07 <10.1.0.7:9618> was ACCEPTED"]
 
 - id: reconnect-too-late
   meaning: The execute machine was out of reach for the job's whole lease.
