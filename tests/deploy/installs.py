@@ -162,6 +162,9 @@ class TestImage:
                     wait_for(lambda: container.get("/-/ready"))
                     yield container
                 finally:
+                    # Changing the user has cleared the signal that would end process 1 with its parent.
+                    for pid in children(process.pid) if process.poll() is None else ():
+                        os.kill(pid, signal.SIGKILL)
                     process.kill()
 
         return start
