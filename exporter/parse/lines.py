@@ -29,13 +29,11 @@ class LineCutter:
 
     def feed(self, data: bytes) -> bytes:
         """The lines that `data` completes."""
-        if (
-            self.encoding == ""
-            and not self.skipping
-            and len(data) - self.max_line <= (end := data.rfind(b"\n") + 1) > 0
-        ):
-            block, self.held = b"".join((self.held, memoryview(data)[:end])), data[end:]  # the usual case, in one copy
-            return self._decode(block)
+        if self.encoding == "" and not self.skipping:
+            end = data.rfind(b"\n") + 1
+            if end and len(data) - end <= self.max_line:  # the usual case, in one copy
+                block, self.held = b"".join((self.held, memoryview(data)[:end])), data[end:]
+                return self._decode(block)
         if self.held:
             data = self.held + data
         if self.encoding is None:
