@@ -88,7 +88,7 @@ class Ledger:
             self.daemons.wrote(daemon, log, last_line)
 
     def apply(self, batch: list[Event], since: float = ALWAYS) -> None:
-        """The events of one log. Those before `since` are history: they set states, and are not counted."""
+        """Events before `since` are history: they set states, and are not counted."""
         new = batch if since == ALWAYS else [event for event in batch if event.time >= since]
         tally = Counter(map(_what_and_where, new))
         for (kind, origin, labels), number in tally.items():
@@ -117,11 +117,10 @@ class Ledger:
                 self._state.life_cycle.add(event if event.time >= since else event._replace(rule=_HISTORY))
 
     def _count_peers(self, batch: list[Event]) -> None:
-        table, places = self.peers.get(batch[-1].origin.daemon) if batch else None, self.options.max_peers
-        if table:
-            for event in batch:
-                if event.kind in _BY_PEER and event.peer:
-                    table.add(parse_peer(event.peer), event.time, places)
+        tables, places = self.peers, self.options.max_peers
+        for event in batch:
+            if event.kind in _BY_PEER and event.peer and (table := tables.get(event.origin.daemon)):
+                table.add(parse_peer(event.peer), event.time, places)
 
     def advance(self, horizon: float, clock: float | None = None) -> None:
         """Every log has been read up to `horizon`. `clock` times the waits; without it, log time does."""

@@ -37,8 +37,7 @@ class _Replay:
         step = self._steps.step
         for due, group in groupby(ordered, lambda event: math.ceil(event.time / step) * step):
             self.record_before(due)
-            # The ledger takes the events of one log at a time.
-            for (is_mark, _), batch in groupby(group, lambda event: (event.kind in (_BEGINS, _WROTE), event.origin)):
+            for is_mark, batch in groupby(group, lambda event: event.kind in (_BEGINS, _WROTE)):
                 if is_mark:
                     self._mark(list(batch))
                 else:
