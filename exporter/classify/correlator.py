@@ -9,72 +9,55 @@ Whether a line counts depends on the lines alone. The passing of time only relea
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import replace
+from functools import lru_cache
 from itertools import chain
 
-from exporter.classify import events, rulebook
-from exporter.classify.events import Event, Origin
-from exporter.classify.matcher import Reading
-from exporter.classify.trails import (
-    NETWORK,
-    OUTCOME,
-    Parked,
-    Retries,
-    Trail,
-    cause_of,
-    expire,
-    is_last_try,
-    joined,
-    park,
-    unpark,
-)
-from exporter.parse.addresses import different_peers
+from exporter.classify import connects
+from exporter.classify.message import Message
+from exporter.classify.processes import MAX_PROCESSES, WINDOW, Fold, Process
+from exporter.classify.rule import Action
+from exporter.classify.trails import NETWORK, OUTCOME, Trail, joined, leading_to
+from exporter.events.counted import PEER_DAEMONS, Failure
+from exporter.events.event import Event, Origin
+from exporter.events.fact import Fact
+from exporter.events.families import AuthFailure, ClaimFailure, CollectorFailure, LimitOverflow, SocketError
+from exporter.events.kinds import FAILURES
+from exporter.events.lifecycle import FatalError
+from exporter.events.notes import CollectorAvoided, CollectorContact, PeerFailure
+from exporter.parse.addresses import Peer, different_peers, merged
 
-WINDOW = 5.0  # seconds of log time that the lines of one failure can be apart
-MAX_PROCESSES = 1024
 _MAX_TRAILS = 16
-_new = tuple.__new__  # makes an Event in half the time of its own constructor
-
-
-@dataclass(slots=True)
-class Fold:
-    time: float
-    step: int
-    subject: bytes = b""
-    held: Event | None = None
-    op: str = ""
-    reason: str = ""
-
-
-@dataclass(slots=True)
-class Process:
-    time: float
-    trails: list[Trail] = field(default_factory=list)
-    folds: dict[str, Fold] = field(default_factory=dict)
-    retries: Retries = field(default_factory=dict)
-    parked: Parked = field(default_factory=dict)
+_FORGET_AFTER = 60.0
+_CROWD = 1000  # With this many processes, going through them all after each block would take most of the time.
+_OVERFLOW, _CONTACT = LimitOverflow("pending_processes"), CollectorContact()
+_PEER_FAILURE, _PREFETCH_FAILURE = PeerFailure(), PeerFailure(in_prefetch=True)
 
 
 class Correlator:
-    """Serves one log. `processes` is its whole state; events collect in `out`."""
+    """A correlator serves one log. `processes` is its whole state, and events collect in `out`.
 
-    def __init__(self, origin: Origin, processes: dict[bytes, Process], max_processes: int = MAX_PROCESSES) -> None:
-        self.origin, self.processes, self.max_processes = origin, processes, max_processes
+    `limit` bounds the processes, and the connects that one of them waits for.
+    """
+
+    def __init__(self, origin: Origin, processes: dict[bytes, Process], limit: int = MAX_PROCESSES) -> None:
+        self.origin, self.processes, self._limit = origin, processes, limit
         self.out: list[Event] = []
-        self._by_peer = origin.daemon in events.PEER_DAEMONS
-        # The line in hand.
+        self._by_peer = origin.daemon in PEER_DAEMONS
+        self._swept_at = 0.0
+        # These describe the line in hand.
         self._time, self._line, self._text = 0.0, 0, b""
 
-    def take(self, reading: Reading, pid: bytes, time: float, line: int, text: bytes) -> None:
-        handle = _HANDLERS.get(reading.event)
+    def take(self, message: Message, pid: bytes, time: float, line: int, text: bytes) -> None:
+        fact, rule = message.fact, message.rule
+        handle = _HANDLERS.get(type(fact) if fact else rule.event)
         if handle is None:
-            if reading.event == events.CLAIM and pid in self.processes:
-                self._end_group(self.processes[pid], reading.rule.group)
-            labels = reading.labels
-            if reading.event == events.CRASHED and not labels[0]:  # it may be only a forked worker's line
-                labels = (pid[:10].decode(),)
-            fields = time, reading.event, labels, reading.peer, reading.rule.id, self.origin, line, text
-            self.out.append(_new(Event, fields))
+            assert fact is not None
+            if rule.group and pid in self.processes:  # A success ends its group's failure.
+                self._end_group(self.processes[pid], rule.group)
+            if isinstance(fact, FatalError):  # The line may be only a forked worker's.
+                fact = replace(fact, pid=pid[:10].decode())
+            self.out.append(Event(time, fact, message.peer, self.origin, line, text))
             return
         self._time, self._line, self._text = time, line, text
         process = self.processes.get(pid) or self._admit(pid)
@@ -82,30 +65,42 @@ class Correlator:
         trails = process.trails
         while trails and not -WINDOW <= time - trails[0].time <= WINDOW:
             self._retire(process, trails.pop(0))
-        handle(self, process, reading)
+        handle(self, process, message)
 
     def advance(self, now: float) -> None:
-        """The log has reached `now`: release and forget what no line can join any more."""
+        """The log has reached `now`, so release and forget what no line can join any more."""
+        if len(self.processes) >= _CROWD and abs(now - self._swept_at) < WINDOW:
+            return
+        self._swept_at = now
         for pid, process in list(self.processes.items()):
             if abs(now - process.time) > WINDOW:
                 self._release(process)
-            for trail in expire(process.parked, now) if process.parked else ():
+            for trail in connects.expire_parked(process.parked, now) if process.parked else ():
                 self._blame_peer(trail)
             if process.retries:
-                process.retries = {peer: ends for peer, ends in process.retries.items() if max(ends, default=0) >= now}
-            if abs(now - process.time) > 12 * WINDOW and not process.retries:
+                process.retries = {address: ends for address, ends in process.retries.items() if ends[-1] >= now}
+            if abs(now - process.time) > _FORGET_AFTER and not process.retries:
                 del self.processes[pid]
 
     def release(self) -> None:
-        """The log has gone quiet: give out what is held. Lines that still come join as before."""
+        """The log has gone quiet, so give out what is held. Lines that still come join as before."""
         for process in self.processes.values():
             self._release(process)
 
     def _admit(self, pid: bytes) -> Process:
-        if len(self.processes) >= self.max_processes:
-            self._release(self.processes.pop(next(iter(self.processes))))
+        if len(self.processes) >= self._limit:
+            self._make_room()
         process = self.processes[pid] = Process(self._time)
         return process
+
+    def _make_room(self) -> None:
+        """Forget an eighth of the processes, first those that expect no more lines."""
+        ranked = sorted((each.expects_lines(self._time), each.time, pid) for pid, each in self.processes.items())
+        forgotten = ranked[: 1 + len(ranked) // 8]
+        for _, _, pid in forgotten:
+            self._release(self.processes.pop(pid))
+        if any(expected_lines for expected_lines, _, _ in forgotten):
+            self._emit(_OVERFLOW, None)
 
     def _release(self, process: Process) -> None:
         for trail in chain(process.trails, *process.parked.values()):
@@ -116,106 +111,122 @@ class Correlator:
                 fold.held = None
 
     def _retire(self, process: Process, trail: Trail) -> None:
-        unanswered = trail.step == 1 and trail.op == "connect" and trail.peer
-        for given_up in park(process.parked, trail) if unanswered else (trail,):
-            self._blame_peer(given_up)
+        if trail.step != 1 or trail.op != "connect" or not trail.peer:
+            self._blame_peer(trail)
+        elif pushed_out := connects.park(process.parked, trail.peer.ip, trail, self._limit):
+            for each in pushed_out:
+                self._blame_peer(each)
+            if abs(self._time - pushed_out[-1].time) <= connects.PARKED_FOR:
+                self._emit(_OVERFLOW, None)
 
     def _end_group(self, process: Process, group: str) -> None:
         if (fold := process.folds.pop(group, None)) and fold.held:
             self.out.append(fold.held)
 
-    def _event(self, kind: str, labels: tuple[str, ...], peer: bytes, reading: Reading) -> Event:
-        return _new(Event, (self._time, kind, labels, peer, reading.rule.id, self.origin, self._line, self._text))
+    def _emit(self, fact: Fact, peer: Peer | None) -> Event:
+        event = Event(self._time, fact, peer, self.origin, self._line, self._text)
+        self.out.append(event)
+        return event
 
     def _blame_peer(self, trail: Trail) -> None:
         if trail.first and trail.peer:
-            self.out.append(_as_peer_failure(trail.first, trail.peer))
+            self.out.append(trail.first._replace(fact=_PEER_FAILURE, peer=trail.peer))
         trail.first = None
 
-    # Causes: the socket, the handshake, authentication.
+    # These take the lines of a failed connection: the socket, the handshake, authentication.
 
-    def _cause(self, process: Process, reading: Reading, step: int | None = None) -> Trail | None:
-        op, rule = reading.op, reading.rule
+    def _connection_failed(self, process: Process, message: Message, step: int | None = None) -> Trail | None:
+        op, rule = message.op, message.rule
         step = rule.step if step is None else step
-        trail = joined(process.trails, reading, step) if process.trails else None
+        trail = joined(process.trails, message, step) if process.trails else None
         if process.parked and op == "connect" and step > 1:
-            trail = self._prefer_parked(process, reading.peer, trail)
+            trail = self._prefer_parked(process, message.peer, trail)
         if trail is None:
-            return self._open(process, reading, step) if op or rule.event == rulebook.ERROR_STACK else None
+            return self._open(process, message, step) if op or rule.event is Action.ERROR_STACK else None
         trail.step, trail.time, trail.dead_end = step, self._time, rule.incoming or step > OUTCOME
-        if reading.peer and step < OUTCOME and reading.peer != trail.peer:
-            trail.peer = reading.peer + b"\n" + trail.peer if trail.peer else reading.peer
-        if not trail.op:  # so far there was only a wrapper, whose inner error has now come
-            trail.op, trail.reason, trail.first = op, reading.reason, self._count_cause(reading)
-        elif rule.loose and trail.op in NETWORK:  # the layers above know it as this operation
+        if message.peer and step < OUTCOME:
+            trail.peer = merged(message.peer, trail.peer)
+        if not trail.op:  # So far there was only a wrapper, whose inner error has now come.
+            trail.op, trail.reason, trail.first = op, message.reason, self._count_connection(message)
+        elif rule.loose and trail.op in NETWORK:  # The layers above know it as this operation.
             trail.op = op
         elif op == "handshake" and trail.op == "auth":
             broken = [other for other in process.trails if other.op in NETWORK]
-            trail.op, trail.reason = op, broken[-1].reason if broken else reading.reason
+            trail.op, trail.reason = op, broken[-1].reason if broken else message.reason
         return trail
 
-    def _prefer_parked(self, process: Process, peer: bytes, found: Trail | None) -> Trail | None:
-        if (found and not different_peers(peer, found.peer)) or not (trail := unpark(process.parked, peer, self._time)):
+    def _prefer_parked(self, process: Process, peer: Peer | None, found: Trail | None) -> Trail | None:
+        if found and not different_peers(peer, found.peer):
             return found
-        if abs(self._time - trail.time) > WINDOW:  # as `advance` may have done by now
+        if not (trail := connects.unpark(process.parked, peer, self._time)):
+            return found
+        if abs(self._time - trail.time) > WINDOW:  # `advance` may have done the same by now.
             self._blame_peer(trail)
-        process.trails.append(trail)
-        if len(process.trails) > _MAX_TRAILS:
-            self._retire(process, process.trails.pop(0))
+        self._keep(process, trail)
         return trail
 
-    def _inner_error(self, process: Process, reading: Reading) -> None:
-        """It tells the cause if the stack's first line did not, and is never a failure of its own."""
+    def _inner_error(self, process: Process, message: Message) -> None:
+        """The line tells how the connection failed if the stack's first did not, and is no failure of its own."""
         if process.trails and not process.trails[-1].op:
             trail = process.trails[-1]
-            trail.op, trail.reason, trail.first = reading.op, reading.reason, self._count_cause(reading)
+            trail.op, trail.reason, trail.first = message.op, message.reason, self._count_connection(message)
 
-    def _open(self, process: Process, reading: Reading, step: int) -> Trail:
-        retried = process.retries or reading.retry_seconds is not None
-        counted = None if retried and is_last_try(process.retries, reading, self._time) else self._count_cause(reading)
-        dead_end = reading.rule.incoming or step > OUTCOME
-        trail = Trail(self._time, step, reading.op, reading.reason, reading.peer, counted, dead_end)
+    def _open(self, process: Process, message: Message, step: int) -> Trail:
+        retried = process.retries or message.retry_seconds is not None
+        counted = None if retried and self._is_last_try(process, message) else self._count_connection(message)
+        dead_end = message.rule.incoming or step > OUTCOME
+        trail = Trail(self._time, step, message.op, message.reason, message.peer, counted, dead_end)
+        self._keep(process, trail)
+        return trail
+
+    def _keep(self, process: Process, trail: Trail) -> None:
         process.trails.append(trail)
         if len(process.trails) > _MAX_TRAILS:
             self._retire(process, process.trails.pop(0))
-        return trail
 
-    def _count_cause(self, reading: Reading) -> Event | None:
-        if reading.counts is None:
+    def _is_last_try(self, process: Process, message: Message) -> bool:
+        address = message.peer.address if message.peer else ""
+        if message.retry_seconds is None:
+            is_connect = message.op == "connect" and message.rule.step == 1
+            return is_connect and connects.is_last_try(process.retries, address, self._time)
+        if connects.expect_last_try(process.retries, address, self._time + message.retry_seconds, self._limit):
+            self._emit(_OVERFLOW, None)
+        return False
+
+    def _count_connection(self, message: Message) -> Event | None:
+        """The result is the event, where the daemon keeps a count for each peer."""
+        if message.connection_failure is None:
             return None
-        kind, labels = reading.counts
-        event = self._event(kind, labels, reading.peer, reading)
-        self.out.append(event)
+        event = self._emit(message.connection_failure, message.peer)
         return event if self._by_peer else None
 
-    # Outcomes: what the daemon was trying to do.
+    # These take the outcomes: what the daemon was trying to do.
 
-    def _take_trail(self, process: Process, reading: Reading, *, last: bool = False) -> tuple[Trail | None, bytes]:
-        """The trail that ends in this line, and all that the two say of the peer. `last` closes the ones before it."""
-        trails, peer = process.trails, reading.peer
-        trail = self._cause(process, reading, OUTCOME) if reading.op else cause_of(trails, peer)
+    def _take_trail(self, process: Process, message: Message, *, last: bool = False) -> Trail | None:
+        """The trail that ends in this line. With `last`, no trail before it can have an outcome any more."""
+        trails = process.trails
+        trail = self._connection_failed(process, message, OUTCOME) if message.op else leading_to(trails, message.peer)
         if trail is None:
-            return None, peer
+            return None
         if last and trail is not trails[0]:
             for earlier in trails[: trails.index(trail)]:
                 earlier.dead_end = True
         trails.remove(trail)
-        if trail.peer and trail.peer != peer:
-            peer = peer + b"\n" + trail.peer if peer else trail.peer
-        return trail, peer
+        return trail
 
-    def _failure(self, process: Process, reading: Reading) -> None:
-        rule, labels = reading.rule, reading.labels
-        trail, peer = None, reading.peer
-        if reading.caused:
-            trail, peer = self._take_trail(process, reading)
-        if reading.event == events.CLAIM_FAILURE and not labels[1]:
-            labels = (labels[0], _claim_reason(trail))
+    def _failure(self, process: Process, message: Message) -> None:
+        rule, fact, peer = message.rule, message.fact, message.peer
+        assert isinstance(fact, Failure)
+        trail = self._take_trail(process, message) if fact.follows_broken_connection else None
+        if trail:
+            peer = merged(peer, trail.peer)
+        if not fact.reason and isinstance(fact, ClaimFailure):
+            fact = _with_reason(fact, _claim_reason(trail))
         if not rule.group:
-            self.out.append(self._event(reading.event, labels, peer, reading))
+            self._emit(fact, peer)
             return
         fold = process.folds.get(rule.group)
-        if fold and self._follows(fold, reading):
+        if fold and self._follows(fold, message):
             held, fold.held = fold.held, None
             fold.step, fold.time = rule.step + rule.twice, self._time
             if held is None:
@@ -224,82 +235,82 @@ class Correlator:
         else:
             if fold and fold.held:
                 self.out.append(fold.held)
-            fold = process.folds[rule.group] = Fold(self._time, rule.step, reading.subject)
-        event = self._event(reading.event, labels, peer, reading)
+            fold = process.folds[rule.group] = Fold(self._time, rule.step, message.subject)
+        self._emit(fact, peer)
         if rule.hold:
-            fold.held = event
-        else:
-            self.out.append(event)
+            fold.held = self.out.pop()
 
-    def _follows(self, fold: Fold, reading: Reading) -> bool:
+    def _follows(self, fold: Fold, message: Message) -> bool:
         return (
-            fold.step < reading.rule.step + reading.rule.twice
+            fold.step < message.rule.step + message.rule.twice
             and abs(self._time - fold.time) <= WINDOW
-            and (fold.subject == reading.subject or not fold.subject or not reading.subject)
+            and (fold.subject == message.subject or not fold.subject or not message.subject)
         )
 
-    def _retract(self, process: Process, reading: Reading) -> None:
-        fold = process.folds.pop(reading.rule.group, None)
+    def _retract(self, process: Process, message: Message) -> None:
+        fold = process.folds.pop(message.rule.group, None)
         if fold and fold.held:
-            held = fold.held
-            self.out.append(_as_peer_failure(held, held.peer) if self._follows(fold, reading) else held)
+            self.out.append(fold.held._replace(fact=_PREFETCH_FAILURE) if self._follows(fold, message) else fold.held)
 
-    def _collector_failure(self, process: Process, reading: Reading) -> None:
-        last = process.folds.get(events.COLLECTOR_FAILURE)
+    def _collector_failure(self, process: Process, message: Message) -> None:
+        assert isinstance(message.fact, CollectorFailure)
+        last = process.folds.get(CollectorFailure.kind)
         if last and abs(self._time - last.time) > WINDOW:
             last = None
-        if last and last.step < reading.rule.step and not cause_of(process.trails, reading.peer):
-            last.step = reading.rule.step
+        if last and last.step < message.rule.step and not leading_to(process.trails, message.peer):
+            last.step = message.rule.step
         else:
-            self._collector_outcome(process, reading, last)
+            self._collector_outcome(process, message, message.fact, last)
 
-    def _collector_avoided(self, process: Process, reading: Reading) -> None:
-        if cause_of(process.trails, reading.peer):  # a query: no other line will say that it failed
-            self._collector_outcome(process, reading, None)
-        self.out.append(self._event(reading.event, reading.labels, reading.peer, reading))
+    def _collector_avoided(self, process: Process, message: Message) -> None:
+        assert message.fact is not None
+        if leading_to(process.trails, message.peer):  # It was a query, and no other line will say that it failed.
+            self._collector_outcome(process, message, CollectorFailure(), None)
+        self._emit(message.fact, message.peer)
 
-    def _collector_outcome(self, process: Process, reading: Reading, last: Fold | None) -> None:
-        if given := reading.rule.labels.get("reason"):
-            trail, peer, op, reason = None, reading.peer, "connect", given
+    def _collector_outcome(self, process: Process, message: Message, fact: CollectorFailure, last: Fold | None) -> None:
+        trail, peer = None, message.peer
+        if fact.reason:
+            op, reason = "connect", fact.reason
             for earlier in process.trails:
                 earlier.dead_end = True
         else:
-            trail, peer = self._take_trail(process, reading, last=True)
-            op, reason = (trail.op, trail.reason) if trail else ("", "")
+            op = reason = ""
+            if trail := self._take_trail(process, message, last=True):
+                op, reason, peer = trail.op, trail.reason, merged(peer, trail.peer)
             # Updates that waited for the same session fail together, and only the first says why.
-            if not op and last and not different_peers(peer, last.subject):
+            if not op and last and not different_peers(peer, last.peer):
                 op, reason = last.op, last.reason
-        process.folds[events.COLLECTOR_FAILURE] = Fold(self._time, reading.rule.step, peer, None, op, reason)
-        if op and op not in NETWORK:  # it answered, if only to say no
+        process.folds[CollectorFailure.kind] = Fold(self._time, message.rule.step, b"", None, op, reason, peer)
+        if op and op not in NETWORK:  # The collector answered, if only to say no.
             if trail:
                 self._blame_peer(trail)
-            self.out.append(self._event(events.COLLECTOR_CONTACT, (), peer, reading))
+            self._emit(_CONTACT, peer)
         else:
-            self.out.append(self._event(events.COLLECTOR_FAILURE, (reason or "other",), peer, reading))
+            self._emit(_with_reason(fact, reason or "other"), peer)
 
 
 def _claim_reason(trail: Trail | None) -> str:
-    """With no cause in sight, the peer closed the connection in good order, which leaves no line."""
+    """With no failed connection in sight, the peer closed it in good order, which leaves no line."""
     if trail is None or trail.op in NETWORK:
         return "network"
     return "refused" if trail.reason == "denied" else "other"
 
 
-def _as_peer_failure(event: Event, peer: bytes) -> Event:
-    return _new(Event, (event.time, events.PEER_FAILURE, (), peer, event.rule, event.origin, event.line, event.text))
+@lru_cache(maxsize=256)
+def _with_reason(fact: Failure, reason: str) -> Failure:
+    return replace(fact, reason=reason)
 
 
-_HANDLERS: dict[str, Callable[[Correlator, Process, Reading], object]] = {
-    events.SOCKET_ERROR: Correlator._cause,
-    events.AUTH_FAILURE: Correlator._cause,
-    rulebook.STALE_SESSION: Correlator._cause,
-    rulebook.ERROR_STACK: Correlator._cause,
-    rulebook.INNER_ERROR: Correlator._inner_error,
-    events.CLAIM_FAILURE: Correlator._failure,
-    events.NEGOTIATION_FAILURE: Correlator._failure,
-    events.HOST_ERROR: Correlator._failure,
-    events.STALE_AD: Correlator._failure,
-    rulebook.RETRACT: Correlator._retract,
-    events.COLLECTOR_FAILURE: Correlator._collector_failure,
-    events.COLLECTOR_AVOIDED: Correlator._collector_avoided,
+# A fact that is not here becomes an event as it is.
+_HANDLERS: dict[object, Callable[[Correlator, Process, Message], object]] = {
+    **dict.fromkeys(FAILURES, Correlator._failure),
+    SocketError: Correlator._connection_failed,
+    AuthFailure: Correlator._connection_failed,
+    Action.STALE_SESSION: Correlator._connection_failed,
+    Action.ERROR_STACK: Correlator._connection_failed,
+    Action.INNER_ERROR: Correlator._inner_error,
+    Action.RETRACT: Correlator._retract,
+    CollectorFailure: Correlator._collector_failure,
+    CollectorAvoided: Correlator._collector_avoided,
 }

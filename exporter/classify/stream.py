@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from exporter.classify.correlator import MAX_PROCESSES, Correlator, Process
-from exporter.classify.events import Event, Origin
-from exporter.classify.matcher import Matcher, Matchers, Reading
+from exporter.classify.correlator import Correlator
+from exporter.classify.matcher import Matcher, Matchers
+from exporter.classify.message import Message
+from exporter.classify.processes import MAX_PROCESSES, Process
 from exporter.classify.sniff import sniff_daemon
+from exporter.events.event import Event, Origin
 from exporter.parse.header import Dialect
 from exporter.parse.lines import MAX_LINE
 from exporter.parse.lognames import UNKNOWN
@@ -102,9 +104,9 @@ class LogStream:
                 if stamp != last_stamp and (read := read_stamp(stamp, time)):
                     last_stamp, time = stamp, read
                 if stamp == last_stamp:
-                    reading, pid = seen
-                    number = self._number(block, start) if numbering and reading.quotable else 0
-                    take(reading, pid, time, number, block[start:end])
+                    message, pid = seen
+                    number = self._number(block, start) if numbering and message.quotable else 0
+                    take(message, pid, time, number, block[start:end])
                     continue
             time = self._parse(matcher, block, start, end, time) or time
             last_stamp, width = b"", self._stamp_width
@@ -125,49 +127,49 @@ class LogStream:
             text = text[: self.options.max_line]
         header = self._match_header(text)
         if header is None:
-            if reading := matcher.read(text, headerless=True):
+            if message := matcher.read(text, headerless=True):
                 self._catch_up(block, start)
                 if self.state.time:
                     number = self._number(block, start) if self.options.number_lines else 0
-                    self._take_all(reading, self.state.pid, self.state.time, number, text)
+                    self._take_all(message, self.state.pid, self.state.time, number, text)
             return None
-        message = text[header.end() :]
-        reading = matcher.known.get(message) or matcher.read(message)
-        if reading is None:
+        body = text[header.end() :]
+        message = matcher.known.get(body) or matcher.read(body)
+        if message is None:
             # Some messages lack their line break, and the line that hit may be the one glued on.
-            glued = _HAS_DATE.search(message) and _STOCK_STAMP.search(message)
-            if not glued or not (header := self._match_header(text := message[glued.start() :])):
+            glued = _HAS_DATE.search(body) and _STOCK_STAMP.search(body)
+            if not glued or not (header := self._match_header(text := body[glued.start() :])):
                 return None
-            if (reading := matcher.read(text[header.end() :])) is None:
+            if (message := matcher.read(text[header.end() :])) is None:
                 return None
         stamp, tagged_pid, shadow_pid = header.groups(b"")
         if (time := self.stamps.read(stamp, previous)) is None:
             return None
-        number = self._number(block, start) if self.options.number_lines and (reading.quotable or reading.also) else 0
-        if reading.also or reading.has_secret or is_long or reading.rule.unterminated:
-            self._take_all(reading, shadow_pid or tagged_pid, time, number, text)
+        number = self._number(block, start) if self.options.number_lines and (message.quotable or message.also) else 0
+        if message.also or message.has_secret or is_long or message.rule.unterminated:
+            self._take_all(message, shadow_pid or tagged_pid, time, number, text)
             return time
-        self._correlator.take(reading, shadow_pid or tagged_pid, time, number, text)
+        self._correlator.take(message, shadow_pid or tagged_pid, time, number, text)
         if shadow_pid:  # each shadow's prefix is new, so there is no use in looking its lines up
             self._stamp_width = 0
         elif len(text) == end - start and text.startswith(stamp):
             self._stamp_width = len(stamp)
-            matcher.remember_line(text[len(stamp) :], reading, tagged_pid)
+            matcher.remember_line(text[len(stamp) :], message, tagged_pid)
         return time
 
-    def _take_all(self, first: Reading, pid: bytes, time: float, number: int, text: bytes) -> None:
+    def _take_all(self, first: Message, pid: bytes, time: float, number: int, text: bytes) -> None:
         """The uncommon line: it falls under several rules, holds a secret, or has the next line glued to it."""
         header, matcher = self.options.dialect.header, self.options.matchers.of(self.state.daemon)
-        reading: Reading | None = first
-        while reading:
+        message: Message | None = first
+        while message:
             kept, glued = cut_secrets(text)[:MAX_TEXT], False
-            while reading:
-                self._correlator.take(reading, pid, time, number, kept)
-                glued |= reading.rule.unterminated
-                reading = reading.also
+            while message:
+                self._correlator.take(message, pid, time, number, kept)
+                glued |= message.rule.unterminated
+                message = message.also
             if glued and (own := header.match(text)) and (stamp := _STOCK_STAMP.search(text, own.end())):
                 text = text[stamp.start() :]
-                reading = matcher.read(text[following.end() :]) if (following := header.match(text)) else None
+                message = matcher.read(text[following.end() :]) if (following := header.match(text)) else None
 
     def _catch_up(self, block: bytes, end: int) -> None:
         """Take time and process from the last header before `end`."""

@@ -17,7 +17,7 @@ from exporter.errors import ExporterError, UsageError
 from exporter.metrics.history import History
 from exporter.metrics.series import Series
 from exporter.pipeline.stored.backfill import replay
-from exporter.pipeline.stored.reading import Reading
+from exporter.pipeline.stored.logs import StoredLogs
 
 JOB = "htcondor-log"
 _AHEAD = 400 * 86400  # a stamp beyond this is damage, and must not stretch the output to its date
@@ -33,20 +33,20 @@ def run(call: Call) -> int:
     steps = range(math.ceil(max(since, 0) / step) * step, int(min(until, now + _AHEAD)) + 1, step)
     if not steps:
         raise UsageError("no step lies between --since and --until; widen them, or shorten --step")
-    reading = Reading(settings, now)
-    series = Series(reading.matchers.rules)
+    stored = StoredLogs(settings, now)
+    series = Series(stored.matchers.rules)
     given = dict(call.options.get("label", ()))
     if taken := given.keys() & {"host", "installation", *(name for metric in series.metrics for name in metric.labels)}:
         raise UsageError(f"--label {min(taken)} is one of the metrics' own labels; choose another name")
     labels = {
         host: {"job": JOB, "instance": f"{host.name}:{DEFAULT_PORT}", **given, **host.labels}
-        for host in reading.inputs.hosts
+        for host in stored.inputs.hosts
     }
     try:
         with closing(History(series.metrics, step)) as history:
-            with reading_bar(reading):
-                last = replay(reading, series, history, labels, steps)
-            status, written = reading.finish(), 0
+            with reading_bar(stored):
+                last = replay(stored, series, history, labels, steps)
+            status, written = stored.finish(), 0
             size = history.size(last)
             _warn_of_size(size, history.first_step, settings)
             with progress_bar("Writing", size, wanted=size > LARGE and not sys.stdout.isatty()) as show:

@@ -20,7 +20,7 @@ from exporter.metrics.series import Series
 from exporter.parse.lognames import UNKNOWN
 from exporter.parse.secrets import printable
 from exporter.pipeline.stored.inputs import InputFile
-from exporter.pipeline.stored.reading import Reading
+from exporter.pipeline.stored.logs import StoredLogs
 from exporter.web.preflight import describe_outputs
 
 _WRONG_CLOCK = 900.0
@@ -34,15 +34,14 @@ def run(call: Call) -> int:
     config = call.options.get("config")
     _say([f"configuration: {config}, valid" if config else "configuration: no file", *outputs])
     _say([f"rules: {rules}; scanner: {engine_name(settings.scanner)}"])
-    reading = Reading(settings, time.time())
-    with reading_bar(reading):
-        for host in sorted(reading.inputs.hosts):
-            for _ in reading.steps(host):
-                pass
-    _say(_describe(reading))
-    for warning in (*_warnings(reading), *_unwritable(settings)):
+    stored = StoredLogs(settings, time.time())
+    with reading_bar(stored):
+        for host in stored.hosts:
+            stored.read(host)
+    _say(_describe(stored))
+    for warning in (*_warnings(stored), *_unwritable(settings)):
         _say(["", f"warning: {warning}"])
-    return reading.finish() or int(bool(reading.headerless))
+    return stored.finish() or int(bool(stored.headerless))
 
 
 def _say(lines: Iterable[str]) -> None:
@@ -62,8 +61,8 @@ def _check_rules(settings: Settings) -> str:
     return f"{len(matchers.rules) - own} built in and {own} of the site, {samples} samples right"
 
 
-def _describe(reading: Reading) -> Iterator[str]:
-    inputs = reading.inputs
+def _describe(stored: StoredLogs) -> Iterator[str]:
+    inputs = stored.inputs
     width = max(map(len, [*inputs.skipped, *(file.path for log in inputs.logs for file in log.files)]), default=0)
     for host, logs in sorted(inputs.hosts.items()):
         yield ""
@@ -78,8 +77,8 @@ def _describe(reading: Reading) -> Iterator[str]:
         yield from (f"  {path:{width}}  {why}" for path, why in sorted(inputs.skipped.items()))
 
 
-def _warnings(reading: Reading) -> Iterator[str]:
-    unset = {source.installation for source in reading.settings.sources if not source.collectors}
+def _warnings(stored: StoredLogs) -> Iterator[str]:
+    unset = {source.installation for source in stored.settings.sources if not source.collectors}
     if DEFAULT_INSTALLATION in unset:
         yield (
             "no collectors are set, so any that fails is taken as the pool's, a flocking target too; "
@@ -87,9 +86,9 @@ def _warnings(reading: Reading) -> Iterator[str]:
         )
     for installation in sorted(unset - {DEFAULT_INSTALLATION}):
         yield f"no collectors are set for {installation}; list them under `collectors` in its entry of `logs`"
-    if unknown := [log.files[-1].path for log in reading.inputs.logs if log.daemon == UNKNOWN and log.files[-1].header]:
+    if unknown := [log.files[-1].path for log in stored.inputs.logs if log.daemon == UNKNOWN and log.files[-1].header]:
         yield f"nothing tells which daemon wrote {unknown[0]}; say so under `names` in the configuration"
-    if (ahead := reading.newest - reading.now) > _WRONG_CLOCK:
+    if (ahead := stored.newest - stored.now) > _WRONG_CLOCK:
         yield f"the newest line is {ahead / 3600:.1f} hours ahead of this clock; give the daemons' zone with --timezone"
 
 

@@ -12,7 +12,7 @@ from exporter.cli.progress import reading_bar
 from exporter.diagnose import text
 from exporter.diagnose.report import Report
 from exporter.pipeline.diagnosis import diagnose
-from exporter.pipeline.stored.reading import Reading
+from exporter.pipeline.stored.logs import StoredLogs
 
 _PIPE_WIDTH, _MAX_WIDTH = 80, 110
 
@@ -22,10 +22,10 @@ def run(call: Call) -> int:
     apply_log_level(settings)
     now = time.time()
     since, until = call.period(settings, now)
-    reading = Reading(settings, now, number_lines=True)
-    with reading_bar(reading):
-        report = diagnose(reading, since, until)
-    status, form = reading.finish(), call.options.get("format", "text")
+    stored = StoredLogs(settings, now, number_lines=True)
+    with reading_bar(stored):
+        report = diagnose(stored, since, until)
+    status, form = stored.finish(), call.options.get("format", "text")
     if form == "json":
         print(json.dumps(report.as_json(), indent=2))
     elif form == "html":

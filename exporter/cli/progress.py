@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from exporter.pipeline.stored.reading import Reading
+from exporter.pipeline.stored.logs import StoredLogs
 
 LARGE = 16 << 20  # bytes of logs
 
@@ -26,6 +26,6 @@ def progress_bar(what: str, total: int, *, wanted: bool) -> Iterator[Callable[[i
 
 
 @contextmanager
-def reading_bar(reading: Reading) -> Iterator[None]:
-    with progress_bar("Reading", reading.inputs.size, wanted=reading.inputs.size > LARGE) as reading.on_progress:
+def reading_bar(stored: StoredLogs) -> Iterator[None]:
+    with progress_bar("Reading", stored.inputs.size, wanted=stored.inputs.size > LARGE) as stored.on_progress:
         yield

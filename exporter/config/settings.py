@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from exporter.classify.correlator import MAX_PROCESSES
-from exporter.classify.rulebook import Rule
+from exporter.classify.processes import MAX_PROCESSES
+from exporter.classify.rule import Rule
 from exporter.ledger.ledger import LedgerOptions
 from exporter.parse.header import Dialect
 from exporter.parse.lines import MAX_LINE

@@ -3,29 +3,43 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from exporter.classify import events
-from exporter.diagnose.journal import GAP, MANY, Episode, Outage
+from exporter.diagnose.episodes import MANY, Episode, Outage, Timers
+from exporter.diagnose.journal import JournalState
+from exporter.events.counted import PEER_DAEMONS
+from exporter.events.fact import Fact
+from exporter.events.families import CollectorFailure, SocketError
+from exporter.events.notes import CollectorContact, PeerFailure
 from exporter.metrics import catalog
 from exporter.metrics.catalog import Metric
 from exporter.metrics.series import Samples
 from exporter.parse.addresses import Peer
 
-_UPDATE_DUE = 330.0
+if TYPE_CHECKING:
+    from exporter.diagnose.finding import Finding
 
 
 @dataclass(frozen=True, eq=False)
 class HostView:
+    """What a diagnosis knows of one host."""
+
     name: str
     installation: str
-    episodes: list[Episode]
-    outages: list[Outage]
-    samples: Samples  # as a scrape would see them now
+    journal: JournalState
+    samples: Samples  # A scrape would see these now.
+
+    @property
+    def episodes(self) -> list[Episode]:
+        return self.journal.episodes
+
+    @property
+    def outages(self) -> list[Outage]:
+        return self.journal.outages
 
     def gauge(self, metric: Metric, daemon: str) -> float | None:
         return self.samples.get(metric, {}).get((daemon,))
@@ -38,7 +52,7 @@ class HostView:
         return self.name.lower().partition(".")[0]
 
 
-class Seen(NamedTuple):
+class HostEpisode(NamedTuple):
     """An episode, and where it was logged."""
 
     host: HostView
@@ -48,67 +62,74 @@ class Seen(NamedTuple):
 class Case:
     """The hosts of one installation. Causes take episodes in turn, so each is explained once."""
 
-    def __init__(self, hosts: list[HostView], now: float, zone: tzinfo | None) -> None:
-        self.hosts, self.now, self.zone = hosts, now, zone
+    def __init__(
+        self, hosts: list[HostView], now: float, zone: tzinfo | None, timers: Timers, probes: Mapping[str, bool]
+    ) -> None:
+        self.hosts, self.now, self.zone, self.timers, self.probes = hosts, now, zone, timers, probes
+        self.findings: list[Finding] = []
         self._taken: set[Episode | Outage] = set()
-        self._by_kind: dict[str, list[Seen]] = defaultdict(list)
-        self._by_peer: dict[str, list[Seen]] = defaultdict(list)
+        self._by_kind: dict[type[Fact], list[HostEpisode]] = defaultdict(list)
+        self._by_peer: dict[str, list[HostEpisode]] = defaultdict(list)
         self._by_name = {host.short_name: host for host in hosts} | {host.name.lower(): host for host in hosts}
-        seen = sorted(
-            (Seen(host, each) for host in hosts for each in host.episodes), key=lambda s: s.episode.first.time
+        episodes = sorted(
+            (HostEpisode(host, each) for host in hosts for each in host.episodes), key=lambda s: s.episode.first.time
         )
-        peers = (each.episode.peer for each in seen)
+        peers = (each.episode.peer for each in episodes)
         self._names = {peer.ip: peer.name for peer in peers if peer.ip and peer.name and not peer.is_loopback}
-        for each in seen:
+        for each in episodes:
             self._by_kind[each.episode.kind].append(each)
-            if each.episode.daemon in events.PEER_DAEMONS:
+            if each.episode.daemon in PEER_DAEMONS:
                 self._by_peer[self._key(each.episode.peer)].append(each)
 
-    def all(self, kind: str) -> list[Seen]:
+    def all(self, kind: type[Fact]) -> list[HostEpisode]:
         return self._by_kind.get(kind, [])
 
-    def open(self, *kinds: str, where: Callable[[Episode], object] = lambda _: True) -> list[Seen]:
+    def unexplained(self, *kinds: type[Fact], where: Callable[[Episode], object] = lambda _: True) -> list[HostEpisode]:
         """The episodes of these kinds that are not explained yet."""
         return [
-            seen for kind in kinds for seen in self.all(kind) if seen.episode not in self._taken and where(seen.episode)
+            one for kind in kinds for one in self.all(kind) if one.episode not in self._taken and where(one.episode)
         ]
 
-    def open_outages(self, host: HostView) -> list[Outage]:
+    def unexplained_outages(self, host: HostView) -> list[Outage]:
         return [outage for outage in host.outages if outage not in self._taken]
 
-    def is_open(self, outage: Outage) -> bool:
+    def is_unexplained(self, outage: Outage) -> bool:
         return outage not in self._taken
 
-    def on(self, host: HostView, start: float, end: float, where: Callable[[Episode], object]) -> list[Seen]:
+    def on(self, host: HostView, start: float, end: float, where: Callable[[Episode], object]) -> list[HostEpisode]:
         """The host's unexplained episodes in that time."""
         found = (
             each for each in host.episodes if each not in self._taken and each.overlaps(start, end) and where(each)
         )
-        return [Seen(host, each) for each in found]
+        return [HostEpisode(host, each) for each in found]
 
-    def towards(self, host: HostView, start: float, end: float) -> list[Seen]:
+    def towards(self, host: HostView, start: float, end: float) -> list[HostEpisode]:
         """The unexplained failures in that time whose peer is the host, or may be."""
         keys = self._by_peer if len(self.hosts) == 1 else (host.short_name, "")
-        found = (seen for key in keys for seen in self._by_peer.get(key, ()))
+        found = (one for key in keys for one in self._by_peer.get(key, ()))
         return [
             s for s in found if s.episode not in self._taken and s.episode.is_failure and s.episode.overlaps(start, end)
         ]
 
-    def take(self, seen: Iterable[Seen], outages: Iterable[Outage] = ()) -> list[Seen]:
-        """Mark them as explained, together with the socket errors that led to them."""
-        taken = [each for each in dict.fromkeys(seen) if each.episode not in self._taken]
+    def explain(self, episodes: Iterable[HostEpisode], outages: Iterable[Outage] = ()) -> list[HostEpisode]:
+        """Mark them as explained, with the failed connections behind them. The result is all that was marked."""
+        taken = self.with_connections(episodes)
         self._taken.update(each.episode for each in taken)
         self._taken.update(outages)
-        for host, outcome in list(taken):
-            if outcome.kind != events.SOCKET_ERROR:
-                # The write that finds a connection dead can come a whole connect time-out before the outcome.
-                causes = self.on(host, outcome.first.time - 30, outcome.last.time + 1, partial(self.led_to, outcome))
-                self._taken.update(each.episode for each in causes)
-                taken += causes
         return taken
 
+    def with_connections(self, episodes: Iterable[HostEpisode]) -> list[HostEpisode]:
+        """Those of the episodes that are unexplained, and then the socket errors that led to them."""
+        found = dict.fromkeys(each for each in episodes if each.episode not in self._taken)
+        for host, outcome in list(found):
+            if outcome.kind is not SocketError:
+                # The write that finds a connection dead can come a whole connect time-out before the outcome.
+                behind = self.on(host, outcome.first.time - 30, outcome.last.time + 1, partial(self.led_to, outcome))
+                found.update(dict.fromkeys(behind))
+        return list(found)
+
     def led_to(self, outcome: Episode, each: Episode) -> bool:
-        if each.kind not in (events.SOCKET_ERROR, events.PEER_FAILURE) or each.daemon != outcome.daemon:
+        if each.kind not in (SocketError, PeerFailure) or each.daemon != outcome.daemon:
             return False
         one, other = self.machine(each.peer), self.machine(outcome.peer)
         if not one or not other or one == other:
@@ -120,8 +141,8 @@ class Case:
     def machine(self, peer: Peer) -> str:
         return peer.name or self._names.get(peer.ip, peer.ip)
 
-    def machines(self, seen: Iterable[Seen]) -> list[str]:
-        names = (MANY if each.episode.target == MANY else self.machine(each.episode.peer) for each in seen)
+    def machines(self, episodes: Iterable[HostEpisode]) -> list[str]:
+        names = (MANY if each.episode.target == MANY else self.machine(each.episode.peer) for each in episodes)
         return list(dict.fromkeys(filter(None, names)))
 
     def host_of(self, peer: Peer) -> HostView | None:
@@ -132,38 +153,38 @@ class Case:
         return len(self.hosts) == 1 or self._key(peer) in ("", host.short_name)
 
     def _key(self, peer: Peer) -> str:
-        """'' where only an address is known, which could be any host's."""
+        """The machine's short name. It is empty where only an address is known, which could be any host's."""
         return (peer.name or self._names.get(peer.ip, "")).partition(".")[0]
 
-    def goes_on(self, seen: Iterable[Seen]) -> bool:
+    def goes_on(self, episodes: Iterable[HostEpisode]) -> bool:
         """Recovery is mostly silent: a failure goes on until it has missed its own rhythm, or the next update."""
         return any(
-            self.now - each.last.time <= min(_UPDATE_DUE, each.patience + 5) and not _answered_since(host, each)
-            for host, each in seen
+            self.now - each.last.time <= min(self.timers.update_due, each.patience(self.timers) + 5)
+            and not _answered_since(host, each)
+            for host, each in episodes
             if each.is_failure and not each.closed
         )
 
 
 def _answered_since(host: HostView, failure: Episode) -> bool:
     """A collector that is back rejects its clients' old sessions. That ends the matter for all daemons of the host."""
-    if failure.kind != events.COLLECTOR_FAILURE or not (peer := failure.peer).ip:
+    if failure.kind is not CollectorFailure or not (peer := failure.peer).ip:
         return False
     later = (each for each in host.episodes if each.last.time > failure.last.time)
     return any(
-        each.kind == events.COLLECTOR_CONTACT and (each.peer.ip, each.peer.port) == (peer.ip, peer.port)
-        for each in later
+        each.kind is CollectorContact and (each.peer.ip, each.peer.port) == (peer.ip, peer.port) for each in later
     )
 
 
 def incidents(
-    seen: Iterable[Seen], key: Callable[[Seen], object] = lambda _: None, gap: float = GAP
-) -> Iterator[list[Seen]]:
+    case: Case, episodes: Iterable[HostEpisode], key: Callable[[HostEpisode], object] = lambda _: None, gap: float = 0.0
+) -> Iterator[list[HostEpisode]]:
     """Group episodes that have the same key and no long pause between them."""
-    groups: dict[object, list[list[Seen]]] = defaultdict(list)
+    groups: dict[object, list[list[HostEpisode]]] = defaultdict(list)
     ends: dict[object, float] = {}
-    for each in sorted(seen, key=lambda each: each.episode.first.time):
+    for each in sorted(episodes, key=lambda each: each.episode.first.time):
         name, episode = key(each), each.episode
-        if name not in ends or episode.first.time - ends[name] > gap:
+        if name not in ends or episode.first.time - ends[name] > (gap or case.timers.gap):
             groups[name].append([])
         groups[name][-1].append(each)
         ends[name] = max(ends.get(name, 0.0), episode.last.time)
@@ -171,14 +192,14 @@ def incidents(
         yield from runs
 
 
-def span(seen: Iterable[Seen]) -> tuple[float, float]:
-    times = [time for _, episode in seen for time in (episode.first.time, episode.last.time)]
+def span(episodes: Iterable[HostEpisode]) -> tuple[float, float]:
+    times = [time for _, episode in episodes for time in (episode.first.time, episode.last.time)]
     return min(times), max(times)
 
 
-def total(seen: Iterable[Seen], kind: str = "") -> int:
-    return sum(episode.count for _, episode in seen if not kind or episode.kind == kind)
+def total(episodes: Iterable[HostEpisode], kind: type[Fact] | None = None) -> int:
+    return sum(episode.count for _, episode in episodes if not kind or episode.kind is kind)
 
 
-def hosts_of(seen: Iterable[Seen]) -> list[HostView]:
-    return list(dict.fromkeys(each.host for each in seen))
+def hosts_of(episodes: Iterable[HostEpisode]) -> list[HostView]:
+    return list(dict.fromkeys(each.host for each in episodes))

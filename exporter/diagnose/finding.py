@@ -6,25 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from exporter.classify import events
-from exporter.classify.events import Event
-from exporter.diagnose.case import HostView, Seen, hosts_of, total
+from exporter.diagnose.case import HostEpisode, HostView, hosts_of, total
+from exporter.diagnose.cause import Cause, Variant
 from exporter.diagnose.phrases import counted, listed
+from exporter.events.event import Event
+from exporter.events.kinds import FAILURES
 
 _MAX_EVIDENCE = 6
-_SYMPTOMS = {
-    events.COLLECTOR_FAILURE: "unanswered collector contact",
-    events.NEGOTIATION_FAILURE: "negotiation failure",
-    events.CLAIM_FAILURE: "failed claim",
-    events.SHARED_PORT_FAILURE: "failed shared port hand-over",
-    events.AUTH_FAILURE: "rejected connection",
-    events.STALE_AD: "stale ad",
-    events.HOST_ERROR: "resource error",
-    events.SOCKET_ERROR: "socket error",
-}
 
 
-class Reach(IntEnum):
+class Impact(IntEnum):
     """How much suffers. It ranks findings that are all ongoing, or all past."""
 
     POOL = 0
@@ -36,25 +27,25 @@ class Reach(IntEnum):
 
 @dataclass
 class Finding:
-    cause: str
     summary: str
-    reach: Reach
+    impact: Impact
     ongoing: bool
-    seen: Sequence[Seen] = ()  # the episodes that it explains, the most telling first
-    lines: Sequence[Event] = ()  # evidence to quote before theirs
-    at: Sequence[HostView] = ()  # where the fault is, if those logs were read
-    doubt: str = ""  # what the logs do not show, and which would
-    until: float = 0.0  # when it ended, if that is later than its last line
-    # For the next steps.
-    kind: str = ""  # one of the cause's kinds in runbooks.yaml
+    episodes: Sequence[HostEpisode] = ()  # It explains these. The one that shows it best comes first.
+    lines: Sequence[Event] = ()  # These are quoted before the episodes' lines.
+    at: Sequence[HostView] = ()  # The fault is there, if those logs were read.
+    doubt: str = ""  # This says what the logs do not show, and which would.
+    until: float = 0.0  # It ended then, if that is later than its last line.
+    # The next steps use these.
+    variant: Variant | None = None
     host: str = ""
     daemon: str = ""
     peer: str = ""
     times: list[float] = field(init=False)
+    cause: Cause = field(init=False)  # It is set as the cause hands the finding in.
 
     def __post_init__(self) -> None:
         self.times = [line.time for line in self.lines]
-        self.times += [time for _, episode in self.seen for time in (episode.first.time, episode.last.time)]
+        self.times += [time for _, episode in self.episodes for time in (episode.first.time, episode.last.time)]
         self.times += [self.until] if self.until else []
 
     @property
@@ -67,23 +58,30 @@ class Finding:
 
     @property
     def hosts(self) -> list[HostView]:
-        return list(dict.fromkeys([*self.at, *hosts_of(self.seen)]))
+        return list(dict.fromkeys([*self.at, *hosts_of(self.episodes)]))
 
     @property
     def evidence(self) -> list[Event]:
         """A few lines in time order: its own, then the first of each kind that each daemon logged."""
         # The daemon that shows it best comes first, with the socket errors that say how it failed.
-        lead = [(host, episode.daemon) for host, episode in self.seen[:1]]
-        firsts: dict[tuple[str, str, tuple[str, ...]], Event] = {}
-        for _, episode in sorted(self.seen, key=lambda seen: (seen.host, seen.episode.daemon) not in lead):
-            firsts.setdefault((episode.kind, episode.daemon, episode.first.labels[:1]), episode.first)
+        lead = [(host, episode.daemon) for host, episode in self.episodes[:1]]
+        firsts: dict[object, Event] = {}
+        for _, episode in sorted(self.episodes, key=lambda one: (one.host, one.episode.daemon) not in lead):
+            firsts.setdefault(
+                (episode.kind, episode.daemon, episode.op or episode.stage or episode.reason), episode.first
+            )
         unique = {(line.origin.file, line.line, line.text): line for line in (*self.lines, *firsts.values())}
         return sorted(list(unique.values())[:_MAX_EVIDENCE], key=lambda line: (line.time, line.origin.file, line.line))
 
     @property
     def symptoms(self) -> list[str]:
         return [
-            f"{counted(number, thing)} on {listed((host.name for host, each in self.seen if each.kind == kind), 3)}"
-            for kind, thing in _SYMPTOMS.items()
-            if (number := total(self.seen, kind))
+            f"{counted(number, kind.family.noun)} on "
+            f"{listed((host.name for host, each in self.episodes if each.kind is kind), 3)}"
+            for kind in FAILURES
+            if (number := total(self.episodes, kind))
         ]
+
+    @property
+    def next_steps(self) -> list[str]:
+        return self.cause.next_steps(self.variant, host=self.host, daemon=self.daemon, peer=self.peer)

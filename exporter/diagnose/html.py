@@ -12,12 +12,12 @@ import jinja2
 from markupsafe import Markup, escape
 
 from exporter import __version__
-from exporter.classify import events
-from exporter.diagnose import phrases, runbooks
-from exporter.diagnose.case import HostView, Seen
-from exporter.diagnose.causes.stalls import is_frozen
-from exporter.diagnose.report import TITLES, Quote, Report
+from exporter.diagnose import gathering, phrases
+from exporter.diagnose.case import HostEpisode, HostView
+from exporter.diagnose.clues.heartbeats import is_frozen
+from exporter.diagnose.report import Quote, Report
 from exporter.diagnose.timeline import timeline
+from exporter.events.notes import PeerFailure
 from exporter.metrics import catalog
 from exporter.parse.secrets import printable
 
@@ -58,10 +58,10 @@ def render(report: Report, live: LiveView | None = None) -> str:
     hosts = sorted(daemons, key=lambda host: (host not in troubled, host not in involved))[:MAX_HOSTS]
     findings = [finding for finding in report.findings if not wanted or any(host in daemons for host in finding.hosts)]
     failures = (
-        Seen(host, each)
+        HostEpisode(host, each)
         for host in daemons
         for each in host.episodes
-        if each.is_failure and each.kind != events.PEER_FAILURE
+        if each.is_failure and each.kind is not PeerFailure
     )
     shown = {host.name for host in hosts}
     return (
@@ -77,10 +77,10 @@ def render(report: Report, live: LiveView | None = None) -> str:
             hosts={host: daemons[host] for host in hosts},
             matching=len(daemons),
             collectors=_collectors(report),
-            recent=sorted(failures, key=lambda seen: -seen.episode.last.time)[:MAX_RECENT],
+            recent=sorted(failures, key=lambda one: -one.episode.last.time)[:MAX_RECENT],
             files=[file for file in report.files if file.host in shown],
             timeline=timeline(hosts, report.began, report.now),
-            gathering=runbooks.gathering(),
+            gathering=gathering.STEPS,
             stamp=partial(phrases.stamp, zone=report.zone),
             period=partial(phrases.period, zone=report.zone),
         )
@@ -128,5 +128,5 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"code": _with_code, "quote": Quote.of, "listed": phrases.listed, "printable": printable}
-    environment.globals |= {"titles": TITLES, "counted": phrases.counted, "duration": phrases.duration}
+    environment.globals |= {"counted": phrases.counted, "duration": phrases.duration}
     return environment

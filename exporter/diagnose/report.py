@@ -9,30 +9,13 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from exporter.classify.events import Event
-from exporter.diagnose import phrases, runbooks
+from exporter.diagnose import phrases
 from exporter.diagnose.case import HostView
 from exporter.diagnose.causes import find_causes
+from exporter.diagnose.episodes import Timers
 from exporter.diagnose.finding import Finding
+from exporter.events.event import Event
 from exporter.parse.secrets import display, printable
-
-TITLES = {
-    "collector_down": "No answer from the collector",
-    "host_cut_off": "Cut off from the collector",
-    "backup_collector_down": "No answer from a secondary collector",
-    "collector_name_unknown": "Collector name unknown",
-    "daemon_crashed": "A daemon crashed",
-    "daemon_stalled": "A daemon stalled",
-    "startd_unreachable": "Worker out of reach",
-    "loopback_advertised": "Loopback address advertised",
-    "schedd_unreachable": "Schedd out of reach",
-    "activation_timeout": "A job's start timed out",
-    "lease_expired": "Claim leases expired",
-    "not_authorized": "Not authorized",
-    "authentication_failed": "Authentication failed",
-    "host_resources": "Host short of a resource",
-    "unexplained": "Failures with no known cause",
-}
 
 
 class Quote(NamedTuple):
@@ -56,15 +39,16 @@ class FileRead(NamedTuple):
 class Report:
     hosts: list[HostView]
     files: list[FileRead]
-    began: float  # of the logs; 0 if not known
+    began: float  # The logs begin then. It is 0 if that is not known.
     now: float
     zone: tzinfo | None
-    notes: list[str] = field(default_factory=list)  # on what was not read
-    probes: dict[str, bool] = field(default_factory=dict)  # by collector
+    timers: Timers
+    notes: list[str] = field(default_factory=list)  # These say what was not read.
+    probes: dict[str, bool] = field(default_factory=dict)  # The key is the collector.
     findings: list[Finding] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.findings = find_causes(self.hosts, self.now, self.zone, self.probes)
+        self.findings = find_causes(self.hosts, self.now, self.zone, self.timers, self.probes)
         self.notes = [printable(note) for note in self.notes]
 
     @property
@@ -88,16 +72,13 @@ class Report:
         """Whether a doubt names another host's log."""
         return len(self.hosts) < 3 and any("Log" in finding.doubt for finding in self.findings)
 
-    def next_steps(self, finding: Finding) -> list[str]:
-        return runbooks.next_steps(finding)
-
     def as_json(self) -> dict[str, Any]:
         def time(seconds: float) -> str | None:
             return phrases.local(seconds, self.zone).isoformat() if seconds else None
 
         findings = [
             {
-                "cause": finding.cause,
+                "cause": finding.cause.id,
                 "summary": f"{finding.summary} {finding.doubt}".strip(),
                 "hosts": [host.name for host in finding.hosts],
                 "installation": finding.hosts[0].installation,
@@ -106,7 +87,7 @@ class Report:
                 "ongoing": finding.ongoing,
                 "symptoms": finding.symptoms,
                 "evidence": [Quote.of(event)._asdict() for event in finding.evidence],
-                "next_steps": self.next_steps(finding),
+                "next_steps": finding.next_steps,
             }
             for finding in self.findings
         ]

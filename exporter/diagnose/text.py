@@ -6,9 +6,9 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from exporter.diagnose import phrases, runbooks
+from exporter.diagnose import gathering, phrases
 from exporter.diagnose.finding import Finding
-from exporter.diagnose.report import TITLES, Quote, Report
+from exporter.diagnose.report import Quote, Report
 
 MAX_FINDINGS = 20
 _MAX_QUOTE = 300
@@ -32,7 +32,7 @@ def lines(report: Report, width: int) -> Iterator[Line]:
     def describe(number: int, finding: Finding) -> Iterator[Line]:
         state = "ongoing at the logs' end" if finding.ongoing else "over"
         yield from wrap(
-            f"{TITLES[finding.cause]} ({finding.cause})",
+            f"{finding.cause.title} ({finding.cause.id})",
             f"{number}. ",
             style="bold red" if finding.ongoing else "bold",
         )
@@ -52,7 +52,7 @@ def lines(report: Report, width: int) -> Iterator[Line]:
             yield from wrap(quote.text[:_MAX_QUOTE] + "..." * (len(quote.text) > _MAX_QUOTE), "     ", "       ")
         yield "", ""
         yield "   Next steps", "bold"
-        for step in report.next_steps(finding):
+        for step in finding.next_steps:
             yield from wrap(step, "   - ")
         yield "", ""
 
@@ -69,5 +69,5 @@ def lines(report: Report, width: int) -> Iterator[Line]:
     if report.wants_more_logs:
         yield "", ""
         yield "To gather the other hosts' logs", "bold"
-        for step in runbooks.gathering():
+        for step in gathering.STEPS:
             yield from wrap(step, "- ")

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from exporter.classify import events
 from exporter.diagnose.case import HostView
 from exporter.diagnose.phrases import counted, times
+from exporter.events.families import SocketError
+from exporter.events.notes import PeerFailure
 
 _MAX_ROWS, _MAX_BARS = 80, 60
 _TICKS = 4
@@ -46,9 +47,9 @@ def timeline(hosts: list[HostView], began: float, now: float) -> Timeline | None
             restarts = downs if outage.back else downs[:-1]
             bars += (Bar("restart", start, start, f"restart ({outage.reason})") for _, start in restarts)
         for episode in host.episodes:
-            if episode.is_failure and episode.kind != events.PEER_FAILURE:
-                label = f"{counted(episode.count, episode.kind.replace('_', ' '))} ({', '.join(episode.first.labels)})"
-                style = "socket" if episode.kind == events.SOCKET_ERROR else "failure"
+            if episode.is_failure and episode.kind is not PeerFailure:
+                label = f"{counted(episode.count, episode.noun)} ({episode.labels})"
+                style = "socket" if episode.kind is SocketError else "failure"
                 bar = Bar(style, episode.first.time, episode.last.time, label.removesuffix(" ()"))
                 rows.setdefault((host.name, episode.daemon), []).append(bar)
     shown = {key: sorted(bars, key=lambda bar: bar.end)[-_MAX_BARS:] for key, bars in list(rows.items())[:_MAX_ROWS]}

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from exporter.parse.addresses import COLLECTOR_PORT, Peer, parse_collector, parse_peer, same_name
+from exporter.parse.addresses import COLLECTOR_PORT, Peer, parse_collector, same_name
 
 UNKNOWN = "unknown"
 GRACE = 30.0
@@ -23,17 +23,17 @@ class Link:
     peer: Peer
     failed_at: float = 0.0
     down_until: float = 0.0
-    avoided: bool = False  # so there are others, and a success that names none may be theirs
+    avoided: bool = False  # So there are others, and a success that names none may be theirs.
 
 
 @dataclass
 class CollectorsState:
-    links: dict[str, dict[str, Link]] = field(default_factory=dict)  # by daemon and collector
+    links: dict[str, dict[str, Link]] = field(default_factory=dict)  # The keys are daemon and collector.
     last_success: dict[str, float] = field(default_factory=dict)
-    names: dict[str, str] = field(default_factory=dict)  # of addresses, from failures that gave both
+    names: dict[str, str] = field(default_factory=dict)  # Failures gave these names with their addresses.
 
 
-class Reach(NamedTuple):
+class LinkStatus(NamedTuple):
     collector: str
     role: str
     reachable: bool
@@ -45,7 +45,7 @@ class Collectors:
         self.state, self._hold, self._limit = state, interval + GRACE, limit
         self._configured = {setting: parse_collector(setting) for setting in configured}
         self._addresses: Mapping[str, frozenset[str]] = {}
-        self._labels: dict[tuple[str, bytes], str] = {}
+        self._labels: dict[tuple[str, Peer | None], str] = {}
         self._relabel()
 
     def use_addresses(self, addresses: Mapping[str, frozenset[str]]) -> None:
@@ -54,8 +54,8 @@ class Collectors:
             self._addresses = addresses
             self._relabel()
 
-    def failed(self, daemon: str, peer: bytes, time: float, *, unresolved: bool) -> None:
-        label = self._labels.get((daemon, peer)) or self.label(daemon, peer)
+    def failed(self, daemon: str, peer: Peer | None, time: float, *, unresolved: bool) -> None:
+        label = self.label(daemon, peer)
         links = self.state.links.get(daemon) or self.state.links.setdefault(daemon, {})
         if label == UNKNOWN and not unresolved and not self._configured and len(links) == 1:
             (label,) = links
@@ -64,18 +64,18 @@ class Collectors:
             strangers = [name for name in links if name not in self._configured]
             if len(strangers) >= self._limit:
                 del links[min(strangers, key=lambda name: links[name].failed_at)]
-            link = links[label] = Link(parse_peer(peer))
+            link = links[label] = Link(peer or Peer())
         link.failed_at = time
         if link.down_until < time + self._hold:
             link.down_until = time + self._hold
 
-    def avoided(self, daemon: str, peer: bytes, time: float, seconds: float) -> None:
+    def avoided(self, daemon: str, peer: Peer | None, time: float, seconds: float) -> None:
         label = self.label(daemon, peer)
         link = self.state.links.get(daemon, {}).get(label)
         if link and link.down_until > time:
             link.avoided, link.down_until = True, max(link.down_until, time + seconds + self._hold)
 
-    def answered(self, daemon: str, peer: bytes, time: float) -> None:
+    def answered(self, daemon: str, peer: Peer | None, time: float) -> None:
         label = self.label(daemon, peer) if peer else UNKNOWN
         if label == UNKNOWN or self.role(label) == "pool":
             self.state.last_success[daemon] = time
@@ -84,11 +84,11 @@ class Collectors:
             if link:
                 link.down_until = 0.0
 
-    def reach(self, daemon: str, now: float) -> Iterator[Reach]:
+    def statuses(self, daemon: str, now: float) -> Iterator[LinkStatus]:
         links = self.state.links.get(daemon, {})
         for label in dict.fromkeys([*self._configured, *links]):
             link = links.get(label) or Link(Peer())
-            yield Reach(label, self.role(label), now >= link.down_until, link.failed_at)
+            yield LinkStatus(label, self.role(label), now >= link.down_until, link.failed_at)
 
     def cap_future(self, now: float) -> None:
         """A log whose clock is ahead must not keep a collector down for that much longer."""
@@ -100,10 +100,10 @@ class Collectors:
     def role(self, label: str) -> str:
         return "pool" if label in self._configured or not self._configured else "other"
 
-    def label(self, daemon: str, text: bytes) -> str:
-        label = self._labels.get((daemon, text))
+    def label(self, daemon: str, named: Peer | None) -> str:
+        label = self._labels.get((daemon, named))
         if label is None:
-            peer, names = parse_peer(text), self.state.names
+            peer, names = named or Peer(), self.state.names
             if peer.name and peer.ip and names.get(peer.ip) != peer.name:
                 if len(names) >= _MAX_NAMES:
                     del names[next(iter(names))]
@@ -111,7 +111,7 @@ class Collectors:
                 self._relabel()
             if len(self._labels) >= _MAX_NAMES:
                 self._labels.clear()
-            label = self._labels[daemon, text] = self._identify(daemon, peer)
+            label = self._labels[daemon, named] = self._identify(daemon, peer)
         return label
 
     def _who_answered(self, links: dict[str, Link], time: float) -> Link | None:

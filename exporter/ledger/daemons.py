@@ -3,39 +3,36 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from typing import NamedTuple
 
-from exporter.classify import events
-from exporter.classify.events import Event
-from exporter.ledger.lives import ASKED, HOLD, MASTER, REASONS, Daemon, Lives, is_long_lived
+from exporter.events.event import Event
+from exporter.events.lifecycle import OwnLifeCycle
+from exporter.ledger.lives import ASKED, HOLD, MASTER, Daemon, Lives, is_long_lived
 from exporter.ledger.masterlog import MasterLog
+from exporter.ledger.merge import SET_BACK
 from exporter.ledger.ownlog import OwnLog
 from exporter.parse.lognames import STANDARD_NAMES
 
-__all__ = ["HOLD", "REASONS", "Daemon", "Daemons", "Status", "is_long_lived"]
+__all__ = ["HOLD", "Daemon", "Daemons", "Status", "is_long_lived"]
 
-MISSED_FOR = 86400.0  # after that, a daemon that did not come back is taken as removed
-_LAST_WORDS = 10.0  # a dying process still logs for a moment
-_NEVER_HUNG_FOR = 7200.0  # a master kills a hung daemon after an hour
+MISSED_FOR = 86400.0  # After that, a daemon that did not come back is taken as removed.
+_LAST_WORDS = 10.0  # A dying process still logs for a moment.
+_NEVER_HUNG_FOR = 7200.0  # A master kills a hung daemon after an hour.
 
 
 class Status(NamedTuple):
     up: bool
     failed: bool
-    left_over: bool  # it has a log here, but does not run under this master
+    left_over: bool  # It has a log here, but does not run under this master.
 
 
 class Daemons:
-    """`records` is the whole state."""
+    """The daemons of one host. `records` is their whole state."""
 
     def __init__(self, records: dict[str, Daemon]) -> None:
         self.records, self._lives = records, Lives(records)
-        master_log = MasterLog(self._lives)
-        own_log = OwnLog(self._lives, master_log)
-        self._transitions: dict[str, Callable[[Daemon, Event], None]] = {
-            kind: getattr(own_log if kind in events.OWN_LIFE_CYCLE else master_log, kind) for kind in events.LIFE_CYCLE
-        }
+        self._master_log = MasterLog(self._lives)
+        self._own_log = OwnLog(self._lives, self._master_log)
 
     def add_log(self, daemon: str, log: str) -> None:
         """Of several logs of one kind of daemon, the one with the standard name speaks for it."""
@@ -44,16 +41,19 @@ class Daemons:
             record.log = log
 
     def wrote(self, daemon: str, log: str, time: float) -> None:
-        if (record := self.records.get(daemon)) and record.log == log:
+        if time and (record := self.records.get(daemon)) and record.log == log:
             record.last_line = time
 
-    def apply(self, event: Event, *, counted: bool, clock: float) -> None:
+    def apply(self, event: Event, clock: float) -> None:
         lives, origin = self._lives, event.origin
-        lives.counted, lives.clock = counted, clock
+        lives.clock = clock
         record = self.records.get(origin.daemon)
         # A second instance beside the first is left to the master's log.
-        if record and (record.log == origin.log or origin.daemon == MASTER or not lives.has_master_log):
-            self._transitions[event.kind](record, event)
+        if not record or (record.log != origin.log and origin.daemon != MASTER and lives.has_master_log):
+            return
+        if event.time < self._last_said(record) - SET_BACK:
+            lives.set_clock_back(event.time)
+        (self._own_log if isinstance(event.fact, OwnLifeCycle) else self._master_log).apply(record, event)
 
     def settle(self, horizon: float, clock: float) -> None:
         """Count the restarts whose other witness has had its time."""
@@ -73,14 +73,20 @@ class Daemons:
 
     def status(self, name: str, now: float, touched: float = 0.0) -> Status:
         record = self.records[name]
-        view = record.master if record.master.time >= record.own.time else record.own
+        witness = record.master if record.master.time >= record.own.time else record.own
         if name != MASTER and not record.master.time and self._is_left_over(record, now, touched):
             return Status(False, False, True)
-        if not view.down or record.last_line > view.time + _LAST_WORDS:
+        if not witness.down or (record.last_line > witness.time + _LAST_WORDS and not record.clock_went_back):
             return Status(True, False, False)
-        died = view.reason not in ASKED
+        died = witness.reason not in ASKED
         missed = (died or now >= record.due) and now < record.due + MISSED_FOR
         return Status(False, (missed if record.due else died) and not record.switched_off, False)
+
+    def _last_said(self, record: Daemon) -> float:
+        """The time of the last start or stop in this daemon's log."""
+        if record is not self.records.get(MASTER):
+            return record.own.time
+        return max([record.own.time, *(each.master.time for each in self.records.values() if each is not record)])
 
     def _is_left_over(self, record: Daemon, now: float, touched: float) -> bool:
         master = self.records.get(MASTER)

@@ -2,32 +2,27 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from operator import itemgetter
 
-from exporter.classify import events
-from exporter.classify.events import Event
+from exporter.events.counted import PEER_DAEMONS, Counted, CounterKey
+from exporter.events.event import Event
+from exporter.events.fact import Fact
+from exporter.events.families import CollectorFailure
+from exporter.events.kinds import FAMILIES, KINDS
+from exporter.events.lifecycle import LifeCycle
+from exporter.events.notes import CollectorAvoided, CollectorContact, PeerFailure
 from exporter.ledger.collectors import Collectors, CollectorsState
 from exporter.ledger.daemons import Daemon, Daemons, is_long_lived
 from exporter.ledger.merge import TimeMerge
 from exporter.ledger.peers import PeerTable
-from exporter.parse.addresses import parse_peer
 
-ALWAYS, NEVER = -math.inf, math.inf  # for `since`
-_COUNTED = frozenset({*events.LABEL_VALUES, events.CLAIM, events.STALE_AD, events.SITE_COUNT})
-_BY_PEER = frozenset(
-    {events.PEER_FAILURE, events.CLAIM_FAILURE, events.COLLECTOR_FAILURE, events.NEGOTIATION_FAILURE, events.STALE_AD}
+_BY_PEER: frozenset[type[Fact]] = frozenset({PeerFailure, *(each for each in FAMILIES if each.family.by_peer)})
+_SETS_STATE: frozenset[type[Fact]] = frozenset(
+    each
+    for each in KINDS.values()
+    if issubclass(each, CollectorFailure | CollectorContact | CollectorAvoided | LifeCycle)
 )
-_SETS_STATE = frozenset(
-    {events.COLLECTOR_FAILURE, events.COLLECTOR_CONTACT, events.COLLECTOR_AVOIDED, *events.LIFE_CYCLE}
-)
-_what_and_where = itemgetter(*map(Event._fields.index, ("kind", "origin", "labels")))
-_HISTORY = "history"  # replaces the rule's id in a waiting event that must not be counted
-
-CountKey = tuple[str, str, tuple[str, ...]]  # kind, daemon, labels
 
 
 @dataclass(frozen=True)
@@ -40,8 +35,8 @@ class LedgerOptions:
 
 @dataclass
 class LedgerState:
-    logged: list[str] = field(default_factory=list)  # the daemons whose log has been seen
-    counts: dict[str, int] = field(default_factory=dict)  # by kind, daemon and labels, joined with spaces
+    logged: list[str] = field(default_factory=list)  # These daemons' logs have been seen.
+    counts: dict[str, int] = field(default_factory=dict)  # A key is kind, daemon and labels, with spaces between.
     daemons: dict[str, Daemon] = field(default_factory=dict)
     collectors: CollectorsState = field(default_factory=CollectorsState)
     peers: dict[str, PeerTable] = field(default_factory=dict)
@@ -49,29 +44,26 @@ class LedgerState:
 
 
 class Ledger:
-    """`observer` is shown every event, and the starts, restarts and stops that follow from them."""
+    """The counters and states of one host, as its events change them."""
 
-    def __init__(
-        self,
-        options: LedgerOptions,
-        state: LedgerState | None = None,
-        observer: Callable[[list[Event]], None] | None = None,
-    ) -> None:
-        self.options, self._state, self._observer = options, state or LedgerState(), observer
+    def __init__(self, options: LedgerOptions, state: LedgerState | None = None) -> None:
+        self.options, self._state = options, state or LedgerState()
         self.logged, self.peers = self._state.logged, self._state.peers
         self.daemons = Daemons(self._state.daemons)
         self.collectors = Collectors(
             self._state.collectors, options.collectors, options.update_interval, options.max_collectors
         )
-        self.counts: dict[CountKey, int] = {}
+        self.counts: Counter[tuple[str, CounterKey]] = Counter()  # The first part of a key is the daemon.
         for key, count in self._state.counts.items():
             kind, daemon, *labels = key.split(" ")
-            self.counts[kind, daemon, tuple(labels)] = count
+            self.counts[daemon, CounterKey(kind, tuple(labels))] = count
         for table in self.peers.values():
             table.shrink(options.max_peers)
 
     def state(self) -> LedgerState:
-        self._state.counts = {" ".join((kind, daemon, *labels)): n for (kind, daemon, labels), n in self.counts.items()}
+        self._state.counts = {
+            " ".join((kind, daemon, *labels)): n for (daemon, (kind, labels)), n in self.counts.items()
+        }
         return self._state
 
     @property
@@ -81,59 +73,50 @@ class Ledger:
     def see_log(self, daemon: str, log: str, last_line: float) -> None:
         if daemon not in self.logged:
             self.logged.append(daemon)
-        if daemon in events.PEER_DAEMONS and daemon not in self.peers:
+        if daemon in PEER_DAEMONS and daemon not in self.peers:
             self.peers[daemon] = PeerTable()
         if is_long_lived(daemon):
             self.daemons.add_log(daemon, log)
             self.daemons.wrote(daemon, log, last_line)
 
-    def apply(self, batch: list[Event], since: float = ALWAYS) -> None:
-        """Events before `since` are history: they set states, and are not counted."""
-        new = batch if since == ALWAYS else [event for event in batch if event.time >= since]
-        tally = Counter(map(_what_and_where, new))
-        for (kind, origin, labels), number in tally.items():
-            if kind in _COUNTED:
-                key = (kind, origin.daemon, labels)
-                self.counts[key] = self.counts.get(key, 0) + number
-        if new is not batch or any(kind != events.CLAIM for kind, _, _ in tally):  # claims are only counted
-            self._count_peers(new)
-            self._set_states(batch, since)
-        if self._observer and batch:
-            self._observer(batch)
-
-    def _set_states(self, batch: list[Event], since: float) -> None:
-        collectors = self.collectors
-        for event in batch:
-            kind = event.kind
-            if kind not in _SETS_STATE:
-                continue
-            if kind == events.COLLECTOR_FAILURE:
-                collectors.failed(event.origin.daemon, event.peer, event.time, unresolved=event.labels[0] == "dns")
-            elif kind == events.COLLECTOR_CONTACT:
-                collectors.answered(event.origin.daemon, event.peer, event.time)
-            elif kind == events.COLLECTOR_AVOIDED:
-                collectors.avoided(event.origin.daemon, event.peer, event.time, int(event.labels[0]))
-            else:
-                self._state.life_cycle.add(event if event.time >= since else event._replace(rule=_HISTORY))
-
-    def _count_peers(self, batch: list[Event]) -> None:
+    def apply(self, batch: list[Event]) -> None:
+        self._count(batch)
         tables, places = self.peers, self.options.max_peers
         for event in batch:
-            if event.kind in _BY_PEER and event.peer and (table := tables.get(event.origin.daemon)):
-                table.add(parse_peer(event.peer), event.time, places)
+            kind = type(event.fact)
+            if kind in _BY_PEER and event.peer and event.counts and (table := tables.get(event.origin.daemon)):
+                table.add(event.peer, event.time, places)
+            if kind in _SETS_STATE:
+                self._set_state(event)
 
-    def advance(self, horizon: float, clock: float | None = None) -> None:
-        """Every log has been read up to `horizon`. `clock` times the waits; without it, log time does."""
+    def advance(self, horizon: float, clock: float | None = None) -> list[Event]:
+        """Act on the life cycle up to `horizon`, to which every log has been read.
+
+        `clock` times the waits, and without it log time does. The result is the starts, restarts and stops that follow.
+        """
         daemons = self.daemons
         for event in self._state.life_cycle.release(horizon):
             if clock is None:
                 daemons.settle(event.time, event.time)
-            daemons.apply(event, counted=event.rule != _HISTORY, clock=event.time if clock is None else clock)
+            daemons.apply(event, event.time if clock is None else clock)
         daemons.settle(horizon, horizon if clock is None else clock)
         derived = daemons.drain()
-        for event in derived:
-            if event.kind == events.RESTART:
-                key = (event.kind, event.origin.daemon, event.labels)
-                self.counts[key] = self.counts.get(key, 0) + 1
-        if self._observer and derived:
-            self._observer(derived)
+        self._count(derived)
+        return derived
+
+    def _count(self, batch: list[Event]) -> None:
+        self.counts.update(
+            [(e.origin.daemon, e.fact.counter) for e in batch if e.counts and isinstance(e.fact, Counted)]
+        )
+
+    def _set_state(self, event: Event) -> None:
+        daemon = event.origin.daemon
+        match event.fact:
+            case CollectorFailure() as failure:
+                self.collectors.failed(daemon, event.peer, event.time, unresolved=failure.reason == "dns")
+            case CollectorContact():
+                self.collectors.answered(daemon, event.peer, event.time)
+            case CollectorAvoided(seconds=seconds):
+                self.collectors.avoided(daemon, event.peer, event.time, seconds)
+            case _:
+                self._state.life_cycle.add(event)

@@ -1,32 +1,35 @@
 """What is known of each long-lived daemon, and how its starts and stops are recorded.
 
 There are two witnesses, the master's log and the daemon's own. Either can be missing or read late, so each has a
-`View` that only its own lines change. A start that both report is paired by its time and counted once.
+state that only its own lines change. A start that both report is paired by its time and counted once.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from exporter.classify import events
-from exporter.classify.events import Event
+from exporter.events.event import Event
+from exporter.events.fact import Fact
+from exporter.events.families import Restart
+from exporter.events.lifecycle import DaemonDown, DaemonUp
 from exporter.parse.lognames import SHORT_LIVED, UNKNOWN
 
 MASTER = "master"
-REASONS = ("planned", "upgrade", "crash", "hung", "unknown")
 ASKED = ("planned", "upgrade")
-HOLD = 5.0  # seconds that a restart waits for the other witness to give its reason
-GRACE = 60.0  # seconds that a daemon may be late in coming back
-_BANNER_DELAY = (-2.0, 60.0)  # from the master's "Started" to the banner
+HOLD = 5.0  # A restart waits this many seconds for the other witness to give its reason.
+GRACE = 60.0  # A daemon may be this many seconds late in coming back.
+_BANNER_DELAY = (-2.0, 60.0)  # The banner follows the master's "Started" by so many seconds.
 _MAX_STARTS = 16
 
 
 @dataclass
-class View:
-    time: float = 0.0  # of the last start or stop; 0 if this witness has seen neither
+class Witness:
+    """What one log has said of a daemon."""
+
+    time: float = 0.0  # This is the time of the last start or stop, and 0 if the log has shown neither.
     up: bool = False
     pid: str = ""
-    reason: str = ""  # why it stopped; while it is up, why it will
+    reason: str = ""  # This is why it stopped or, while it is up, why it will.
     asked_at: float = 0.0
 
     @property
@@ -42,23 +45,24 @@ class Start:
     by_own: bool
     is_restart: bool
     reason: str
-    evidence: Event | None  # until it is counted; None from the first in history
-    ended: float = 0.0  # when the master saw this run end
+    evidence: Event | None  # The line is kept until the restart is counted.
+    ended: float = 0.0  # The master saw this run end then.
 
 
 @dataclass
 class Daemon:
-    master: View = field(default_factory=View)
-    own: View = field(default_factory=View)
+    master: Witness = field(default_factory=Witness)
+    own: Witness = field(default_factory=Witness)
     starts: list[Start] = field(default_factory=list)
     log: str = ""
     last_line: float = 0.0
     version: str = ""
     binary: str = ""
-    due: float = 0.0  # when it should be back at the latest
+    due: float = 0.0  # It should be back by then at the latest.
     went_with_master: bool = False
     switched_off: bool = False
-    hung_child: str = ""  # the pid that the master has just killed, whose start may not have been seen
+    hung_child: str = ""  # The master has just killed this pid, whose start may not have been seen.
+    clock_went_back: bool = False  # It did so since the last start, so the log's times prove nothing.
 
 
 def is_long_lived(daemon: str) -> bool:
@@ -71,7 +75,7 @@ class Lives:
     def __init__(self, records: dict[str, Daemon]) -> None:
         self.records = records
         self.out: list[Event] = []
-        self.counted, self.clock = True, 0.0  # for the event in hand
+        self.clock = 0.0
 
     @property
     def has_master_log(self) -> bool:
@@ -80,31 +84,47 @@ class Lives:
     def name(self, record: Daemon) -> str:
         return next(name for name, other in self.records.items() if other is record)
 
-    def start(self, record: Daemon, event: Event, *, by_master: bool) -> None:
-        view, other = (record.master, record.own) if by_master else (record.own, record.master)
-        is_restart, reason = bool(view.time or view.reason), view.reason
+    def start(self, record: Daemon, event: Event, *, by_master: bool) -> Witness:
+        """Record a start. The result is the new state of the witness that shows it."""
+        witness, other = (record.master, record.own) if by_master else (record.own, record.master)
+        is_restart, reason = bool(witness.time or witness.reason), witness.reason
         if other.down and other.time <= event.time and (not record.starts or other.time > record.starts[-1].time):
             is_restart = True
             reason = _best(reason, other.reason) if by_master else _best(other.reason, reason)
         start = _partner(record.starts, event.time, by_master)
         if start is None:
-            evidence = event if self.counted else None
+            evidence = event if event.counts else None
             start = Start(event.time, self.clock, by_master, not by_master, is_restart, reason, evidence)
             record.starts = [*record.starts[1 - _MAX_STARTS :], start]
-            self._report(events.START, record, "", event)
+            self._report(DaemonUp(), record, event)
         else:
             start.by_master = start.by_own = True
             start.is_restart |= is_restart
             start.reason = _best(reason, start.reason) if by_master else _best(start.reason, reason)
-        record.due, record.went_with_master, record.switched_off = 0.0, False, False
         self.count_if_final(record, start)
+        if 0 < start.ended < start.time:
+            # The master has already seen this run end, by a clock that had been set back.
+            time = min(event.time, start.ended)
+        else:
+            time = event.time
+            record.due, record.went_with_master, record.switched_off, record.clock_went_back = 0.0, False, False, False
+        return Witness(time, up=True)
 
-    def stop(self, record: Daemon, view: View, event: Event, reason: str) -> None:
-        if not view.down:
-            self._report(events.STOP, record, reason, event)
-        view.time, view.up, view.reason = event.time, False, reason
-        if view is record.master and (start := next((s for s in reversed(record.starts) if s.by_master), None)):
+    def stop(self, record: Daemon, witness: Witness, event: Event, reason: str) -> None:
+        if not witness.down:
+            self._report(DaemonDown(reason, event.fact), record, event)
+        witness.time, witness.up, witness.reason = event.time, False, reason
+        if witness is record.master and (start := next((s for s in reversed(record.starts) if s.by_master), None)):
             start.ended = start.ended or event.time
+
+    def set_clock_back(self, time: float) -> None:
+        """The host's clock was set back to `time`. All that is recorded happened before, whatever its stamp says."""
+        for record in self.records.values():
+            record.clock_went_back = True
+            earlier, later = sorted((record.own, record.master), key=lambda witness: witness.time)
+            for witness, latest in ((earlier, time - 2), (later, time - 1)):
+                witness.time, witness.asked_at = min(witness.time, latest), min(witness.asked_at, latest)
+            record.due = min(record.due, time + GRACE)
 
     def count_if_final(self, record: Daemon, start: Start) -> None:
         """Count at once if the other witness can add nothing."""
@@ -117,12 +137,12 @@ class Lives:
 
     def count(self, record: Daemon, start: Start) -> None:
         if start.evidence and start.is_restart:
-            self._report(events.RESTART, record, start.reason or "unknown", start.evidence)
+            self._report(Restart(start.reason or "unknown"), record, start.evidence)
             start.evidence = None
 
-    def _report(self, kind: str, record: Daemon, reason: str, evidence: Event) -> None:
+    def _report(self, fact: Fact, record: Daemon, evidence: Event) -> None:
         origin = evidence.origin._replace(daemon=self.name(record))
-        self.out.append(evidence._replace(kind=kind, labels=(reason,), origin=origin))
+        self.out.append(evidence._replace(fact=fact, origin=origin))
 
 
 def _best(first: str, second: str) -> str:
@@ -135,5 +155,5 @@ def _partner(starts: list[Start], time: float, by_master: bool) -> Start | None:
     sign = 1 if by_master else -1
     unpaired = (start for start in starts if not (start.by_master if by_master else start.by_own))
     near = (start for start in unpaired if earliest <= sign * (start.time - time) <= latest)
-    alive = (start for start in near if not 0 < start.ended < time)
+    alive = (start for start in near if not start.time <= start.ended < time)
     return min(alive, key=lambda start: abs(start.time - time), default=None)

@@ -5,8 +5,12 @@ from __future__ import annotations
 import heapq
 import math
 from dataclasses import dataclass, field
+from operator import itemgetter
 
-from exporter.classify.events import Event
+from exporter.events.event import Event
+
+SET_BACK = 120.0  # A log whose time goes back by more than this many seconds had its clock set.
+_WRONG_CLOCK = 2 * 86400.0  # A clock in the wrong zone, or one that has drifted, is off by less.
 
 
 @dataclass
@@ -25,9 +29,21 @@ class TimeMerge:
         """The events before `horizon`, the time up to which every log has been read."""
         ready = []
         for log, queue in list(self.waiting.items()):
-            count = next((at for at, event in enumerate(queue) if event.time >= horizon), len(queue))
-            ready.append(queue[:count])
+            places = _places(queue)
+            count = next((at for at, place in enumerate(places) if place >= horizon), len(queue))
+            ready.append(list(zip(places, queue[:count], strict=False)))
             del queue[:count]
             if not queue:
                 del self.waiting[log]
-        return list(heapq.merge(*ready, key=lambda event: event.time))
+        return [event for _, event in heapq.merge(*ready, key=itemgetter(0))]
+
+
+def _places(queue: list[Event]) -> list[float]:
+    """The times by which a log's events are merged. Those before its clock was set back must not wait for their own."""
+    places = [event.time for event in queue]
+    set_to = math.inf
+    for at in range(len(queue) - 2, -1, -1):
+        if SET_BACK < queue[at].time - queue[at + 1].time < _WRONG_CLOCK:
+            set_to = places[at + 1]
+        places[at] = min(places[at], set_to)
+    return places

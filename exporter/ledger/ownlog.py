@@ -1,61 +1,74 @@
-"""What a daemon's log says of that daemon. Each method takes the life cycle event of its name."""
+"""What a daemon's log says of that daemon."""
 
 from __future__ import annotations
 
-from exporter.classify.events import Event
-from exporter.ledger.lives import ASKED, GRACE, MASTER, Daemon, Lives, View
-from exporter.ledger.masterlog import MasterLog
+from exporter.events import lifecycle
+from exporter.events.event import Event
+from exporter.ledger.lives import ASKED, GRACE, MASTER, Daemon, Lives, Witness
+from exporter.ledger.masterlog import CLEAN_EXITS, MasterLog
 
 
 class OwnLog:
     def __init__(self, lives: Lives, master_log: MasterLog) -> None:
         self._lives, self._master_log = lives, master_log
 
-    def started(self, record: Daemon, event: Event) -> None:
+    def apply(self, record: Daemon, event: Event) -> None:
+        match event.fact:
+            case lifecycle.Banner():
+                self._started(record, event)
+            case lifecycle.BannerVersion(version=version):
+                record.version = version
+            case lifecycle.BannerPid(pid=pid):
+                record.own.pid = pid
+            case lifecycle.RanBefore():
+                self._ran_before(record, event)
+            case lifecycle.Stopping(reason=reason):
+                self._stopping(record, event, reason)
+            case lifecycle.Exited(status=status):
+                self._exited(record, event, status)
+            case lifecycle.Crash(pid=pid):
+                self._crashed(record, event, pid)
+            case lifecycle.ParentLost():
+                self._parent_lost(record, event)
+
+    def _started(self, record: Daemon, event: Event) -> None:
         if event.origin.daemon == MASTER:
             self._master_log.master_began(record, event)
-        self._lives.start(record, event, by_master=False)
-        record.own = View(event.time, up=True)
+        record.own = self._lives.start(record, event, by_master=False)
         if event.origin.daemon == MASTER:
-            record.master = View()
+            record.master = Witness()
 
-    def ran_before(self, record: Daemon, event: Event) -> None:
+    def _ran_before(self, record: Daemon, event: Event) -> None:
         start = next((start for start in reversed(record.starts) if start.by_own), None)
         if start and abs(event.time - record.own.time) <= GRACE:
             start.is_restart = True
             self._lives.count_if_final(record, start)
 
-    def version(self, record: Daemon, event: Event) -> None:
-        record.version = event.labels[0]
-
-    def pid(self, record: Daemon, event: Event) -> None:
-        record.own.pid = event.labels[0]
-
-    def stopping(self, record: Daemon, event: Event) -> None:
+    def _stopping(self, record: Daemon, event: Event, reason: str) -> None:
         if record.own.down:
-            if event.origin.daemon == MASTER and event.time < record.due:  # a Windows service restarts by stopping
+            if event.origin.daemon == MASTER and event.time < record.due:  # A Windows service stops to restart.
                 return
-            record.own = View(event.time, up=True)  # its start was not seen, but it runs
-        view = record.own
-        if view.reason in ("", "planned"):
-            view.reason, view.asked_at = event.labels[0], view.asked_at or event.time
+            record.own = Witness(event.time, up=True)  # Its start was not seen, but it runs.
+        witness = record.own
+        if witness.reason in ("", "planned"):
+            witness.reason, witness.asked_at = reason, witness.asked_at or event.time
 
-    def exited(self, record: Daemon, event: Event) -> None:
-        reason = record.own.reason or ("planned" if event.labels[0] in ("0", "99") else "crash")
+    def _exited(self, record: Daemon, event: Event, status: int) -> None:
+        reason = record.own.reason or ("planned" if status in CLEAN_EXITS else "crash")
         self._lives.stop(record, record.own, event, reason)
         if event.origin.daemon == MASTER and reason in ASKED:
             self._master_log.master_ended(record, event, for_good=not record.due)
 
-    def crashed(self, record: Daemon, event: Event) -> None:
-        view, (pid,) = record.own, event.labels
-        if pid.isdigit() and view.pid and pid != view.pid and (view.up or view.time == event.time):
-            # Only a forked worker. The "Caught signal" before its stack dump named no process, so take that back.
-            if view.reason == "crash" and event.rule == "stack-dump":
-                view.up, view.reason = True, ""
+    def _crashed(self, record: Daemon, event: Event, pid: str) -> None:
+        witness = record.own
+        if pid.isdigit() and witness.pid and pid != witness.pid and (witness.up or witness.time == event.time):
+            # It was a forked worker. The "Caught signal" before its stack dump named no process, so take that back.
+            if witness.reason == "crash" and isinstance(event.fact, lifecycle.StackDump):
+                witness.up, witness.reason = True, ""
         else:
-            self._lives.stop(record, view, event, view.reason if view.reason in ASKED else "crash")
+            self._lives.stop(record, witness, event, witness.reason if witness.reason in ASKED else "crash")
 
-    def parent_lost(self, record: Daemon, event: Event) -> None:
+    def _parent_lost(self, record: Daemon, event: Event) -> None:
         if event.origin.daemon != MASTER:
             record.own.reason = "unknown"
             master = self._lives.records.setdefault(MASTER, Daemon())

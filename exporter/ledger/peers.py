@@ -27,7 +27,7 @@ class PeerTable:
     names: dict[str, str] = field(default_factory=dict)
 
     def add(self, peer: Peer, time: float, places: int) -> None:
-        name, ip, _ = peer
+        name, ip = peer.name, peer.ip
         if not name:
             name = self.names.get(ip, ip)
         elif ip and self.names.get(ip) != name:

@@ -1,12 +1,14 @@
-"""Every metric's name, type, labels and help. The names are public: add, but never change."""
+"""Every metric, with those that the families declare. The names are public: add, but never change."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
-from exporter.classify import events
-from exporter.classify.rulebook import Rule
+from exporter.classify.rule import Rule
 from exporter.errors import UsageError
+from exporter.events.counted import Counted
+from exporter.events.families import SiteCount
+from exporter.events.kinds import FAMILIES
 
 PREFIX = "htcondor_log_"
 
@@ -14,7 +16,7 @@ PREFIX = "htcondor_log_"
 class Metric(NamedTuple):
     name: str
     type: str
-    labels: tuple[str, ...]  # besides `host` and `installation`
+    labels: tuple[str, ...]  # `host` and `installation` come on top of these.
     help: str
 
 
@@ -27,26 +29,10 @@ def _gauge(name: str, labels: tuple[str, ...], text: str) -> Metric:
 
 
 _D = ("daemon",)
-_REASON = ("daemon", "reason")
 _LINK = ("daemon", "collector", "role")
 
-COUNTER_OF = {
-    events.SOCKET_ERROR: _counter("socket_errors", ("daemon", "op", "reason"), "Failed socket operations."),
-    events.CLAIM_FAILURE: _counter(
-        "claim_failures", ("daemon", "stage", "reason"), "Claims that failed, as this daemon saw it."
-    ),
-    events.CLAIM: _counter("claims", _D, "Accepted claim requests (schedd, startd) and activations (shadow)."),
-    events.RESTART: _counter("daemon_restarts", _REASON, "Starts of a long-lived daemon that had run before."),
-    events.COLLECTOR_FAILURE: _counter(
-        "collector_unreachable", _REASON, "Updates and queries that no collector answered."
-    ),
-    events.AUTH_FAILURE: _counter("auth_failures", _REASON, "Connections that failed authentication or were denied."),
-    events.NEGOTIATION_FAILURE: _counter("negotiation_failures", _REASON, "Aborted cycles and skipped submitters."),
-    events.SHARED_PORT_FAILURE: _counter(
-        "shared_port_failures", _REASON, "Connections that could not be handed to their daemon."
-    ),
-    events.STALE_AD: _counter("stale_ads", _D, "Ads that the collector dropped because their daemon fell silent."),
-    events.HOST_ERROR: _counter("host_errors", _REASON, "Times a daemon was short of a resource, and clock jumps."),
+COUNTER_OF: dict[type[Counted], Metric] = {
+    each: _counter(each.family.metric, ("daemon", *each.family.labels), each.family.help) for each in FAMILIES
 }
 PEER_FAILURES = _counter("peer_failures", ("daemon", "peer"), "Failures with one remote machine, or with any other.")
 REACHABLE = _gauge("collector_reachable", _LINK, "0 from a failed attempt until a success, or until failures stop.")
@@ -97,8 +83,8 @@ def site_counters(rules: tuple[Rule, ...]) -> dict[str, Metric]:
     taken = {metric.name.removesuffix("_total") for metric in OF_HOSTS}
     counters: dict[str, Metric] = {}
     for rule in rules:
-        if rule.event == events.SITE_COUNT:
-            name = rule.labels["counter"]
+        if isinstance(rule.event, SiteCount):
+            name = rule.event.name
             if PREFIX + name in taken or name.startswith("exporter_"):
                 raise UsageError(
                     f"{rule.where}: the counter name {name!r} belongs to a built-in metric; choose another"

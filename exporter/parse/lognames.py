@@ -45,6 +45,7 @@ _SKIPPED = {
     r"(?:~|\.bak|\.orig|\.swp|\.tmp)$": "backup or temporary copy",
     r"\.(?:zip|bz2|xz|zst|7z|tar|tgz|tar\.gz)$": "an archive, so unpack it first",
 }
+_BINARY = re.compile(rb"(?:^|[/\\])condor_(\w+)(?:\.exe)?(?: |$)", re.IGNORECASE)
 _ANY_SKIPPED = re.compile("|".join(f"({pattern})" for pattern in _SKIPPED))
 
 
@@ -76,3 +77,9 @@ def read_name(name: str) -> LogName:
         age=age,
         skipped=list(_SKIPPED.values())[skipped.lastindex - 1] if skipped and skipped.lastindex else "",
     )
+
+
+def binary_name(command: bytes) -> str:
+    """`schedd` for `/usr/sbin/condor_schedd -f`, and the file's name for a program that is not HTCondor's."""
+    found = _BINARY.search(command)
+    return (found[1].lower() if found else re.split(rb"[/\\]", command)[-1]).decode(errors="replace")[:64]

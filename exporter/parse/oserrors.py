@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 # Linux, macOS and Winsock numbers. These are the socket errors of each, so none means two things.
 _NUMBERS = {
@@ -15,13 +16,17 @@ _NUMBERS = {
 _REASONS = {b"%d" % number: reason for reason, numbers in _NUMBERS.items() for number in numbers}
 _ERRNO = re.compile(rb"errno ?=? ?(\d+)")
 
-# The cause of a failure is (operation, reason). An empty field is one that the line does not tell.
-Cause = tuple[str, str]
-NO_CAUSE: Cause = ("", "")
+
+class ConnectionFault(NamedTuple):
+    """How a connection failed. A field is empty where the line does not tell."""
+
+    op: str = ""
+    reason: str = ""
+
 
 _ENTRY = re.compile(rb"(?:SECMAN|CEDAR|AUTHENTICATE):(\d{4}):([^|]*)")
-# By code: the words that tell one meaning of it from another, and the cause.
-_STACK_CAUSES: dict[bytes, dict[bytes, Cause]] = {
+# By code: the words that tell one meaning of it from another, and the operation and reason.
+_STACK_FAULTS: dict[bytes, dict[bytes, tuple[str, str]]] = {
     b"2003": {b"deadline for security": ("read", "timeout"), b"deadline": ("connect", "timeout"), b"": ("connect", "")},
     b"6001": {b"": ("connect", "")},
     b"2004": {b"rejected": ("session", "stale")},
@@ -40,16 +45,22 @@ _STACK_CAUSES: dict[bytes, dict[bytes, Cause]] = {
 
 @lru_cache(maxsize=256)
 def socket_reason(detail: bytes) -> str:
-    """`refused`, `closed`, `timeout`, `unreachable` or `other`; '' if the text does not say."""
+    """The reason is `refused`, `closed`, `timeout`, `unreachable` or `other`, and empty if the text does not say."""
     if (number := _ERRNO.search(detail)) and number[1] != b"0":
         return _REASONS.get(number[1], "other")
     return "timeout" if b"timed out" in detail else ""
 
 
-def stack_cause(stack: bytes) -> Cause:
-    """The cause in `SUBSYS:code:text|...`. Entries that only wrap another, such as "no session", are passed over."""
+def kernel_gave_up(detail: bytes) -> bool:
+    """Whether the text has the number of ETIMEDOUT. HTCondor's own time-outs have none."""
+    number = _ERRNO.search(detail)
+    return number is not None and _REASONS.get(number[1]) == "timeout"
+
+
+def stack_fault(stack: bytes) -> ConnectionFault:
+    """The fault in `SUBSYS:code:text|...`. Entries that only wrap another, such as "no session", are passed over."""
     for code, text in _ENTRY.findall(stack):
-        for words, cause in _STACK_CAUSES.get(code, {}).items():
+        for words, fault in _STACK_FAULTS.get(code, {}).items():
             if words in text:
-                return cause
-    return NO_CAUSE
+                return ConnectionFault(*fault)
+    return ConnectionFault()

@@ -4,7 +4,7 @@
 - id: permission-denied
   meaning: This daemon's policy denied a command.
   starts: ["PERMISSION DENIED ", "DaemonCore: PERMISSION DENIED "]
-  pattern: '(?:.*? from host (?P<peer>\S+))?'
+  pattern: '(?:.*? from host (?P<peer>\S+))?(?:.*?access level (?P<level>[A-Z_]{1,24})\b)?'
   event: auth_failure
   labels: {reason: denied}
   step: 3
@@ -49,7 +49,7 @@
     - "DC_AUTHENTICATE: authentication of "
     - "DC_AUTHENTICATE: Unable to reconcile"
     - "DC_AUTHENTICATE: no auth methods in response ad"
-  pattern: '(?!.*(?:was not required|was successful))(?:[^:]*: [a-z ]*? of (?P<peer>\S+))?'
+  pattern: '(?!.*(?:was not required|was successful))(?:[^:]*: [a-z ]*? of (?P<peer>\S+))?(?:.*?(?P<timed_out>AUTHENTICATE:1006))?'
   event: auth_failure
   labels: {reason: authentication}
   step: 3
@@ -75,6 +75,7 @@
   pattern: '.*? with (?P<peer>.*?) failed'
   event: auth_failure
   labels: {reason: authentication}
+  fields: {as_client: true}
   step: 3
   samples: ["SECMAN: required authentication with collector head.example.net failed, so aborting command UPDATE_SCHEDD_AD."]
 
@@ -83,6 +84,7 @@
   starts: 'SECMAN: FAILED: Received "DENIED"'
   event: auth_failure
   labels: {reason: denied}
+  fields: {as_client: true}
   step: 3
   samples: ['SECMAN: FAILED: Received "DENIED" from server for user pool@example.net using method IDTOKENS.']
 

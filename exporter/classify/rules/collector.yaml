@@ -61,6 +61,7 @@
   starts: "Couldn't fetch ads"
   pattern: '(?!.*(?:invalid|parse error|memory error))'
   event: collector_failure
+  fields: {by_all: true}
   step: 2
   samples: ["Couldn't fetch ads: communication error"]
   near_misses: ["Couldn't fetch ads: invalid constraint"]
@@ -77,6 +78,7 @@
   daemons: [negotiator]
   starts: "Got ads: "
   event: collector_contact
+  fields: {gave_ads: true}
   samples: ["Got ads: 212 public and 96 private"]
 
 - id: token-request-pending
@@ -89,7 +91,7 @@
 - id: no-collector-configured
   meaning: COLLECTOR_HOST is not set, so no update is tried and none fails.
   starts: ["Warning: Collector information was not found", "ERROR: Unable to find collector info"]
-  event: note
+  event: no_collector_configured
   samples: ["ERROR: Unable to find collector info in configuration file!!!"]
 
 - id: stale-ad

@@ -37,7 +37,7 @@
   starts: ["Got SIGTERM", "Got SIGQUIT", "Handling admin command ", "The system clock"]
   pattern: 'Got |.*command \w*(?:RESTART|DC_OFF)|.*Restarting all daemons'
   event: stopping
-  labels: {reason: planned}
+  fields: {reason: planned}
   samples: ["Got SIGTERM. Performing graceful shutdown.", "Handling admin command RESTART."]
   near_misses: ["Got SIGHUP.  Re-reading config files."]
 
@@ -58,23 +58,22 @@
 - id: fatal-error
   meaning: The process gives up, with status 4. The quoted text can go on over several lines.
   starts: 'ERROR "'
-  event: crashed
+  event: fatal_error
   samples: ['ERROR "Assertion ERROR on (match)" at line 77 in file schedd.cpp']
 
 - id: stack-dump
   meaning: The process crashed. It can also be a worker that the daemon forked, hence the pid.
   starts: "Stack dump for process "
-  pattern: '.*?process (?P<pid>\d{1,10})'
-  event: crashed
+  pattern: '.*?process (?P<pid>\d{1,10})(?: at timestamp (?P<dumped_at>\d{1,12}))?'
+  event: stack_dump
   headerless: true
   samples: ["Stack dump for process 901 at timestamp 1600000000 (9 frames)"]
 
 - id: fatal-signal
   meaning: A crash. The stack dump that follows says of which process.
   starts: "Caught signal "
-  pattern: 'Caught signal \d+: si_code'
-  event: crashed
-  labels: {pid: unsaid}
+  pattern: 'Caught signal (?P<signal>\d{1,3}): si_code'
+  event: caught_signal
   headerless: true
   samples: ["Caught signal 6: si_code=-6, si_pid=901, si_uid=0, si_addr=0x385"]
 
@@ -102,7 +101,7 @@
   meaning: The master started a daemon. Only the path says which.
   daemons: [master]
   starts: ['Started DaemonCore process "', 'Started process "']
-  pattern: '[^"]*"(?P<path>[^"]*)"?(?:.*= (?P<pid>\d{1,10}))?'
+  pattern: '[^"]*"(?P<binary>[^"]*)"?(?:.*= (?P<pid>\d{1,10}))?'
   event: child_started
   samples:
     - 'Started DaemonCore process "/usr/sbin/condor_schedd -f", pid and pgroup = 901'
@@ -112,7 +111,7 @@
   meaning: The daemon could not be launched.
   daemons: [master]
   starts: "ERROR: Create_Process failed trying to start "
-  pattern: '.*? to start (?P<path>.*)'
+  pattern: '.*? to start (?P<binary>.*)'
   event: child_not_started
   samples: ["ERROR: Create_Process failed trying to start /usr/sbin/condor_schedd"]
 
@@ -120,7 +119,7 @@
   meaning: The master will start the daemon again, after a crash and after `condor_restart -daemon` alike.
   daemons: [master]
   starts: "restarting "
-  pattern: 'restarting (?P<path>.*) in (?P<seconds>\d{1,7}) second'
+  pattern: 'restarting (?P<binary>.*) in (?P<seconds>\d{1,7}) second'
   event: child_due
   samples: ["restarting /usr/sbin/condor_schedd in 17 seconds"]
 
@@ -130,7 +129,7 @@
   contains: " was modified"
   pattern: ' was modified(?: \([^)]*\))?, restarting'
   event: stopping
-  labels: {reason: upgrade}
+  fields: {reason: upgrade}
   samples: ["/usr/sbin/condor_master was modified (1600000000 != 1600000900), restarting /usr/sbin/condor_master Peacefully."]
   near_misses: ["/usr/sbin/condor_master was modified (1600000000 != 1600000900), but master restart mode is NEVER"]
 
@@ -138,7 +137,7 @@
   meaning: One daemon's binary changed.
   daemons: [master]
   contains: " was modified"
-  pattern: '^(?P<path>.*) was modified(?: \([^)]*\))?, killing'
+  pattern: '^(?P<binary>.*) was modified(?: \([^)]*\))?, killing'
   event: child_upgraded
   samples: ["/usr/sbin/condor_schedd was modified, killing /usr/sbin/condor_schedd."]
 
@@ -171,7 +170,7 @@
   meaning: A daemon ended. Status 0 is clean, and 99 asks not to be restarted.
   daemons: [master]
   contains: [") exited ", ") died ", ") was killed "]
-  pattern: '^The (?P<name>\w+) \(pid (?P<pid>\d{1,10})\) (?P<how>.*)'
+  pattern: '^The (?P<name>\w+) \(pid (?P<pid>\d{1,10})\) (?:.*(?P<hung>no longer responding)|exited with status (?P<status>-?\d{1,10})|died due to signal (?P<signal>\d{1,3}))?'
   event: child_exited
   samples:
     - "The SCHEDD (pid 901) exited with status 44"
@@ -192,7 +191,7 @@
   starts: ["All daemons are gone.", "Restarting master ", "Doing exec(", "Systemd services in use"]
   pattern: '(?!All daemons are gone\.(?!\s+Restarting))'
   event: master_leaving
-  labels: {returns: "yes"}
+  fields: {returns: true}
   samples: ["All daemons are gone.  Restarting.", "Restarting master in 120 seconds.", 'Doing exec( "/usr/sbin/condor_master" )']
   near_misses: ["All daemons are gone."]
 

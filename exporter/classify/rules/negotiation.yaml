@@ -59,5 +59,5 @@
   daemons: [schedd]
   starts: "Unknown negotiator"
   pattern: '(?:Unknown negotiator \(?(?P<peer>[^\s)]+?)\)?\. )?'
-  event: note
+  event: unknown_negotiator
   samples: ["Unknown negotiator (10.9.0.1).  Aborting negotiation."]

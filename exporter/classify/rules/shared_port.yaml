@@ -5,7 +5,7 @@
   meaning: The daemon runs, but does not take its connections.
   # Not all of "SharedPortClient: ", which at D_FULLDEBUG begins a line for each connection.
   starts: &failures ["SharedPortServer: ", "SharedPortClient - ", "SharedPortClient: f", "SharedPortClient: F", "SharedPortClient: server", "ERROR: SharedPortClient: "]
-  pattern: '.*(?:response deadline has passed|[Ff]ailed to (?:connect|open named pipe).*(?:\((?:err=)?(?:11|35)\)|socket: 231\b|: Resource temporarily unavailable))'
+  pattern: '(?=(?:.*?(?:connect(?: to)?|passed for|socket to|FD to|pipe id) ''?(?P<target>[a-z_]{1,32}?)(?:_\d|[ '']))?).*(?:response deadline has passed|[Ff]ailed to (?:connect|open named pipe).*(?:\((?:err=)?(?:11|35)\)|socket: 231\b|: Resource temporarily unavailable))'
   event: shared_port_failure
   labels: {reason: busy}
   samples:
@@ -15,7 +15,7 @@
 - id: target-dead
   meaning: The daemon is not running.
   starts: *failures
-  pattern: '.*[Ff]ailed to (?:connect|open named pipe).*(?:\((?:err=)?(?:111|61|2)\)|socket: 2\b|: Connection refused|: No such file)'
+  pattern: '(?=(?:.*?(?:connect(?: to)?|passed for|socket to|FD to|pipe id) ''?(?P<target>[a-z_]{1,32}?)(?:_\d|[ '']))?).*[Ff]ailed to (?:connect|open named pipe).*(?:\((?:err=)?(?:111|61|2)\)|socket: 2\b|: Connection refused|: No such file)'
   event: shared_port_failure
   labels: {reason: dead}
   samples:
@@ -26,7 +26,7 @@
 - id: hand-over-failed
   meaning: The hand-over broke off, or failed for another reason.
   starts: *failures
-  pattern: '[^:]*(?:: SharedPortClient)?: (?:server was busy, )?[Ff]ailed to (?:connect|open named pipe|pass socket|receive result|send SHARED_PORT_PASS)'
+  pattern: '(?=(?:.*?(?:connect(?: to)?|passed for|socket to|FD to|pipe id) ''?(?P<target>[a-z_]{1,32}?)(?:_\d|[ '']))?)[^:]*(?:: SharedPortClient)?: (?:server was busy, )?[Ff]ailed to (?:connect|open named pipe|pass socket|receive result|send SHARED_PORT_PASS)'
   event: shared_port_failure
   labels: {reason: other}
   samples:

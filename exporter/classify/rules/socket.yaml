@@ -77,6 +77,15 @@
     - "condor_read() failed: recv() 5 bytes from collector head.example.net returned -1, timeout=20, errno=101 Network is unreachable."
   near_misses: ["condor_read(): recv() returned temporary error 11 Resource temporarily unavailable,still trying to read from <10.1.0.9:40001>"]
 
+- id: answered-too-late
+  meaning: Only shared port's hand-over socket has no peer. The daemon answered after shared port had given up.
+  starts: "condor_write(): Socket closed"
+  pattern: '.*? bytes to (?P<detail>,.*)'
+  event: socket_error
+  labels: {op: write, reason: closed}
+  fields: {late_answer: true}
+  samples: ["condor_write(): Socket closed when trying to write 13 bytes to , fd is 9"]
+
 - id: write-closed
   meaning: The peer had closed the connection. To a collector and alone it is harmless, as the daemon reconnects.
   starts: "condor_write(): Socket closed"
@@ -84,7 +93,6 @@
   event: socket_error
   labels: {op: write, reason: closed}
   samples:
-    - "condor_write(): Socket closed when trying to write 13 bytes to , fd is 9"
     - "condor_write(): Socket closed when trying to write 900 bytes to collector head.example.net, fd is 7, errno=104 Connection reset by peer"
 
 - id: write-timeout

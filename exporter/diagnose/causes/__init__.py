@@ -1,63 +1,43 @@
-"""The causes, roots before symptoms.
-
-Each is a function that looks for its pattern among the episodes that are still unexplained, takes those that it
-explains, and yields findings. To add one: write the function, put it in its place here, and give it next steps in
-`runbooks.yaml`.
-"""
+"""The causes. Each module here is named after one, and has it as `CAUSE`. Nothing else needs to know of a new one."""
 
 from __future__ import annotations
 
+import pkgutil
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Mapping
 from datetime import tzinfo
+from functools import cache
+from importlib import import_module
 
 from exporter.diagnose.case import Case, HostView
-from exporter.diagnose.causes import (
-    claims,
-    collector_host,
-    collector_names,
-    collectors,
-    crashes,
-    leftovers,
-    probes,
-    resources,
-    schedds,
-    security,
-    stalls,
-    stops,
-)
+from exporter.diagnose.cause import Cause, Turn
+from exporter.diagnose.episodes import Timers
 from exporter.diagnose.finding import Finding
 
-CAUSES: tuple[Callable[[Case], Iterable[Finding]], ...] = (
-    collector_host.collector_stopped,
-    crashes.died,
-    stalls.frozen,
-    stops.not_back,
-    stops.planned,
-    resources.short_of_resources,
-    collector_names.name_unknown,
-    collector_names.none_configured,
-    collectors.unanswered,
-    stalls.stalled,
-    stalls.woke_too_late,
-    security.rejected,
-    claims.loopback_advertised,
-    claims.activation_timeout,
-    schedds.unreachable,
-    crashes.master_vanished,
-    claims.startd_unreachable,
-    claims.lease_expired,
-    leftovers.unexplained,
-)
+
+@cache
+def all_causes() -> tuple[Cause, ...]:
+    names = sorted(module.name for module in pkgutil.iter_modules(__path__))
+    return tuple(import_module(f"{__name__}.{name}").CAUSE for name in names)
 
 
-def find_causes(hosts: list[HostView], now: float, zone: tzinfo | None, probed: dict[str, bool]) -> list[Finding]:
-    """What goes on comes before what is past; then the wider fault, then the later one."""
+def find_causes(
+    hosts: list[HostView], now: float, zone: tzinfo | None, timers: Timers, probes: Mapping[str, bool]
+) -> list[Finding]:
+    """What goes on comes before what is past, then the wider fault, and then the later one."""
     installations: dict[str, list[HostView]] = defaultdict(list)
     for host in hosts:
         installations[host.installation].append(host)
-    cases = [Case(members, now, zone) for members in installations.values()]
-    findings = [finding for case in cases for cause in CAUSES for finding in cause(case)]
-    if cases:
-        findings += list(probes.failing(cases[0], probed, findings))
-    return sorted(findings, key=lambda finding: (not finding.ongoing, finding.reach, -finding.last))
+    findings: list[Finding] = []
+    for number, members in enumerate(installations.values()):
+        findings += _solve(Case(members, now, zone, timers, {} if number else probes))
+    return sorted(findings, key=lambda finding: (not finding.ongoing, finding.impact, -finding.last))
+
+
+def _solve(case: Case) -> list[Finding]:
+    for turn in Turn:
+        for cause in all_causes():
+            for finding in cause.find[turn](case) if turn in cause.find else ():
+                finding.cause = cause
+                case.findings.append(finding)
+    return case.findings

@@ -1,1 +1,1 @@
-"""Stored logs, read once by the one-shot commands. Start at `reading`."""
+"""Stored logs, read once by the one-shot commands. Start at `logs`."""

@@ -1,136 +1,184 @@
-"""Replay stored logs step by step, and record what `serve --from-start` would have shown at each."""
+"""Feed a host's pipeline step by step, and record what `serve --from-start` would have shown at each."""
 
 from __future__ import annotations
 
+import logging
 import math
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from itertools import groupby
 
-from exporter.classify import events
-from exporter.classify.events import Event, Origin
+from exporter.events.event import Event, Origin
+from exporter.events.fact import Fact
+from exporter.events.lifecycle import LifeCycle
 from exporter.ledger.daemons import is_long_lived
-from exporter.ledger.ledger import Ledger
 from exporter.ledger.merge import TimeMerge
 from exporter.metrics.history import History
-from exporter.metrics.series import Samples, Series, gauges
+from exporter.metrics.series import Samples, Series
+from exporter.parse.strays import LONG_GAP
+from exporter.pipeline.host import Batch, HostPipeline
 from exporter.pipeline.places import Host
-from exporter.pipeline.stored.reading import Reading, Step
+from exporter.pipeline.stored.logs import Block, StoredLogs
 
-# Two marks that travel with a log's events: it is about to begin, and it has a line at this time.
-_BEGINS, _WROTE = "log_begins", "log_wrote"
 _HOUR = 3600
+log = logging.getLogger(__name__)
 
 
-class _Replay:
-    """One host."""
+class _Begins(Fact):
+    """This mark travels with a log's events, a step before its first line."""
+
+    kind = "log_begins"
+
+
+class _Wrote(Fact):
+    """This mark says that the log has a line at that time."""
+
+    kind = "log_wrote"
+
+
+class _Recorder:
+    """A recorder serves one host."""
 
     def __init__(
-        self, ledger: Ledger, series: Series, history: History, labels: Mapping[str, str], steps: range
+        self, logs: StoredLogs, series: Series, history: History, labels: Mapping[str, str], steps: range
     ) -> None:
-        self._ledger, self._series, self._history, self._labels, self._steps = ledger, series, history, labels, steps
+        self._logs, self._series, self._history, self._labels, self._steps = logs, series, history, labels, steps
         self._next: int | None = None
         self._shown: Samples = {}
-        self._counters: Samples | None = None
-        self._unborn: set[str] = set()  # their counters are shown at 0 a step early, so that increase() sees the first
+        self._noted: set[str] = set()
+        self._unborn: set[str] = set()  # Their counters are shown at 0 a step early, so that increase() sees the first.
 
-    def apply(self, ordered: list[Event]) -> None:
-        step = self._steps.step
-        for due, group in groupby(ordered, lambda event: math.ceil(event.time / step) * step):
-            self.record_before(due)
-            for is_mark, batch in groupby(group, lambda event: event.kind in (_BEGINS, _WROTE)):
-                if is_mark:
-                    self._mark(list(batch))
-                else:
-                    self._ledger.apply(list(batch))
-            self._counters = None
+    def feed(self, pipeline: HostPipeline, blocks: Iterator[Block]) -> None:
+        self._pipeline, merge, step = pipeline, TimeMerge(), self._steps.step
+        pipeline.ledger.collectors.use_addresses(self._logs.resolver.first_answers())
+        for block in blocks:
+            self._note_strays(block)
+            for event in _with_marks(block, step, self._logs.now):
+                merge.add(event)
+            self._apply(merge.release(block.horizon - step))
+        self._apply(merge.release())
 
-    def record_before(self, end: int, *, last: bool = False) -> None:
+    def record_before(self, end: int) -> None:
         if self._next is None:
             self._next = max(end, self._steps.start)
-        ledger, step = self._ledger, self._steps.step
-        for time in range(self._next, min(end, self._steps.stop), step):
-            if ledger.waiting or ledger.daemons.holding:
-                ledger.advance(math.inf if last and time + step >= end else math.nextafter(time, math.inf))
-                self._counters = None
-            if self._counters is None:
-                self._counters = self._series.counters(ledger)
-            states = gauges(ledger, time)
-            if self._unborn:
-                states = {
-                    m: {key: value for key, value in each.items() if key[0] not in self._unborn}
-                    for m, each in states.items()
-                }
-            samples = self._counters | states
-            if samples != self._shown:
-                self._history.record(self._labels, time, self._shown, samples)
-                self._shown = samples
+        step = self._steps.step
+        if min(end, self._steps.stop) - self._next > LONG_GAP:
+            self._break_off(self._next + step)
+        else:
+            for time in range(self._next, min(end, self._steps.stop), step):
+                self._record(time)
         self._next = max(self._next, end)
-        if end <= self._steps.start:  # nothing is shown yet, but nothing may pile up either
-            ledger.advance(end - step)
+        if end <= self._steps.start:  # Nothing is shown yet, but nothing may pile up either.
+            self._pipeline.advance(end - step)
 
-    def _mark(self, marks: list[Event]) -> None:
-        for mark in marks:
-            daemon = mark.origin.daemon
-            if mark.kind == _WROTE:
-                self._unborn.discard(daemon)
-            elif daemon not in self._ledger.logged and daemon not in self._ledger.daemons.records:
-                self._unborn.add(daemon)
-            self._ledger.see_log(daemon, mark.origin.log, mark.time if mark.kind == _WROTE else 0.0)
+    def _note_strays(self, block: Block) -> None:
+        if block.strays and block.batch.log not in self._noted:
+            self._noted.add(block.batch.log)
+            stamp = datetime.fromtimestamp(block.strays[0].first, block.dialect.zone)
+            log.warning("%s: the stamp %s does not fit the lines around it, and is passed over; its line counts at their "
+                        "time", block.batch.log, f"{stamp:%Y-%m-%d %H:%M:%S}")  # fmt: skip
+
+    def _apply(self, ordered: list[Event]) -> None:
+        step, ledger = self._steps.step, self._pipeline.ledger
+        for due, group in groupby(ordered, lambda event: math.ceil(event.time / step) * step):
+            self.record_before(due)
+            for (daemon, name, _), run in groupby(group, lambda event: event.origin):
+                events, last_line = [], 0.0
+                for event in run:
+                    if isinstance(event.fact, _Wrote):
+                        self._unborn.discard(daemon)
+                        last_line = event.time
+                    elif not isinstance(event.fact, _Begins):
+                        events.append(event)
+                    elif daemon not in ledger.logged and daemon not in ledger.daemons.records:
+                        self._unborn.add(daemon)
+                self._pipeline.take(Batch(daemon, name, events, last_line))
+
+    def _record(self, time: int) -> None:
+        self._pipeline.advance(math.nextafter(time, math.inf))
+        samples = self._pipeline.samples(self._series, time)
+        if self._unborn:
+            samples = {
+                metric: {key: n for key, n in series.items() if metric.type == "counter" or key[0] not in self._unborn}
+                for metric, series in samples.items()
+            }
+        if samples != self._shown:
+            self._history.record(self._labels, time, self._shown, samples)
+            self._shown = samples
+
+    def _break_off(self, time: int) -> None:
+        """No log of the host has a line for a long while, so there is nothing to tell of that time."""
+        self._record(time - self._steps.step)
+        self._history.record(self._labels, time, self._shown, {})
+        self._shown = {}
+        day = datetime.fromtimestamp(time, self._logs.settings.sources[0].dialect.zone).date()
+        log.warning("the logs of %s have no line for over a month from %s on, so that time has no samples",
+                    self._labels["host"], day)  # fmt: skip
 
 
 def replay(
-    reading: Reading, series: Series, history: History, labels: Mapping[Host, Mapping[str, str]], steps: range
+    logs: StoredLogs, series: Series, history: History, labels: Mapping[Host, Mapping[str, str]], steps: range
 ) -> int:
-    """Record those of `steps` that the logs cover. Returns the last of them."""
-    replays = []
-    for host in sorted(reading.inputs.hosts):
-        ledger, merge = reading.new_ledger(host), TimeMerge()
-        ledger.collectors.use_addresses(reading.resolver.first_answers())
-        replays.append(_Replay(ledger, series, history, labels[host], steps))
-        for step in reading.steps(host):
-            for event in _with_marks(step, steps.step, reading.now):
-                merge.add(event)
-            replays[-1].apply(merge.release(step.horizon - steps.step))
-    last = min(math.ceil(reading.newest / steps.step) * steps.step, steps[-1])
-    for each in replays:
-        each.record_before(last + 1, last=True)
+    """Record those of `steps` that the logs cover. The result is the last of them."""
+    recorders = [_Recorder(logs, series, history, labels[host], steps) for host in logs.hosts]
+    for host, recorder in zip(logs.hosts, recorders, strict=True):
+        logs.read(host, until=steps[-1], feed=recorder.feed)
+    last = min(math.ceil(logs.newest / steps.step) * steps.step, steps[-1])
+    for recorder in recorders:
+        recorder.record_before(last + 1)
     return last
 
 
-def _with_marks(step: Step, seconds: int, now: float) -> Iterator[Event]:
-    origin = Origin(step.log.daemon, step.log.name, "")
-    if step.began:
-        yield Event(step.began - seconds, _BEGINS, (), b"", "", origin, 0, b"")
-        yield Event(step.began, _WROTE, (), b"", "", origin, 0, b"")
+def _with_marks(block: Block, seconds: int, now: float) -> Iterator[Event]:
+    batch = block.batch
+
+    def mark(fact: Fact, time: float) -> Event:
+        return Event(time, fact, None, Origin(batch.daemon, batch.log, ""), 0, b"")
+
+    if block.began:
+        yield from (mark(_Begins(), block.began - seconds), mark(_Wrote(), block.began))
     # A held event comes out late, and belongs at its own time. Starts and exits always keep their order.
-    latest, keyed = 0.0, []
-    for event in step.events:
-        latest = max(latest, event.time) if event.kind in events.LIFE_CYCLE else latest
-        keyed.append((latest if event.kind in events.LIFE_CYCLE else event.time, event))
-    if is_long_lived(origin.daemon):  # that it still writes shows that it is up
-        times = _last_line_of_each_step(step, seconds, now)
-        keyed += [(time, Event(time, _WROTE, (), b"", "", origin, 0, b"")) for time in times]
-    yield from (event for _, event in sorted(keyed, key=lambda each: each[0]))
-    if step.time:
-        yield Event(step.time, _WROTE, (), b"", "", origin, 0, b"")
+    latest, placed = 0.0, []
+    for event in _without_strays(block):
+        in_order = isinstance(event.fact, LifeCycle)
+        latest = max(latest, event.time) if in_order else latest
+        placed.append((latest if in_order else event.time, event))
+    if is_long_lived(batch.daemon):  # That it still writes shows that it is up.
+        placed += [(time, mark(_Wrote(), time)) for time in _last_line_of_each_step(block, seconds, now)]
+    yield from (event for _, event in sorted(placed, key=lambda each: each[0]))
+    if batch.last_line:
+        yield mark(_Wrote(), batch.last_line)
 
 
-def _last_line_of_each_step(step: Step, seconds: int, now: float) -> Iterator[float]:
-    """Found by halving the block, since most lines are never looked at. Its very last line is left out."""
-    block, dialect = step.block, step.log.source.dialect
-    find, stamps = dialect.stamps.search, dialect.stamp_reader(now)
-    first = find(block)
-    time = stamps.read(first[1], step.time - _HOUR) if first else None
-    # Stretches that begin with a stamp: their offsets, the time of that stamp, and that of the one that follows.
-    stretches = [(first.start(), len(block), time, step.time)] if first and time else []
+def _without_strays(block: Block) -> Iterator[Event]:
+    """An event with a stray stamp still counts, at the time of the one before it."""
+    time = block.began or block.batch.last_line
+    for event in block.batch.events:
+        if block.strays and any(run.holds(event.time) for run in block.strays):
+            yield event._replace(time=time)
+        else:
+            time = event.time
+            yield event
+
+
+def _last_line_of_each_step(block: Block, seconds: int, now: float) -> Iterator[float]:
+    """These are found by halving the block, since most lines are never looked at. Its very last line is left out."""
+    lines, last_line = block.lines, block.batch.last_line
+    find, stamps = block.dialect.stamps.search, block.dialect.stamp_reader(now)
+    first = find(lines)
+    time = block.began or (stamps.read(first[1], last_line - _HOUR) if first else None)
+    if not first or not time or any(run.holds(time) for run in block.strays):
+        return
+    # Each stretch begins with a stamp. It has its offsets, the time of that stamp, and that of the one that follows.
+    stretches = [(first.start(), len(lines), time, last_line)]
     while stretches:
         start, end, began, ended = stretches.pop()
         if math.ceil(began / seconds) >= math.ceil(ended / seconds):
             continue
-        middle = find(block, (start + end) // 2 + 1, end) or find(block, start + 1, end)
+        middle = find(lines, (start + end) // 2 + 1, end) or find(lines, start + 1, end)
         if middle is None:
             yield began
         else:
             time = stamps.read(middle[1], began) or began
-            time = time if began <= time <= ended else began  # a stray stamp must not hold back what follows it
+            time = time if began <= time <= ended else began  # A stray stamp must not hold back what follows it.
             stretches += [(middle.start(), end, time, ended), (start, middle.start(), began, time)]

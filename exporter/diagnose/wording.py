@@ -1,20 +1,36 @@
-"""Sentences that several causes share. Only numbers are taken from a log's text."""
+"""Sentences that several causes share."""
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 
-from exporter.classify import events
-from exporter.diagnose.case import Case, HostView, Seen, hosts_of, total
-from exporter.diagnose.causes import symptoms
-from exporter.diagnose.journal import UNDATED, Outage
+from exporter.diagnose.case import Case, HostEpisode, HostView, hosts_of, total
+from exporter.diagnose.clues import symptoms
+from exporter.diagnose.episodes import Outage
 from exporter.diagnose.phrases import clock, counted, duration, listed, times
+from exporter.events.fact import Fact
+from exporter.events.families import (
+    ClaimFailure,
+    SocketError,
+)
+from exporter.events.lifecycle import (
+    CaughtSignal,
+    ChildNotStarted,
+    Crash,
+    FatalError,
+    StackDump,
+)
 
 REFUSED, CUT_OFF, TIMED_OUT, NO_ROUTE = "was refused", "was cut off without an answer", "timed out", "found no route"
+
+
 _HOW = {"refused": REFUSED, "closed": CUT_OFF, "timeout": TIMED_OUT, "unreachable": NO_ROUTE}
+
+
 _STATUS = {4: " (a fatal error)", 44: " (it could not write its log)"}
+
+
 _TIME_TO_RESTART = 30.0
 
 
@@ -22,8 +38,8 @@ def sentences(*parts: str) -> str:
     return " ".join(filter(None, parts))
 
 
-def names(seen: Iterable[Seen]) -> str:
-    return listed(host.name for host in hosts_of(seen))
+def names(episodes: Iterable[HostEpisode]) -> str:
+    return listed(host.name for host in hosts_of(episodes))
 
 
 def daemons(names: Iterable[str]) -> str:
@@ -34,20 +50,20 @@ def spoken(daemon: str) -> str:
     return "shared port daemon" if daemon == "shared_port" else daemon
 
 
-def how_it_failed(seen: Iterable[Seen], kind: str = events.SOCKET_ERROR) -> str:
-    """The commonest way, such as 'was refused'. A connect says more than the dead socket before it."""
+def how_it_failed(episodes: Iterable[HostEpisode], kind: type[Fact] = SocketError) -> str:
+    """How most of them failed, such as 'was refused'. A connect says more than the dead socket before it."""
     reasons: Counter[str] = Counter()
-    for _, episode in seen:
-        if episode.kind == kind and episode.reason in _HOW:
-            reasons[episode.reason] += episode.count * (2 if episode.stage == "connect" else 1)
+    for _, episode in episodes:
+        if episode.kind is kind and episode.reason in _HOW:
+            reasons[episode.reason] += episode.count * (2 if episode.op == "connect" else 1)
     return _HOW[reasons.most_common(1)[0][0]] if reasons else "failed"
 
 
-def attempts(seen: Iterable[Seen], kind: str) -> str:
-    """Such as '3 attempts were refused and 1 timed out'."""
+def attempts(episodes: Iterable[HostEpisode], kind: type[Fact]) -> str:
+    """The failures in words, such as '3 attempts were refused and 1 timed out'."""
     ways: Counter[str] = Counter()
-    for _, episode in seen:
-        if episode.kind == kind:
+    for _, episode in episodes:
+        if episode.kind is kind:
             ways[_HOW.get(episode.reason, "failed")] += episode.count
     return listed(
         f"{f'{number:,}' if place else counted(number, 'attempt')} {how.replace('was ', 'were ', number > 1)}"
@@ -56,7 +72,7 @@ def attempts(seen: Iterable[Seen], kind: str) -> str:
 
 
 def how_it_died(case: Case, host: HostView, outage: Outage) -> str:
-    when, text = clock(outage.stop.time, case.zone), outage.stop.text
+    when, end = clock(outage.stop.time, case.zone), outage.end
     again = f", and went down {times(outage.count)} in all, last at {clock(outage.last_stop, case.zone)}"
     again = again if outage.count > 1 else ""
     if symptoms.went_with_master(outage):
@@ -68,17 +84,17 @@ def how_it_died(case: Case, host: HostView, outage: Outage) -> str:
         what = f"stopped responding, and its master killed it at {when}"
     elif outage.reason == "unknown":
         what = f"was found gone at {when} with no exit logged: it was killed, or the machine went down"
-    elif found := re.search(rb"due to signal (\d{1,3})", text):
-        hint = ", which comes from outside, often from the kernel's OOM killer" if found[1] == b"9" else ""
-        what = f"died at {when} from signal {int(found[1])}{hint}"
-    elif found := re.search(rb"(?i)with status (-?\d{1,10})", text):
-        what = f"exited at {when} with status {int(found[1])}{_STATUS.get(int(found[1]), '')}"
-    elif outage.stop.rule == "child-not-started":
+    elif end.signal and not isinstance(end.shown_by, Crash):
+        hint = ", which comes from outside, often from the kernel's OOM killer" if end.signal == 9 else ""
+        what = f"died at {when} from signal {end.signal}{hint}"
+    elif end.status is not None:
+        what = f"exited at {when} with status {end.status}{_STATUS.get(end.status, '')}"
+    elif isinstance(end.shown_by, ChildNotStarted):
         what = f"could not be launched at {when}"
-    elif outage.stop.rule in UNDATED:
+    elif isinstance(end.shown_by, CaughtSignal | StackDump):
         what = f"crashed some time after its last line at {when}"
     else:
-        what = f"{'gave up with a fatal error' if outage.stop.rule == 'fatal-error' else 'crashed'} at {when}"
+        what = f"{'gave up with a fatal error' if isinstance(end.shown_by, FatalError) else 'crashed'} at {when}"
     return f"The {spoken(outage.daemon)} on {host.name} {what}{again}."
 
 
@@ -93,6 +109,6 @@ def what_came_after(case: Case, host: HostView, outage: Outage) -> str:
     return "The logs show no start since."
 
 
-def claims_lost(seen: Iterable[Seen]) -> str:
-    claims = total(seen, events.CLAIM_FAILURE)
+def claims_lost(episodes: Iterable[HostEpisode]) -> str:
+    claims = total(episodes, ClaimFailure)
     return f"{counted(claims, 'claim')} failed meanwhile." if claims else ""

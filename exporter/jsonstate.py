@@ -12,6 +12,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
+from exporter.events.fact import Fact, UnknownFact
+from exporter.events.kinds import KINDS
+
 T = TypeVar("T")
 
 
@@ -26,22 +29,29 @@ def dump(value: Any) -> Any:
         return [dump(item) for item in value]
     record: type = type(value)
     fields = ((name, getattr(value, name), default) for name, default in defaults(record).items())
-    return {name: dump(item) for name, item, default in fields if item != default}
+    dumped = {name: dump(item) for name, item, default in fields if item != default}
+    return {"kind": value.kind, **dumped} if isinstance(value, Fact) else dumped
 
 
 def load(kind: type[T], data: Any) -> T:
-    """Raises TypeError, ValueError, KeyError or AttributeError if `data` does not fit."""
+    """Data that does not fit raises TypeError, ValueError, KeyError or AttributeError."""
     annotation: Any = kind
     return typing.cast(T, _loader(annotation)(data))
 
 
 @cache
 def defaults(record: Any) -> dict[str, Any]:
-    """By field; `dataclasses.MISSING` where there is none."""
+    """The default of each field of a dataclass or named tuple, with `dataclasses.MISSING` where there is none."""
     if not dataclasses.is_dataclass(record):
         return {name: record._field_defaults.get(name, dataclasses.MISSING) for name in record._fields}
     fields = dataclasses.fields(record)
     return {each.name: each.default_factory() if callable(each.default_factory) else each.default for each in fields}
+
+
+@cache
+def field_types(record: Any) -> dict[str, Any]:
+    hints = typing.get_type_hints(record)
+    return {name: hints[name] for name in defaults(record)}
 
 
 @cache
@@ -51,14 +61,16 @@ def _loader(kind: Any) -> Callable[[Any], Any]:
         return lambda data: data.encode("latin-1")
     if kind in (str, int, float, bool):
         return typing.cast(Callable[[Any], Any], kind)
-    if origin in (types.UnionType, typing.Union):  # only `X | None`
+    if kind is Fact:
+        return lambda data: load(KINDS.get(data["kind"], UnknownFact), data)
+    if origin in (types.UnionType, typing.Union):  # The only union in use is `X | None`.
         present = _loader(arguments[0])
         return lambda data: None if data is None else present(data)
     if origin is dict:
         key, value = map(_loader, arguments)
         return lambda data: {key(name): value(item) for name, item in data.items()}
-    if origin in (list, tuple):  # only of one type
+    if origin in (list, tuple):  # All members have one type.
         member = _loader(arguments[0])
         return lambda data: origin(map(member, data))
-    fields = {name: _loader(hint) for name, hint in typing.get_type_hints(kind).items()}
+    fields = {name: _loader(hint) for name, hint in field_types(kind).items()}
     return lambda data: kind(**{name: fields[name](item) for name, item in data.items() if name in fields})

@@ -1,0 +1,114 @@
+"""A rule: the fixed text and pattern that find a message, and the fact that the message stands for."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+from exporter.events.fact import Fact
+from exporter.events.lifecycle import LifeCycle
+from exporter.parse.lognames import SHORT_LIVED, UNKNOWN
+
+MAX_FIELD = 512  # No more than this many bytes of a message go into one field.
+_REACH = 4096  # A pattern sees this many bytes of a message, since some take quadratic time on hostile text.
+
+Groups = Mapping[str, bytes]
+
+
+class Action(StrEnum):
+    """What a rule can do in place of stating a fact."""
+
+    IGNORE = "ignore"  # The line is silenced.
+    RETRACT = "retract"  # The held line of its group was no failure after all.
+    STALE_SESSION = "stale_session"  # The peer answered, but has restarted.
+    ERROR_STACK = "error_stack"  # Only the error stack tells what happened.
+    INNER_ERROR = "inner_error"  # The line continues the stack of the line before.
+
+
+@dataclass(frozen=True)
+class Rule:
+    """docs/configuration.md describes the fields that a site can use.
+
+    A group of the pattern fills the fact's field of the same name. These groups have a meaning for any rule: `peer` is
+    the other machine, `subject` what a group's lines must have in common, `detail` the text with the error number,
+    `stack` an error stack, and `retry` the seconds for which a connect is tried again.
+    """
+
+    id: str
+    meaning: str
+    event: Fact | Action  # A fact has those of its fields set that are the same for all the rule's lines.
+    where: str
+    daemons: frozenset[str] = frozenset()  # With none, the rule applies to all.
+    starts: tuple[bytes, ...] = ()
+    contains: tuple[bytes, ...] = ()
+    pattern: bytes = b""
+    group: str = ""
+    step: int = 1
+    # The rules after this one see the line too.
+    also: bool = False
+    # The event waits for a later line of its group, which can replace or retract it, because this line alone does not
+    # settle the labels.
+    hold: bool = False
+    # The line follows a failure of any operation, at any address, as a broker's summing up does. So it joins whatever
+    # connection failed before it.
+    loose: bool = False
+    # The connection is a client's, so its failure never explains why an update or a claim of this daemon failed.
+    incoming: bool = False
+    # HTCondor can log this very line twice for one failure, so the second joins the first.
+    twice: bool = False
+    # The rule also applies to a line without a time stamp, which then gets the time of the line before.
+    headerless: bool = False
+    # HTCondor forgets this line's break, so the next line is glued to it and must be cut off.
+    unterminated: bool = False
+    samples: tuple[str, ...] = ()
+    near_misses: tuple[str, ...] = ()
+
+    @cached_property
+    def regex(self) -> re.Pattern[bytes]:
+        return re.compile(self.pattern)
+
+    def applies_to(self, daemon: str) -> bool:
+        if isinstance(self.event, LifeCycle) and (daemon in SHORT_LIVED or daemon == UNKNOWN):
+            return False
+        return not self.daemons or daemon in self.daemons or daemon == UNKNOWN
+
+    def match(self, message: bytes) -> Groups | None:
+        """The pattern's named groups, or None if the message does not fall under this rule."""
+        if message.startswith(self.starts):
+            return self._run(message, at_start=True)
+        for literal in self.contains:
+            if message.find(literal) >= 0:
+                return self._run(message, at_start=False)
+        return None
+
+    def fact(self, groups: Groups) -> Fact | None:
+        if isinstance(self.event, Action):
+            return None
+        parsers = self._field_parsers
+        found = {name: parsers[name](text[:MAX_FIELD]) for name, text in groups.items() if text and name in parsers}
+        return dataclasses.replace(self.event, **found) if found else self.event
+
+    @cached_property
+    def _field_parsers(self) -> dict[str, Callable[[bytes], Any]]:
+        """How each field that a pattern may fill is made of its group's text."""
+        assert isinstance(self.event, Fact)
+        fields = (each for each in dataclasses.fields(self.event) if "parse" in each.metadata)
+        return {each.name: each.metadata["parse"] or _BY_TYPE[str(each.type)] for each in fields}
+
+    def _run(self, message: bytes, *, at_start: bool) -> Groups | None:
+        found = self.regex.match(message, 0, _REACH) if at_start else self.regex.search(message, 0, _REACH)
+        return found and found.groupdict(b"")
+
+
+_BY_TYPE: dict[str, Callable[[bytes], Any]] = {
+    "str": lambda text: text.decode(errors="replace"),
+    "int": int,
+    "int | None": int,
+    "float": float,
+    "bool": bool,
+}

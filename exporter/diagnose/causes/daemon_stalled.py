@@ -1,0 +1,134 @@
+"""A daemon stalled."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from exporter.diagnose import wording
+from exporter.diagnose.case import Case, HostEpisode, incidents, span, total
+from exporter.diagnose.cause import Cause, Turn
+from exporter.diagnose.clues import symptoms
+from exporter.diagnose.clues.deaths import deaths, explain_death
+from exporter.diagnose.clues.heartbeats import frozen
+from exporter.diagnose.episodes import Episode
+from exporter.diagnose.finding import Finding, Impact
+from exporter.diagnose.phrases import clock, counted, duration
+from exporter.events.families import (
+    ClaimFailure,
+    NegotiationFailure,
+    SharedPortFailure,
+    SocketError,
+)
+from exporter.events.notes import PeerFailure
+
+_WAKING = 300.0  # A stalled daemon's peers may try again only after this long.
+
+
+_ASKS = {"negotiator": "schedd", "schedd": "startd", "shadow": "startd"}
+
+
+def _killed_as_hung(case: Case) -> Iterator[Finding]:
+    return (explain_death(case, death) for death in deaths(case) if death.outage.reason == "hung")
+
+
+def _stalled(case: Case) -> Iterator[Finding]:
+    found = case.unexplained(SharedPortFailure, SocketError, where=_shows_stall)
+    for group in incidents(case, found, lambda one: one.host):
+        yield _stall(case, group)
+    yield from _woke_too_late(case)
+
+
+def _woke_too_late(case: Case) -> Iterator[Finding]:
+    """Peers connected and timed out, and then the daemon wrote to connections that they had closed."""
+    found = case.unexplained(ClaimFailure, NegotiationFailure, PeerFailure, where=_has_asked)
+    waited = (one for one in found if case.host_of(one.episode.peer) and _time_outs(case, one))
+    for group in incidents(case, waited, lambda one: (case.host_of(one.episode.peer), _ASKS[one.episode.daemon])):
+        host, daemon = case.host_of(group[0].episode.peer), _ASKS[group[0].episode.daemon]
+        start, end = span([*group, *(each for one in group for each in _time_outs(case, one))])
+        woke = case.on(host, end - 5, end + _WAKING, partial(_is_late_answer, daemon)) if host else []
+        if not host or not woke:
+            continue
+        when = min(time for _, each in woke for time in (each.first.time, each.last.time) if time >= end - 5)
+        episodes = case.explain([*group, *woke, *symptoms.of_absence(case, host, daemon, start, end + _WAKING)])
+        yield Finding(
+            wording.sentences(
+                f"The {daemon} on {host.name} was running but did not answer: connections from "
+                f"{wording.names(group)} opened and timed out.",
+                f"When it got to them at {clock(when, case.zone)}, its clients had gone.",
+                wording.claims_lost(episodes),
+            ),
+            Impact.DAEMON,
+            False,
+            episodes,
+            [woke[0].episode.last],
+            [host],
+            f"A gap in its own log before {clock(when, case.zone)} would tell a stall of the {daemon} from one of the "
+            "shared port daemon before it.",
+            host=host.name,
+            daemon=daemon,
+        )
+
+
+def _has_asked(episode: Episode) -> bool:
+    return episode.daemon in _ASKS and episode.reason not in ("refused", "collector") and episode.stage != "reconnect"
+
+
+def _time_outs(case: Case, one: HostEpisode) -> list[HostEpisode]:
+    """The reads that timed out with that failure's peer at about that time."""
+    host, failure = one
+
+    def is_one(each: Episode) -> bool:
+        return (each.op, each.reason) == ("read", "timeout") and case.led_to(failure, each)
+
+    return case.on(host, failure.first.time - 1, failure.last.time + 1, is_one)
+
+
+def _is_late_answer(daemon: str, episode: Episode) -> bool:
+    return episode.daemon == daemon and (episode.op, episode.reason) == ("write", "closed")
+
+
+def _shows_stall(episode: Episode) -> bool:
+    return episode.reason == "busy" or symptoms.is_waking(episode)
+
+
+def _stall(case: Case, group: list[HostEpisode]) -> Finding:
+    host, (start, end) = group[0].host, span(group)
+    waiting = [one for one in group if one.episode.kind is SharedPortFailure]
+    woke = [one.episode for one in group if one not in waiting]
+    daemon = next(filter(None, [*(one.episode.target for one in waiting), *(each.daemon for each in woke)]), "")
+    episodes = case.explain([*group, *symptoms.of_absence(case, host, daemon, start - symptoms.AFTERMATH, end + 5)])
+    length = f" for at least {duration(end - start)}" if end - start >= 5 else ""
+    summary = wording.sentences(
+        f"{f'The {daemon}' if daemon else 'A daemon'} on {host.name} was running but did not answer{length}.",
+        f"Shared port gave up on handing it {counted(total(waiting), 'connection')}." if waiting else "",
+        f"When it woke at {clock(woke[-1].last.time, case.zone)}, its clients had gone." if woke else "",
+        wording.claims_lost(episodes),
+    )
+    return Finding(
+        summary,
+        Impact.DAEMON if total(group) > 1 else Impact.LITTLE,
+        case.goes_on(waiting) and not any(each.last.time >= end for each in woke),
+        episodes,
+        at=[host],
+        doubt=f"These lines do not say what blocked it. Its own log just before {clock(start, case.zone)} may.",
+        host=host.name,
+        daemon=daemon,
+    )
+
+
+CAUSE = Cause(
+    id="daemon_stalled",
+    title="A daemon stalled",
+    meaning="A daemon runs but does not answer. Each has a single thread, so one blocking call holds up everything.",
+    find={Turn.DEATHS: _killed_as_hung, Turn.HEARTBEATS: partial(frozen, collector=False), Turn.STALLS: _stalled},
+    steps=(
+        "On {host}, look for a gap in the log that `condor_config_val {DAEMON}_LOG` names. The line before the gap "
+        "is what it waited for.",
+        "The usual culprits are slow DNS, a hung file system under LOG, SPOOL or EXECUTE, a virus scanner, swapping, "
+        "and a peer that does not answer. Test them on {host}.",
+        "If it comes again, set `{DAEMON}_DEBUG = D_FULLDEBUG D_COMMAND D_HOSTNAME` and run `condor_reconfig`.",
+        "If it is still stuck, kill it, and the master starts it again. By itself the master waits for "
+        "NOT_RESPONDING_TIMEOUT (an hour).",
+    ),
+)

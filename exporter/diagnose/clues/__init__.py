@@ -1,0 +1,1 @@
+"""Patterns in the journals that several causes start from."""

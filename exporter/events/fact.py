@@ -1,0 +1,42 @@
+"""The base of all facts. A fact is what a message means, as a frozen record with named fields."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any, ClassVar, TypeVar
+
+T = TypeVar("T")
+
+
+def parsed(default: T, parse: Callable[[bytes], T] | None = None, *, varies: bool = False) -> T:
+    """Declare a field that a rule's pattern fills through the group of the same name.
+
+    `parse` replaces the conversion by the field's type. A field that `varies`, as a pid does, is left out when facts
+    are compared for likeness.
+    """
+    return field(default=default, metadata={"parse": parse, "varies": varies})
+
+
+@dataclass(frozen=True)
+class Fact:
+    """Every field needs a default, so that a checkpoint from before the field still opens."""
+
+    # The name of this kind of fact in rules and checkpoints, which never changes once it is released.
+    kind: ClassVar[str]
+    # A routine fact comes all the time in a healthy pool, and no report quotes its line.
+    routine: ClassVar[bool] = False
+    # A fact that explains is no failure, but the journal keeps it to say why one happened.
+    explains: ClassVar[bool] = False
+
+    @cached_property
+    def likeness(self) -> tuple[Any, ...]:
+        """Facts with equal likeness tell of the same sort of thing happening again."""
+        return self.kind, *(getattr(self, each.name) for each in fields(self) if not each.metadata.get("varies"))
+
+
+class UnknownFact(Fact):
+    """A checkpoint from a later release can hold kinds that this one does not know. Nothing acts on them."""
+
+    kind = "unknown"

@@ -1,0 +1,217 @@
+"""The families: each class here is a counter, with its labels, its help and its wording in reports.
+
+To add one, declare it here, write its rules in `classify/rules`, and give it a row in docs/metrics.md. The metric, its
+series at 0, the dashboards' panels and the fallback finding follow from the declaration.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from exporter.events.counted import Counted, CounterKey, Failure, Family
+from exporter.events.fact import parsed
+
+SOCKET_REASONS = {
+    "connect": ("refused", "timeout", "unreachable", "other"),
+    "read": ("closed", "timeout", "other"),
+    "write": ("closed", "timeout", "other"),
+}
+NEVER_UPDATE = frozenset({"shared_port", "shadow", "starter", "gridmanager", "kbdd"})
+
+
+@dataclass(frozen=True)
+class CollectorFailure(Failure):
+    kind = "collector_failure"
+    family = Family(
+        metric="collector_unreachable",
+        help="Updates and queries that no collector answered.",
+        title="Collector unreachable",
+        noun="unanswered collector contact",
+        labels={"reason": ("refused", "closed", "timeout", "unreachable", "dns", "other")},
+        headline="A collector did not answer",
+        by_peer=True,
+    )
+    by_all: bool = False  # The negotiator asked every collector, and none answered.
+
+    def possible_counters(self, daemon: str) -> Iterable[CounterKey]:
+        return () if daemon in NEVER_UPDATE else Counted.possible_counters(CollectorFailure(), daemon)
+
+
+@dataclass(frozen=True)
+class NegotiationFailure(Failure):
+    kind = "negotiation_failure"
+    family = Family(
+        metric="negotiation_failures",
+        help="Aborted cycles and skipped submitters.",
+        title="Negotiation failures",
+        noun="negotiation failure",
+        labels={"reason": ("collector", "schedd")},
+        headline="Negotiation failed",
+        by_peer=True,
+    )
+
+    @property
+    def follows_broken_connection(self) -> bool:
+        # The connection behind an aborted cycle belongs to the collector failure before it.
+        return self.reason == "schedd"
+
+
+@dataclass(frozen=True)
+class ClaimFailure(Failure):
+    kind = "claim_failure"
+    family = Family(
+        metric="claim_failures",
+        help="Claims that failed, as this daemon saw it.",
+        title="Claim failures",
+        noun="failed claim",
+        labels={
+            "stage": ("match", "request", "activate", "lease", "reconnect"),
+            "reason": ("refused", "network", "other"),
+        },
+        headline="A claim failed",
+        by_peer=True,
+    )
+    stage: str = ""
+
+    @property
+    def follows_broken_connection(self) -> bool:
+        return self.reason in ("", "network")
+
+
+class Claim(Counted):
+    kind = "claim"
+    routine = True
+    family = Family(
+        metric="claims",
+        help="Accepted claim requests (schedd, startd) and activations (shadow).",
+        title="Claims",
+        noun="accepted claim",
+    )
+
+
+@dataclass(frozen=True)
+class SharedPortFailure(Failure):
+    kind = "shared_port_failure"
+    family = Family(
+        metric="shared_port_failures",
+        help="Connections that could not be handed to their daemon.",
+        title="Shared port failures",
+        noun="failed shared port hand-over",
+        labels={"reason": ("dead", "busy", "other")},
+        headline="Shared port could not hand over a connection",
+        noise_below=3,
+    )
+    target: str = parsed("")  # This is the daemon that the connection was meant for.
+
+    def possible_counters(self, daemon: str) -> Iterable[CounterKey]:
+        # Any daemon can hand over a connection, but in practice only this one does.
+        return super().possible_counters(daemon) if daemon == "shared_port" else ()
+
+
+@dataclass(frozen=True)
+class AuthFailure(Failure):
+    kind = "auth_failure"
+    family = Family(
+        metric="auth_failures",
+        help="Connections that failed authentication or were denied.",
+        title="Authentication failures",
+        noun="rejected connection",
+        labels={"reason": ("authentication", "denied")},
+        headline="A connection was rejected",
+    )
+    as_client: bool = False  # The daemon that logs it had made the connection.
+    level: str = parsed("")  # This is the access level that the client lacks.
+    timed_out: bool = parsed(False)
+
+
+class StaleAd(Failure):
+    kind = "stale_ad"
+    family = Family(
+        metric="stale_ads",
+        help="Ads that the collector dropped because their daemon fell silent.",
+        title="Stale ads",
+        noun="stale ad",
+        headline="The collector dropped the ad of a silent daemon",
+        noise_below=20,
+        by_peer=True,
+    )
+
+
+class HostError(Failure):
+    kind = "host_error"
+    family = Family(
+        metric="host_errors",
+        help="Times a daemon was short of a resource, and clock jumps.",
+        title="Host errors",
+        noun="resource error",
+        labels={"reason": ("disk", "descriptors", "memory", "clock")},
+        headline="A daemon was short of a resource",
+    )
+
+
+@dataclass(frozen=True)
+class SocketError(Failure):
+    kind = "socket_error"
+    family = Family(
+        metric="socket_errors",
+        help="Failed socket operations.",
+        title="Socket errors",
+        noun="socket error",
+        labels={"op": tuple(SOCKET_REASONS), "reason": ("refused", "closed", "timeout", "unreachable", "other")},
+        headline="A socket operation failed",
+        noise_below=3,
+    )
+    op: str = ""
+    by_kernel: bool = False  # The kernel gave up on the connection, as it does when packets vanish.
+    late_answer: bool = False  # The daemon took a connection from shared port, which had stopped waiting.
+
+    def possible_counters(self, daemon: str) -> Iterable[CounterKey]:
+        return [CounterKey(self.kind, (op, reason)) for op, reasons in SOCKET_REASONS.items() for reason in reasons]
+
+
+@dataclass(frozen=True)
+class Restart(Counted):
+    """No rule raises this. The ledger derives it from the life cycle."""
+
+    kind = "restart"
+    family = Family(
+        metric="daemon_restarts",
+        help="Starts of a long-lived daemon that had run before.",
+        title="Restarts",
+        noun="restart",
+        labels={"reason": ("planned", "upgrade", "crash", "hung", "unknown")},
+    )
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class LimitOverflow(Counted):
+    """No rule raises this. The classifier does, when it has to give something up."""
+
+    kind = "limit_overflow"
+    explains = True
+    family = Family(
+        metric="limit_overflows",
+        help="Times that a limit of the exporter was reached in this daemon's log, so that counts may be off.",
+        title="Limits reached",
+        noun="overflow",
+        labels={"limit": ("pending_processes", "pattern_time")},
+    )
+    limit: str = ""
+
+
+@dataclass(frozen=True)
+class SiteCount(Counted):
+    """A site's rule names the metric, so each such counter is a family of its own."""
+
+    kind = "site_count"
+    name: str = ""
+
+    @cached_property
+    def counter(self) -> CounterKey:
+        return CounterKey(self.kind, (self.name,))
+
+    def possible_counters(self, daemon: str) -> Iterable[CounterKey]:
+        return [self.counter]

@@ -1,0 +1,178 @@
+"""Facts about the starts and ends of long-lived daemons. Shadows and starters have none."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from exporter.events.fact import Fact, UnknownFact, parsed
+from exporter.parse.lognames import binary_name
+
+
+class LifeCycle(Fact):
+    """The ledger puts these in time order across a host's logs before it acts on them."""
+
+
+class OwnLifeCycle(LifeCycle):
+    """A daemon's log says this of that daemon."""
+
+
+class Banner(OwnLifeCycle):
+    kind = "started"
+
+
+@dataclass(frozen=True)
+class BannerVersion(OwnLifeCycle):
+    kind = "version"
+    version: str = parsed("")
+
+
+@dataclass(frozen=True)
+class BannerPid(OwnLifeCycle):
+    kind = "pid"
+    pid: str = parsed("")
+
+
+class RanBefore(OwnLifeCycle):
+    kind = "ran_before"
+
+
+@dataclass(frozen=True)
+class Stopping(OwnLifeCycle):
+    kind = "stopping"
+    explains = True
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Exited(OwnLifeCycle):
+    kind = "exited"
+    status: int = parsed(0)
+
+
+@dataclass(frozen=True)
+class Crash(OwnLifeCycle):
+    """A process ends without an orderly exit. With another pid than the daemon's, it is only a forked worker."""
+
+    explains = True
+    pid: str = parsed("", varies=True)
+
+
+class FatalError(Crash):
+    kind = "fatal_error"
+
+
+@dataclass(frozen=True)
+class CaughtSignal(Crash):
+    """The line has no header, so its event has the time of the line before, and no pid."""
+
+    kind = "caught_signal"
+    signal: int = parsed(0)
+
+
+@dataclass(frozen=True)
+class StackDump(Crash):
+    """The line has no header, so its event has the time of the line before, which can be far earlier."""
+
+    kind = "stack_dump"
+    dumped_at: int = parsed(0, varies=True)
+
+
+class ParentLost(OwnLifeCycle):
+    kind = "parent_lost"
+
+
+class MasterLifeCycle(LifeCycle):
+    """The master's log says this of its children, or of all daemons together."""
+
+
+@dataclass(frozen=True)
+class ChildByBinary(MasterLifeCycle):
+    binary: str = parsed("", binary_name)
+
+
+@dataclass(frozen=True)
+class ChildByName(MasterLifeCycle):
+    name: str = parsed("", lambda name: name.decode(errors="replace").lower())  # DAEMON_LIST gives the name.
+    pid: str = parsed("", varies=True)
+
+
+@dataclass(frozen=True)
+class ChildStarted(ChildByBinary):
+    kind = "child_started"
+    pid: str = parsed("", varies=True)
+
+
+class ChildNotStarted(ChildByBinary):
+    kind = "child_not_started"
+
+
+@dataclass(frozen=True)
+class ChildDue(ChildByBinary):
+    kind = "child_due"
+    seconds: int = parsed(0, varies=True)
+
+
+class ChildUpgraded(ChildByBinary):
+    kind = "child_upgraded"
+
+
+class ChildSwitchedOff(ChildByName):
+    kind = "child_switched_off"
+    explains = True
+
+
+class ChildSignalled(ChildByName):
+    kind = "child_signalled"
+
+
+@dataclass(frozen=True)
+class ChildHung(MasterLifeCycle):
+    kind = "child_hung"
+    pid: str = parsed("", varies=True)
+
+
+@dataclass(frozen=True)
+class ChildExited(ChildByName):
+    """A Windows exception has neither a status nor a signal."""
+
+    kind = "child_exited"
+    status: int | None = parsed(None)
+    signal: int = parsed(0)
+    hung: bool = parsed(False)
+
+
+class ChildrenStarted(MasterLifeCycle):
+    kind = "children_started"
+
+
+class SecondMaster(MasterLifeCycle):
+    kind = "not_alone"
+
+
+@dataclass(frozen=True)
+class MasterLeaving(MasterLifeCycle):
+    kind = "master_leaving"
+    returns: bool = False
+
+
+class DaemonUp(Fact):
+    """The ledger derives one for each start, whichever logs show it."""
+
+    kind = "start"
+
+
+@dataclass(frozen=True)
+class DaemonDown(Fact):
+    """The ledger derives one for each log that shows a daemon's end. `shown_by` is the fact of that line."""
+
+    kind = "stop"
+    reason: str = ""
+    shown_by: Fact = field(default_factory=UnknownFact)
+
+    @property
+    def status(self) -> int | None:
+        return self.shown_by.status if isinstance(self.shown_by, ChildExited | Exited) else None
+
+    @property
+    def signal(self) -> int:
+        return self.shown_by.signal if isinstance(self.shown_by, ChildExited | CaughtSignal) else 0
