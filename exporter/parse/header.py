@@ -1,17 +1,19 @@
-"""What stands before the message: time stamp, debug tags, and the shadow's or slot's prefix."""
+"""A line's header is what stands before the message: time stamp, debug tags, and the shadow's or slot's prefix."""
 
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from dataclasses import dataclass
 from datetime import tzinfo
-from functools import cache
+from functools import cache, cached_property
 
+from exporter.parse.repeatedhour import choose_passes
 from exporter.parse.timeformats import BUILT_IN, TimeFormat
 from exporter.parse.timestamps import StampReader
 
 # `(?:x|)` and possessive repeats match a third faster in `re` than `(?:x)?` and plain ones.
-_LEAD = r"(?:\xef\xbb\xbf|)[ \t]*+"  # files joined with `cat` have a byte order mark in mid-stream
+_LEAD = r"(?:\xef\xbb\xbf|)[ \t]*+"  # Files joined with `cat` have a byte order mark in mid-stream.
 _TAGS = r"(?:\(fd:-?\d+\) |)(?:\(pid:(\d++)\) |)(?:\((?:tid:|cid:|bt:|D_)[\w:|]+\) )*+"
 _SHADOW = r"\([-\d?]++\.[-\d?]++\) ?+\((\d++(?:>\d+|))\):"
 _SLOT = r"[A-Za-z_][\w-]*+(?<=\d)(?:\[[^\]\n]*\])?: "
@@ -26,7 +28,7 @@ def _patterns(formats: tuple[TimeFormat, ...]) -> tuple[re.Pattern[bytes], re.Pa
 
 @dataclass(frozen=True)
 class Dialect:
-    """How a host writes its time stamps. `zone` None is this machine's."""
+    """A dialect is how a host writes its time stamps. A `zone` of None is this machine's."""
 
     zone: tzinfo | None = None
     custom_formats: tuple[TimeFormat, ...] = ()
@@ -37,12 +39,12 @@ class Dialect:
 
     @property
     def header(self) -> re.Pattern[bytes]:
-        """Matches up to the message. Its groups are the stamp, the `(pid:)` tag and the shadow's pid."""
+        """The pattern that matches a line up to its message. Its groups are the stamp, the `(pid:)` tag and the shadow's pid."""
         return _patterns(self.formats)[0]
 
     @property
     def stamps(self) -> re.Pattern[bytes]:
-        """Finds the stamp of each line in a block."""
+        """The pattern that finds the stamp of each line in a block."""
         return _patterns(self.formats)[1]
 
     def stamp_reader(self, now: float) -> StampReader:
@@ -50,7 +52,8 @@ class Dialect:
 
     def first_time(self, lines: bytes, now: float) -> float | None:
         reader = self.stamp_reader(now)
-        times = (reader.read(found[1], 0.0) for found in self.stamps.finditer(lines))
+        block_times = BlockTimes(self, reader, lines, 0.0)
+        times = (block_times.read(found[1], found.start()) for found in self.stamps.finditer(lines))
         return next((time for time in times if time is not None), None)
 
     def last_header(self, block: bytes, start: int, end: int) -> re.Match[bytes] | None:
@@ -63,3 +66,40 @@ class Dialect:
             if since == start:
                 return None
             reach *= 16
+
+
+class BlockTimes:
+    """The times of one block's lines. Its other stamps are read only when one falls in the repeated hour.
+
+    `previous` is the time of the last line before the block, or 0. `ahead` is any text that is known to follow it.
+    """
+
+    def __init__(
+        self, dialect: Dialect, reader: StampReader, block: bytes, previous: float, ahead: bytes = b""
+    ) -> None:
+        self._dialect, self._reader = dialect, reader
+        self._block, self._previous, self._ahead = block, previous, ahead
+
+    def read(self, stamp: bytes, line_start: int) -> float | None:
+        """The time of a stamp in the line that starts at this offset, or None if there is no such date."""
+        if (passes := self._reader.passes(stamp)) is None:
+            return None
+        if not passes.is_ambiguous:
+            return passes.first
+        starts, times = self._dated_lines
+        # The stamp is the line's own, or that of a line glued to it, which follows in the same way as any other.
+        return passes.after(times[bisect_right(starts, line_start)])
+
+    @cached_property
+    def _dated_lines(self) -> tuple[list[int], list[float]]:
+        """The offsets of the lines that have a date, and their times after that of the line before the block."""
+        reader = self._dialect.stamp_reader(self._reader.now)
+        starts, stamps, last_stamp = [], [], b""
+        for found in self._dialect.stamps.finditer(self._block + self._ahead):
+            if found[1] != last_stamp and (passes := reader.passes(found[1])):
+                starts.append(found.start())
+                stamps.append(passes)
+                last_stamp = found[1]
+                if found.start() >= len(self._block) and not passes.is_ambiguous:
+                    break
+        return starts, [self._previous, *choose_passes(stamps, self._previous, reader.now)]

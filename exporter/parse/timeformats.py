@@ -89,7 +89,7 @@ def from_strftime(setting: str) -> TimeFormat:
         group = "?:" if field in seen else f"?P<{field}>"
         seen.add(field)
         if field == "second":
-            return rf"({group}{digits})(?:\.\d{{3,4}}(?![.\d]))?"  # D_SUB_SECOND
+            return rf"({group}{digits})(?:\.\d{{3,4}}(?![.\d]))?"  # D_SUB_SECOND appends a fraction.
         return f"({group}{digits})"
 
     pattern = re.sub(r"%[-_0#EO]?(.)|.", translate, expanded)

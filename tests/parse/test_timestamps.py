@@ -72,3 +72,13 @@ def test_the_repeated_hour_is_told_by_the_clock_in_a_live_log(now):
 def test_lines_slightly_out_of_order_stay_in_the_first_pass():
     first, second = times("10/26/25 02:30:01", "10/26/25 02:29:59", now="2025-12-01", zone=BERLIN)
     assert first - second == 2
+
+
+@pytest.mark.parametrize(("name", "meant"), [("CEST", "2025-10-26 00:30"), ("CET", "2025-10-26 01:30")])
+def test_the_repeated_hour_is_told_by_the_name_of_the_zone(name, meant):
+    assert times(f"2025-10-26 02:30:00 {name}", now="2025-12-01", zone=BERLIN) == [utc(meant)]
+
+
+def test_a_log_can_begin_in_the_second_pass():
+    lines = b"10/26/25 02:30:00 a\n10/26/25 02:55:00 b\n10/26/25 03:00:00 c\n"
+    assert Dialect(BERLIN).first_time(lines, utc("2025-12-01")) == utc("2025-10-26 01:30")
