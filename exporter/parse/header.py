@@ -39,7 +39,7 @@ class Dialect:
 
     @property
     def header(self) -> re.Pattern[bytes]:
-        """The pattern that matches a line up to its message. Its groups are the stamp, the `(pid:)` tag and the shadow's pid."""
+        """The pattern for all before the message. Its groups are the stamp, the `(pid:)` tag and the shadow's pid."""
         return _patterns(self.formats)[0]
 
     @property
