@@ -1,4 +1,4 @@
-"""What `check` says about where the metrics go."""
+"""Describe for `check` where the metrics go."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from exporter.web.textfile import check_textfile
 
 
 def describe_outputs(settings: Settings) -> list[str]:
-    """Raises UsageError where `serve` would."""
+    """A line for each output that is configured. Raises UsageError where `serve` would."""
     lines = []
     if path := settings.web.config_file:
         lines.append(f"web configuration: {path}, valid; {Guard(path).policy()}")

@@ -1,5 +1,6 @@
 """`serve --textfile`."""
 
+import errno
 import os
 import stat
 import sys
@@ -7,6 +8,7 @@ import sys
 import pytest
 
 from exporter.errors import ExporterError
+from exporter.follow import system
 from exporter.web.textfile import Textfile, check_textfile
 from tests.support import COMMAND, PATIENCE, Page, wait_for
 from tests.web.helpers import ask, log_folder, node_exporter, once_listening, running, serving, total, write_line
@@ -88,3 +90,25 @@ def test_a_file_that_cannot_be_written_stops_the_start(tmp_path):
     (tmp_path / "a.prom").mkdir()
     with pytest.raises(ExporterError, match="cannot write the textfile"):
         Writer(tmp_path / "a.prom").textfile.start()
+
+
+def test_each_cause_is_logged_once_with_its_own_remedy(tmp_path, monkeypatch, caplog):
+    remedies = {
+        errno.ENOSPC: "free some space",
+        errno.EDQUOT: "raise this user's quota",
+        errno.EROFS: "mount its folder writable",
+        errno.ENOENT: "create its folder",
+        errno.EACCES: "let this user write",
+        errno.EIO: "check its disk or mount",
+    }
+
+    def fail(*_):
+        raise OSError(number, os.strerror(number))
+
+    monkeypatch.setattr(system, "write_atomically", fail)
+    writer = Writer(tmp_path / "a.prom")
+    for number, remedy in remedies.items():
+        caplog.clear()
+        assert [writer.at(now) for now in (1000, 1002)] == [None, None]
+        (message,) = caplog.messages
+        assert f"{os.strerror(number)}; {remedy}" in message
