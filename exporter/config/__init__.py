@@ -1,1 +1,1 @@
-"""Flags and YAML to one frozen `Settings`."""
+"""This package turns flags and YAML into one frozen `Settings`."""

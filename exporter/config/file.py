@@ -45,7 +45,7 @@ def absolute(path: str | Path) -> Path:
 
 
 def _section(node: Node, readers: Readers, required: tuple[str, ...] = ()) -> Options:
-    return {key: readers[key](value) for key, value in node.mapping(readers, required, _HOMES).items()}
+    return {key: readers[key](value) for key, value in node.mapping(readers, required, _RIGHT_PLACES).items()}
 
 
 def _checked(convert: Callable[[str], T]) -> Callable[[Node], T]:
@@ -63,7 +63,7 @@ def _each(convert: Callable[[str], T]) -> Callable[[Node], tuple[T, ...]]:
 
 
 def _path(node: Node) -> Path:
-    """A relative one starts at the file's own folder."""
+    """The path that a value names. A relative path starts at the file's own folder."""
     if any(char < " " for char in node.text()):
         raise node.error(f"{node.name} holds a control character; put a Windows path in 'single quotes'")
     return absolute(Path(node.file).parent / os.path.expanduser(node.text()))
@@ -84,12 +84,13 @@ def _limit(node: Node) -> int:
     return node.integer(_LEAST_LIMITS.get(node.name, 1), _MOST_LIMITS.get(node.name, 1_000_000))
 
 
-# These stand at the top for all logs, or in an entry of `logs` for that one.
+# These keys stand at the top for all logs, or in an entry of `logs` for that one.
 PER_SOURCE: Readers = {
     "host": _checked(values.label),
     "timezone": _checked(values.zone),
     "time_format": _each(values.time_format),
     "collectors": lambda node: sum(_each(values.collectors)(node), ()),
+    "collector_port": _checked(values.port),
     "names": lambda node: tuple((name, value.choice((*DAEMONS, IGNORED))) for name, value in node.mapping().items()),
 }
 LOG_KEYS: Readers = {"path": _path, "installation": _checked(values.label), "copies": Node.boolean, **PER_SOURCE}
@@ -116,7 +117,7 @@ TOP_KEYS: Readers = {
     "web": lambda node: _section(node, WEB_KEYS),
 }
 # The commonest mistake in YAML is a right key at the wrong depth.
-_HOMES = {
+_RIGHT_PLACES = {
     **dict.fromkeys(LOG_KEYS, "in an entry of 'logs'"),
     **dict.fromkeys(LIMIT_KEYS, "under 'limits'"),
     **dict.fromkeys(WEB_KEYS, "under 'web'"),

@@ -10,7 +10,7 @@ from exporter import PROGRAM
 
 
 def host_name() -> str:
-    """The full name, in lower case. A resolver that does not answer must not hold up the start."""
+    """This machine's full name, in lower case. A resolver that does not answer must not hold up the start."""
     import socket
     import threading
 
@@ -23,25 +23,13 @@ def host_name() -> str:
     return (names[-1] if names[-1].lower().startswith(names[0].lower() + ".") else names[0]).lower()
 
 
-def condor_setting(name: str) -> str:
-    """What `condor_config_val` says, or '' where HTCondor is not installed or the name is not set."""
-    import subprocess
-
-    try:
-        done = subprocess.run(
-            ["condor_config_val", name], stdin=subprocess.DEVNULL, capture_output=True, timeout=10, check=True
-        )
-    except (OSError, subprocess.SubprocessError):
-        return ""
-    return os.fsdecode(done.stdout).strip()
-
-
 def log_folder() -> Path:
-    return Path(condor_setting("LOG") or (r"C:\condor\log" if sys.platform == "win32" else "/var/log/condor"))
+    """The folder in which HTCondor's packages keep the logs on this system."""
+    return Path(r"C:\condor\log" if sys.platform == "win32" else "/var/log/condor")
 
 
 def state_folder() -> Path:
-    if managed := os.environ.get("STATE_DIRECTORY"):  # systemd's StateDirectory=
+    if managed := os.environ.get("STATE_DIRECTORY"):  # systemd sets this from StateDirectory=.
         return Path(managed.split(os.pathsep)[0])
     if sys.platform == "win32":
         return Path(os.environ.get("LOCALAPPDATA") or os.environ.get("PROGRAMDATA") or r"C:\ProgramData") / PROGRAM

@@ -8,6 +8,7 @@ from pathlib import Path
 from exporter.classify.correlator import MAX_PROCESSES
 from exporter.classify.rulebook import Rule
 from exporter.ledger.ledger import LedgerOptions
+from exporter.parse.collectorhost import DEFAULT_COLLECTOR_PORT, CollectorAddress, parse_collector
 from exporter.parse.header import Dialect
 from exporter.parse.lines import MAX_LINE
 
@@ -29,15 +30,20 @@ class Limits:
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """One PATH, with all that applies to it."""
+    """A source is one PATH, with all that applies to it."""
 
     path: Path
-    host: str  # unless it is a folder of host folders
+    host: str  # In a folder of host folders, each folder's name is used instead.
     installation: str = DEFAULT_INSTALLATION
     dialect: Dialect = field(default_factory=Dialect)
-    names: tuple[tuple[str, str], ...] = ()  # file name pattern, and its daemon or `ignore`
+    names: tuple[tuple[str, str], ...] = ()  # Each is a file name pattern, with its daemon or `ignore`.
     copies: bool = False
     collectors: tuple[str, ...] = ()
+    collector_port: int = DEFAULT_COLLECTOR_PORT  # An entry of `collectors` that gives no port has this one.
+
+    @property
+    def collector_addresses(self) -> tuple[CollectorAddress, ...]:
+        return tuple(parse_collector(entry, self.collector_port) for entry in self.collectors)
 
 
 @dataclass(frozen=True)

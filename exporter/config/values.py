@@ -1,11 +1,11 @@
-"""Single settings, from the text of a flag or of the file. Each raises ValueError with cause and remedy."""
+"""Read single settings from the text of a flag or of the file. Each reader raises ValueError with cause and remedy."""
 
 from __future__ import annotations
 
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
-from exporter.parse.addresses import parse_collector
+from exporter.parse.collectorhost import HIGHEST_PORT, parse_collector
 from exporter.parse.header import Dialect
 from exporter.parse.timeformats import TimeFormat, from_strftime
 
@@ -34,7 +34,7 @@ def zone(text: str) -> tzinfo | None:
 
 
 def _zone_meant(text: str, known: set[str]) -> str:
-    """Only for a city or a slip of the finger. A name that merely looks alike, as EST for CEST, is hours off."""
+    """The zone that a city or a typing slip means, or ''. A name that only looks alike, as EST for CEST, is wrong."""
     import difflib
 
     names = {name.lower(): name for name in sorted(known) if "/" in name and not name.startswith("Etc/")}
@@ -59,11 +59,19 @@ def label(text: str) -> str:
 
 
 def collectors(text: str) -> tuple[str, ...]:
-    """As `COLLECTOR_HOST` has them: separated by commas or spaces."""
-    names = tuple(name for name in re.split(r"[\s,]+", text) if name)
-    for name in names:
-        parse_collector(name)
-    return names
+    """The entries of a list of collectors that is written like `COLLECTOR_HOST`."""
+    return tuple(parse_collector(entry).label for entry in list_entries(text))
+
+
+def list_entries(text: str) -> list[str]:
+    """The entries of a list in HTCondor's configuration, which commas or spaces separate."""
+    return re.findall(r"[^\s,]+", text)
+
+
+def port(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,5}", text) or int(text) > HIGHEST_PORT:
+        raise ValueError(f"{text!r} is not a port; write a number up to {HIGHEST_PORT}, or 0 for any port")
+    return int(text)
 
 
 def seconds(text: str) -> int:
@@ -80,7 +88,7 @@ def listen_address(text: str) -> str:
 
 def host_and_port(address: str) -> tuple[str, int]:
     found = re.fullmatch(r"(?:\[([0-9a-fA-F:.]+(?:%\w+)?)\]|([\w.-]*)):(\d{1,5})", address, re.ASCII)
-    if not found or int(found[3]) > 65535:
+    if not found or int(found[3]) > HIGHEST_PORT:
         raise ValueError(f"{address!r} is not a listen address; write :19618, 127.0.0.1:19618 or [::1]:19618")
     return found[1] or found[2], int(found[3])
 
@@ -99,7 +107,7 @@ def label_pair(text: str) -> tuple[str, str]:
 
 
 def moment(text: str, zone: tzinfo | None, now: float) -> float:
-    """A date and time as ISO 8601 or as the logs write it, or a span before `now`."""
+    """The time that the text means. It is ISO 8601, a stamp as the logs write it, or a span before `now`."""
     if re.fullmatch(r"\d{1,9} ?[smhd]", text):
         return now - seconds(text)
     try:

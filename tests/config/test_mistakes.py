@@ -35,6 +35,7 @@ MISTAKES = [
     ("time_format: '%d.%m.%Y'", 1, "no time of day"),
     ("time_format: '%H:%M %Q'", 1, "%Q is not a strftime code"),
     ("collectors:\n  - a\n  - $(CONDOR_HOST)", 3, "is not a collector"),
+    ("collector_port: 65536", 1, "is not a port"),
     ("names: {Foo: shedd}", 1, "did you mean 'schedd'?"),
     ("web: {listen_address: 19618}", 1, "write :19618"),
     # YAML's own traps.

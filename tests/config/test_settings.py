@@ -6,9 +6,10 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from exporter.cli.arguments import parse_arguments
-from exporter.config import machine, values
+from exporter.config import condor, machine, values
 from exporter.config.settings import Limits, Web
 
+ANSWERS = {"LOG": "/condor/log", "COLLECTOR_HOST": "asked", "COLLECTOR_PORT": "9700"}
 EVERYTHING = """\
 logs:
   - log
@@ -36,7 +37,7 @@ web:
 @pytest.fixture
 def load(tmp_path, monkeypatch):
     monkeypatch.setattr(machine, "host_name", lambda: "here")
-    monkeypatch.setattr(machine, "condor_setting", {"LOG": "/condor/log", "COLLECTOR_HOST": "asked"}.get)
+    monkeypatch.setattr(condor, "condor_setting", ANSWERS.get)
 
     def settings(content, *arguments):
         (tmp_path / "config.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -114,3 +115,21 @@ def test_a_textfile_opens_no_port_unless_one_is_given(load):
 @pytest.mark.parametrize(("text", "hours"), [("+01:00", 1), ("-0530", -5.5), ("UTC+2", 2), ("utc", 0)])
 def test_a_zone_can_be_an_offset(text, hours):
     assert values.zone(text) == timezone(timedelta(hours=hours))
+
+
+@pytest.mark.parametrize(
+    ("content", "arguments", "ports"),
+    [
+        ("", (), [9700]),
+        ("collector_port: 9800", (), [9800]),
+        ("collectors: a, b:9620, c:0", (), [9618, 9620, 0]),
+        ("collectors: a, b:9620\ncollector_port: 0", (), [0, 9620]),
+        ("", ("--collector", "a"), [9618]),
+        ("collector_port: 9800", ("--collector", "a"), [9800]),
+        ("logs: [a, {path: b, collectors: b}, {path: c, collector_port: 9900}]", (), [9700, 9618, 9900]),
+        ("collector_port: 9800\nlogs: [a, {path: condor-ce, collectors: ce}]", (), [9800, 9618]),
+    ],
+)
+def test_htcondors_port_goes_only_with_htcondors_collectors(content, arguments, ports, load):
+    sources = load(content, *arguments).sources
+    assert [address.port for source in sources for address in source.collector_addresses] == ports
