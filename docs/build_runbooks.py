@@ -8,12 +8,13 @@ from typing import Any
 
 import yaml
 
-from exporter.diagnose import runbooks
-from exporter.diagnose.report import TITLES
+from exporter.diagnose import gathering
+from exporter.diagnose.cause import Cause, fill
+from exporter.diagnose.causes import all_causes
 
 PAGE = Path(__file__).with_name("runbooks.md")
 _INTRODUCTION = """\
-<!-- Built by `make runbooks` from exporter/diagnose/{alerts,runbooks}.yaml. Edit those. -->
+<!-- Built by `make runbooks` from exporter/diagnose/causes/ and exporter/diagnose/alerts.yaml. Edit those. -->
 # Runbooks
 
 A section for each [alert](#alerts), and one for each [cause](#causes) that `diagnose` and the status page can name.
@@ -24,13 +25,10 @@ machine with the fault, PEER the other end, and SUBSYS a daemon's name in capita
 
 
 def build() -> str:
-    source, alerts = (
-        yaml.safe_load(Path(runbooks.__file__).with_name(name).read_bytes())
-        for name in ("runbooks.yaml", "alerts.yaml")
-    )
-    blocks = [_INTRODUCTION, _steps(source["gather"]), "## Alerts"]
+    alerts = yaml.safe_load(Path(gathering.__file__).with_name("alerts.yaml").read_bytes())
+    blocks = [_INTRODUCTION, _steps(gathering.STEPS), "## Alerts"]
     blocks += [block for name, alert in alerts.items() for block in _alert(name, alert)]
-    blocks += ["## Causes", *(block for name, cause in source["causes"].items() for block in _cause(name, cause))]
+    blocks += ["## Causes", *(block for cause in all_causes() for block in _cause(cause))]
     return "\n\n".join(blocks) + "\n"
 
 
@@ -40,17 +38,17 @@ def _alert(name: str, alert: dict[str, Any]) -> Iterator[str]:
     yield _steps([*([f"Follow the steps of the cause: {links}."] if links else []), *(alert.get("fix") or ())])
 
 
-def _cause(name: str, cause: dict[str, Any]) -> Iterator[str]:
-    yield from (f"### {name}", f"*{TITLES[name]}.* {cause['meaning']}")
-    for kind in cause.get("kinds", {}).values():
-        yield from (f"If {kind['when']}:", _steps(kind["steps"]))
-    if "kinds" in cause:
+def _cause(cause: Cause) -> Iterator[str]:
+    yield from (f"### {cause.id}", f"*{cause.title}.* {cause.meaning}")
+    for variant in cause.variants:
+        yield from (f"If {variant.when}:", _steps(variant.steps))
+    if cause.variants:
         yield "In each case:"
-    yield _steps(cause["steps"])
+    yield _steps(cause.steps)
 
 
 def _steps(steps: Iterable[str]) -> str:
-    return "\n".join(f"{number}. {runbooks.fill(' '.join(step.split()))}" for number, step in enumerate(steps, 1))
+    return "\n".join(f"{number}. {fill(' '.join(step.split()))}" for number, step in enumerate(steps, 1))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from exporter.classify import events
+from exporter.events.families import Claim, ClaimFailure, Restart
+from exporter.events.kinds import FAILURES
 from exporter.metrics.catalog import COUNTER_OF, Metric
 
 
@@ -18,16 +19,5 @@ class Family(NamedTuple):
         return tuple(label for label in self.metric.labels if label != "daemon")
 
 
-FAMILIES = (
-    Family("Collector unreachable", COUNTER_OF[events.COLLECTOR_FAILURE]),
-    Family("Socket errors", COUNTER_OF[events.SOCKET_ERROR]),
-    Family("Claim failures", COUNTER_OF[events.CLAIM_FAILURE]),
-    Family("Authentication failures", COUNTER_OF[events.AUTH_FAILURE]),
-    Family("Negotiation failures", COUNTER_OF[events.NEGOTIATION_FAILURE]),
-    Family("Shared port failures", COUNTER_OF[events.SHARED_PORT_FAILURE]),
-    Family("Host errors", COUNTER_OF[events.HOST_ERROR]),
-    Family("Stale ads", COUNTER_OF[events.STALE_AD]),
-)
-CLAIMS = COUNTER_OF[events.CLAIM]
-CLAIM_FAILURES = COUNTER_OF[events.CLAIM_FAILURE]
-RESTARTS = COUNTER_OF[events.RESTART]
+FAMILIES = tuple(Family(kind.family.title, COUNTER_OF[kind]) for kind in FAILURES)
+CLAIMS, CLAIM_FAILURES, RESTARTS = COUNTER_OF[Claim], COUNTER_OF[ClaimFailure], COUNTER_OF[Restart]

@@ -9,12 +9,14 @@ from exporter.classify.message import Message, read_message
 from exporter.classify.rule import Action, Rule
 from exporter.classify.rulebook import built_in_rules
 from exporter.classify.scanner import Scanner, make_scanner
+from exporter.events.families import LimitOverflow
 from exporter.parse.secrets import cut_secrets
 
 _PREFIX = 4  # No literal is shorter.
 _REMEMBERED = 1024  # An outage repeats a few messages. The cap bounds the memory when it does not.
 _LONGEST_REMEMBERED = 600
 _HASH = ord("#")
+_OUT_OF_TIME = Rule("out-of-time", "", LimitOverflow("pattern_time"), "", also=True)
 
 
 class Matcher:
@@ -39,8 +41,15 @@ class Matcher:
         clean = cut_secrets(text) if _HASH in text else text
         stripped = clean.rstrip()
         first = last = None
+        is_final = True  # The same text would get the same answer again.
         for rule in self._candidates(stripped):
-            if (headerless and not rule.headerless) or (groups := rule.match(stripped)) is None:
+            if headerless and not rule.headerless:
+                continue
+            try:
+                groups = rule.match(stripped)
+            except TimeoutError:
+                rule, groups, is_final = _OUT_OF_TIME, {}, False
+            if groups is None:
                 continue
             if rule.event is Action.IGNORE:
                 break
@@ -53,7 +62,7 @@ class Matcher:
             last = message
             if not rule.also:
                 break
-        if first and not headerless and len(text) <= _LONGEST_REMEMBERED:
+        if first and is_final and not headerless and len(text) <= _LONGEST_REMEMBERED:
             if len(self.known) >= _REMEMBERED:
                 self.known.clear()
             self.known[text] = first

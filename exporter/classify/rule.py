@@ -10,6 +10,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
+from exporter.classify.sitepatterns import SitePattern, compile_site_pattern
 from exporter.events.fact import Fact
 from exporter.events.lifecycle import LifeCycle
 from exporter.parse.lognames import SHORT_LIVED, UNKNOWN
@@ -103,6 +104,22 @@ class Rule:
     def _run(self, message: bytes, *, at_start: bool) -> Groups | None:
         found = self.regex.match(message, 0, _REACH) if at_start else self.regex.search(message, 0, _REACH)
         return found and found.groupdict(b"")
+
+
+class SiteRule(Rule):
+    """A site's pattern runs under a time limit, so `match` can raise TimeoutError. It fills none of the fact's fields."""
+
+    @cached_property
+    def guarded(self) -> SitePattern:
+        return compile_site_pattern(self.pattern)
+
+    def fact(self, groups: Groups) -> Fact | None:
+        return super().fact({})
+
+    def _run(self, message: bytes, *, at_start: bool) -> Groups | None:
+        if not self.pattern:
+            return {}
+        return self.guarded.match(message[:_REACH]) if at_start else self.guarded.search(message)
 
 
 _BY_TYPE: dict[str, Callable[[bytes], Any]] = {

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import dataclasses
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from exporter import yamlfile
-from exporter.classify.rule import Action, Rule
+from exporter.classify.rule import Action, Rule, SiteRule
+from exporter.classify.sitepatterns import check_literals
 from exporter.events.counted import Counted
 from exporter.events.fact import Fact
 from exporter.events.families import Claim, SiteCount
@@ -24,6 +27,7 @@ _FLAGS = ("also", "hold", "loose", "incoming", "twice", "headerless", "untermina
 _KEYS = ("id", "meaning", "daemons", "starts", "contains", "pattern", "event", "counter", "labels", "group", "step")
 _SITE_KEYS = (*_KEYS, *_FLAGS, "samples", "near_misses")
 _MIN_LITERAL = 4
+R = TypeVar("R", bound=Rule)
 
 
 @cache
@@ -34,17 +38,28 @@ def built_in_rules() -> tuple[Rule, ...]:
 
 
 def site_rules(listed: Node) -> tuple[Rule, ...]:
+    """A site may use the id of a built-in rule, or a new release could refuse a configuration that worked."""
     rules: dict[str, Rule] = {}
     for node in listed.items():
-        rule = _read_rule(node, Rule, _SITE_KEYS, _SITE_EVENTS)
+        rule = _read_rule(node, SiteRule, _SITE_KEYS, _SITE_EVENTS)
         if rule.id in rules:
             raise node.error(f"there is already a rule with the id {rule.id!r}; choose another")
         _check_site_rule(rule, node.mapping())
         rules[rule.id] = rule
+    with _reported_at(listed):
+        check_literals([text for rule in rules.values() for text in rule.starts + rule.contains])
     return tuple(rules.values())
 
 
-def _read_rule(node: Node, make: type[Rule], keys: tuple[str, ...], events: tuple[str, ...]) -> Rule:
+@contextmanager
+def _reported_at(node: Node) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise node.error(str(error)) from None
+
+
+def _read_rule(node: Node, make: type[R], keys: tuple[str, ...], events: tuple[str, ...]) -> R:
     given = node.mapping(keys, required=("id",))
 
     def texts(key: str) -> tuple[str, ...]:
@@ -98,15 +113,18 @@ def _read_event(given: dict[str, Node], events: tuple[str, ...]) -> Fact | Actio
     return _ACTIONS.get(name) or kind(**values)
 
 
-def _check_site_rule(rule: Rule, given: dict[str, Node]) -> None:
+def _check_site_rule(rule: SiteRule, given: dict[str, Node]) -> None:
     """The built-in rules get these checks from the tests instead, to keep start-up quick."""
-    try:
-        groups = rule.regex.groupindex
-    except (re.error, RecursionError, OverflowError) as error:
-        raise given["pattern"].error(f"pattern is not a valid regular expression: {error}") from None
+    groups: frozenset[str] = frozenset()
+    if rule.pattern:
+        with _reported_at(given["pattern"]):
+            groups = rule.guarded.group_names
     for key, literals in (("starts", rule.starts), ("contains", rule.contains)):
         if any(len(text) < _MIN_LITERAL or re.search(rb"[\0\r\n]", text) for text in literals):
             raise given[key].error(f"{key} needs at least {_MIN_LITERAL} characters, on one line")
+        if literals:
+            with _reported_at(given[key]):
+                check_literals(literals)
     if isinstance(fact := rule.event, Counted) and not isinstance(fact, SiteCount):
         for name, value in zip(fact.family.labels, fact.counter.labels, strict=True):
             if name in groups:

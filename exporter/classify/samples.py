@@ -11,6 +11,13 @@ from exporter.parse.header import Dialect
 
 def sample_faults(rule: Rule, matchers: Matchers, dialect: Dialect) -> Iterator[str]:
     """What is wrong with the rule, by its samples and near misses. These may come with or without a header."""
+    try:
+        yield from _faults(rule, matchers, dialect)
+    except TimeoutError as error:
+        yield f"{rule.where}: rule {rule.id!r} cannot be tested: {error}"
+
+
+def _faults(rule: Rule, matchers: Matchers, dialect: Dialect) -> Iterator[str]:
     matcher = matchers.of(min(rule.daemons, default="startd"))
     for line in (*rule.samples, *rule.near_misses):
         header = dialect.header.match(line.encode())

@@ -11,23 +11,23 @@ from exporter.classify.message import Message
 from exporter.classify.processes import MAX_PROCESSES, Process
 from exporter.classify.sniff import sniff_daemon
 from exporter.events.event import Event, Origin
-from exporter.parse.header import Dialect
+from exporter.parse.header import BlockTimes, Dialect
 from exporter.parse.lines import MAX_LINE
 from exporter.parse.lognames import UNKNOWN
 from exporter.parse.secrets import cut_secrets
 
-MAX_TEXT = 1024  # of a line, kept in its event
+MAX_TEXT = 1024  # An event keeps this much of its line.
 _SNIFF_BYTES = 1 << 20
-_MANY_LINES = 600  # bytes
+_MANY_LINES = 600  # This is in bytes.
 _STOCK_STAMP = re.compile(rb"[01]?\d/\d\d?(?:/\d\d)? \d\d:\d\d:\d\d[ .]")
-_HAS_DATE = re.compile(rb"/\d\d? \d\d:")  # much quicker to search for
+_HAS_DATE = re.compile(rb"/\d\d? \d\d:")  # This is much quicker to search for.
 
 
 @dataclass
 class StreamState:
     daemon: str = UNKNOWN
-    time: float = 0.0  # of the last line with a header; 0 while there was none
-    pid: bytes = b""  # of that line
+    time: float = 0.0  # This is the time of the last line with a header, and 0 while there was none.
+    pid: bytes = b""  # This is that line's pid.
     sniffed: int = 0
     processes: dict[bytes, Process] = field(default_factory=dict)
 
@@ -42,11 +42,11 @@ class StreamOptions:
 
 
 class LogStream:
-    """Spans all files of a log, so a failure can straddle a rotation. `state` is all that needs saving."""
+    """A stream spans all files of a log, so a failure can straddle a rotation. `state` is all that needs saving."""
 
     def __init__(self, log: str, state: StreamState, options: StreamOptions) -> None:
         self.state, self.options = state, options
-        self.next_line = 1  # the number of the line after the last block, if lines are numbered
+        self.next_line = 1  # This is the number of the line after the last block, if lines are numbered.
         self.stamps = options.dialect.stamp_reader(0.0)
         self._correlator = Correlator(Origin(state.daemon, log, log), state.processes, options.max_processes)
         self._match_header, self._stamp_width = options.dialect.header.match, 0
@@ -69,10 +69,11 @@ class LogStream:
             self._correlator = Correlator(origin, state.processes, self.options.max_processes)
         self.stamps.now = now
         self._timed_to, self._numbered_to, self.next_line = 0, 0, first_line
-        self._scan(block)
+        times = BlockTimes(self.options.dialect, self.stamps, block, state.time)
+        self._scan(block, times)
         if self.options.number_lines:
             self._number(block, len(block))
-        self._catch_up(block, len(block))
+        self._catch_up(block, len(block), times)
         if state.time:
             self._correlator.advance(state.time)
         return self._drain()
@@ -87,7 +88,7 @@ class LogStream:
         matcher = self.options.matchers.of(self.state.daemon)
         return header is not None and matcher.read(line[header.end() :]) is not None
 
-    def _scan(self, block: bytes) -> None:
+    def _scan(self, block: bytes, times: BlockTimes) -> None:
         """Classify the lines that hit. This loop is where the time goes, so it keeps everything in local names."""
         matcher = self.options.matchers.of(self.state.daemon)
         find, rfind, known, take = block.find, block.rfind, matcher.known_lines.get, self._correlator.take
@@ -101,14 +102,14 @@ class LogStream:
             # Most lines differ from an earlier one in their stamp alone, and then need no parsing.
             if width and (seen := known(block[start + width : end])):
                 stamp = block[start : start + width]
-                if stamp != last_stamp and (read := read_stamp(stamp, time)):
+                if stamp != last_stamp and (read := read_stamp(stamp, None)):
                     last_stamp, time = stamp, read
                 if stamp == last_stamp:
                     message, pid = seen
                     number = self._number(block, start) if numbering and message.quotable else 0
                     take(message, pid, time, number, block[start:end])
                     continue
-            time = self._parse(matcher, block, start, end, time) or time
+            time = self._parse(matcher, block, start, end, times) or time
             last_stamp, width = b"", self._stamp_width
 
     def _number(self, block: bytes, start: int) -> int:
@@ -120,15 +121,15 @@ class LogStream:
             self.next_line += start - since - len(block[since:start].replace(b"\n", b""))
         return self.next_line
 
-    def _parse(self, matcher: Matcher, block: bytes, start: int, end: int, previous: float) -> float | None:
-        """Classify any line. Returns its time, if it has a stamp and falls under a rule."""
+    def _parse(self, matcher: Matcher, block: bytes, start: int, end: int, times: BlockTimes) -> float | None:
+        """Classify any line. The result is its time, if it has a stamp and falls under a rule."""
         text = block[start:end]
         if is_long := end - start > MAX_TEXT:
             text = text[: self.options.max_line]
         header = self._match_header(text)
         if header is None:
             if message := matcher.read(text, headerless=True):
-                self._catch_up(block, start)
+                self._catch_up(block, start, times)
                 if self.state.time:
                     number = self._number(block, start) if self.options.number_lines else 0
                     self._take_all(message, self.state.pid, self.state.time, number, text)
@@ -143,14 +144,14 @@ class LogStream:
             if (message := matcher.read(text[header.end() :])) is None:
                 return None
         stamp, tagged_pid, shadow_pid = header.groups(b"")
-        if (time := self.stamps.read(stamp, previous)) is None:
+        if (time := self.stamps.read(stamp, None) or times.read(stamp, start)) is None:
             return None
         number = self._number(block, start) if self.options.number_lines and (message.quotable or message.also) else 0
         if message.also or message.has_secret or is_long or message.rule.unterminated:
             self._take_all(message, shadow_pid or tagged_pid, time, number, text)
             return time
         self._correlator.take(message, shadow_pid or tagged_pid, time, number, text)
-        if shadow_pid:  # each shadow's prefix is new, so there is no use in looking its lines up
+        if shadow_pid:  # Each shadow's prefix is new, so there is no use in looking its lines up.
             self._stamp_width = 0
         elif len(text) == end - start and text.startswith(stamp):
             self._stamp_width = len(stamp)
@@ -171,14 +172,14 @@ class LogStream:
                 text = text[stamp.start() :]
                 message = matcher.read(text[following.end() :]) if (following := header.match(text)) else None
 
-    def _catch_up(self, block: bytes, end: int) -> None:
+    def _catch_up(self, block: bytes, end: int, times: BlockTimes) -> None:
         """Take time and process from the last header before `end`."""
         start, self._timed_to = self._timed_to, end
-        for _ in range(8):  # a few lines may have a stamp that is no date
+        for _ in range(8):  # A few lines may have a stamp that is no date.
             header = self.options.dialect.last_header(block, start, end)
             if header is None:
                 return
-            if (time := self.stamps.read(header[1], self.state.time)) is not None:
+            if (time := self.stamps.read(header[1], None) or times.read(header[1], header.start())) is not None:
                 self.state.time, self.state.pid = time, (header[3] or header[2] or b"")[:32]
                 return
             end = header.start()

@@ -8,12 +8,13 @@ import math
 import os
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
 
 from exporter import PROGRAM, __version__
 from exporter.config import values
+from exporter.config.condor import CondorConfiguration
 from exporter.config.loader import load_settings
 from exporter.config.settings import Settings
 from exporter.errors import UsageError
@@ -124,10 +125,11 @@ class Call:
     paths: list[str]
     flags: dict[str, Any]
     options: dict[str, Any]
+    condor: CondorConfiguration = field(default_factory=CondorConfiguration)
 
     def settings(self) -> Settings:
         """Reads the configuration file each time."""
-        return load_settings(self.paths, self.options.get("config"), self.flags)
+        return load_settings(self.paths, self.options.get("config"), self.flags, self.condor)
 
     def period(self, settings: Settings, now: float) -> tuple[float, float]:
         """--since and --until, which are in the logs' time zone."""

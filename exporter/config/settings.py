@@ -70,4 +70,6 @@ class Settings:
     web: Web = field(default_factory=Web)
 
     def ledger_options(self, source: Source) -> LedgerOptions:
-        return LedgerOptions(source.collectors, self.update_interval, self.limits.peers, self.limits.collectors)
+        return LedgerOptions(
+            source.collector_addresses, self.update_interval, self.limits.peers, self.limits.collectors
+        )

@@ -1,4 +1,4 @@
-# The runbook of each alert in deploy/prometheus/rules.yml. docs/runbooks.md is built from this file and runbooks.yaml,
+# The runbook of each alert in deploy/prometheus/rules.yml. docs/runbooks.md is built from this file and causes/,
 # which has the fixes for the `causes`. HOST and DAEMON stand for the alert's labels.
 
 HTCondorCollectorDown:

@@ -12,7 +12,7 @@ from exporter.events.fact import Fact
 from exporter.events.families import Claim, CollectorFailure, SharedPortFailure, SocketError
 from exporter.events.lifecycle import ChildExited, DaemonDown, DaemonUp
 from exporter.events.notes import CollectorContact, PeerFailure
-from exporter.parse.addresses import COLLECTOR_PORT
+from exporter.parse.collectorhost import DEFAULT_COLLECTOR_PORT
 
 _CONTACT_GAP = 150.0
 _EXPLAINS_FOR = 660.0  # The lines that say why a daemon stopped come at most this long before.
@@ -198,4 +198,8 @@ def _target(event: Event) -> str:
     if not (peer := event.peer):
         return ""
     machine = peer.ip if peer.is_loopback else peer.machine
-    return f"{machine}:{peer.port}" if peer.daemon == "collector" and peer.port not in (0, COLLECTOR_PORT) else machine
+    return (
+        f"{machine}:{peer.port}"
+        if peer.daemon == "collector" and peer.port not in (0, DEFAULT_COLLECTOR_PORT)
+        else machine
+    )

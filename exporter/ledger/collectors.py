@@ -9,7 +9,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from exporter.parse.addresses import COLLECTOR_PORT, Peer, parse_collector, same_name
+from exporter.parse.addresses import Peer, same_name
+from exporter.parse.collectorhost import ANY_PORT, DEFAULT_COLLECTOR_PORT, CollectorAddress
 
 UNKNOWN = "unknown"
 GRACE = 30.0
@@ -41,9 +42,11 @@ class LinkStatus(NamedTuple):
 
 
 class Collectors:
-    def __init__(self, state: CollectorsState, configured: tuple[str, ...], interval: float, limit: int) -> None:
+    def __init__(
+        self, state: CollectorsState, configured: tuple[CollectorAddress, ...], interval: float, limit: int
+    ) -> None:
         self.state, self._hold, self._limit = state, interval + GRACE, limit
-        self._configured = {setting: parse_collector(setting) for setting in configured}
+        self._configured = {collector.label: collector for collector in configured}
         self._addresses: Mapping[str, frozenset[str]] = {}
         self._labels: dict[tuple[str, Peer | None], str] = {}
         self._relabel()
@@ -125,15 +128,17 @@ class Collectors:
     def _identify(self, daemon: str, peer: Peer) -> str:
         name = peer.name or self.state.names.get(peer.ip, "")
         ips = {peer.ip} if peer.ip else self._known_addresses(name)
-        port = peer.port or COLLECTOR_PORT
+        port = peer.port or DEFAULT_COLLECTOR_PORT
         on_host = {
             label: collector
             for label, collector in self._configured.items()
             if same_name(name, collector.name) or ips & self._known_addresses(collector.name) or collector.ip in ips
         }
         candidates = [label for label, collector in on_host.items() if collector.port == port]
-        if not candidates and not peer.port:
-            candidates = list(on_host)
+        if not candidates:
+            candidates = [label for label, each in on_host.items() if not peer.port or each.port == ANY_PORT]
+        if candidates[1:]:  # Several collectors can share a port, each with a socket of its own.
+            candidates.sort(key=lambda label: (on_host[label].socket or "collector") != (peer.socket or "collector"))
         if candidates:
             return candidates[0]
         if daemon not in _ROAMING and (not name or peer.is_loopback):
@@ -141,13 +146,13 @@ class Collectors:
             candidates = [
                 label
                 for label, collector in self._configured.items()
-                if peer.port in (0, collector.port)
+                if (peer.port in (0, collector.port) or collector.port == ANY_PORT)
                 and (not peer.ip or peer.is_loopback or not (collector.ip or self._known_addresses(collector.name)))
             ]
             if len(candidates) == 1:
                 return candidates[0]
         host = name or peer.ip
-        if not host or port == COLLECTOR_PORT:
+        if not host or port == DEFAULT_COLLECTOR_PORT:
             return host or UNKNOWN
         return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 

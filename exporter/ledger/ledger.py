@@ -16,6 +16,7 @@ from exporter.ledger.collectors import Collectors, CollectorsState
 from exporter.ledger.daemons import Daemon, Daemons, is_long_lived
 from exporter.ledger.merge import TimeMerge
 from exporter.ledger.peers import PeerTable
+from exporter.parse.collectorhost import CollectorAddress
 
 _BY_PEER: frozenset[type[Fact]] = frozenset({PeerFailure, *(each for each in FAMILIES if each.family.by_peer)})
 _SETS_STATE: frozenset[type[Fact]] = frozenset(
@@ -27,7 +28,7 @@ _SETS_STATE: frozenset[type[Fact]] = frozenset(
 
 @dataclass(frozen=True)
 class LedgerOptions:
-    collectors: tuple[str, ...] = ()
+    collectors: tuple[CollectorAddress, ...] = ()
     update_interval: float = 300.0
     max_peers: int = 40
     max_collectors: int = 16

@@ -6,11 +6,11 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-COLLECTOR_PORT = 9618
 _NAME = rb"[A-Za-z0-9][\w-]{0,62}(?:\.[\w-]{1,63}){0,8}"
 _IP = rb"\d{1,3}(?:\.\d{1,3}){3}|\[[0-9a-fA-F:.]{2,45}\]"
 _SINFUL = re.compile(rb"<(%b|%b):(\d{1,5})(\?[^>]*)?" % (_IP, _NAME))
 _ALIAS = re.compile(rb"[?&]alias=(%b)" % _NAME)
+_SOCKET = re.compile(r"[?&]sock=([\w.-]+)")
 _ADDRS = re.compile(r"[?&]addrs=([^&>]*)")
 # After `schedd` or alone, `alice@example.org` is a submitter. After `startd`, or with a slot's name, it is a machine.
 _SLOT = re.compile(rb"(?:^|[ <])(?:startd [^\s@<]+|(?:slot|vm)\d[\d_]*)@(?:[^\s@<]+@)?(%b)" % _NAME)
@@ -45,7 +45,12 @@ class Peer(NamedTuple):
 
     @property
     def is_collector(self) -> bool:
-        return self.daemon == "collector" or "sock=collector" in self.address
+        return "collector" in (self.daemon, self.socket)
+
+    @property
+    def socket(self) -> str:
+        """The name that picks the daemon behind a shared port."""
+        return found[1] if (found := _SOCKET.search(self.address)) else ""
 
     def lists(self, ip: str) -> bool:
         """Whether the address gives that IP as another of the same machine."""
@@ -107,15 +112,3 @@ def same_name(one: str, other: str) -> bool:
     if not one or not other:
         return False
     return one == other or one.partition(".")[0] == other or one == other.partition(".")[0]
-
-
-def parse_collector(setting: str) -> Peer:
-    """One entry of `COLLECTOR_HOST`. Raises ValueError if it names no host."""
-    text = setting.encode()
-    peer = parse_peer(text if text.startswith(b"<") else re.sub(rb"\.(?=$|:\d+$)", b"", text))
-    if not peer.machine and re.fullmatch(_NAME + rb"(?::\d{1,5})?", text):  # a host that is called `collector`
-        name, _, port = setting.lower().partition(":")
-        peer = Peer(name, "", int(port or 0))
-    if not peer.machine or peer.port > 65535 or re.search(r"[\s,]", setting):
-        raise ValueError(f"{setting!r} is not a collector; write HOST or HOST:PORT")
-    return peer._replace(port=peer.port or COLLECTOR_PORT)

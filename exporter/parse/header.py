@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import cache, cached_property
@@ -17,6 +18,7 @@ _LEAD = r"(?:\xef\xbb\xbf|)[ \t]*+"  # Files joined with `cat` have a byte order
 _TAGS = r"(?:\(fd:-?\d+\) |)(?:\(pid:(\d++)\) |)(?:\((?:tid:|cid:|bt:|D_)[\w:|]+\) )*+"
 _SHADOW = r"\([-\d?]++\.[-\d?]++\) ?+\((\d++(?:>\d+|))\):"
 _SLOT = r"[A-Za-z_][\w-]*+(?<=\d)(?:\[[^\]\n]*\])?: "
+_LONGEST_JOINED = 4 << 20  # A log that is busier than this shows the clock's step back by itself.
 
 
 @cache
@@ -68,17 +70,29 @@ class Dialect:
             reach *= 16
 
 
+def uncut_in_repeated_hour(blocks: Iterable[bytes], dialect: Dialect, now: float) -> Iterator[bytes]:
+    """Join blocks that are cut within the repeated hour, since the lines after it can show which pass it was."""
+    reader, held = dialect.stamp_reader(now), b""
+    for block in blocks:
+        held += block
+        last = dialect.last_header(held, 0, len(held))
+        passes = last and reader.passes(last[1])
+        if not (passes and passes.is_ambiguous and len(held) < _LONGEST_JOINED):
+            ready, held, block, last = [held], b"", b"", None  # No block is kept while the caller works.
+            yield ready.pop()
+    if held:
+        yield held
+
+
 class BlockTimes:
     """The times of one block's lines. Its other stamps are read only when one falls in the repeated hour.
 
-    `previous` is the time of the last line before the block, or 0. `ahead` is any text that is known to follow it.
+    `previous` is the time of the last line before the block, or 0.
     """
 
-    def __init__(
-        self, dialect: Dialect, reader: StampReader, block: bytes, previous: float, ahead: bytes = b""
-    ) -> None:
+    def __init__(self, dialect: Dialect, reader: StampReader, block: bytes, previous: float) -> None:
         self._dialect, self._reader = dialect, reader
-        self._block, self._previous, self._ahead = block, previous, ahead
+        self._block, self._previous = block, previous
 
     def read(self, stamp: bytes, line_start: int) -> float | None:
         """The time of a stamp in the line that starts at this offset, or None if there is no such date."""
@@ -95,11 +109,9 @@ class BlockTimes:
         """The offsets of the lines that have a date, and their times after that of the line before the block."""
         reader = self._dialect.stamp_reader(self._reader.now)
         starts, stamps, last_stamp = [], [], b""
-        for found in self._dialect.stamps.finditer(self._block + self._ahead):
+        for found in self._dialect.stamps.finditer(self._block):
             if found[1] != last_stamp and (passes := reader.passes(found[1])):
                 starts.append(found.start())
                 stamps.append(passes)
                 last_stamp = found[1]
-                if found.start() >= len(self._block) and not passes.is_ambiguous:
-                    break
         return starts, [self._previous, *choose_passes(stamps, self._previous, reader.now)]

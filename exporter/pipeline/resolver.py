@@ -7,7 +7,6 @@ import time
 from collections.abc import Mapping
 
 from exporter.config.settings import Settings
-from exporter.parse.addresses import parse_collector
 
 _REFRESH = 600.0
 _PATIENCE = 1.0
@@ -15,7 +14,7 @@ _PATIENCE = 1.0
 
 class Resolver:
     def __init__(self, settings: Settings) -> None:
-        names = {parse_collector(collector).name for source in settings.sources for collector in source.collectors}
+        names = {collector.name for source in settings.sources for collector in source.collector_addresses}
         self._names = sorted(names - {""}) if settings.resolve_collectors else []
         self.addresses: Mapping[str, frozenset[str]] = {}  # replaced, never changed
         self._thread: threading.Thread | None = None

@@ -5,7 +5,8 @@ import re
 import pytest
 import yaml
 
-from exporter.classify import events
+from exporter.diagnose.causes import all_causes
+from exporter.events.kinds import FAILURES
 from exporter.ledger.daemons import REASONS
 from exporter.metrics import catalog
 from exporter.parse.lognames import DAEMONS
@@ -40,7 +41,7 @@ def test_each_alert_has_a_firing_and_a_quiet_case():
 
 def test_only_the_collector_pages_and_each_alert_is_explained():
     books = yaml.safe_load((ROOT / "exporter" / "diagnose" / "alerts.yaml").read_text())
-    causes = yaml.safe_load((ROOT / "exporter" / "diagnose" / "runbooks.yaml").read_text())["causes"]
+    causes = {cause.id for cause in all_causes()}
     manual = (ROOT / "docs" / "alerting.md").read_text()
     assert set(books) == set(alerts())
     for name, rule in alerts().items():
@@ -53,7 +54,7 @@ def test_only_the_collector_pages_and_each_alert_is_explained():
 
 
 def test_rules_select_only_metrics_labels_and_values_that_exist():
-    reasons = {reason for labels in events.LABEL_VALUES.values() for reason in labels.get("reason", ())}
+    reasons = {reason for kind in FAILURES for reason in kind.family.labels.get("reason", ())}
     values = {"daemon": set(DAEMONS), "reason": reasons | set(REASONS), "role": {"pool"}, "ephemeral": {"true"}}
     selectors = re.findall(r"\b(htcondor_log_\w+)(?:\{(.*?)\})?", EXPRESSIONS)
     assert selectors

@@ -11,7 +11,7 @@ import tempfile
 import typing
 from pathlib import Path
 
-from exporter import plain
+from exporter import jsonstate
 from exporter.follow.checkpoint import VERSION
 from exporter.pipeline.live.saver import Checkpoint
 from tests.live.rig import (
@@ -37,9 +37,9 @@ def field_defaults(kind=Checkpoint):
         return {path: default for each in arguments for path, default in field_defaults(each).items()}
     if not (dataclasses.is_dataclass(kind) or hasattr(kind, "_fields")):
         return {}
-    found, defaults = {}, plain.defaults(kind)
+    found, defaults = {}, jsonstate.defaults(kind)
     for name, hint in typing.get_type_hints(kind).items():
-        found[name] = REQUIRED if defaults[name] is dataclasses.MISSING else plain.dump(defaults[name])
+        found[name] = REQUIRED if defaults[name] is dataclasses.MISSING else jsonstate.dump(defaults[name])
         found |= {f"{name}.{path}": default for path, default in field_defaults(hint).items()}
     return found
 

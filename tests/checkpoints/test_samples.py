@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from exporter import plain
+from exporter import jsonstate
 from exporter.follow.checkpoint import VERSION
 from exporter.pipeline.live.saver import Checkpoint
 from tests.checkpoints.sample import HERE, REQUIRED, field_defaults
@@ -75,7 +75,7 @@ def test_the_fields_of_a_later_release_are_passed_over(rig):
 
 def test_nothing_of_the_present_format_is_dropped():
     state = json.loads((PRESENT / "checkpoint.json").read_text())["state"]
-    assert plain.dump(plain.load(Checkpoint, state)) == state
+    assert jsonstate.dump(jsonstate.load(Checkpoint, state)) == state
 
 
 def test_the_state_has_changed_only_by_new_fields_with_defaults():

@@ -3,16 +3,15 @@
 from collections import Counter
 from datetime import UTC, datetime
 
-from exporter.classify import events
 from exporter.classify.matcher import Matchers
 from exporter.classify.stream import LogStream, StreamOptions, StreamState
+from exporter.events.counted import Counted
 from exporter.parse.header import Dialect
 
 T0 = datetime(2025, 6, 2, 14, tzinfo=UTC).timestamp()
 NOW = T0 + 30 * 86400
 MATCHERS = Matchers()
 OPTIONS = StreamOptions(MATCHERS, Dialect(UTC), number_lines=True)
-COUNTED = {*events.LABEL_VALUES, events.CLAIM, events.STALE_AD}
 
 CM, SPARE, AP, EP, EP2 = (f"<10.1.0.{host}:9618>" for host in (1, 3, 2, 7, 8))
 STARTD = f"slot4@n07.example.net {EP}"
@@ -52,7 +51,11 @@ def read(daemon, text, options=OPTIONS):
 
 def tally(found):
     """The counted events, as {"socket_error connect refused": 1}."""
-    return dict(Counter(" ".join((event.kind, *event.labels)) for event in found if event.kind in COUNTED))
+    return dict(
+        Counter(
+            " ".join((each.fact.kind, *each.fact.counter.labels)) for each in found if isinstance(each.fact, Counted)
+        )
+    )
 
 
 def counts(daemon, *lines, **options):

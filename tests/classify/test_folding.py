@@ -2,8 +2,7 @@
 
 import pytest
 
-from exporter.classify import events
-from exporter.parse.addresses import parse_peer
+from exporter.events.families import CollectorFailure
 from tests.classify.support import (
     AP,
     BUF_WRITE,
@@ -142,11 +141,11 @@ def test_story_told_twice(story):
 
 
 def test_a_collector_failure_knows_both_name_and_address():
-    (failure,) = (event for event in read("startd", log(*refused_update())) if event.kind == events.COLLECTOR_FAILURE)
-    assert parse_peer(failure.peer) == ("head.example.net", "10.1.0.1", 9618)
+    (failure,) = (event for event in read("startd", log(*refused_update())) if isinstance(event.fact, CollectorFailure))
+    assert failure.peer[:3] == ("head.example.net", "10.1.0.1", 9618)
 
 
 def test_a_collector_never_gets_another_machines_name():
     found = read("schedd", log(timed_out(f"startd {STARTD} for carol"), update_failed()))
-    (failure,) = (event for event in found if event.kind == events.COLLECTOR_FAILURE)
-    assert parse_peer(failure.peer) == ("", "10.1.0.1", 9618)
+    (failure,) = (event for event in found if isinstance(event.fact, CollectorFailure))
+    assert failure.peer[:3] == ("", "10.1.0.1", 9618)

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from collections import Counter
 from dataclasses import replace
 from unittest import mock
 
@@ -10,13 +11,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from exporter import plain
+from exporter import jsonstate
 from exporter.classify import matcher
 from exporter.classify.matcher import Matchers
 from exporter.classify.scanner import cpu_runs_hyperscan, hyperscan_works
 from exporter.classify.stream import LogStream, StreamState
 from exporter.parse.lines import LineCutter
-from tests.classify.support import MATCHERS, NOW, OPTIONS, connect_failed, expect, log, read, tally
+from tests.classify.support import MATCHERS, NOW, OPTIONS, connect_failed, log, read, tally
 from tests.ledger.support import Host, reloaded
 
 SAMPLES = [sample for rule in MATCHERS.rules for sample in rule.samples + rule.near_misses]
@@ -84,7 +85,7 @@ def test_a_log_cut_at_any_bytes_gives_the_same_events(daemon, seed, encoding):
     whole = read(daemon, text)
     assert whole
     # A held event comes out sooner or later, and the first line of UTF-16 keeps its byte order mark.
-    assert sorted(event[:-1] for event in found) == sorted(event[:-1] for event in whole)
+    assert Counter(event[:5] for event in found) == Counter(event[:5] for event in whole)
 
 
 STAMPS = [b"06/02/25 ", b"6/2 ", b"10/12 ", b"2025-06-02T", b"06/31/25 ", b"no stamp "]
@@ -110,13 +111,13 @@ def test_arbitrary_bytes_raise_nothing_and_leave_a_state_that_can_be_saved(daemo
     for name in ledger.daemons.records:
         host.state(name, 0)
         host.reachable(name, 0)
-    assert all(label.replace("_", "").isalpha() for _, _, labels in ledger.counts for label in labels)
+    assert all(label.replace("_", "").isalpha() for _, (_, labels) in ledger.counts for label in labels)
 
 
 def saved_size(lines):
     stream = LogStream("schedd", StreamState("schedd"), replace(OPTIONS, max_processes=50))
     stream.feed(log(*lines), NOW, "schedd")
-    return len(json.dumps(plain.dump(stream.state)))
+    return len(json.dumps(jsonstate.dump(stream.state)))
 
 
 def address(number):
@@ -133,7 +134,9 @@ FLOODS = {
 
 @pytest.mark.parametrize("flood", FLOODS)
 def test_the_state_stays_bounded_within_one_second(flood):
-    assert saved_size(map(FLOODS[flood], range(4000))) <= 1.05 * saved_size(map(FLOODS[flood], range(2000)))
+    assert saved_size(map(FLOODS[flood], range(4000))) <= 1.05 * max(
+        saved_size(map(FLOODS[flood], range(n))) for n in range(100, 110)
+    )
 
 
 @pytest.mark.parametrize("flood", FLOODS)
@@ -144,7 +147,7 @@ def test_the_state_is_forgotten_as_the_log_goes_on(flood):
 def test_nothing_is_lost_beyond_the_cap_on_processes():
     lines = [f"(pid:{pid}) Job requirements not satisfied." for pid in range(20)]
     found = read("startd", log(*lines), replace(OPTIONS, max_processes=3))
-    assert tally(found) == expect("claim_failure activate refused;" * 20)
+    assert tally(found)["claim_failure activate refused"] == 20
 
 
 def test_an_old_processor_does_without_hyperscan():

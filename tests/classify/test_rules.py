@@ -1,16 +1,22 @@
 """The rules as data: each has evidence, and is well formed."""
 
+import dataclasses
+import re
 from collections import Counter
 from dataclasses import replace
 
 import pytest
 
 from exporter import yamlfile
-from exporter.classify import events
 from exporter.classify.matcher import Matchers
-from exporter.classify.rulebook import IGNORE, built_in_rules, site_rules
+from exporter.classify.rule import Action
+from exporter.classify.rulebook import built_in_rules, site_rules
 from exporter.classify.samples import sample_faults
+from exporter.events.counted import Counted
+from exporter.events.fact import Fact
+from exporter.events.families import SiteCount, SocketError
 from tests.classify.support import MATCHERS, OPTIONS, connect_failed, expect, log, read, tally
+from tests.support import ROOT
 
 RULES = built_in_rules()
 each_rule = pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)
@@ -32,7 +38,10 @@ def test_a_rule_is_well_formed(rule):
     assert all(len(literal) >= 4 and b"\n" not in literal for literal in rule.starts + rule.contains)
     assert not (rule.hold or rule.twice) or rule.group
     # Log text must never become the label of a counter.
-    assert not set(events.LABEL_VALUES.get(rule.event, ())) & set(rule.regex.groupindex)
+    groups = set(rule.regex.groupindex)
+    assert not (isinstance(rule.event, Counted) and groups & set(rule.event.family.labels))
+    fields = dataclasses.fields(rule.event) if isinstance(rule.event, Fact) else ()
+    assert groups <= {"peer", "subject", "detail", "stack", "retry", *(f.name for f in fields if "parse" in f.metadata)}
 
 
 def test_rule_ids_are_unique():
@@ -51,7 +60,7 @@ def with_site_rules(text):
 
 
 def test_a_site_rule_silences_only_its_lines():
-    options = with_site_rules(f"- {{id: scanner, contains: '10.9.9.9', event: {IGNORE}}}")
+    options = with_site_rules(f"- {{id: scanner, contains: '10.9.9.9', event: {Action.IGNORE}}}")
     found = read("schedd", log(connect_failed("<10.9.9.9:9618>"), connect_failed()), options)
     assert tally(found) == expect("socket_error connect refused")
 
@@ -59,7 +68,25 @@ def test_a_site_rule_silences_only_its_lines():
 def test_a_site_counter_adds_to_the_built_in_count():
     options = with_site_rules("- {id: head, contains: '10.1.0.1:', counter: head_mentions}")
     found = read("startd", log(connect_failed()), options)
-    assert [(event.kind, *event.labels) for event in found] == [
-        ("site_count", "head_mentions"),
-        ("socket_error", "connect", "refused"),
-    ]
+    assert [event.fact for event in found] == [SiteCount("head_mentions"), SocketError(op="connect", reason="refused")]
+
+
+def test_a_site_pattern_that_runs_out_of_time_is_counted_and_hides_no_failure():
+    options = with_site_rules("- {id: slow, contains: 'connect', pattern: '(a|aa)+(?<!a)b', counter: slow}")
+    found = read("startd", log(connect_failed() + "a" * 200 + "cb"), options)
+    assert tally(found) == expect("limit_overflow pattern_time; socket_error connect refused")
+
+
+def test_a_site_pattern_fills_no_field_of_a_built_in_fact():
+    rule = (
+        "- {id: d, starts: 'Denied ', pattern: 'Denied (?P<level>.*)', event: auth_failure, labels: {reason: denied}}"
+    )
+    (event,) = read("startd", log("Denied $(rm -rf)"), with_site_rules(rule))
+    assert (event.fact.reason, event.fact.level) == ("denied", "")
+
+
+def test_no_module_knows_a_rule_by_its_id():
+    """Only the conversion of old checkpoints does, since those have nothing else."""
+    sources = (path for path in (ROOT / "exporter").rglob("*.py") if path.name != "format1.py")
+    ids = re.compile("|".join(f'"{re.escape(rule.id)}"' for rule in RULES if "-" in rule.id))
+    assert {path.name: ids.findall(path.read_text()) for path in sources if ids.search(path.read_text())} == {}

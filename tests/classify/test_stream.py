@@ -40,7 +40,7 @@ def test_a_failure_can_straddle_a_rotation():
     stream.start_file()
     found += stream.feed(log("Now in new log file StartLog", *rest), NOW, "StartLog")
     assert tally(found) == DOWN
-    assert [event.origin.file for event in found if event.labels] == ["StartLog.old", "StartLog"]
+    assert [event.origin.file for event in found if not event.fact.routine] == ["StartLog.old", "StartLog"]
 
 
 def test_line_ends_and_encodings_do_not_matter():
@@ -60,7 +60,7 @@ def test_a_line_whose_date_does_not_exist_is_passed_over():
 
 def test_a_very_long_line_counts_and_is_cut():
     (event,) = read("startd", log(f"SECMAN: Error sending response classad to {'<' * 100_000}"))
-    assert (event.labels, len(event.text)) == (("write", "closed"), MAX_TEXT)
+    assert (event.fact.counter.labels, len(event.text)) == (("write", "closed"), MAX_TEXT)
 
 
 @pytest.mark.parametrize(

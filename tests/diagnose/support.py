@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from exporter.config.loader import load_settings
 from exporter.pipeline.diagnosis import diagnose
-from exporter.pipeline.stored.reading import Reading
+from exporter.pipeline.stored.logs import StoredLogs
 
 START = datetime(2025, 3, 10, 12, tzinfo=UTC)
 CM = "<192.0.2.10:9618?alias=cm.example.org&sock=collector>"
@@ -66,7 +66,7 @@ def hostile_logs(folder, start=START):
 
 def report(folder, since=-math.inf, until=math.inf, **flags):
     settings = load_settings([str(folder)], None, {"timezone": UTC, "resolve_collectors": False, **flags})
-    return diagnose(Reading(settings, START.timestamp(), number_lines=True), since, until)
+    return diagnose(StoredLogs(settings, START.timestamp(), number_lines=True), since, until)
 
 
 def findings(folder, logs, **options):

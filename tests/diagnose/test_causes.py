@@ -2,7 +2,7 @@
 
 import pytest
 
-from exporter.diagnose.report import TITLES
+from exporter.diagnose.causes import all_causes
 from tests.diagnose.support import AP, EP, REFUSED, at, died, every, failed_update, findings, started, stopped
 
 GOT_ADS = every(60, 0, 1200, "Got ads: 5 public and 2 private")
@@ -282,7 +282,7 @@ def test_cause(name, tmp_path):
 
 
 def test_every_cause_has_a_case():
-    assert {cause for _, cause, _, _ in CASES.values()} == set(TITLES)
+    assert {cause for _, cause, _, _ in CASES.values()} == {cause.id for cause in all_causes()}
 
 
 ROUTINE = {

@@ -3,7 +3,7 @@ import re
 import yaml
 
 from docs.build_runbooks import PAGE, build
-from exporter.diagnose.report import TITLES
+from exporter.diagnose.causes import all_causes
 from tests.support import ROOT
 
 
@@ -15,5 +15,5 @@ def test_every_alert_and_cause_has_a_section_and_every_link_leads_to_one():
     groups = yaml.safe_load((ROOT / "deploy/prometheus/rules.yml").read_bytes())["groups"]
     alerts = {rule["alert"] for group in groups for rule in group["rules"] if "alert" in rule}
     sections = set(re.findall(r"^### (\w+)", build(), re.MULTILINE))
-    assert sections == alerts | set(TITLES)
+    assert sections == alerts | {cause.id for cause in all_causes()}
     assert set(re.findall(r"\]\(#(\w+)\)", build())) <= sections | {"alerts", "causes"}

@@ -2,30 +2,37 @@
 
 import json
 import math
+from pathlib import Path
 
-from exporter import plain
-from exporter.classify import events
+from exporter import jsonstate
 from exporter.classify.stream import LogStream, StreamState
-from exporter.ledger.ledger import ALWAYS, Ledger, LedgerOptions, LedgerState
+from exporter.config.settings import Limits, Settings, Source
+from exporter.ledger.ledger import LedgerState
 from exporter.parse.lognames import read_name
+from exporter.pipeline.host import ALWAYS, Batch, HostPipeline
 from tests.classify.support import NOW, OPTIONS, T0, log
 
 
 def reloaded(kind, state):
-    return plain.load(kind, json.loads(json.dumps(plain.dump(state))))
+    return jsonstate.load(kind, json.loads(json.dumps(jsonstate.dump(state))))
 
 
 class Host:
-    def __init__(self, **options):
-        self.options = LedgerOptions(**options)
-        self.ledger, self.streams = Ledger(self.options), {}
+    def __init__(self, collectors=(), update_interval=300, max_peers=40, max_collectors=16, **source):
+        self.source = Source(Path(), "host", collectors=collectors, **source)
+        limits = Limits(peers=max_peers, collectors=max_collectors)
+        self.settings = Settings((self.source,), update_interval=update_interval, limits=limits)
+        self.pipeline, self.streams = HostPipeline(self.settings, self.source), {}
+
+    @property
+    def ledger(self):
+        return self.pipeline.ledger
 
     def feed(self, name, text, since=ALWAYS):
         daemon = read_name(name).daemon
         stream = self.streams.setdefault(name, LogStream(name, StreamState(daemon), OPTIONS))
         found = stream.feed(text, NOW, name)
-        self.ledger.see_log(daemon, name, stream.state.time)
-        self.ledger.apply(found, since)
+        self.pipeline.take(Batch(daemon, name, found, stream.state.time), since)
 
     def scan(self, **logs):
         """Read these logs, each a sequence of lines, to their ends."""
@@ -47,14 +54,14 @@ class Host:
 
     def restart(self):
         """Go on from a checkpoint."""
-        self.ledger = Ledger(self.options, reloaded(LedgerState, self.ledger.state()))
+        self.pipeline = HostPipeline(self.settings, self.source, reloaded(LedgerState, self.ledger.state()))
         for name, stream in self.streams.items():
             self.streams[name] = LogStream(name, reloaded(StreamState, stream.state), OPTIONS)
 
     @property
     def restarts(self):
         counts = self.ledger.counts.items()
-        return {f"{daemon} {labels[0]}": n for (kind, daemon, labels), n in counts if kind == events.RESTART}
+        return {f"{daemon} {labels[0]}": n for (daemon, (kind, labels)), n in counts if kind == "restart"}
 
     def state(self, daemon, at):
         """`up`, `off` or `failed`."""
@@ -63,7 +70,7 @@ class Host:
         return "up" if status.up else "failed" if status.failed else "off"
 
     def reachable(self, daemon, at):
-        return {each.collector: each.reachable for each in self.ledger.collectors.reach(daemon, T0 + at)}
+        return {each.collector: each.reachable for each in self.ledger.collectors.statuses(daemon, T0 + at)}
 
     def peers(self, daemon):
         table = self.ledger.peers[daemon]

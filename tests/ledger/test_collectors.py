@@ -121,3 +121,18 @@ def test_a_log_from_the_future_does_not_keep_a_collector_down():
     host = Host().scan(StartLog=[7200, *refused_update()])
     host.ledger.collectors.cap_future(T0)
     assert [host.reachable("startd", at)[HEAD] for at in (0, 330)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("entry", "port"),
+    [("head.example.net", 9620), ("head.example.net:0", 9618), ("head.example.net:9620?sock=collector", 9618)],
+)
+def test_a_collector_on_another_port_is_the_configured_one(entry, port):
+    host = Host(collectors=(entry,), collector_port=port).scan(StartLog=refused_update(address="<10.1.0.1:9620>"))
+    assert host.reachable("startd", 10) == {entry: False}
+
+
+def test_collectors_behind_one_shared_port_are_told_apart_by_their_sockets():
+    entries = ("head.example.net:9618?sock=collector", "head.example.net:9618?sock=second")
+    host = Host(collectors=entries).scan(StartLog=refused_update(address="<10.1.0.1:9618?sock=second>"))
+    assert host.reachable("startd", 10) == {entries[0]: True, entries[1]: False}

@@ -8,13 +8,13 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from exporter.pipeline.stored.reading import Reading
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 from exporter.metrics.exposition import Part, render
 from exporter.metrics.series import Series
-from exporter.pipeline.stored.reading import Reading
 from tests.live.rig import (
     FAILED_UPDATE,
     NOISE,

@@ -2,7 +2,6 @@
 
 import re
 
-from exporter.classify import events
 from exporter.metrics import catalog
 from exporter.pipeline.live.problems import REASONS
 from tests.support import ROOT
@@ -26,12 +25,9 @@ def test_all_of_the_catalog_is_served_and_nothing_else(full_page):
     assert served == {(metric.name, metric.type) for metric in ALL if metric != catalog.TEXTFILE_TIME}
 
 
-def test_the_values_of_closed_labels_are_listed(full_page):
+def test_the_values_of_closed_labels_are_listed():
     values = {(catalog.PROBLEMS.name, "reason"): set(REASONS)}
-    values["htcondor_log_daemon_restarts_total", "reason"] = {
-        its["reason"] for its, _ in full_page.select("daemon_restarts")
-    }
-    for kind, labels in events.LABEL_VALUES.items():
-        values |= {(catalog.COUNTER_OF[kind].name, label): set(its) for label, its in labels.items()}
+    for kind, metric in catalog.COUNTER_OF.items():
+        values |= {(metric.name, label): set(its) for label, its in kind.family.labels.items()}
     documented = {name: documented_labels(labels) for name, _, labels, _ in ROWS}
     assert {(name, label): documented[name][label] for name, label in values} == values

@@ -1,6 +1,6 @@
 import pytest
 
-from exporter.parse.addresses import Peer, different_peers, parse_collector, parse_peer
+from exporter.parse.addresses import Peer, different_peers, parse_peer
 
 PEERS = {
     "<10.1.0.7:9618>": ("", "10.1.0.7", 9618),
@@ -50,29 +50,9 @@ def test_peer_texts(text):
     ],
 )
 def test_peers_differ_only_on_evidence(one, other, different):
-    assert different_peers(one.encode(), other.encode()) == different_peers(other.encode(), one.encode()) == different
+    first, second = parse_peer(one.encode()), parse_peer(other.encode())
+    assert different_peers(first, second) == different_peers(second, first) == different
 
 
 def test_loopback():
     assert [Peer(ip=ip).is_loopback for ip in ("127.0.1.1", "::1", "10.127.0.1", "")] == [True, True, False, False]
-
-
-@pytest.mark.parametrize(
-    ("setting", "peer"),
-    [
-        ("Head.example.net.", ("head.example.net", "", 9618)),
-        ("head:9620?sock=collector2", ("head", "", 9620)),
-        ("[fd00::1]:9620", ("", "fd00::1", 9620)),
-        ("<10.1.0.1:9620>", ("", "10.1.0.1", 9620)),
-        ("collector", ("collector", "", 9618)),
-        ("Master:9620", ("master", "", 9620)),
-    ],
-)
-def test_collector_settings(setting, peer):
-    assert parse_collector(setting) == peer
-
-
-@pytest.mark.parametrize("setting", ["", "head:99999", "head, spare", "$(CONDOR_HOST)", "http://head"])
-def test_a_setting_that_is_no_collector(setting):
-    with pytest.raises(ValueError, match="write HOST or HOST:PORT"):
-        parse_collector(setting)

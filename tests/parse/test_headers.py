@@ -52,7 +52,7 @@ PREFIXES = (
 def test_a_stamp_with_each_prefix(stamp):
     for prefix in PREFIXES:
         (event,) = read("startd", f"{stamp}{prefix}{connect_failed()}\n".encode())
-        assert (event.time, event.labels) == (T0 + AT + STAMPS[stamp], ("connect", "refused")), prefix
+        assert (event.time, event.fact.counter.labels) == (T0 + AT + STAMPS[stamp], ("connect", "refused")), prefix
 
 
 def test_the_form_can_change_from_line_to_line():

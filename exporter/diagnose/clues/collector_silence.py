@@ -19,7 +19,7 @@ from exporter.events.families import (
 )
 from exporter.events.notes import CollectorContact
 from exporter.metrics import catalog
-from exporter.parse.addresses import COLLECTOR_PORT
+from exporter.parse.collectorhost import DEFAULT_COLLECTOR_PORT
 
 FLOCKING = frozenset({"schedd", "collector"})  # These also report to other pools' collectors.
 
@@ -83,7 +83,7 @@ def _by_collector(case: Case, found: list[HostEpisode]) -> Iterator[tuple[str, l
 
     def named(one: HostEpisode) -> str:
         peer = one.episode.peer
-        port = f":{peer.port}" if peer.port not in (0, COLLECTOR_PORT) else ""
+        port = f":{peer.port}" if peer.port not in (0, DEFAULT_COLLECTOR_PORT) else ""
         return case.machine(peer) + port if one.episode.kind is CollectorFailure else ""
 
     first = next(filter(None, map(named, found)), "")

@@ -124,7 +124,7 @@ def context(host: HostView, daemon: str, kind: type[Fact], start: float, end: fl
     """Lines that explain, such as a fatal error or the order to stop."""
     episodes = (each for each in host.episodes if isinstance(each.fact, kind) and each.daemon == daemon)
     lines = {line for each in episodes for line in (each.first, each.last) if start <= line.time <= end}
-    return sorted(lines, key=lambda line: line.time)
+    return sorted(lines, key=lambda line: (line.time, line.line))
 
 
 def last_words(host: HostView, outage: Outage) -> list[Event]:

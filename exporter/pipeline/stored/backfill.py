@@ -15,12 +15,12 @@ from exporter.ledger.daemons import is_long_lived
 from exporter.ledger.merge import TimeMerge
 from exporter.metrics.history import History
 from exporter.metrics.series import Samples, Series
+from exporter.parse.header import BlockTimes
 from exporter.parse.strays import LONG_GAP
 from exporter.pipeline.host import Batch, HostPipeline
 from exporter.pipeline.places import Host
 from exporter.pipeline.stored.logs import Block, StoredLogs
 
-_HOUR = 3600
 log = logging.getLogger(__name__)
 
 
@@ -75,8 +75,8 @@ class _Recorder:
         if block.strays and block.batch.log not in self._noted:
             self._noted.add(block.batch.log)
             stamp = datetime.fromtimestamp(block.strays[0].first, block.dialect.zone)
-            log.warning("%s: the stamp %s does not fit the lines around it, and is passed over; its line counts at their "
-                        "time", block.batch.log, f"{stamp:%Y-%m-%d %H:%M:%S}")  # fmt: skip
+            log.warning("%s: the stamp %s does not fit the lines around it, and is passed over; its line counts at "
+                        "their time", block.batch.log, f"{stamp:%Y-%m-%d %H:%M:%S}")  # fmt: skip
 
     def _apply(self, ordered: list[Event]) -> None:
         step, ledger = self._steps.step, self._pipeline.ledger
@@ -164,9 +164,10 @@ def _without_strays(block: Block) -> Iterator[Event]:
 def _last_line_of_each_step(block: Block, seconds: int, now: float) -> Iterator[float]:
     """These are found by halving the block, since most lines are never looked at. Its very last line is left out."""
     lines, last_line = block.lines, block.batch.last_line
-    find, stamps = block.dialect.stamps.search, block.dialect.stamp_reader(now)
+    find = block.dialect.stamps.search
+    stamps = BlockTimes(block.dialect, block.dialect.stamp_reader(now), lines, block.follows)
     first = find(lines)
-    time = block.began or (stamps.read(first[1], last_line - _HOUR) if first else None)
+    time = block.began or (stamps.read(first[1], first.start()) if first else None)
     if not first or not time or any(run.holds(time) for run in block.strays):
         return
     # Each stretch begins with a stamp. It has its offsets, the time of that stamp, and that of the one that follows.
@@ -179,6 +180,6 @@ def _last_line_of_each_step(block: Block, seconds: int, now: float) -> Iterator[
         if middle is None:
             yield began
         else:
-            time = stamps.read(middle[1], began) or began
+            time = stamps.read(middle[1], middle.start()) or began
             time = time if began <= time <= ended else began  # A stray stamp must not hold back what follows it.
             stretches += [(middle.start(), end, time, ended), (start, middle.start(), began, time)]

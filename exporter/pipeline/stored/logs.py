@@ -12,7 +12,7 @@ from exporter.classify.matcher import Matchers
 from exporter.classify.stream import LogStream, StreamState
 from exporter.config.settings import Settings
 from exporter.errors import ExporterError
-from exporter.parse.header import Dialect
+from exporter.parse.header import Dialect, uncut_in_repeated_hour
 from exporter.parse.strays import LONG_GAP, Run, stray_runs
 from exporter.pipeline.host import Batch, HostPipeline, JournalOptions
 from exporter.pipeline.places import NO_HEADER, Host, cannot_read, stream_options
@@ -29,6 +29,7 @@ class Block:
     batch: Batch
     lines: bytes
     dialect: Dialect
+    follows: float = 0.0  # This is the time of the line before the block.
     began: float = 0.0  # This is the time of the log's first line, if that is in this block.
     strays: list[Run] = field(default_factory=list)  # These stamps play no part in `began` and `batch.last_line`.
     horizon: float = 0.0  # All of the host's logs have been read up to here.
@@ -107,7 +108,7 @@ class StoredLogs:
         for file in source.files:
             stream.start_file()
             try:
-                for lines in file.blocks():
+                for lines in uncut_in_repeated_hour(file.blocks(), options.dialect, self.now):
                     # No block is kept between two turns, since hundreds of logs can be half read.
                     ready = [self._classify(stream, source, file, lines, last_line)]
                     last_line = ready[0].batch.last_line
@@ -136,7 +137,9 @@ class StoredLogs:
                 first, last = sound[0], sound[-1]
         if self.on_progress:
             self.on_progress(self.inputs.bytes_read)
-        return Block(Batch(state.daemon, source.name, events, last), lines, dialect, 0.0 if before else first, strays)
+        return Block(
+            Batch(state.daemon, source.name, events, last), lines, dialect, before, 0.0 if before else first, strays
+        )
 
 
 def _times(lines: bytes, dialect: Dialect, now: float) -> list[float]:
