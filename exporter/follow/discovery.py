@@ -1,8 +1,9 @@
-"""Which logs a PATH holds."""
+"""Find the hosts and the logs that a PATH holds."""
 
 from __future__ import annotations
 
 import os
+import re
 import stat
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -12,10 +13,22 @@ from typing import NamedTuple
 from exporter.follow import system
 from exporter.parse.lognames import IGNORED, LogName, read_name
 
-Names = tuple[tuple[str, str], ...]  # a site's own: pattern and daemon
+Names = tuple[tuple[str, str], ...]  # Each pair is a site's file name pattern and its daemon.
+
+# A master keeps these in the folder in which it runs.
+_MASTER_FILES = (".master_address", "InstanceLock")
+# People and HTCondor give these names to the subfolders of one host's log folder.
+_NOT_A_HOST = re.compile(
+    r"(?<![a-z])(?:old(?:er)?|archived?|archives|backups?|bak|bkp|saved?|prev(?:ious)?|orig|copy|rotated|history|before"
+    r"|pre|after|cores?|coredumps?|dumps?|crash(?:es)?|te?mp|debug|grid|spool|execute|lock)(?:logs?)?(?![a-z])"
+    r"|^(?:logs?[-_.]?)?(?:(?:19|20)\d\d(?:[-_.]?\d\d){0,2}(?!\d)|\d{1,2}\.\d+(?:\.\d+)?$|$)",
+    re.IGNORECASE,
+)
 
 
 class Entry(NamedTuple):
+    """An entry is one file of a log, as it was when its folder was listed."""
+
     folder: Path
     file: str
     name: LogName
@@ -31,24 +44,30 @@ class Entry(NamedTuple):
 
     @property
     def version(self) -> str:
-        """Changes whenever the content does, but not when the file is only touched."""
+        """The version changes whenever the content does, but not when the file is only touched."""
         return f"{self.file_id}:{self.status.st_size}:{self.status.st_mtime_ns}"
 
 
 @dataclass
 class Listing:
-    logs: dict[str, list[Entry]] = field(default_factory=dict)  # each log's files
-    skipped: dict[str, str] = field(default_factory=dict)  # file name, and why
+    """A listing has a folder's files by log, the reason for each that is skipped, and the error of each that failed."""
+
+    logs: dict[str, list[Entry]] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)
     failed: dict[str, OSError] = field(default_factory=dict)
 
 
 class Layout(NamedTuple):
+    """A layout says where the logs of a PATH are."""
+
     folder: Path
-    only: str  # the file, if the PATH is one
-    hosts: list[str]  # the subfolders, if they can be hosts' log folders
+    only: str  # This is the file's name, if the PATH is a file.
+    hosts: list[str]  # These subfolders may be hosts' log folders; some can turn out to have no logs.
+    strays: tuple[str, ...] = ()  # These log files lie beside `hosts`, and are read as the own host's.
 
 
 def name_of(file: str, names: Names) -> LogName:
+    """Read a file's name, giving the site's patterns precedence over HTCondor's names."""
     name = read_name(file)
     for pattern, daemon in names:
         if fnmatchcase(name.log, pattern) or fnmatchcase(file, pattern):
@@ -59,23 +78,54 @@ def name_of(file: str, names: Names) -> LogName:
 
 
 def layout(path: Path, names: Names) -> Layout:
-    """Raises OSError if the PATH cannot be read."""
+    """Tell whether a PATH is a file, a log folder or a folder of log folders. Raises OSError if it cannot be read.
+
+    One listing decides. No subfolder is entered and no link is followed, because either may be a hung mount.
+    """
     if not stat.S_ISDIR(path.stat().st_mode):
         return Layout(path.parent, path.name, [])
-    hosts, has_logs = [], False
+    folders: list[str] = []
+    daemon_of: dict[str, str] = {}
+    has_own_master = False
     with os.scandir(path) as entries:
         for entry in entries:
-            # Links are not followed here: one into a hung mount must not stop the others from being found.
             name = name_of(entry.name, names)
             if name.daemon and not name.skipped and not entry.is_dir(follow_symlinks=False):
-                has_logs = True
-            elif entry.name[0] != "." and entry.name != "lost+found" and not entry.is_file(follow_symlinks=False):
-                hosts.append(entry.name)
-    return Layout(path, "", [] if has_logs else sorted(hosts))
+                daemon_of[entry.name] = name.daemon
+            elif entry.name in _MASTER_FILES:
+                has_own_master = True
+            elif entry.name[0] == "." or entry.name == "lost+found":
+                continue
+            elif entry.is_dir(follow_symlinks=False) or entry.is_symlink():
+                folders.append(entry.name)
+    if not daemon_of:
+        return Layout(path, "", sorted(folders))
+    hosts = [] if has_own_master else _hosts_beside_logs(folders, set(daemon_of.values()))
+    return Layout(path, "", sorted(hosts), tuple(sorted(daemon_of)) if hosts else ())
+
+
+def _hosts_beside_logs(folders: list[str], daemons: set[str]) -> list[str]:
+    """Return the subfolders that are hosts, in a folder that also has logs of these daemons."""
+    likely = [folder for folder in folders if not _NOT_A_HOST.search(folder)]
+    # Every host has the logs of a master and of the daemons that it runs, so less than that is a stray copy.
+    is_whole_host = "master" in daemons and len(daemons) > 1
+    if len(likely) < (len(daemons) + 1 if is_whole_host else min(len(daemons), 2)):
+        return []
+    # Where most names are those of hosts, `backup-01` is one too.
+    return folders if 2 * len(likely) > len(folders) else likely
+
+
+def describe_strays(found: Layout, host: str) -> str:
+    """Word the warning for logs that lie beside host folders. `host` is the label that they get."""
+    more = f" (and {len(found.strays) - 1} more)" if found.strays[1:] else ""
+    return (
+        f"{found.folder / found.strays[0]}{more} is in no host's folder, and is read as a log of {host}; "
+        "if another host wrote it, move it into that host's folder"
+    )
 
 
 def list_logs(folder: Path, names: Names, only: str = "") -> Listing:
-    """The files that may be logs; with `only`, that one's. Raises OSError if the folder cannot be read."""
+    """List the files that may be logs, or those of the log of `only`. Raises OSError if the folder cannot be read."""
     listing = Listing()
     wanted = name_of(only, names).log if only else ""
     try:
@@ -97,7 +147,7 @@ def list_logs(folder: Path, names: Names, only: str = "") -> Listing:
         try:
             entry = Entry(folder, file, name, os.stat(prefix + file))
         except FileNotFoundError:
-            continue  # rotated since the listing, or a dangling link
+            continue  # It was rotated since the listing, or is a dangling link.
         except OSError as error:
             listing.failed[file] = error
             continue

@@ -10,7 +10,7 @@ import pytest
 from exporter.config import machine
 from exporter.parse.paste import MAX_PASTE
 from tests.oneshot.support import HOST, call, refusal, refused_updates, scan, write
-from tests.support import ENVIRONMENT, Page, run
+from tests.support import ENVIRONMENT, Page, Served, run
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell or pipe")
 
@@ -132,3 +132,55 @@ def test_scan_imports_nothing_that_only_other_commands_need(pool):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "yaml" in imported
     assert not imported & {"rich", "jinja2", "cheroot", "watchdog", "prometheus_client", "sqlite3", "ssl", "email"}
+
+
+POOL_FAILURES = {("a", "startd"): 1, ("a", "master"): 2, ("b", "master"): 3}
+
+
+@pytest.mark.parametrize("strays", [["SchedLog"], ["MasterLog", "MasterLog.old"], ["SchedLog", "ShadowLog"]])
+def test_logs_beside_host_folders_hide_no_host(strays, pool):
+    write(pool, dict.fromkeys(strays, refused_updates(4)))
+    found = failures(Page(call("scan", pool).out))
+    assert {key: count for key, count in found.items() if key[0] != HOST} == POOL_FAILURES
+    assert sum(count for (host, _), count in found.items() if host == HOST) == 4 * len(strays)
+
+
+@pytest.mark.parametrize("command", ["scan", "diagnose", "backfill", "check"])
+def test_a_log_beside_host_folders_is_named(command, pool):
+    done = call(command, write(pool, {"SchedLog": refused_updates()}))
+    assert done.status == 0
+    assert done.err.count(f"{pool / 'SchedLog'} is in no host's folder, and is read as a log of {HOST}") == 1
+
+
+@posix_only
+def test_linked_hosts_are_found_beside_a_log(pool, tmp_path):
+    links = write(tmp_path / "links", {"SchedLog": refused_updates(4)})
+    for name in ("a", "b", "gone"):
+        (links / name).symlink_to(pool / name)
+    assert failures(Page(call("scan", links).out)) == POOL_FAILURES | {(HOST, "schedd"): 4}
+
+
+def test_serve_keeps_its_hosts_beside_a_log(pool, tmp_path):
+    write(pool, {"SchedLog": refused_updates(4)})
+    with Served(tmp_path / "work", pool, "--from-start", "--host", "n07") as served:
+        assert failures(served.ready().page()) == POOL_FAILURES | {("n07", "schedd"): 4}
+
+
+@pytest.mark.parametrize(
+    ("own", "subfolders"),
+    [
+        (["MasterLog"], ["old"]),
+        (["StartLog"], ["old", "archive", "backup", "old_logs", "2024-06-01", "before-upgrade", "cores"]),
+        (["MasterLog", "StartLog"], ["monday", "tuesday"]),
+        (["MasterLog", ".master_address"], ["monday", "tuesday", "wednesday"]),
+    ],
+)
+def test_a_log_folder_with_older_logs_in_subfolders_is_one_host(own, subfolders, tmp_path):
+    alone = failures(scan(write(tmp_path, dict.fromkeys(own, refused_updates()))))
+    write(tmp_path, {f"{name}/MasterLog": refused_updates(5) for name in subfolders})
+    assert failures(scan(tmp_path)) == alone
+
+
+def test_a_subfolder_without_logs_is_no_reason_to_warn(tmp_path):
+    write(tmp_path, {"StartLog": refused_updates(), "old/StartLog": refused_updates(5), "gdb/core.12": b"\x7fELF"})
+    assert failures(scan(tmp_path)) == {(HOST, "startd"): 1}

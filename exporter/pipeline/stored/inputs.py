@@ -15,7 +15,7 @@ from typing import IO
 from exporter.config.settings import STDIN, Settings, Source
 from exporter.errors import ExporterError, UsageError
 from exporter.follow import files
-from exporter.follow.discovery import Entry, layout, list_logs, name_of
+from exporter.follow.discovery import Entry, describe_strays, layout, list_logs, name_of
 from exporter.parse import paste
 from exporter.parse.lognames import UNKNOWN
 from exporter.pipeline.places import NOT_A_LOG, Host, Place, cannot_read, looks_like_a_log, no_logs, places_of
@@ -96,9 +96,13 @@ class _Finder:
             self._inputs.skipped[str(path)] = why
             remedy = "give a daemon's log, such as MasterLog, or its folder"
             self._refusals.append(UsageError(f"{path} is not read ({why}); {remedy}"))
-        elif not sum(self._add_place(host, place) for host, place in places_of(source, found)):
+            return None
+        own_files, *files_of_hosts = (self._add_place(host, place) for host, place in places_of(source, found))
+        if not own_files and not any(files_of_hosts):
             self._inputs.warnings.append(no_logs(path))
             self._refusals.append(ExporterError(no_logs(path)))
+        elif found.strays and any(files_of_hosts):
+            self._inputs.warnings.append(describe_strays(found, source.host))
         return None
 
     def finish(self) -> Inputs:
