@@ -1,14 +1,16 @@
-"""Which daemon wrote a log whose name does not say."""
+"""Tell which daemon wrote a log whose name does not say."""
 
 from __future__ import annotations
 
 import re
 from functools import cache
+from typing import NamedTuple
 
 from exporter.parse.lognames import DAEMONS, UNKNOWN
 
 _BANNER = re.compile(rb"\*\* \S+ \((?:CONDOR|condor)_([A-Z_]+)\) (?:STARTING UP|(?:pid \d+ )?EXITING)")
-_TELLS = {
+# Only the one daemon writes each of these messages.
+_OWN_MESSAGES = {
     "master": r"Started DaemonCore process|The [A-Z_]+ \(pid \d+\) |All daemons are gone| was modified|Daemons::"
     r"|Sent (?:SIG[A-Z]+|signal \d+) to [A-Z_]+ \(pid|Sending obituary|UPDATE_MASTER_AD|restarting \S+ in \d+ seconds",
     "shadow": r"\(\d+\.\d+\) \(\d+\): |Initializing a \w+ shadow|Request to run on |DCStartd::activateClaim"
@@ -26,17 +28,31 @@ _TELLS = {
     r"|About to update statistics in shared",
     "job_router": r"JobRouter[: ]",
 }
+DAEMONS_WITH_OWN_MESSAGES = frozenset(_OWN_MESSAGES)
+SAMPLE_BYTES = 1 << 17
+
+
+class Clue(NamedTuple):
+    """A clue is a message that only one daemon writes."""
+
+    offset: int
+    daemon: str
 
 
 @cache
-def _tells() -> re.Pattern[bytes]:
-    return re.compile("|".join(f"(?P<{daemon}>{tell})" for daemon, tell in _TELLS.items()).encode())
+def _own_messages() -> re.Pattern[bytes]:
+    return re.compile("|".join(f"(?P<{daemon}>{words})" for daemon, words in _OWN_MESSAGES.items()).encode())
+
+
+def find_clues(lines: bytes) -> list[Clue]:
+    """Find the clues in the first `SAMPLE_BYTES` of `lines`."""
+    return [Clue(found.start(), str(found.lastgroup)) for found in _own_messages().finditer(lines, 0, SAMPLE_BYTES)]
 
 
 def sniff_daemon(lines: bytes) -> str:
-    """By the banner, else by the daemon whose own messages are the most."""
+    """Name the daemon by its banner, else by whose own messages are the most."""
     if banner := _BANNER.search(lines):
         daemon = banner[1].decode().lower()
         return daemon if daemon in DAEMONS else UNKNOWN
-    votes = [str(found.lastgroup) for found in _tells().finditer(lines, 0, 1 << 17)]
+    votes = [clue.daemon for clue in find_clues(lines)]
     return max(dict.fromkeys(votes), key=votes.count, default=UNKNOWN)

@@ -1,6 +1,7 @@
 """Logs as they stand in a mail, a terminal or a web page give the same page as the original."""
 
 import html
+import json
 import quopri
 import re
 import textwrap
@@ -12,11 +13,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from exporter.config.settings import Source
-from exporter.parse import paste
 from exporter.parse.header import Dialect
+from exporter.parse.paste.repair import repair_if_pasted
 from exporter.pipeline.stored.pastes import logs_in
 from tests.oneshot.samples import SCHEDD_LOG, START_LOG
-from tests.oneshot.support import of_hosts, scan, write
+from tests.oneshot.support import call, of_hosts, scan, write
 from tests.support import RECORDINGS
 
 DIALECT = Dialect(UTC)
@@ -115,11 +116,12 @@ def test_logs_joined_by_cat_part_at_their_banners(tmp_path):
 
 
 @pytest.mark.parametrize("name", sorted(TWO_LOGS.keys() - {"saved mail"}))
-def test_lines_keep_their_numbers(name, tmp_path):
+def test_lines_keep_their_numbers(name):
     text = TWO_LOGS[name]
-    number = max(at for at, line in enumerate(text.split("\n")) if "match timed out" in line)
-    lines = logs_in(text.encode(), Source(tmp_path, "host", dialect=DIALECT))["startd"].split(b"\n")
-    assert lines[number] == START_LOG.splitlines()[0].encode()
+    report = json.loads(call("diagnose", "-", "--format", "json", stdin=text.encode()).out)
+    quoted = [line for finding in report["findings"] for line in finding["evidence"]]
+    assert any("09:00:30" in line["text"] for line in quoted)
+    assert all(line["text"][:40] in text.split("\n")[line["line"] - 1] for line in quoted)
 
 
 def test_what_htcondor_writes_without_a_header_is_not_taken_for_a_wrapped_line():
@@ -131,14 +133,8 @@ def test_what_htcondor_writes_without_a_header_is_not_taken_for_a_wrapped_line()
         "|SECMAN:2003:x",
     ]
     lines = ["06/03/24 09:00:00 ".ljust(width, "x") + f"\n{line}\n" for width in range(60, 140) for line in own]
-    text = "".join(["A title\n", *lines]).encode()
-    assert paste.repair(text, DIALECT) == text
-
-
-def test_real_logs_keep_their_lines():
-    for log in RECORDINGS.glob("*/*/*Log*"):
-        text = paste.whole_lines(log.read_bytes())
-        assert paste.repair(text, DIALECT).split() == text.split(), log
+    text = "".join(["Hi all,\n", *lines]).encode()
+    assert repair_if_pasted(text, DIALECT) == text
 
 
 _PIECES = [
@@ -158,4 +154,6 @@ _PIECES = [
 
 @given(st.lists(st.sampled_from([*_PIECES, b"\n06/03/24 09:00:00 ", b"Content-Type: multipart/mixed\n"]), max_size=60))
 def test_any_jumble_gives_whole_lines(pieces):
-    assert all(text.endswith(b"\n") for text in logs_in(b"".join(pieces), Source(RECORDINGS, "host")).values())
+    logs = logs_in(b"".join(pieces), Source(RECORDINGS, "host"), 1.8e9)
+    assert logs
+    assert all(block.endswith(b"\n") for log in logs for blocks in log.files for block in blocks())

@@ -8,13 +8,14 @@ from contextlib import closing
 from typing import IO
 
 from exporter.follow import files
-from exporter.parse import paste
 from exporter.parse.header import Dialect
 from exporter.parse.lines import LineCutter
+from exporter.parse.paste import MAX_PASTE
+from exporter.parse.paste.repair import repair_if_pasted, whole_lines
 
 
 class Content:
-    """Reads the beginning at once, to learn whether there is more than a mail could hold.
+    """The content of a file or stream. Its beginning is read at once, to learn whether it is small enough for a paste.
 
     `count` is told of every byte read, as it is stored. `blocks` raises OSError, after all that could be read.
     """
@@ -25,31 +26,31 @@ class Content:
         size = 0
         try:
             with files.gzip_errors():
-                counted = io.BufferedReader(_Counted(raw, count))
+                counted = io.BufferedReader(_CountingReader(raw, count))
                 compressed = counted.peek(2).startswith(files.GZIP_MAGIC)
-                # One step of unpacking at a time, so that all before any damage is counted.
+                # `read1` unpacks one step at a time, so that all before any damage is counted.
                 self._read = files.unzipped(counted).read1 if compressed else counted.read
-                while size <= paste.MAX_PASTE and (data := self._read(files.BLOCK)):
+                while size <= MAX_PASTE and (data := self._read(files.BLOCK)):
                     self._head.append(data)
                     size += len(data)
         except OSError as error:
             self._failure = error
-        self.is_small = size <= paste.MAX_PASTE and not self._failure
+        self.is_small = size <= MAX_PASTE and not self._failure
         if self.is_small or self._failure:
-            self.close()  # a host can have more logs than a process has descriptors
+            self.close()  # A host can have more logs than a process has descriptors.
 
     def close(self) -> None:
         self._raw.close()
 
     def take_head(self) -> bytes:
-        """All of it, if it is small. Nothing is kept, since hundreds of files can be half read."""
+        """Hand over the beginning, which is all of small content. It is not kept, as many files can be half read."""
         head, self._head = b"".join(self._head), []
         return head
 
     def blocks(self, dialect: Dialect, max_line: int) -> Iterator[bytes]:
-        """Small content comes as one block, with a mail's damage undone."""
+        """Yield blocks of whole lines. Small content comes as one, repaired if it is a paste."""
         if self.is_small:
-            yield paste.repair(paste.whole_lines(self.take_head()), dialect)
+            yield repair_if_pasted(whole_lines(self.take_head()), dialect)
             return
         cutter = LineCutter(max_line)
         with closing(self._raw), files.gzip_errors():
@@ -60,7 +61,9 @@ class Content:
             yield cutter.flush()
 
 
-class _Counted(io.RawIOBase):
+class _CountingReader(io.RawIOBase):
+    """This reader tells `count` the size of each read."""
+
     def __init__(self, file: IO[bytes], count: Callable[[int], None]) -> None:
         self._file, self._count = file, count
 

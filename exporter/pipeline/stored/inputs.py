@@ -1,4 +1,4 @@
-"""What a one-shot command reads: each host's logs, as files or as text from standard input."""
+"""Find what a one-shot command reads: each host's logs, in files or on standard input."""
 
 from __future__ import annotations
 
@@ -16,19 +16,24 @@ from exporter.config.settings import STDIN, Settings, Source
 from exporter.errors import ExporterError, UsageError
 from exporter.follow import files
 from exporter.follow.discovery import Entry, describe_strays, layout, list_logs, name_of
-from exporter.parse import paste
 from exporter.parse.lognames import UNKNOWN
+from exporter.parse.paste import MAX_PASTE
+from exporter.parse.paste.repair import repair_if_pasted, whole_lines
 from exporter.pipeline.places import NOT_A_LOG, Host, Place, cannot_read, looks_like_a_log, no_logs, places_of
 from exporter.pipeline.stored.blocks import Content
+from exporter.pipeline.stored.joined import JoinedLog, split_logs
 from exporter.pipeline.stored.pastes import logs_in
+from exporter.pipeline.stored.spool import Spool
 
 
 @dataclass
 class InputFile:
+    """An input file is one file of a log, or the log's share of a stream."""
+
     path: str
-    size: int  # 0 for a stream
+    size: int  # A stream has size 0.
     blocks: Callable[[], Iterator[bytes]]
-    # Filled in as it is read.
+    # The reader fills these in.
     header: str = ""
     empty: bool = True
     failed: bool = False
@@ -36,6 +41,8 @@ class InputFile:
 
 @dataclass
 class InputLog:
+    """An input log is what one daemon wrote, with its files oldest first."""
+
     name: str
     daemon: str
     source: Source
@@ -44,11 +51,13 @@ class InputLog:
 
 @dataclass
 class Inputs:
+    """The inputs are each host's logs, and what there is to say about the files that are not read."""
+
     hosts: dict[Host, list[InputLog]] = field(default_factory=dict)
-    skipped: dict[str, str] = field(default_factory=dict)  # path, and why
+    skipped: dict[str, str] = field(default_factory=dict)  # Each path has its reason.
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    bytes_read: int = 0  # as stored, for a progress bar
+    bytes_read: int = 0  # The progress bar counts bytes as they are stored.
 
     def count(self, size: int) -> None:
         self.bytes_read += size
@@ -63,6 +72,7 @@ class Inputs:
 
 
 def find_inputs(settings: Settings, now: float) -> Inputs:
+    """Find the logs of all PATHs. Raises ExporterError if there are none."""
     finder = _Finder(settings, now)
     for source in settings.sources:
         finder.add(source)
@@ -70,11 +80,13 @@ def find_inputs(settings: Settings, now: float) -> Inputs:
 
 
 class _Finder:
+    """The finder gathers the PATHs' files, so that one which is given twice is read once."""
+
     def __init__(self, settings: Settings, now: float) -> None:
         self._max_line, self._now = settings.limits.line_bytes, now
         self._inputs = Inputs()
         self._entries: dict[tuple[Host, Path, str], tuple[Source, dict[str, Entry]]] = {}
-        # PATHs with nothing to read. Among others they are no error, for `scan /var/log/condor/*` has many.
+        # A PATH with nothing to read is no error among others, since `scan /var/log/condor/*` has many.
         self._refusals: list[ExporterError] = []
 
     def add(self, source: Source) -> None:
@@ -85,7 +97,7 @@ class _Finder:
                     raise UsageError("standard input is closed; give a log file or folder")
                 return self._add_stream(source, sys.stdin.buffer, "-")
             mode = path.stat().st_mode
-            if stat.S_ISFIFO(mode) or stat.S_ISCHR(mode):  # as from the shell's <(ssh host cat ...)
+            if stat.S_ISFIFO(mode) or stat.S_ISCHR(mode):  # The shell's <(ssh host cat ...) gives one.
                 return self._add_stream(source, path.open("rb"), str(path))
             found = layout(path, source.names)
         except (FileNotFoundError, NotADirectoryError) as error:
@@ -113,7 +125,7 @@ class _Finder:
                 InputFile(str(e.path), e.status.st_size, partial(self._file_blocks, e.path, source)) for e in ordered
             ]
             log = InputLog(str(folder / name), ordered[0].name.daemon or UNKNOWN, source, members)
-            may_be_a_mail = not ordered[0].name.daemon and len(members) == 1 and members[0].size <= paste.MAX_PASTE
+            may_be_a_mail = not ordered[0].name.daemon and len(members) == 1 and members[0].size <= MAX_PASTE
             inputs.hosts.setdefault(host, []).extend(self._split(log) if may_be_a_mail else [log])
         if not inputs.hosts:
             raise ExporterError(inputs.errors[0]) if inputs.errors else self._refusals[0]
@@ -131,12 +143,12 @@ class _Finder:
                 return
 
     def _add_place(self, host: Host, place: Place) -> int:
-        """Returns how many files it has, read or not."""
+        """Add the logs of one folder, and return how many files they have, readable or not."""
         inputs, source = self._inputs, place.source
         try:
             listing = list_logs(place.folder, source.names, place.only)
         except OSError as error:
-            if not os.path.isdir(place.folder):  # a link to a file or to nothing
+            if not os.path.isdir(place.folder):  # It is a link to a file or to nothing.
                 return 0
             inputs.errors.append(cannot_read(place.folder, error))
             return 1
@@ -161,8 +173,8 @@ class _Finder:
 
     def _is_a_log(self, entry: Entry, source: Source) -> bool:
         try:
-            head = paste.whole_lines(files.head_lines(entry.path))
-            if looks_like_a_log(paste.repair(head, source.dialect), source.dialect, self._now):
+            head = whole_lines(files.head_lines(entry.path))
+            if looks_like_a_log(repair_if_pasted(head, source.dialect), source.dialect, self._now):
                 return True
             self._inputs.skipped[str(entry.path)] = NOT_A_LOG
         except OSError as error:
@@ -172,31 +184,31 @@ class _Finder:
     def _add_stream(self, source: Source, stream: IO[bytes], path: str) -> None:
         content = Content(stream, self._inputs.count)
         if not content.is_small:
-            file = InputFile(path, 0, partial(content.blocks, source.dialect, self._max_line))
-            logs = [InputLog(path, UNKNOWN, source, [file])]
+            spool = Spool(content.blocks(source.dialect, self._max_line))
+            parts = split_logs(spool, {}, source, self._now)
         elif (data := content.take_head()).strip():
-            logs = _pasted_logs(path, source, logs_in(data, source) or {UNKNOWN: paste.whole_lines(data)})
+            parts = logs_in(data, source, self._now)
         else:
             what = "standard input" if path == "-" else path
             raise ExporterError(f"{what} is empty; send a daemon's log into it, or give a log file or folder")
+        # A stream stands for a folder, so the ledger must see each log's standard name.
+        logs = [_input_log(f"{path}/{part.name}", path, source, part) for part in parts]
         self._inputs.hosts.setdefault(Host(source.host, source.installation), []).extend(logs)
 
     def _split(self, log: InputLog) -> list[InputLog]:
-        """A small file whose name says nothing, as one log for each daemon that it quotes."""
+        """Turn a small file whose name says nothing into the logs that it holds."""
         path = log.files[0].path
         # A failure shows again when the log is read, and is reported then.
         with suppress(OSError), closing(Content(files.open_raw(Path(path)), lambda _: None)) as content:
-            if content.is_small and (texts := logs_in(content.take_head(), log.source)):
+            if content.is_small:
                 self._inputs.count(log.files[0].size)
-                return _pasted_logs(path, log.source, texts)
+                parts = logs_in(content.take_head(), log.source, self._now)
+                return [_input_log(f"{path}#{part.name}", path, log.source, part) for part in parts]
         return [log]
 
     def _file_blocks(self, path: Path, source: Source) -> Iterator[bytes]:
         return Content(files.open_raw(path), self._inputs.count).blocks(source.dialect, self._max_line)
 
 
-def _pasted_logs(path: str, source: Source, texts: dict[str, bytes]) -> list[InputLog]:
-    return [
-        InputLog(f"{path}#{daemon}", daemon, source, [InputFile(path, 0, partial(iter, [text]))])
-        for daemon, text in texts.items()
-    ]
+def _input_log(name: str, path: str, source: Source, part: JoinedLog) -> InputLog:
+    return InputLog(name, part.daemon, source, [InputFile(path, 0, blocks) for blocks in part.files])

@@ -1,0 +1,3 @@
+"""Logs that went through a mail or a terminal: `signs` recognises them, `repair` mends them, `titles` parts them."""
+
+MAX_PASTE = 1 << 20  # Nobody mails more, and larger input must stay on the fast path.
