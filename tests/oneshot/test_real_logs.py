@@ -5,8 +5,11 @@ from datetime import UTC
 
 import pytest
 
+from exporter.config.settings import Source
 from exporter.parse.header import Dialect
+from exporter.parse.lognames import read_name
 from exporter.parse.paste.repair import repair_if_pasted
+from exporter.pipeline.stored.pastes import logs_in
 from tests.oneshot.support import HOST, of_hosts, scan, write
 from tests.support import RECORDINGS, Served
 
@@ -84,3 +87,15 @@ def test_scan_counts_what_serve_counts(tmp_path):
 def test_a_message_that_looks_like_a_title_does_not_part_a_log(quoted, tmp_path):
     text = QUOTING_LOG.replace("&lt;Error", f"{quoted}\n&lt;Error").replace("Hook", "slot1: Changing activity: Hook")
     assert of_hosts(scan("-", stdin=text.encode())) == of_hosts(scan(write(tmp_path, {"StartLog": text})))
+
+
+def test_an_excerpt_of_one_log_stays_one_log_with_all_its_lines():
+    chance, source = random.Random(0), Source(RECORDINGS, HOST, dialect=DIALECT)
+    for path in (path for path in FILES if read_name(path.name).daemon and not read_name(path.name).skipped):
+        lines = path.read_bytes().split(b"\n")[:-1]
+        start = chance.randrange(max(1, len(lines) - 4))
+        excerpt = lines[start : start + chance.randint(5, 200)]
+        excerpt.insert(chance.randint(1, len(excerpt)), chance.choice(FOREIGN))
+        text = b"\n".join(excerpt) + b"\n"
+        logs = logs_in(text, source, 1.9e9)
+        assert [b"".join(block for blocks in log.files for block in blocks()) for log in logs] == [text], path

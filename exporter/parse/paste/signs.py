@@ -197,7 +197,7 @@ def _points(each: _Break, column: int, keeps_column: bool) -> int:
         return _PROOF_OF_WRAPPING
     if _width_if_unbroken(each) <= NARROWEST_WRAP:
         return 0
-    is_folded = len(each.before) == column and column in TERMINAL_WIDTHS
+    is_folded = len(after) <= len(each.before) == column and column in TERMINAL_WIDTHS
     if not each.is_first:  # A program wraps its own paragraphs too, but they have none of HTCondor's addresses.
         return 2 * (keeps_column and (is_folded or bool(compiled(_ADDRESS).search(before + after))))
     is_at_column = _is_at_column(each, column) and len(after) <= max(column, _width_if_unbroken(each))

@@ -21,22 +21,30 @@ def announced_file(line: bytes) -> str:
     return str(names[-1], "ascii") if names and compiled(_HEADING_OR_PROMPT).search(line) else ""
 
 
-def find_titles(given: bytes, repaired: bytes, dialect: Dialect) -> dict[int, str]:
-    """Map each title's offset in `repaired` to its file's name, which is '' for prose such as `and on the worker:`."""
+def find_titles(given: bytes, repaired: bytes, dialect: Dialect) -> dict[int, str | None]:
+    """Map each title's offset in `repaired` to its file's name, which is '' for prose such as `and on the worker:`.
+
+    A sentence in the midst of an undamaged log may be part of a message. It gets None, which is only a hint.
+    """
     given_lines, lines = given.split(b"\n"), repaired.split(b"\n")
     may_be_grepped = given != repaired and len(given_lines) == len(lines)
-    titles: dict[int, str] = {}
+    titles: dict[int, str | None] = {}
     offset, file, has_stamp = 0, "", dialect.stamps.match
     for number, line in enumerate(lines):
         if has_stamp(line):
             if may_be_grepped and (grepped := _grepped_file(given_lines[number], dialect)) not in ("", file):
                 titles[offset] = file = grepped
-        elif announced := announced_file(line):
-            titles[offset] = file = announced
-        elif line.rstrip().endswith(b":") and not compiled(OWN_HEADERLESS_LINE).match(line):
-            titles[offset] = file = ""
+        elif (announced := announced_file(line)) or _is_lead_in(line):
+            is_sure = given != repaired or number == 0 or not lines[number - 1].strip() or bool(file)
+            is_sentence = line.rstrip().endswith(b":") and len(line.split()) > 1
+            file = announced if is_sure or not is_sentence else ""
+            titles[offset] = file if is_sure or file else None
         offset += len(line) + 1
     return titles
+
+
+def _is_lead_in(line: bytes) -> bool:
+    return line.rstrip().endswith(b":") and not compiled(OWN_HEADERLESS_LINE).match(line)
 
 
 def _grepped_file(line: bytes, dialect: Dialect) -> str:

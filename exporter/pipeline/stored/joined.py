@@ -57,7 +57,7 @@ class _File:
     last_time: float = 0.0
 
 
-def split_logs(spool: Spool, titles: Mapping[int, str], source: Source, now: float) -> list[JoinedLog]:
+def split_logs(spool: Spool, titles: Mapping[int, str | None], source: Source, now: float) -> list[JoinedLog]:
     """Return the text's logs by name; there is always at least one. `titles` has files' names by offset."""
     splitter = _Splitter(spool, source, now)
     for seam, end in _pieces(SeamFinder(source.dialect, now).find(spool, titles), spool.size):
@@ -89,11 +89,11 @@ class _Splitter:
             last.end = end
             return
         file = self._identify(seam, end, last)
-        if last and self._continues(last, file):
+        if last and self._was_mistaken(last, file):
+            self._files[-1] = replace(file, seam=replace(last.seam, resembles=""))
+        elif last and self._continues(last, file):
             last.end, last.name = end, last.name or file.name
             last.daemon = file.daemon if last.daemon == UNKNOWN else last.daemon
-        elif last and self._was_mistaken(last, file):
-            self._files[-1] = replace(file, seam=replace(last.seam, resembles=""))
         else:
             self._files.append(file)
 
@@ -159,11 +159,19 @@ class _Splitter:
         if file.daemon == UNKNOWN and not seam.banner:
             return last.daemon != _UNREAD or not seam.goes_back
         if last.daemon == UNKNOWN and not last.seam.banner:
-            return not seam.banner and not seam.goes_back and seam.title is None
+            return not seam.goes_back and seam.title is None and not self._opens_a_new_file(seam)
         if seam.goes_back and file.daemon == last.daemon and not seam.banner and not file.name:
             return not self._ends_before(file, last)
-        is_same_log = file.daemon == last.daemon and (file.name == last.name or not (file.name or seam.banner))
-        return is_same_log and not seam.goes_back
+        # An excerpt of a starter's log may begin or end without the line that names its slot.
+        lacks_a_slot = file.daemon == "starter" and not (file.name and last.name) and not self._opens_a_new_file(seam)
+        has_same_name = file.name == last.name or not (file.name or seam.banner) or lacks_a_slot
+        return file.daemon == last.daemon and has_same_name and not seam.goes_back
+
+    def _opens_a_new_file(self, seam: Seam) -> bool:
+        """A banner says when its log was last touched, unless there was no log yet."""
+        return bool(seam.banner) and b"last touched time unavailable" in self._spool.read(
+            seam.offset, seam.offset + 1500
+        )
 
     def _ends_before(self, file: _File, last: _File) -> bool:
         """An older file ends before the newer begins. After a step of the clock, a log covers the same time again."""

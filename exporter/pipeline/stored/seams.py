@@ -67,7 +67,7 @@ class SeamFinder:
         self._block = b""
         self._seams: dict[int, Seam] = {}
 
-    def find(self, spool: Spool, titles: Mapping[int, str]) -> Iterator[Seam]:
+    def find(self, spool: Spool, titles: Mapping[int, str | None]) -> Iterator[Seam]:
         """Yield the seams in order. `titles` has those that are known already, by offset."""
         offset = line = 0
         for block in spool.blocks(0, spool.size):
