@@ -54,6 +54,7 @@ PASTED = {
     "in a letter": lambda text: f"Hi all,\n\nI get this:\n\n{wrapped(text)}\nAny ideas?\n-- \nCarol\n",
     "in a code fence": lambda text: f"```\n{text}```\n",
     "no-break spaces": lambda text: text.replace(" ", "\xa0"),
+    "no-break spaces in one line": lambda text: text.replace(" ", "\xa0", 9),
     "no-break spaces, misread": lambda text: text.replace(") ", ")\xc2\xa0"),
     "typographic quotes": lambda text: re.sub('"(.*?)"', "\u201c\\1\u201d", text),
     "mail links": lambda text: re.sub(r"\w+@[\w.]+\w", r"\g<0><mailto:\g<0>>", text),

@@ -71,6 +71,7 @@ def is_pasted(text: bytes, dialect: Dialect) -> bool:
         _is_in_a_mail(text)
         or _has_lost_its_breaks(text, stamped, stamp)
         or _has_margins(stamped, others, dialect)
+        or _has_odd_space_in_a_stamp(text, dialect)
         or _has_changed_characters(stamped, dialect)
         or _has_links(stamped)
         or _is_encoded(text, stamped)
@@ -106,6 +107,13 @@ def _has_margins(stamped: bytes, others: list[bytes], dialect: Dialect) -> bool:
     decoration = compiled(b"%b|%b|%b" % (COLOUR_CODE, HTML_TAG, ODD_SPACE))
     plain = (decoration.sub(b" ", line[:1000]).replace(b"&gt;", b">").replace(b"&nbsp;", b" ") for line in others)
     return indented + sum(margin_of(line, dialect) is not None for line in plain) > bare
+
+
+def _has_odd_space_in_a_stamp(text: bytes, dialect: Dialect) -> bool:
+    if text.isascii():
+        return False
+    starts = compiled(rb"\n(\d[\d/-]{2,9}[\x80-\xff].{0,40})").findall(b"\n" + text)
+    return any(dialect.stamps.match(compiled(ODD_SPACE).sub(b" ", start)) for start in starts)
 
 
 def _has_changed_characters(stamped: bytes, dialect: Dialect) -> bool:
