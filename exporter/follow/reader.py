@@ -11,7 +11,7 @@ from exporter.follow import system
 from exporter.follow.cursor import ANCHOR_BYTES, Cursor, digest
 from exporter.follow.discovery import Entry
 from exporter.follow.files import BLOCK, LogFile
-from exporter.follow.rotation import Match, Moved, open_entry
+from exporter.follow.rotation import FileMatch, FolderChanged, open_entry
 from exporter.parse.lines import LineCutter
 
 UNFINISHED_WAIT = 10.0  # seconds after which a last line without a line break is taken as whole
@@ -30,19 +30,19 @@ class Chunk(NamedTuple):
     written_at: float  # the file's time, if this is the end of the current file; else 0
 
 
-class Handles:
+class HandleBudget:
     """How many more files may stay open, so that one that is deleted or rotated twice can still be read to its end."""
 
     def __init__(self, budget: int | None = None) -> None:
         if budget is None:
             budget = min(_MAX_HANDLES, system.descriptor_limit() // 4) if system.MAY_HOLD_OPEN else 0
-        self.budget = budget
+        self.remaining = budget
 
 
 class FileReader:
     """Holds what only this process needs to know about a cursor's file."""
 
-    def __init__(self, cursor: Cursor, handles: Handles) -> None:
+    def __init__(self, cursor: Cursor, handles: HandleBudget) -> None:
         self.cursor, self._handles = cursor, handles
         self.entry: Entry | None = None  # None while the file has no name
         self.error: OSError | None = None
@@ -81,14 +81,14 @@ class FileReader:
         if self.entry is None or self.entry.file_id != entry.file_id or self.error:
             self.close()
         self.entry, self.error = entry, error
-        if not (entry.name.rotated or self._handle or error) and self._handles.budget > 0:
-            with suppress(OSError, Moved):  # the reading will tell
+        if not (entry.name.rotated or self._handle or error) and self._handles.remaining > 0:
+            with suppress(OSError, FolderChanged):  # the reading will tell
                 self._hold(open_entry(entry))
 
-    def lose_name(self, now: float, match: Match) -> None:
+    def lose_name(self, now: float, match: FileMatch) -> None:
         """The file is no longer listed. If it is open it can still be read, unless another cursor has its lines."""
         self.entry, self.error, self._changed_at = None, None, now
-        with suppress(OSError, Moved):  # a stale NFS handle
+        with suppress(OSError, FolderChanged):  # a stale NFS handle
             if (handle := self._handle) and self.cursor.continues_in(handle) and not match.covers(handle):
                 self._look_for_more(handle, now)
                 return
@@ -107,7 +107,7 @@ class FileReader:
     def close(self) -> None:
         if self._handle:
             handle, self._handle = self._handle, None
-            self._handles.budget += 1
+            self._handles.remaining += 1
             with suppress(OSError):  # a stale NFS handle is closed all the same
                 handle.close()
 
@@ -118,7 +118,7 @@ class FileReader:
         return bool(self.unread) or (unfinished and now - self._changed_at >= UNFINISHED_WAIT)
 
     def read(self, now: float, max_line: int, is_whole: Callable[[bytes], bool]) -> Chunk | None:
-        """Raises Moved or OSError, with the cursor unchanged. `is_whole` judges a last line with no line break."""
+        """Raises FolderChanged or OSError, with the cursor unchanged. `is_whole` judges a last line with no line break."""
         cursor, overdue = self.cursor, not self.unread
         in_history = max(cursor.offset, self._examined) < cursor.history
         end = min(cursor.history if in_history else cursor.size, cursor.offset + max(BLOCK, 4 * max_line))
@@ -154,7 +154,7 @@ class FileReader:
         assert self.entry is not None
         # Opened anew each time, because that is what makes NFS show another client's writes.
         file = open_entry(self.entry)
-        if file.compressed and self._handles.budget > 0:  # or each block would unpack all those before it
+        if file.compressed and self._handles.remaining > 0:  # or each block would unpack all those before it
             self._hold(file)
             return self._fetch_from(file, end)
         with file:
@@ -168,13 +168,13 @@ class FileReader:
         else:  # the anchor last, so that it shows a truncation during the reading too
             data, known = file.read(offset, end - offset), file.read(offset - before, before)
         if digest(known) != self.cursor.anchor or len(data) < end - offset:
-            raise Moved  # truncated since the survey
+            raise FolderChanged  # truncated since the survey
         return known, data
 
     def _hold(self, file: LogFile) -> None:
         self.close()
         self._handle = file
-        self._handles.budget -= 1
+        self._handles.remaining -= 1
 
     def _look_for_more(self, handle: LogFile, now: float) -> None:
         if not handle.compressed and (size := handle.size()) > self.cursor.size:

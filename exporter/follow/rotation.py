@@ -15,12 +15,12 @@ from exporter.follow.files import HEAD, LogFile
 _MAX_OPEN = 8
 
 
-class Moved(Exception):
+class FolderChanged(Exception):
     """The folder changed after it was listed. Nothing has been decided; look again."""
 
 
 @dataclass
-class Match:
+class FileMatch:
     continued: dict[Cursor, Entry] = field(default_factory=dict)
     new: list[Entry] = field(default_factory=list)
     copies: list[Cursor] = field(default_factory=list)  # of the current file, which still has their content
@@ -43,7 +43,7 @@ class Match:
         return False
 
 
-class Matching:
+class FileMatcher:
     """Changes nothing; `run` gives the result."""
 
     def __init__(self, cursors: list[Cursor], entries: list[Entry], damaged: Mapping[str, OSError]) -> None:
@@ -51,10 +51,10 @@ class Matching:
         self._by_name = {entry.file: entry for entry in entries}
         self._free = dict(self._by_name)
         self._current = next((entry for entry in entries if not entry.name.rotated), None)
-        self._match, self._files = Match(), ExitStack()
+        self._match, self._files = FileMatch(), ExitStack()
         self._open: dict[str, LogFile] = {}
 
-    def run(self) -> Match:
+    def run(self) -> FileMatch:
         # Present cursors before those that are gone, and the longest read first, as it has the most to prove.
         order = sorted((c for c in self._cursors if not c.copy), key=lambda c: (bool(c.gone_at), -c.offset))
         with self._files:
@@ -199,8 +199,8 @@ def open_entry(entry: Entry) -> LogFile:
     try:
         file = LogFile(entry.path)
     except FileNotFoundError:
-        raise Moved from None
+        raise FolderChanged from None
     if file.file_id != entry.file_id:
         file.close()
-        raise Moved
+        raise FolderChanged
     return file

@@ -9,11 +9,11 @@ from exporter.follow import system
 from exporter.follow.cursor import LOST, UNSEEN, Cursor
 from exporter.follow.discovery import Entry
 from exporter.follow.files import oldest_first
-from exporter.follow.reader import Chunk, FileReader, Handles
-from exporter.follow.rotation import Match, Matching, Moved
+from exporter.follow.reader import Chunk, FileReader, HandleBudget
+from exporter.follow.rotation import FileMatch, FileMatcher, FolderChanged
 
 REMEMBER_GONE = 900.0
-_FILLING = 60.0  # a file that is being copied in is found before its old lines are
+FILLING_TIME = 60.0  # a file that is being copied in is found before its old lines are
 _LOSS_WAIT = 0.5  # for a file that is on its way to another name
 _MAX_GONE = 4
 
@@ -29,9 +29,9 @@ class Loss(NamedTuple):
 class Tail:
     """`cursors` is the state to save: one for each of the log's files, oldest first."""
 
-    def __init__(self, cursors: list[Cursor], handles: Handles) -> None:
+    def __init__(self, cursors: list[Cursor], handles: HandleBudget) -> None:
         self.cursors, self._handles = cursors, handles
-        self.reshaped = False  # files came, went or were renamed
+        self.files_changed = False  # files came, went or were renamed
         self.bytes_read = 0
         self._readers = {cursor: FileReader(cursor, handles) for cursor in cursors if not cursor.copy}
         self._listed: list[tuple[str, str, int]] | None = None
@@ -59,7 +59,7 @@ class Tail:
         """Its file now has the name of another log."""
         self._readers.pop(cursor).close()
         self.cursors.remove(cursor)
-        self._listed, self.reshaped = None, True
+        self._listed, self.files_changed = None, True
         cursor.rotated, cursor.gone_at, cursor.end = False, 0.0, ""
         return cursor
 
@@ -73,14 +73,14 @@ class Tail:
         if listed == self._listed and all(version for _, version, _ in listed) and not self.errors:
             return
         try:
-            match = Matching(self.cursors, entries, self._damaged).run()
-        except Moved:
+            match = FileMatcher(self.cursors, entries, self._damaged).run()
+        except FolderChanged:
             self._listed = None
             return
         shape = self._shape()
         self._apply(match, now, first_time, since)
         self._listed, self._damaged = listed, match.damaged
-        self.reshaped |= shape != self._shape()
+        self.files_changed |= shape != self._shape()
 
     def read(self, now: float, max_line: int, is_whole: Callable[[bytes], bool]) -> Chunk | None:
         """The next lines, oldest file first. `is_whole` judges a last line that has long had no line break."""
@@ -90,7 +90,7 @@ class Tail:
                 continue
             try:
                 chunk = reader.read(now, max_line, is_whole)
-            except Moved:
+            except FolderChanged:
                 self._listed, cursor.version = None, ""
                 if not cursor.gone_at:
                     return None
@@ -108,7 +108,7 @@ class Tail:
             if reader.is_open and (cursor.rotated or cursor.gone_at) and not reader.behind:
                 reader.linger(now)
                 if cursor.end and not reader.unread:
-                    cursor.end, self.reshaped = "", True
+                    cursor.end, self.files_changed = "", True
         losses = []
         gone = [cursor for cursor in self.cursors if cursor.gone_at and not self._readers[cursor].is_open]
         for cursor in gone:
@@ -119,7 +119,7 @@ class Tail:
                 unread = self._readers[cursor].unread
                 if unread or self._has_current:
                     losses.append(Loss(cursor.file, unread, certain=cursor.end == LOST or bool(unread)))
-                cursor.end, self.reshaped = "", True
+                cursor.end, self.files_changed = "", True
             if expired:
                 self.cursors.remove(cursor)
                 del self._readers[cursor]
@@ -132,7 +132,7 @@ class Tail:
     def _shape(self) -> list[object]:
         return [(cursor.file, cursor.file_id, cursor.copy, cursor.gone_at) for cursor in self.cursors]
 
-    def _apply(self, match: Match, now: float, first_time: FirstTime, since: float | None) -> None:
+    def _apply(self, match: FileMatch, now: float, first_time: FirstTime, since: float | None) -> None:
         known = bool(self.cursors)
         self.cursors[:] = [cursor for cursor in self.cursors if not cursor.copy]
         for cursor in self.cursors:
@@ -162,12 +162,12 @@ class Tail:
         matched = {cursor.file for cursor in self.cursors if not cursor.gone_at}
         self._unmatched = {file: error for file, error in match.errors.items() if file not in matched}
 
-    def _add(self, cursor: Cursor, entry: Entry, match: Match, now: float) -> None:
+    def _add(self, cursor: Cursor, entry: Entry, match: FileMatch, now: float) -> None:
         self.cursors.append(cursor)
         self._readers[cursor] = FileReader(cursor, self._handles)
         self._found(cursor, entry, match, now)
 
-    def _found(self, cursor: Cursor, entry: Entry, match: Match, now: float) -> None:
+    def _found(self, cursor: Cursor, entry: Entry, match: FileMatch, now: float) -> None:
         self._readers[cursor].follow(entry, match.errors.get(entry.file), now)
         if entry.file in match.sizes:
             cursor.size, cursor.version = match.sizes[entry.file], _settled_version(entry, now)
@@ -175,9 +175,9 @@ class Tail:
             cursor.size = entry.status.st_size
         cursor.file, cursor.file_id, cursor.rotated = entry.file, entry.file_id, entry.name.rotated
         cursor.gone_at, cursor.end = 0.0, ""
-        cursor.history = cursor.size if now < cursor.found_at + _FILLING else min(cursor.history, cursor.size)
+        cursor.history = cursor.size if now < cursor.found_at + FILLING_TIME else min(cursor.history, cursor.size)
 
-    def _gone(self, cursor: Cursor, match: Match, now: float) -> None:
+    def _gone(self, cursor: Cursor, match: FileMatch, now: float) -> None:
         reader, watched = self._readers[cursor], self._readers[cursor].entry is not None
         truncated = any((entry.file, entry.file_id) == (cursor.file, cursor.file_id) for entry in match.new)
         rotated_past = any(entry.name.rotated for entry in match.new)

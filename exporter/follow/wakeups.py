@@ -36,7 +36,7 @@ class _Handler(events.FileSystemEventHandler):
         self._wake()
 
 
-class Wakeups:
+class FolderWatcher:
     def __init__(self, wake: Callable[[Path], None]) -> None:
         self.unwatched = 0
         self._wake = wake

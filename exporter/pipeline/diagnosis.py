@@ -81,7 +81,7 @@ def diagnose_live(live: Live, now: float) -> Report:
             continue
         journal, problems = host.state.journal.since(now - _RECENT), host.problems.current
         # A heartbeat that is not being read must not pass for a hang.
-        unread = catalog.HEARTBEAT if live.fault or live.roster.is_stalled(host) else None
+        unread = catalog.HEARTBEAT if live.fault or live.host_table.is_stalled(host) else None
         samples = {metric: series for metric, series in part.samples.items() if metric != unread}
         hosts.append(HostView(*host.host, journal.episodes, journal.outages, samples))
         for log in list(host.logs.values()):

@@ -16,7 +16,7 @@ def unseen(request, rig, log):
     """Call it after what happens between two looks: while it runs, runs as on Windows, or is down."""
     if request.param == "without handles":
         rig.crash()
-        rig.open().roster.shared.handles.budget = 0
+        rig.open().host_table.context.handles.remaining = 0
         rig.settle()
     elif request.param == "down":
         rig.crash()

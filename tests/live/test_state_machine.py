@@ -207,8 +207,8 @@ class Following(RuleBasedStateMachine):
     def look(self):
         rig = self.rig
         if not rig.live:
-            handles = rig.open().roster.shared.handles
-            handles.budget *= self.may_hold_files
+            handles = rig.open().host_table.context.handles
+            handles.remaining *= self.may_hold_files
         rig.live.notify(rig.folder)
         rig.live.turn()
         text = rig.live.page().decode()

@@ -14,29 +14,29 @@ from exporter.classify.stream import StreamOptions
 from exporter.config.settings import Settings, Source
 from exporter.diagnose.journal import Journal, JournalState
 from exporter.follow.checkpoint import to_json
-from exporter.follow.reader import Handles
+from exporter.follow.reader import HandleBudget
 from exporter.follow.tail import Loss
 from exporter.ledger.daemons import HOLD, is_long_lived
 from exporter.ledger.ledger import Ledger, LedgerState
 from exporter.metrics.exposition import Part
 from exporter.metrics.series import Samples, Series, gauges
 from exporter.parse.lognames import SHORT_LIVED, UNKNOWN
+from exporter.pipeline.live.known_files import first_state
 from exporter.pipeline.live.log import LiveLog, LogState
-from exporter.pipeline.live.logfinder import Findings, LogFinder
-from exporter.pipeline.live.lookalikes import first_state
+from exporter.pipeline.live.logfinder import FoundLogs, LogFinder
 from exporter.pipeline.live.problems import Problem, Problems, unreadable
 from exporter.pipeline.places import NO_HEADER, Host, Place, stream_options
 
 POLL = 1.0
 _BLOCKS_A_TURN = 8
 _MAX_WAITING = 2000  # life cycle events, before the log that is ahead waits for the others
-_FEW_WAITING = 16  # so few can be applied out of order, rather than wait longer than `_PATIENCE` for a busy log
-_PATIENCE = 5.0
+_FEW_WAITING = 16  # so few can be applied out of order, rather than wait longer than `_MAX_ORDER_WAIT` for a busy log
+_MAX_ORDER_WAIT = 5.0
 _WRONG_CLOCK = 900.0
 _EPISODES = 60  # in a host's journal
 log = logging.getLogger(__name__)
 
-Since = Callable[[Source], float | None]  # from when the lines of a new log count; None for not at all
+CountFrom = Callable[[Source], float | None]  # from when the lines of a new log count; None for not at all
 
 
 @dataclass
@@ -50,24 +50,24 @@ class HostState:
 
 
 @dataclass(frozen=True)
-class Shared:
+class HostContext:
     """What all hosts have in common, until the next reload."""
 
     settings: Settings
     matchers: Matchers
     series: Series
-    handles: Handles
+    handles: HandleBudget
     options: dict[Source, StreamOptions]
 
     @classmethod
-    def of(cls, settings: Settings, handles: Handles) -> Shared:
+    def of(cls, settings: Settings, handles: HandleBudget) -> HostContext:
         matchers = Matchers(settings.rules, settings.scanner)
         options = {each: stream_options(settings, each, matchers, number_lines=True) for each in settings.sources}
         return cls(settings, matchers, Series(matchers.rules), handles, options)
 
 
 @dataclass
-class Tally:
+class ReadTotals:
     bytes_read: int = 0
     bytes_lost: int = 0
     files_lost: int = 0
@@ -75,9 +75,9 @@ class Tally:
 
 
 class LiveHost:
-    def __init__(self, state: HostState, shared: Shared, places: list[Place]) -> None:
+    def __init__(self, state: HostState, context: HostContext, places: list[Place]) -> None:
         self.state, self.host, self.places = state, Host(state.host, state.installation), places
-        self.problems, self.tally = Problems(), Tally()
+        self.problems, self.totals = Problems(), ReadTotals()
         self.part: Part | None = None  # None until it has caught up
         self.due, self.surveyed = 0.0, False
         self.behind = self.followed = 0
@@ -89,14 +89,14 @@ class LiveHost:
         self._counters: Samples | None = None
         self._caught_up_at = self._behind_since = math.inf
         self._warned_of_clock = False
-        self._set_up(shared, state.ledger)
-        options = shared.options[self.source]
-        self.logs = {key: LiveLog(key, each, options, shared.handles) for key, each in state.logs.items()}
+        self._set_up(context, state.ledger)
+        options = context.options[self.source]
+        self.logs = {key: LiveLog(key, each, options, context.handles) for key, each in state.logs.items()}
 
-    def configure(self, shared: Shared) -> None:
+    def configure(self, context: HostContext) -> None:
         """The logs get the new rules at the next survey."""
         self.close()  # or a log that is now ignored would pass for a deleted one, and be read on
-        self._set_up(shared, self.ledger.state())
+        self._set_up(context, self.ledger.state())
 
     def saved(self, *, refresh: bool = True) -> str:
         """The state as JSON. Without `refresh`, as it was last time: a host in mid-step is not consistent."""
@@ -109,7 +109,7 @@ class LiveHost:
         for each in self.logs.values():
             each.tail.close()
 
-    def survey(self, now: float, since: Since) -> None:
+    def survey(self, now: float, since: CountFrom) -> None:
         """Look at the folders."""
         found = self._finder.find(self.places, self.state.logs, now)
         self._admit(found, since, now)
@@ -118,7 +118,7 @@ class LiveHost:
                 each.hide()
                 continue
             if files := found.logs.get(key):
-                each.use(self.shared.options[files.place.source])
+                each.use(self.context.options[files.place.source])
                 each.state.folder, each.state.stream.daemon = str(files.place.folder), files.daemon or each.daemon
                 each.survey(files.entries, now, copied=files.place.source.copies)
             else:
@@ -126,9 +126,9 @@ class LiveHost:
             # With no log at all, the folder itself has gone, and may come back as it was.
             for loss in each.losses(now, forget=bool(found.logs)):
                 self._report_loss(loss)
-            if each.tail.reshaped:
+            if each.tail.files_changed:
                 self.changed = self.urgent = True
-                each.tail.reshaped = False
+                each.tail.files_changed = False
             if not files and not each.state.cursors:
                 del self.logs[key], self.state.logs[key]
         self.followed, self.surveyed = len(found.logs.keys() & self.logs.keys()), True
@@ -145,7 +145,7 @@ class LiveHost:
         for key, each in self.logs.items():
             released |= each.release_if_quiet(ledger, now)
             self.changed |= bool(each.tail.bytes_read)
-            self.tally.bytes_read, each.tail.bytes_read = self.tally.bytes_read + each.tail.bytes_read, 0
+            self.totals.bytes_read, each.tail.bytes_read = self.totals.bytes_read + each.tail.bytes_read, 0
             if each.daemon not in ledger.logged and each.touched and not each.behind:  # an empty log
                 ledger.see_log(each.daemon, key, 0.0)
         ledger.advance(self._horizon_or_all(now), now)
@@ -160,19 +160,19 @@ class LiveHost:
         pause = 0.0 if blocks == _BLOCKS_A_TURN else POLL / 4 if self.behind or not self.part else POLL
         self.due = min([now + pause, *(each.release_at for each in self.logs.values() if each.release_at > now)])
 
-    def _set_up(self, shared: Shared, ledger: LedgerState) -> None:
-        self.shared, self.source, self.due = shared, self.places[0].source, 0.0
+    def _set_up(self, context: HostContext, ledger: LedgerState) -> None:
+        self.context, self.source, self.due = context, self.places[0].source, 0.0
         journal = Journal(self.state.journal, _EPISODES)
-        self.ledger = Ledger(shared.settings.ledger_options(self.source), ledger, journal.add)
+        self.ledger = Ledger(context.settings.ledger_options(self.source), ledger, journal.add)
         self._finder = LogFinder()
         self._counters = None
 
-    def _admit(self, found: Findings, since: Since, now: float) -> None:
+    def _admit(self, found: FoundLogs, since: CountFrom, now: float) -> None:
         """Job logs get the room that the daemons leave, and never keep a daemon's log out."""
         new = found.logs.keys() - self.logs.keys()
         if not new:
             return
-        limit, shared = self.shared.settings.limits.logs_per_host, self.shared
+        limit, context = self.context.settings.limits.logs_per_host, self.context
         of_daemons = {key for key, each in found.logs.items() if is_long_lived(each.daemon or UNKNOWN)}
         admitted = sorted(new & of_daemons)[: max(0, limit - len(of_daemons - new))]
         admitted += sorted(new - of_daemons)[: max(0, limit - (len(found.logs) - len(new) + len(admitted)))]
@@ -180,7 +180,7 @@ class LiveHost:
             source = found.logs[key].place.source
             if state := first_state(key, found, self.logs.values(), since(source), now):
                 self.state.logs[key] = state
-                self.logs[key] = LiveLog(key, state, shared.options[source], shared.handles)
+                self.logs[key] = LiveLog(key, state, context.options[source], context.handles)
         if len(admitted) < len(new):
             message = f"has more than {limit} logs, and the rest are not read; raise limits.logs_per_host"
             found.problems[self.host.name] = Problem("limit", f"{self.host.name} {message}")
@@ -206,7 +206,7 @@ class LiveHost:
         """Starts and stops wait to be put in order, but neither for ever nor in any number."""
         horizon, waiting = self._horizon(), self.ledger.waiting
         self._behind_since = min(self._behind_since, now) if self.part and horizon < math.inf else math.inf
-        impatient = now - self._behind_since > _PATIENCE and waiting <= _FEW_WAITING
+        impatient = now - self._behind_since > _MAX_ORDER_WAIT and waiting <= _FEW_WAITING
         return math.inf if impatient or waiting > 10 * _MAX_WAITING else horizon
 
     def _has_arrived(self, now: float) -> bool:
@@ -218,7 +218,7 @@ class LiveHost:
 
     def _publish(self, now: float) -> None:
         if self._counters is None:
-            self._counters = self.shared.series.counters(self.ledger)
+            self._counters = self.context.series.counters(self.ledger)
         self.ledger.collectors.cap_future(now)
         records = {} if self.source.copies else self.ledger.daemons.records
         touched = {daemon: self.logs[each.log].touched for daemon, each in records.items() if each.log in self.logs}
@@ -232,8 +232,8 @@ class LiveHost:
             log.info("%s of %s was emptied or replaced; any lines that it got after the last look are unread",
                      loss.file, name)  # fmt: skip
             return
-        self.tally.files_lost += 1
-        self.tally.bytes_lost += loss.known_bytes
+        self.totals.files_lost += 1
+        self.totals.bytes_lost += loss.known_bytes
         amount = f"at least {loss.known_bytes} bytes" if loss.known_bytes else "the amount is unknown"
         log.warning("lines lost on %s: %s was rotated away or cut before it was read to the end (%s); keep more "
                     "rotations with MAX_NUM_<SUBSYS>_LOG", name, loss.file, amount)  # fmt: skip
@@ -246,7 +246,7 @@ class LiveHost:
             if each.current and each.has_no_header and not each.behind:
                 problems[str(each.current.path)] = Problem("no_header", f"{each.current.path}: {NO_HEADER}")
         self.problems.update(problems)
-        self.tally.problems = self.problems.begun
+        self.totals.problems = self.problems.begun
         self.behind = sum(each.behind for each in self.logs.values())
         offsets = () if self.source.copies else (each.clock_offset for each in self.logs.values())
         self.clock_offset = max(offsets, key=abs, default=0.0)

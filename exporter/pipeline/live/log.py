@@ -11,7 +11,7 @@ from exporter.classify.events import Event
 from exporter.classify.stream import LogStream, StreamOptions, StreamState
 from exporter.follow.cursor import Cursor
 from exporter.follow.discovery import Entry
-from exporter.follow.reader import Chunk, Handles
+from exporter.follow.reader import Chunk, HandleBudget
 from exporter.follow.system import touched_at
 from exporter.follow.tail import Loss, Tail
 from exporter.ledger.ledger import ALWAYS, Ledger
@@ -32,7 +32,7 @@ class LogState:
 
 
 class LiveLog:
-    def __init__(self, key: str, state: LogState, options: StreamOptions, handles: Handles) -> None:
+    def __init__(self, key: str, state: LogState, options: StreamOptions, handles: HandleBudget) -> None:
         self.key, self.state = key, state
         self.stream = LogStream(key, state.stream, options)
         self.tail = Tail(state.cursors, handles)

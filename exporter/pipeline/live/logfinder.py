@@ -15,8 +15,8 @@ from exporter.pipeline.live.problems import Problem, unreadable
 from exporter.pipeline.places import NOT_A_LOG, Place, looks_like_a_log
 
 _VANISHED = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
-_LOOKS = 4
-_MAX_STRANGERS = 2000
+_MAX_LISTINGS = 4
+_MAX_NON_LOGS = 2000
 log = logging.getLogger(__name__)
 
 
@@ -31,7 +31,7 @@ class FoundLog(NamedTuple):
 
 
 @dataclass
-class Findings:
+class FoundLogs:
     logs: dict[str, FoundLog] = field(default_factory=dict)
     hidden: set[str] = field(default_factory=set)  # known logs that cannot be seen, but may well be there
     problems: dict[str, Problem] = field(default_factory=dict)
@@ -42,10 +42,10 @@ class LogFinder:
 
     def __init__(self) -> None:
         self._shapes: dict[Place, int] = {}
-        self._strangers: dict[str, str] = {}  # files that are no logs, and their version when that was decided
+        self._non_logs: dict[str, str] = {}  # files that are no logs, and their version when that was decided
 
-    def find(self, places: list[Place], known: Mapping[str, LogState], now: float) -> Findings:
-        found, strangers = Findings(), dict[str, str]()
+    def find(self, places: list[Place], known: Mapping[str, LogState], now: float) -> FoundLogs:
+        found, non_logs = FoundLogs(), dict[str, str]()
         folders = {str(place.folder) for place in places}
         owners = {key: state.folder for key, state in known.items() if state.folder in folders}
         for place in places:
@@ -55,7 +55,7 @@ class LogFinder:
             except OSError as error:
                 if error.errno not in _VANISHED:
                     found.hidden |= {key for key, owner in owners.items() if owner == folder}
-                    if place.is_host_folder:  # the PATH itself is the roster's to report
+                    if place.is_host_folder:  # the PATH itself is reported by the host table
                         found.problems |= unreadable(folder, error)
                 continue
             for file, failure in listing.failed.items():
@@ -67,14 +67,14 @@ class LogFinder:
                     found.problems |= unreadable(place.folder / file, failure)
             for log_name, entries in listing.logs.items():
                 key, each = _key(log_name, place, owners), FoundLog(place, entries)
-                if key in known or each.daemon or place.only or self._is_a_log(each, strangers, now):
+                if key in known or each.daemon or place.only or self._is_a_log(each, non_logs, now):
                     found.logs[key], owners[key] = each, folder
-        self._strangers = strangers
+        self._non_logs = non_logs
         return found
 
     def _list(self, place: Place) -> Listing:
         """A listing made in mid-rotation can miss a file, so one that differs from the last is made again."""
-        for _ in range(_LOOKS):
+        for _ in range(_MAX_LISTINGS):
             listing = list_logs(place.folder, place.source.names, place.only)
             shape = hash(tuple((each.file, each.status.st_ino) for log in listing.logs.values() for each in log))
             if self._shapes.get(place) == shape:
@@ -82,22 +82,22 @@ class LogFinder:
             self._shapes[place] = shape
         return listing
 
-    def _is_a_log(self, found: FoundLog, strangers: dict[str, str], now: float) -> bool:
+    def _is_a_log(self, found: FoundLog, non_logs: dict[str, str], now: float) -> bool:
         entry = found.entries[0]
         path = str(entry.path)
-        if not entry.status.st_size or len(strangers) >= _MAX_STRANGERS:
+        if not entry.status.st_size or len(non_logs) >= _MAX_NON_LOGS:
             return False
         # Once its head is full, more bytes change nothing.
         version = entry.file_id if entry.status.st_size > files.HEAD else entry.version
-        if self._strangers.get(path) != version:
+        if self._non_logs.get(path) != version:
             try:
                 if looks_like_a_log(files.head_lines(entry.path), found.place.source.dialect, now):
                     return True
             except OSError:
                 return False
-            if path not in self._strangers:
+            if path not in self._non_logs:
                 log.info("skipping %s: it %s", path, NOT_A_LOG)
-        strangers[path] = version
+        non_logs[path] = version
         return False
 
 

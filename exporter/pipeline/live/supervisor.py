@@ -13,7 +13,7 @@ _MAX_STUCK = 64
 log = logging.getLogger(__name__)
 
 
-class _Replaced(BaseException):
+class _ThreadReplaced(BaseException):
     """Ends a thread whose job returned after another thread had taken over."""
 
 
@@ -87,7 +87,7 @@ class Supervisor:
             elif not failed:  # one that failed stays stuck, so that it shows
                 del self._stuck[owner]
                 self._interrupted = True
-                raise _Replaced
+                raise _ThreadReplaced
 
     def _spawn(self) -> None:
         thread = threading.Thread(target=self._loop, name="reader", daemon=True)
@@ -98,7 +98,7 @@ class Supervisor:
         try:
             while self._turn():
                 self._progress_at = self._clock()
-        except _Replaced:
+        except _ThreadReplaced:
             pass
         except Exception:
             log.exception("the reading has stopped because of a bug; please report it")

@@ -7,16 +7,16 @@ from contextlib import suppress
 
 from exporter.classify.stream import StreamState
 from exporter.follow.cursor import HEAD_BYTES, digest
-from exporter.follow.rotation import Moved, open_entry
+from exporter.follow.rotation import FolderChanged, open_entry
 from exporter.parse.lognames import UNKNOWN
 from exporter.pipeline.live.log import LiveLog, LogState
-from exporter.pipeline.live.logfinder import Findings
+from exporter.pipeline.live.logfinder import FoundLogs
 
 _CLOCK_SLACK = 1.0
 
 
 def first_state(
-    key: str, found: Findings, known: Iterable[LiveLog], since: float | None, now: float
+    key: str, found: FoundLogs, known: Iterable[LiveLog], since: float | None, now: float
 ) -> LogState | None:
     """The state with which to begin a new log, or None if it is too early to say."""
     new = found.logs[key]
@@ -29,7 +29,7 @@ def first_state(
     entry = new.entries[-1]
     if not entry.status.st_size:  # a copy starts empty
         return None
-    with suppress(OSError, Moved), open_entry(entry) as file:
+    with suppress(OSError, FolderChanged), open_entry(entry) as file:
         head = digest(file.read(0, HEAD_BYTES))
         for each, cursor in begun:
             still_there = each.key in found.logs and entry.file_id in (e.file_id for e in found.logs[each.key].entries)

@@ -10,7 +10,7 @@ from exporter import plain
 from exporter.config.settings import Source
 from exporter.follow.checkpoint import to_json
 from exporter.follow.discovery import Layout, layout
-from exporter.pipeline.live.host import HostState, LiveHost, Shared, Since, Tally
+from exporter.pipeline.live.host import CountFrom, HostContext, HostState, LiveHost, ReadTotals
 from exporter.pipeline.live.log import HISTORY_AGE
 from exporter.pipeline.live.problems import Problem, Problems, unreadable
 from exporter.pipeline.live.saver import Checkpoint
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
-class _Root:
+class _WatchedPath:
     """One PATH."""
 
     source: Source
@@ -36,30 +36,30 @@ class _Root:
             self.error = error
 
 
-class Roster:
-    def __init__(self, shared: Shared, supervisor: Supervisor, checkpoint: Checkpoint | None) -> None:
+class HostTable:
+    def __init__(self, context: HostContext, supervisor: Supervisor, checkpoint: Checkpoint | None) -> None:
         self.hosts: dict[Host, LiveHost] = {}
         self.in_order: list[LiveHost] = []  # replaced, never changed, so any thread may read it
         self.by_folder: dict[Path, list[LiveHost]] = {}
-        self.problems, self.departed = Problems(), Tally()
+        self.problems, self.totals_of_removed = Problems(), ReadTotals()
         self._supervisor = supervisor
         self._saved_at = checkpoint.saved_at if checkpoint else None
         # In the checkpoint, but not under any PATH now. Their folder may come back.
-        self._dormant = (
-            {Host(state.host, state.installation): state for state in checkpoint.hosts} if checkpoint else {}
-        )
-        self._restored = set(self._dormant)
+        self._absent = {Host(state.host, state.installation): state for state in checkpoint.hosts} if checkpoint else {}
+        self._restored = set(self._absent)
         self._layouts: list[Layout | None] | None = None
         self._left_out = 0
-        self.shared = shared
-        self._roots = {source: _Root(source, first=True) for source in shared.settings.sources}
+        self.context = context
+        self._roots = {source: _WatchedPath(source, first=True) for source in context.settings.sources}
 
-    def configure(self, shared: Shared) -> None:
+    def configure(self, context: HostContext) -> None:
         found = {source.path: root.found for source, root in self._roots.items()}
         # A reload does not turn what was there at the start into news.
         first = {source.path for source, root in self._roots.items() if root.first}
-        self.shared, self._layouts = shared, None
-        self._roots = {each: _Root(each, each.path in first, found.get(each.path)) for each in shared.settings.sources}
+        self.context, self._layouts = context, None
+        self._roots = {
+            each: _WatchedPath(each, each.path in first, found.get(each.path)) for each in context.settings.sources
+        }
 
     def discover(self, now: float) -> bool:
         """Returns whether the checkpoint is out of date because of it."""
@@ -90,17 +90,17 @@ class Roster:
             if host.places and host.places[0].source not in blocked and not stuck(host)
         ]
         for host in hosts:
-            if host.shared is not self.shared:
-                host.configure(self.shared)
+            if host.context is not self.context:
+                host.configure(self.context)
         return hosts
 
-    def since(self, host: LiveHost, now: float) -> Since:
+    def since(self, host: LiveHost, now: float) -> CountFrom:
         def for_source(source: Source) -> float | None:
             root = self._roots.get(source)
             if root is None or not root.first:
                 return now - HISTORY_AGE
             if self._saved_at is None:
-                return 0.0 if self.shared.settings.from_start else None
+                return 0.0 if self.context.settings.from_start else None
             # A log that began while the exporter was down is not old for that.
             return (min(now, self._saved_at) if host.host in self._restored else now) - HISTORY_AGE
 
@@ -110,7 +110,7 @@ class Roster:
         for root in self._roots.values():
             if root.first and (root.found or root.error):
                 hosts = self._hosts_of(root)
-                waiting = self.shared.settings.from_start and not any(host.followed for host in hosts)
+                waiting = self.context.settings.from_start and not any(host.followed for host in hosts)
                 root.first = waiting or not all(host.surveyed for host in hosts)
                 self._report()
 
@@ -126,13 +126,13 @@ class Roster:
             return all(map(self.is_stalled, hosts))
         return all(map(self._supervisor.is_stalled, self._roots.values()))
 
-    def dormant_states(self) -> list[str]:
-        return [to_json(plain.dump(state)) for state in self._dormant.values()]
+    def absent_states(self) -> list[str]:
+        return [to_json(plain.dump(state)) for state in self._absent.values()]
 
     def is_stalled(self, host: LiveHost) -> bool:
         return self._supervisor.is_stalled(host) or self._supervisor.is_stalled(self._roots.get(host.source))
 
-    def _hosts_of(self, root: _Root) -> list[LiveHost]:
+    def _hosts_of(self, root: _WatchedPath) -> list[LiveHost]:
         return [host for host in self.hosts.values() if any(place.source is root.source for place in host.places)]
 
     def _assign(self) -> None:
@@ -149,31 +149,33 @@ class Roster:
                 if place.is_host_folder and (source := by_path.get((place.source.path, key.installation)))
             ]
             known.places = wanted.pop(key, kept if known.logs else [])
-        room = max(0, self.shared.settings.limits.hosts + len(self._roots) - len(self.hosts))
+        room = max(0, self.context.settings.limits.hosts + len(self._roots) - len(self.hosts))
         self._left_out = max(0, len(wanted) - room)
         for key, places in list(wanted.items())[:room]:
-            state = self._dormant.pop(key, None) or HostState(*key)
-            self.hosts[key] = LiveHost(state, self.shared, places)
+            state = self._absent.pop(key, None) or HostState(*key)
+            self.hosts[key] = LiveHost(state, self.context, places)
 
     def _retire(self, now: float) -> bool:
-        expiry, changed = self.shared.settings.limits.host_expiry, False
+        expiry, changed = self.context.settings.limits.host_expiry, False
         for key, host in list(self.hosts.items()):
             expired = host.surveyed and bool(host.logs) and 0 < host.state.missing_since < now - expiry
             if (expired or not host.places) and not self._supervisor.is_stuck(host):
                 host.close()
                 del self.hosts[key]
-                self.departed = Tally(*map(sum, zip(astuple(self.departed), astuple(host.tally), strict=True)))
+                self.totals_of_removed = ReadTotals(
+                    *map(sum, zip(astuple(self.totals_of_removed), astuple(host.totals), strict=True))
+                )
                 changed, self._layouts = True, None
                 if expired:
                     log.info("%s has had no logs for %d s, and is forgotten", key.name, expiry)
                 elif host.logs:
                     host.ledger.state()
-                    self._dormant[key] = host.state
-        for key, state in list(self._dormant.items()):
+                    self._absent[key] = host.state
+        for key, state in list(self._absent.items()):
             if not state.missing_since:
                 state.missing_since, changed = now, True
             elif now - state.missing_since > expiry and not any(root.error for root in self._roots.values()):
-                del self._dormant[key]
+                del self._absent[key]
                 changed = True
         return changed
 
