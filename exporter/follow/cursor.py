@@ -6,18 +6,24 @@ start and just before the offset; the inode only breaks ties. Only digests are k
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import blake2b
 
 from exporter.follow.files import LogFile
 
 HEAD_BYTES = 1024
 ANCHOR_BYTES = 1024
+_FIRST_LINES = 24
 LOST, UNSEEN = "lost", "unseen"  # of a file that went away: lines were missed, or may have been
 
 
 def digest(data: bytes) -> str:
     return blake2b(data, digest_size=8).hexdigest() if data else ""
+
+
+def line_digests(data: bytes) -> list[str]:
+    """Return a short digest of each whole line among a file's first bytes."""
+    return [digest(line + b"\n")[:8] for line in data[:HEAD_BYTES].split(b"\n")[:-1][:_FIRST_LINES]]
 
 
 @dataclass(eq=False)
@@ -41,6 +47,9 @@ class Cursor:
     copy: bool = False  # of the current file, which is about to be truncated
     gone_at: float = 0.0
     end: str = ""  # LOST or UNSEEN, until that is reported
+    # Only copied logs have these two. They identify a copy that is too short for `head`, and put files in order.
+    first_lines: list[str] = field(default_factory=list)
+    began: float = 0.0
 
     @property
     def is_current(self) -> bool:
@@ -52,6 +61,10 @@ class Cursor:
             digest(file.read(0, min(self.offset, HEAD_BYTES))) == self.head
             and digest(file.read(self.offset - anchor, anchor)) == self.anchor
         )
+
+    def may_begin_with(self, data: bytes) -> bool:
+        """Tell whether the whole lines in `data` agree with the file's first lines, as far as both go."""
+        return not self.first_lines or all(a == b for a, b in zip(self.first_lines, line_digests(data), strict=False))
 
     def advance(self, known: bytes, data: bytes, used: int) -> None:
         """Move behind `data[:used]`. `known` is the anchor's bytes, which came just before."""

@@ -30,7 +30,7 @@ def open_raw(path: Path) -> FileIO:
         raise
 
 
-def unzipped(file: IO[bytes]) -> BufferedIOBase:
+def unzipped(file: IO[bytes] | _Source) -> BufferedIOBase:
     import gzip
 
     return gzip.GzipFile(fileobj=file)
@@ -44,17 +44,61 @@ def gzip_errors() -> Iterator[None]:
         raise OSError(errno.EIO, "the gzip data is damaged or cut short") from None
 
 
+class _Source:
+    """The packed bytes, from whichever descriptor the file has at present."""
+
+    def __init__(self, raw: FileIO) -> None:
+        self.raw, self._offset = raw, 0
+
+    def read(self, count: int, /) -> bytes:
+        self.raw.seek(self._offset)
+        data = self.raw.read(count) or b""
+        self._offset += len(data)
+        return data
+
+    def seek(self, offset: int, /) -> int:
+        self._offset = offset
+        return offset
+
+
+class Unpacker:
+    """A place in a gzip file. It outlives the descriptor, because finding it again means unpacking all before it."""
+
+    def __init__(self, raw: FileIO) -> None:
+        self.source = _Source(raw)
+        self._stream = unzipped(self.source)
+        self._recent = b""  # Going back in gzip means starting over, so the last bytes read are kept.
+
+    def size(self) -> int:
+        self._recent = b""
+        with gzip_errors():
+            return self._stream.seek(0, os.SEEK_END)
+
+    def read(self, offset: int, count: int) -> bytes:
+        with gzip_errors():
+            back = self._stream.tell() - offset
+            if not 0 < back <= len(self._recent):
+                self._stream.seek(offset)
+                back, self._recent = 0, b""
+            data = self._recent[len(self._recent) - back :] + self._stream.read(max(0, count - back))
+        self._recent = data[-max(_LOOK_BACK, count) :]
+        return data[:count]
+
+    def forget_before(self, offset: int) -> None:
+        """Free the bytes that will not be asked for again."""
+        self._recent = self._recent[max(0, len(self._recent) - (self._stream.tell() - offset)) :]
+
+
 class LogFile:
     def __init__(self, path: Path) -> None:
         self._raw = open_raw(path)
         try:
             self.file_id = system.file_id(os.fstat(self._raw.fileno()))
-            self._unzipped = unzipped(self._raw) if self._raw.read(2) == GZIP_MAGIC else None
+            self.unpacker = Unpacker(self._raw) if self._raw.read(2) == GZIP_MAGIC else None
             self._raw.seek(0)
         except OSError:
             self._raw.close()
             raise
-        self._recent = b""  # going back in gzip means starting over, so the last bytes read are kept
 
     def __enter__(self) -> LogFile:
         return self
@@ -67,27 +111,23 @@ class LogFile:
 
     @property
     def compressed(self) -> bool:
-        return self._unzipped is not None
+        return self.unpacker is not None
+
+    def resume(self, unpacker: Unpacker) -> None:
+        """Go on unpacking where an earlier opening of the same file stopped."""
+        self.unpacker, unpacker.source.raw = unpacker, self._raw
+
+    def status(self) -> os.stat_result:
+        return os.fstat(self._raw.fileno())
 
     def size(self) -> int:
-        if self._unzipped is None:
-            return os.fstat(self._raw.fileno()).st_size
-        self._recent = b""
-        with gzip_errors():
-            return self._unzipped.seek(0, os.SEEK_END)
+        return self.unpacker.size() if self.unpacker else self.status().st_size
 
     def read(self, offset: int, count: int) -> bytes:
-        if self._unzipped is None:
-            self._raw.seek(offset)
-            return self._raw.read(count) or b""
-        with gzip_errors():
-            back = self._unzipped.tell() - offset
-            if not 0 < back <= len(self._recent):
-                self._unzipped.seek(offset)
-                back, self._recent = 0, b""
-            data = self._recent[len(self._recent) - back :] + self._unzipped.read(max(0, count - back))
-        self._recent = data[-_LOOK_BACK:]
-        return data[:count]
+        if self.unpacker:
+            return self.unpacker.read(offset, count)
+        self._raw.seek(offset)
+        return self._raw.read(count) or b""
 
 
 def head_lines(path: Path) -> bytes:

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from exporter.follow import system
 from exporter.follow.cursor import ANCHOR_BYTES, Cursor, digest
 from exporter.follow.discovery import Entry
-from exporter.follow.files import BLOCK, LogFile
-from exporter.follow.rotation import FileMatch, FolderChanged, open_entry
+from exporter.follow.files import BLOCK, LogFile, Unpacker
+from exporter.follow.listed import FolderChanged, open_entry
+from exporter.follow.rotation import FileMatch
 from exporter.parse.lines import LineCutter
 
 UNFINISHED_WAIT = 10.0  # seconds after which a last line without a line break is taken as whole
@@ -42,11 +43,12 @@ class HandleBudget:
 class FileReader:
     """Holds what only this process needs to know about a cursor's file."""
 
-    def __init__(self, cursor: Cursor, handles: HandleBudget) -> None:
-        self.cursor, self._handles = cursor, handles
+    def __init__(self, cursor: Cursor, handles: HandleBudget, unfinished_wait: float = UNFINISHED_WAIT) -> None:
+        self.cursor, self._handles, self._unfinished_wait = cursor, handles, unfinished_wait
         self.entry: Entry | None = None  # None while the file has no name
         self.error: OSError | None = None
         self._handle: LogFile | None = None
+        self._unpacker: Unpacker | None = None  # It is kept only while a gzip file has more to read.
         self._changed_at = 0.0
         self._examined = -1  # offset up to which there is no further whole line
         self._offered = False  # its unfinished last line
@@ -78,6 +80,7 @@ class FileReader:
             self._note_change(min(now, entry.status.st_mtime))
         elif self.entry.version != entry.version:
             self._note_change(now)
+            self._unpacker = None
         if self.entry is None or self.entry.file_id != entry.file_id or self.error:
             self.close()
         self.entry, self.error = entry, error
@@ -105,6 +108,7 @@ class FileReader:
             self.close()
 
     def close(self) -> None:
+        self._unpacker = None
         if self._handle:
             handle, self._handle = self._handle, None
             self._handles.remaining += 1
@@ -115,13 +119,13 @@ class FileReader:
         if not self._readable or 0 < self._not_before - now <= _HOLE_WAIT:
             return False
         unfinished = self.cursor.offset < self.cursor.size and not self._offered
-        return bool(self.unread) or (unfinished and now - self._changed_at >= UNFINISHED_WAIT)
+        return bool(self.unread) or (unfinished and now - self._changed_at >= self._unfinished_wait)
 
     def read(self, now: float, max_line: int, is_whole: Callable[[bytes], bool]) -> Chunk | None:
         """Raises FolderChanged or OSError, with the cursor unchanged. `is_whole` judges a last line with no line break."""
         cursor, overdue = self.cursor, not self.unread
         in_history = max(cursor.offset, self._examined) < cursor.history
-        end = min(cursor.history if in_history else cursor.size, cursor.offset + max(BLOCK, 4 * max_line))
+        end = min(cursor.history if in_history else cursor.size, cursor.size, cursor.offset + max(BLOCK, 4 * max_line))
         if max(cursor.offset, self._examined) < self._holes_end:
             end = min(end, self._holes_end)
         known, data = self._fetch(end)
@@ -132,11 +136,15 @@ class FileReader:
         cutter = LineCutter(max_line, cursor.encoding, cursor.skipping)
         lines = cutter.feed(data)
         if overdue:
-            self._offered, in_history = True, cursor.history == cursor.size
+            self._offered, in_history = True, cursor.history >= cursor.size
             if is_whole(cutter.peek()):
                 lines += cutter.flush()
         cursor.advance(known, data, len(data) - len(cutter.held))
         cursor.encoding, cursor.skipping, self._examined = cutter.encoding, cutter.skipping, end
+        if end == cursor.size:
+            self._unpacker = None
+        elif self._unpacker:
+            self._unpacker.forget_before(cursor.offset - ANCHOR_BYTES)
         at_the_end = end == cursor.size and not cursor.rotated
         return Chunk(
             lines,
@@ -154,9 +162,14 @@ class FileReader:
         assert self.entry is not None
         # Opened anew each time, because that is what makes NFS show another client's writes.
         file = open_entry(self.entry)
-        if file.compressed and self._handles.remaining > 0:  # or each block would unpack all those before it
-            self._hold(file)
-            return self._fetch_from(file, end)
+        if file.compressed:
+            if self._unpacker:
+                file.resume(self._unpacker)
+            if self._handles.remaining > 0:
+                self._hold(file)
+            self._unpacker = file.unpacker
+            if self._handle is file:
+                return self._fetch_from(file, end)
         with file:
             return self._fetch_from(file, end)
 
@@ -169,6 +182,8 @@ class FileReader:
             data, known = file.read(offset, end - offset), file.read(offset - before, before)
         if digest(known) != self.cursor.anchor or len(data) < end - offset:
             raise FolderChanged  # truncated since the survey
+        if not offset and not self.cursor.may_begin_with(data):
+            raise FolderChanged  # Another file was copied over it since the survey.
         return known, data
 
     def _hold(self, file: LogFile) -> None:

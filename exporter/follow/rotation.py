@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-import errno
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 
-from exporter.follow.cursor import ANCHOR_BYTES, HEAD_BYTES, Cursor, digest
+from exporter.follow.cursor import HEAD_BYTES, Cursor, digest
 from exporter.follow.discovery import Entry
 from exporter.follow.files import HEAD, LogFile
-
-_MAX_OPEN = 8
-
-
-class FolderChanged(Exception):
-    """The folder changed after it was listed. Nothing has been decided; look again."""
+from exporter.follow.listed import ListedFiles, open_entry
 
 
 @dataclass
@@ -47,12 +41,11 @@ class FileMatcher:
     """Changes nothing; `run` gives the result."""
 
     def __init__(self, cursors: list[Cursor], entries: list[Entry], damaged: Mapping[str, OSError]) -> None:
-        self._cursors, self._damaged = cursors, damaged
+        self._cursors, self._files = cursors, ListedFiles(damaged)
         self._by_name = {entry.file: entry for entry in entries}
         self._free = dict(self._by_name)
         self._current = next((entry for entry in entries if not entry.name.rotated), None)
-        self._match, self._files = FileMatch(), ExitStack()
-        self._open: dict[str, LogFile] = {}
+        self._match = FileMatch(sizes=self._files.sizes, damaged=self._files.damaged)
 
     def run(self) -> FileMatch:
         # Present cursors before those that are gone, and the longest read first, as it has the most to prove.
@@ -85,7 +78,7 @@ class FileMatcher:
                 if not fits(cursor, entry):
                     continue
                 if entry.version != cursor.version:
-                    self._measure(entry)
+                    self._files.measure(entry)
                     if cursor.rotated and self._was_copied_over(cursor, entry):
                         continue
             except OSError as error:
@@ -108,29 +101,29 @@ class FileMatcher:
             return False
         if entry.name.rotated and entry.version == cursor.version:
             return True
-        return cursor.continues_in(self._file(entry)) and (bool(cursor.offset) or not cursor.gone_at)
+        return cursor.continues_in(self._files.get(entry)) and (bool(cursor.offset) or not cursor.gone_at)
 
     def _same_content(self, cursor: Cursor, entry: Entry) -> bool:
-        return bool(cursor.offset) and cursor.continues_in(self._file(entry))
+        return bool(cursor.offset) and cursor.continues_in(self._files.get(entry))
 
     def _was_copied_over(self, cursor: Cursor, entry: Entry) -> bool:
         """A file that was empty, or began as the current one does, seems only to have grown when it gets a copy."""
         if self._match.sizes[entry.file] <= cursor.size:
             return False
         with suppress(OSError):  # which is not this file's fault
-            if self._current and self._is_start_of(entry, self._current):
+            if self._current and self._files.is_start_of(entry, self._current):
                 return True
         return self._was_copy(entry, longer_than=cursor.size)
 
     def _was_copy(self, entry: Entry, longer_than: int = 0) -> bool:
         copies = (each for each in self._cursors if each.copy and each.offset > longer_than)
-        return any(each.continues_in(self._file(entry)) for each in copies)
+        return any(each.continues_in(self._files.get(entry)) for each in copies)
 
     def _sort_out(self, entry: Entry) -> None:
         """For a file that continues no cursor."""
         if self._is_being_packed(entry):
             return
-        match, size = self._match, self._measure(entry)
+        match, size = self._match, self._files.measure(entry)
         if not entry.name.rotated:
             match.new.append(entry)
             return
@@ -142,9 +135,9 @@ class FileMatcher:
         # After a rename, equal content is no copy. In a log that is new, nothing tells.
         renamed = current and self._current and current.file_id != self._current.file_id
         source = original or (self._current if self._cursors and not renamed else None)
-        if source and not source.name.rotated and self._is_start_of(entry, source):
+        if source and not source.name.rotated and self._files.is_start_of(entry, source):
             match.copies.append(self._at_end(entry, copy=True))
-        elif was_copy and original and self._is_start_of(entry, original):  # which has been rotated since
+        elif was_copy and original and self._files.is_start_of(entry, original):  # which has been rotated since
             match.read_elsewhere[self._at_end(entry)] = entry
         elif was_copy and current and not original and self._was_start_of(entry, current):
             # Lines were written, and read, between the copy and the truncation.
@@ -155,52 +148,15 @@ class FileMatcher:
     def _is_being_packed(self, entry: Entry) -> bool:
         """gzip removes the original only when it is done."""
         plain = self._by_name.get(entry.file.removesuffix(".gz"), entry)
-        return plain is not entry and self._file(entry).read(0, HEAD_BYTES) == self._file(plain).read(0, HEAD_BYTES)
+        return plain is not entry and self._files.get(entry).read(0, HEAD_BYTES) == self._files.get(plain).read(
+            0, HEAD_BYTES
+        )
 
     def _at_end(self, entry: Entry, *, copy: bool = False) -> Cursor:
         cursor = Cursor(entry.file, entry.file_id, rotated=True, copy=copy)
-        cursor.move_to(self._match.sizes[entry.file], self._file(entry))
+        cursor.move_to(self._match.sizes[entry.file], self._files.get(entry))
         return cursor
 
     def _was_start_of(self, entry: Entry, cursor: Cursor) -> bool:
         size, head = self._match.sizes[entry.file], min(cursor.offset, HEAD_BYTES)
-        return size < head or (size < cursor.offset and digest(self._file(entry).read(0, head)) == cursor.head)
-
-    def _is_start_of(self, entry: Entry, whole: Entry) -> bool:
-        size = self._match.sizes[entry.file]
-        spots = [(0, min(size, HEAD_BYTES)), (max(0, size - ANCHOR_BYTES), min(size, ANCHOR_BYTES))]
-        return [self._file(entry).read(*spot) for spot in spots] == [self._file(whole).read(*spot) for spot in spots]
-
-    def _measure(self, entry: Entry) -> int:
-        file = self._file(entry)
-        try:
-            if entry.version in self._damaged:
-                raise self._damaged[entry.version].with_traceback(None)
-            # No further than the listing saw: a copy that was made after it may lack the lines beyond.
-            size = file.size() if file.compressed else min(file.size(), entry.status.st_size)
-        except OSError as error:
-            if file.compressed and error.errno != errno.ESTALE:
-                self._match.damaged[entry.version] = error
-            raise
-        self._match.sizes[entry.file] = size
-        return size
-
-    def _file(self, entry: Entry) -> LogFile:
-        if entry.file not in self._open:
-            if len(self._open) >= _MAX_OPEN:
-                self._files.close()
-                self._open.clear()
-            self._open[entry.file] = self._files.enter_context(open_entry(entry))
-        return self._open[entry.file]
-
-
-def open_entry(entry: Entry) -> LogFile:
-    """Open the very file that was listed."""
-    try:
-        file = LogFile(entry.path)
-    except FileNotFoundError:
-        raise FolderChanged from None
-    if file.file_id != entry.file_id:
-        file.close()
-        raise FolderChanged
-    return file
+        return size < head or (size < cursor.offset and digest(self._files.get(entry).read(0, head)) == cursor.head)

@@ -9,8 +9,9 @@ from exporter.follow import system
 from exporter.follow.cursor import LOST, UNSEEN, Cursor
 from exporter.follow.discovery import Entry
 from exporter.follow.files import oldest_first
+from exporter.follow.listed import FolderChanged
 from exporter.follow.reader import Chunk, FileReader, HandleBudget
-from exporter.follow.rotation import FileMatch, FileMatcher, FolderChanged
+from exporter.follow.rotation import FileMatch, FileMatcher
 
 REMEMBER_GONE = 900.0
 FILLING_TIME = 60.0  # a file that is being copied in is found before its old lines are
@@ -33,7 +34,7 @@ class Tail:
         self.cursors, self._handles = cursors, handles
         self.files_changed = False  # files came, went or were renamed
         self.bytes_read = 0
-        self._readers = {cursor: FileReader(cursor, handles) for cursor in cursors if not cursor.copy}
+        self._readers = {cursor: self._new_reader(cursor) for cursor in cursors if not cursor.copy}
         self._listed: list[tuple[str, str, int]] | None = None
         self._unmatched: dict[str, OSError] = {}
         self._damaged: dict[str, OSError] = {}
@@ -50,6 +51,11 @@ class Tail:
     @property
     def behind(self) -> int:
         return sum(each.behind for each in self._readers.values())
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether the last file that was read is known to lack lines that have already been written."""
+        return False
 
     def close(self) -> None:
         for reader in self._readers.values():
@@ -72,14 +78,13 @@ class Tail:
         listed = [(entry.file, _settled_version(entry, now), entry.status.st_ctime_ns) for entry in entries]
         if listed == self._listed and all(version for _, version, _ in listed) and not self.errors:
             return
+        shape = self._shape()
         try:
-            match = FileMatcher(self.cursors, entries, self._damaged).run()
+            self._update(entries, now, first_time, since)
         except FolderChanged:
             self._listed = None
             return
-        shape = self._shape()
-        self._apply(match, now, first_time, since)
-        self._listed, self._damaged = listed, match.damaged
+        self._listed = listed
         self.files_changed |= shape != self._shape()
 
     def read(self, now: float, max_line: int, is_whole: Callable[[bytes], bool]) -> Chunk | None:
@@ -88,6 +93,8 @@ class Tail:
             reader, offset = self._readers.get(cursor), cursor.offset
             if reader is None or not reader.is_due(now):
                 continue
+            if self._must_wait(cursor, now):
+                return None
             try:
                 chunk = reader.read(now, max_line, is_whole)
             except FolderChanged:
@@ -112,6 +119,8 @@ class Tail:
         losses = []
         gone = [cursor for cursor in self.cursors if cursor.gone_at and not self._readers[cursor].is_open]
         for cursor in gone:
+            if self._may_return(cursor, now):
+                continue
             age = abs(now - cursor.gone_at)
             # A file that cannot be read may yet turn out to continue it.
             expired = (forget and age > REMEMBER_GONE and not self._unmatched) or cursor in gone[:-_MAX_GONE]
@@ -132,8 +141,24 @@ class Tail:
     def _shape(self) -> list[object]:
         return [(cursor.file, cursor.file_id, cursor.copy, cursor.gone_at) for cursor in self.cursors]
 
-    def _apply(self, match: FileMatch, now: float, first_time: FirstTime, since: float | None) -> None:
-        known = bool(self.cursors)
+    def _new_reader(self, cursor: Cursor) -> FileReader:
+        return FileReader(cursor, self._handles)
+
+    def _must_wait(self, cursor: Cursor, now: float) -> bool:
+        """Tell whether a file with lines to read has to wait for an older one. Only copies arrive out of order."""
+        return False
+
+    def _may_return(self, cursor: Cursor, now: float) -> bool:
+        """Tell whether a file that has gone is expected back, so that it is neither reported nor forgotten."""
+        return False
+
+    def _history_end(self, cursor: Cursor, now: float) -> int:
+        return cursor.size if now < cursor.found_at + FILLING_TIME else min(cursor.history, cursor.size)
+
+    def _update(self, entries: list[Entry], now: float, first_time: FirstTime, since: float | None) -> None:
+        """Bring the cursors in line with the files, or raise FolderChanged and leave them as they are."""
+        match = FileMatcher(self.cursors, entries, self._damaged).run()
+        known, self._damaged = bool(self.cursors), match.damaged
         self.cursors[:] = [cursor for cursor in self.cursors if not cursor.copy]
         for cursor in self.cursors:
             if entry := match.continued.get(cursor):
@@ -164,7 +189,7 @@ class Tail:
 
     def _add(self, cursor: Cursor, entry: Entry, match: FileMatch, now: float) -> None:
         self.cursors.append(cursor)
-        self._readers[cursor] = FileReader(cursor, self._handles)
+        self._readers[cursor] = self._new_reader(cursor)
         self._found(cursor, entry, match, now)
 
     def _found(self, cursor: Cursor, entry: Entry, match: FileMatch, now: float) -> None:
@@ -175,7 +200,7 @@ class Tail:
             cursor.size = entry.status.st_size
         cursor.file, cursor.file_id, cursor.rotated = entry.file, entry.file_id, entry.name.rotated
         cursor.gone_at, cursor.end = 0.0, ""
-        cursor.history = cursor.size if now < cursor.found_at + FILLING_TIME else min(cursor.history, cursor.size)
+        cursor.history = self._history_end(cursor, now)
 
     def _gone(self, cursor: Cursor, match: FileMatch, now: float) -> None:
         reader, watched = self._readers[cursor], self._readers[cursor].entry is not None

@@ -10,8 +10,11 @@ from datetime import UTC, datetime
 
 from exporter.config.settings import Settings, Source
 from exporter.follow.checkpoint import to_json
+from exporter.metrics.exposition import Part, render
+from exporter.metrics.series import Series
 from exporter.parse.header import Dialect
 from exporter.pipeline.live.loop import Live
+from exporter.pipeline.stored.reading import Reading
 from tests.support import Page
 
 HOST = "node.example.net"
@@ -216,6 +219,12 @@ class Rig:
         page = self.page()
         assert page.total("collector_unreachable", **labels) == page.total("socket_errors", **labels)
         return page.total("collector_unreachable", **labels)
+
+    def scanned(self, folder):
+        """The counters that `scan` gives for a folder."""
+        reading = Reading(self.configure(self.source(folder)), self.clock())
+        series, (host,) = Series(reading.matchers.rules), reading.inputs.hosts
+        return counters(render(series.metrics, [Part(host.labels, series.counters(reading.ledger(host)))]).decode())
 
     def problems(self):
         return {labels["reason"]: n for labels, n in self.page().select("exporter_read_problems") if n}

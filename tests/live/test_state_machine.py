@@ -12,9 +12,6 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
-from exporter.metrics.exposition import Part, render
-from exporter.metrics.series import Series
-from exporter.pipeline.stored.reading import Reading
 from tests.live.rig import (
     FAILED_UPDATE,
     NOISE,
@@ -227,9 +224,7 @@ class Following(RuleBasedStateMachine):
             writer.rotations = 0
 
     def scanned(self):
-        reading = Reading(self.rig.configure(self.rig.source(self.folder / "whole")), self.rig.clock())
-        series, (host,) = Series(reading.matchers.rules), reading.inputs.hosts
-        return counters(render(series.metrics, [Part(host.labels, series.counters(reading.ledger(host)))]).decode())
+        return self.rig.scanned(self.folder / "whole")
 
 
 TestFollowing = Following.TestCase

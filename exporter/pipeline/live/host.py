@@ -20,18 +20,15 @@ from exporter.ledger.daemons import HOLD, is_long_lived
 from exporter.ledger.ledger import Ledger, LedgerState
 from exporter.metrics.exposition import Part
 from exporter.metrics.series import Samples, Series, gauges
-from exporter.parse.lognames import SHORT_LIVED, UNKNOWN
-from exporter.pipeline.live.known_files import first_state
+from exporter.parse.lognames import UNKNOWN
+from exporter.pipeline.live.known_files import KnownFiles
 from exporter.pipeline.live.log import LiveLog, LogState
 from exporter.pipeline.live.logfinder import FoundLogs, LogFinder
 from exporter.pipeline.live.problems import Problem, Problems, unreadable
+from exporter.pipeline.live.schedule import ReadSchedule
 from exporter.pipeline.places import NO_HEADER, Host, Place, stream_options
 
 POLL = 1.0
-_BLOCKS_A_TURN = 8
-_MAX_WAITING = 2000  # life cycle events, before the log that is ahead waits for the others
-_FEW_WAITING = 16  # so few can be applied out of order, rather than wait longer than `_MAX_ORDER_WAIT` for a busy log
-_MAX_ORDER_WAIT = 5.0
 _WRONG_CLOCK = 900.0
 _EPISODES = 60  # in a host's journal
 log = logging.getLogger(__name__)
@@ -87,11 +84,11 @@ class LiveHost:
         self._saved = to_json(plain.dump(state))
         self._listing_problems: dict[str, Problem] = {}
         self._counters: Samples | None = None
-        self._caught_up_at = self._behind_since = math.inf
+        self._caught_up_at = math.inf
         self._warned_of_clock = False
         self._set_up(context, state.ledger)
-        options = context.options[self.source]
-        self.logs = {key: LiveLog(key, each, options, context.handles) for key, each in state.logs.items()}
+        self.logs = {key: self._open_log(key, each, self.source) for key, each in state.logs.items()}
+        self._schedule = ReadSchedule(self.logs)
 
     def configure(self, context: HostContext) -> None:
         """The logs get the new rules at the next survey."""
@@ -118,9 +115,9 @@ class LiveHost:
                 each.hide()
                 continue
             if files := found.logs.get(key):
-                each.use(self.context.options[files.place.source])
+                each.use(self.context.options[files.place.source], copied=files.place.source.copies)
                 each.state.folder, each.state.stream.daemon = str(files.place.folder), files.daemon or each.daemon
-                each.survey(files.entries, now, copied=files.place.source.copies)
+                each.survey(files.entries, now)
             else:
                 each.survey([], now)
             # With no log at all, the folder itself has gone, and may come back as it was.
@@ -141,23 +138,23 @@ class LiveHost:
         ledger = self.ledger
         ledger.collectors.use_addresses(addresses)
         counts, logged, released = dict(ledger.counts), len(ledger.logged), False
-        blocks = self._read_blocks(now)
+        any_read = self._schedule.read_blocks(ledger, now)
         for key, each in self.logs.items():
             released |= each.release_if_quiet(ledger, now)
             self.changed |= bool(each.tail.bytes_read)
             self.totals.bytes_read, each.tail.bytes_read = self.totals.bytes_read + each.tail.bytes_read, 0
             if each.daemon not in ledger.logged and each.touched and not each.behind:  # an empty log
                 ledger.see_log(each.daemon, key, 0.0)
-        ledger.advance(self._horizon_or_all(now), now)
+        ledger.advance(self._schedule.horizon(ledger, now, shown=self.part is not None), now)
         news = counts != ledger.counts or released or logged != len(ledger.logged)
         self.changed |= news
-        if blocks or news:
+        if any_read or news:
             self._counters = None
         self._report_problems()
         if self.part or self._has_arrived(now):
             self.urgent |= news or (self.changed and not self.part)
             self._publish(now)
-        pause = 0.0 if blocks == _BLOCKS_A_TURN else POLL / 4 if self.behind or not self.part else POLL
+        pause = 0.0 if self._schedule.cut_short else POLL / 4 if self.behind or not self.part else POLL
         self.due = min([now + pause, *(each.release_at for each in self.logs.values() if each.release_at > now)])
 
     def _set_up(self, context: HostContext, ledger: LedgerState) -> None:
@@ -172,42 +169,22 @@ class LiveHost:
         new = found.logs.keys() - self.logs.keys()
         if not new:
             return
-        limit, context = self.context.settings.limits.logs_per_host, self.context
+        limit = self.context.settings.limits.logs_per_host
         of_daemons = {key for key, each in found.logs.items() if is_long_lived(each.daemon or UNKNOWN)}
         admitted = sorted(new & of_daemons)[: max(0, limit - len(of_daemons - new))]
         admitted += sorted(new - of_daemons)[: max(0, limit - (len(found.logs) - len(new) + len(admitted)))]
+        known = KnownFiles(self.logs.values() if admitted else (), found)
         for key in admitted:
             source = found.logs[key].place.source
-            if state := first_state(key, found, self.logs.values(), since(source), now):
+            if state := known.first_state(key, since(source), now):
                 self.state.logs[key] = state
-                self.logs[key] = LiveLog(key, state, context.options[source], context.handles)
+                self.logs[key] = self._open_log(key, state, source)
         if len(admitted) < len(new):
             message = f"has more than {limit} logs, and the rest are not read; raise limits.logs_per_host"
             found.problems[self.host.name] = Problem("limit", f"{self.host.name} {message}")
 
-    def _read_blocks(self, now: float) -> int:
-        """A block of each log in turn, so that a busy one cannot starve the others. Returns how many."""
-        blocks, queue = 0, list(self.logs.values())
-        for each in queue:
-            ahead = self.ledger.waiting > _MAX_WAITING and each.state.stream.time > self._horizon()
-            if not ahead and each.read_block(self.ledger, now):
-                blocks += 1
-                queue.append(each)
-                self.logs[each.key] = self.logs.pop(each.key)  # last in the next turn too
-                if blocks == _BLOCKS_A_TURN:
-                    break
-        return blocks
-
-    def _horizon(self) -> float:
-        behind = (each for each in self.logs.values() if each.daemon not in SHORT_LIVED and each.behind)
-        return min((each.state.stream.time for each in behind), default=math.inf)
-
-    def _horizon_or_all(self, now: float) -> float:
-        """Starts and stops wait to be put in order, but neither for ever nor in any number."""
-        horizon, waiting = self._horizon(), self.ledger.waiting
-        self._behind_since = min(self._behind_since, now) if self.part and horizon < math.inf else math.inf
-        impatient = now - self._behind_since > _MAX_ORDER_WAIT and waiting <= _FEW_WAITING
-        return math.inf if impatient or waiting > 10 * _MAX_WAITING else horizon
+    def _open_log(self, key: str, state: LogState, source: Source) -> LiveLog:
+        return LiveLog(key, state, self.context.options[source], self.context.handles, copied=source.copies)
 
     def _has_arrived(self, now: float) -> bool:
         """Whether it has counted all that an earlier process can have shown, a restart that is held included."""

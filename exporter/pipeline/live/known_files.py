@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from exporter.classify.stream import StreamState
-from exporter.follow.cursor import HEAD_BYTES, digest
-from exporter.follow.rotation import FolderChanged, open_entry
+from exporter.follow.cursor import HEAD_BYTES, Cursor, digest
+from exporter.follow.listed import FolderChanged, open_entry
 from exporter.parse.lognames import UNKNOWN
 from exporter.pipeline.live.log import LiveLog, LogState
 from exporter.pipeline.live.logfinder import FoundLogs
@@ -15,27 +15,40 @@ from exporter.pipeline.live.logfinder import FoundLogs
 _CLOCK_SLACK = 1.0
 
 
-def first_state(
-    key: str, found: FoundLogs, known: Iterable[LiveLog], since: float | None, now: float
-) -> LogState | None:
-    """The state with which to begin a new log, or None if it is too early to say."""
-    new = found.logs[key]
-    state = LogState(StreamState(new.daemon or UNKNOWN), str(new.place.folder), since)
-    # Starters have many logs by design, and those come and go all the time.
-    alike = [] if new.daemon == "starter" else [each for each in known if new.daemon in ("", each.daemon)]
-    begun = [(each, cursor) for each in alike for cursor in each.state.cursors if cursor.offset and not cursor.copy]
-    if not begun:
+class KnownFiles:
+    """The files of a host that have been read from, indexed so that a new log need not be compared with each."""
+
+    def __init__(self, logs: Iterable[LiveLog], found: FoundLogs) -> None:
+        self._found = found
+        self._daemons: set[str] = set()
+        self._by_id: dict[str, list[tuple[LiveLog, Cursor]]] = {}
+        self._by_head: dict[str, list[LiveLog]] = {}
+        for log in logs:
+            listed = {entry.file_id for entry in found.logs[log.key].entries} if log.key in found.logs else set()
+            for cursor in log.state.cursors:
+                if cursor.offset and not cursor.copy:
+                    self._daemons |= {log.daemon, ""}  # A name that tells no daemon may be any daemon's.
+                    if cursor.file_id not in listed:
+                        self._by_id.setdefault(cursor.file_id, []).append((log, cursor))
+                    if cursor.offset >= HEAD_BYTES:
+                        self._by_head.setdefault(cursor.head, []).append(log)
+
+    def first_state(self, key: str, since: float | None, now: float) -> LogState | None:
+        """Return the state with which to begin a new log, or None if it is too early to say."""
+        new = self._found.logs[key]
+        state = LogState(StreamState(new.daemon or UNKNOWN), str(new.place.folder), since)
+        # Starters have many logs by design, and those come and go all the time.
+        if new.daemon == "starter" or new.daemon not in self._daemons:
+            return state
+        entry = new.entries[-1]
+        if not entry.status.st_size:  # A copy starts empty.
+            return None
+        with suppress(OSError, FolderChanged), open_entry(entry) as file:
+            for log, cursor in self._by_id.get(entry.file_id, ()):
+                if new.daemon in ("", log.daemon) and cursor in log.state.cursors and cursor.continues_in(file):
+                    state.stream.daemon, state.cursors = log.daemon, [log.tail.hand_over(cursor)]
+                    return state
+            for log in self._by_head.get(digest(file.read(0, HEAD_BYTES)), ()):
+                if new.daemon in ("", log.daemon):
+                    state.since = max(now, log.state.stream.time) + _CLOCK_SLACK
         return state
-    entry = new.entries[-1]
-    if not entry.status.st_size:  # a copy starts empty
-        return None
-    with suppress(OSError, FolderChanged), open_entry(entry) as file:
-        head = digest(file.read(0, HEAD_BYTES))
-        for each, cursor in begun:
-            still_there = each.key in found.logs and entry.file_id in (e.file_id for e in found.logs[each.key].entries)
-            if cursor.file_id == entry.file_id and not still_there and cursor.continues_in(file):
-                state.stream.daemon, state.cursors = each.daemon, [each.tail.hand_over(cursor)]
-                break
-            if cursor.offset >= HEAD_BYTES and cursor.head == head:
-                state.since = max(now, each.state.stream.time) + _CLOCK_SLACK
-    return state

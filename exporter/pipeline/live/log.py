@@ -9,6 +9,7 @@ from functools import partial
 from exporter.classify import events
 from exporter.classify.events import Event
 from exporter.classify.stream import LogStream, StreamOptions, StreamState
+from exporter.follow.copied_tail import COPY_PAUSE, INTERRUPTED_COPY, CopiedTail
 from exporter.follow.cursor import Cursor
 from exporter.follow.discovery import Entry
 from exporter.follow.reader import Chunk, HandleBudget
@@ -32,10 +33,12 @@ class LogState:
 
 
 class LiveLog:
-    def __init__(self, key: str, state: LogState, options: StreamOptions, handles: HandleBudget) -> None:
-        self.key, self.state = key, state
+    def __init__(
+        self, key: str, state: LogState, options: StreamOptions, handles: HandleBudget, *, copied: bool
+    ) -> None:
+        self.key, self.state, self._handles, self._copied = key, state, handles, copied
         self.stream = LogStream(key, state.stream, options)
-        self.tail = Tail(state.cursors, handles)
+        self.tail = self._new_tail()
         self.current: Entry | None = None
         self.hidden = False  # its files cannot be listed
         self.clock_offset = 0.0
@@ -43,7 +46,12 @@ class LiveLog:
         self._gaps: list[Loss] = []
         self._goal: dict[Cursor, int] | None = None
 
-    def use(self, options: StreamOptions) -> None:
+    def use(self, options: StreamOptions, *, copied: bool) -> None:
+        """Put the settings of the log's PATH in force."""
+        if copied != self._copied:
+            self.tail.close()
+            self._copied = copied
+            self.tail = self._new_tail()
         if options is not self.stream.options:
             self.stream = LogStream(self.key, self.state.stream, options)
 
@@ -77,13 +85,13 @@ class LiveLog:
     def hide(self) -> None:
         self.hidden, self.current = True, None
 
-    def survey(self, entries: list[Entry], now: float, *, copied: bool = False) -> None:
+    def survey(self, entries: list[Entry], now: float) -> None:
         state = self.state
         self.hidden, self.current = False, next((entry for entry in entries if not entry.name.rotated), None)
         since = state.since
         if since is not None and state.stream.time:
-            # A copy is often written anew in place, and then all that it had comes again.
-            since = max(since, min(now, state.stream.time) - (0 if copied else HISTORY_AGE))
+            # A copy that begins differently, as one of a log's last lines does, may still repeat what was read.
+            since = max(since, min(now, state.stream.time) - (0 if self._copied else HISTORY_AGE))
         self.tail.survey(entries, now, partial(self.stream.options.dialect.first_time, now=now), since)
         if self._goal is None and self.tail.surveyed:
             self._goal = {cursor: cursor.size for cursor in state.cursors if not cursor.gone_at}
@@ -108,7 +116,8 @@ class LiveLog:
             self._move_since(chunk)
         if chunk.written_at and chunk.since == ALWAYS and stream.time != before and not starting:
             self.clock_offset = stream.time - chunk.written_at
-        self._check_for_gap(batch, chunk)
+        if not (self._copied and chunk.cursor.straggler):  # Its marks say nothing about the newest file.
+            self._check_for_gap(batch, chunk)
         if stream.time:
             ledger.see_log(stream.daemon, self.key, stream.time)
         ledger.apply(batch, chunk.since)
@@ -117,7 +126,9 @@ class LiveLog:
 
     def release_if_quiet(self, ledger: Ledger, now: float) -> bool:
         """Returns whether anything was held."""
-        if self.release_at == math.inf or 0 < self.release_at - now <= QUIET or self.behind:
+        if self.release_at == math.inf or 0 < self.release_at - now <= self._quiet or self.behind:
+            return False
+        if self.tail.is_cut_short and abs(now - self.release_at) < INTERRUPTED_COPY:
             return False
         self.release_at = math.inf
         held = self.stream.release()
@@ -129,10 +140,18 @@ class LiveLog:
         gaps, self._gaps = self._gaps, []
         return self.tail.tidy(now, forget=forget) + gaps
 
+    @property
+    def _quiet(self) -> float:
+        """The seconds after which held events are released. A copy may pause between a failure's lines."""
+        return COPY_PAUSE if self._copied else QUIET
+
+    def _new_tail(self) -> Tail:
+        return CopiedTail(self.state.cursors, self.state) if self._copied else Tail(self.state.cursors, self._handles)
+
     def _expect_quiet(self, now: float, *, starting: bool) -> None:
         """At a start, the file's time counts, so that what an earlier process had released by now is released."""
         last_line = min(now, self.current.status.st_mtime) if starting and self.current else now
-        self.release_at = last_line + QUIET if self.state.stream.processes else math.inf
+        self.release_at = last_line + self._quiet if self.state.stream.processes else math.inf
 
     def _move_since(self, chunk: Chunk) -> None:
         """Keep `since` on the log's own clock, which need not be ours: at the last line that was history."""

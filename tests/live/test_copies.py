@@ -1,0 +1,186 @@
+"""Logs that `cp` overwrites in place, seen empty, half written, and on both sides of a rotation at the source."""
+
+import gzip
+import random
+
+import pytest
+
+from exporter.follow.copied_tail import COPY_PAUSE
+from tests.live.rig import FAILED_UPDATE, NOISE, REFUSED_REQUEST, SOCKET_ERROR, Log, counters, failed_claim, fallen
+
+
+class Copier:
+    """A log at its source, and the `cp` that brings it to the exporter's folder."""
+
+    def __init__(self, rig, **options):
+        self.rig, self.source = rig, Log(rig.folder.with_name("source") / "StartLog", rig.clock)
+        rig.configure(rig.source(copies=True), **options)
+
+    def put(self, data, name="StartLog"):
+        target = self.rig.folder / name
+        target.write_bytes(data)
+        self.source.touch(target)
+
+    def copy(self, name="StartLog", upto=None):
+        self.put(self.source.path.with_name(name).read_bytes()[:upto], name)
+
+
+@pytest.fixture
+def copier(rig):
+    """Thirty failures of one second have been copied and counted."""
+    copier = Copier(rig)
+    copier.copy()
+    rig.start()
+    copier.stamp = rig.clock()
+    copier.source.fail(30)
+    copier.copy()
+    assert rig.failures() == 30
+    return copier
+
+
+@pytest.mark.parametrize("restart", [False, True])
+@pytest.mark.parametrize("seconds", [1, 1200])
+@pytest.mark.parametrize("upto", [0, 10, 500, 3000, -700])
+def test_a_half_written_copy_neither_repeats_nor_loses_lines_of_the_same_second(rig, copier, upto, seconds, restart):
+    copier.source.fail(10, ago=rig.clock() - copier.stamp)
+    copier.copy(upto=upto)
+    rig.settle()
+    rig.wait(seconds)
+    if restart:
+        rig.restart()
+    copier.copy()
+    assert (rig.failures(), rig.value("exporter_lost_files")) == (40, 0)
+
+
+@pytest.mark.parametrize("upto", [0, 500, 3000, -700])
+@pytest.mark.parametrize("order", [("StartLog", "StartLog.old"), ("StartLog.old", "StartLog")])
+def test_a_rotation_at_the_source_with_a_failure_that_straddles_it(rig, copier, order, upto):
+    copier.source.fail(4)
+    copier.source.say(FAILED_UPDATE[0])
+    copier.source.rotate()
+    copier.source.say(*FAILED_UPDATE[1:])
+    copier.source.fail(5)
+    for name in order:
+        copier.copy(name, upto)
+        rig.settle()
+        rig.restart()
+        copier.copy(name)
+        rig.settle()
+    assert (rig.failures(), rig.value("exporter_lost_files")) == (40, 0)
+
+
+def test_a_line_that_is_cut_waits_for_its_reason(rig, copier):
+    copier.source.say(SOCKET_ERROR)
+    copier.copy(upto=-45)
+    rig.settle()
+    rig.wait(300)
+    copier.copy()
+    rig.settle()
+    assert rig.value("socket_errors") == rig.value("socket_errors", reason="refused") == 31
+
+
+def test_a_log_whose_old_file_never_comes_goes_on_after_a_pause(rig, copier):
+    copier.source.rotate()
+    copier.source.fail(2)
+    copier.copy()
+    assert rig.failures() == 30
+    rig.wait(COPY_PAUSE)
+    assert rig.failures() == 32
+
+
+def test_a_file_that_was_never_copied_is_reported_as_lost(rig, copier):
+    for _ in range(2):
+        copier.source.fail()
+        copier.source.rotate()
+        rig.clock.now += 1
+    for name in ("StartLog", "StartLog.old"):
+        copier.copy(name)
+        rig.settle()
+    rig.wait(COPY_PAUSE)
+    assert (rig.failures(), rig.value("exporter_lost_files")) == (31, 1)
+
+
+def test_a_rotated_file_that_comes_after_its_successor_counts(rig, copier):
+    first = copier.source.rotate_stamped()
+    copier.source.fail(2)
+    rig.clock.now += 5
+    second = copier.source.rotate_stamped()
+    copier.source.fail()
+    for name in ("StartLog", first.name, second.name):
+        copier.copy(name)
+        rig.settle()
+    assert rig.failures() == 33
+
+
+def test_a_packed_file_that_is_half_written(rig, copier):
+    copier.source.fail(10)
+    packed = gzip.compress(copier.source.rotate().read_bytes())
+    copier.copy()
+    for _ in range(2):
+        for data in (b"", packed[:100], packed):
+            copier.put(data, "StartLog.old.gz")
+            rig.settle()
+        assert (rig.failures(), rig.problems()) == (40, {})
+
+
+def test_the_rest_of_a_copy_that_was_cut_at_the_first_start_is_history(rig):
+    copier = Copier(rig)
+    copier.source.fail(30, ago=60)
+    copier.copy(upto=3000)
+    rig.start()
+    copier.source.fail()
+    copier.copy()
+    assert rig.failures() == 1
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_any_way_of_copying_gives_the_counts_of_scan(rig, seed):
+    chance, copier, shown = random.Random(seed), Copier(rig, from_start=True), {}
+    source, whole = copier.source, Log(rig.folder.with_name("whole") / "StartLog", rig.clock)
+    stamp, pending = rig.clock(), []
+
+    def look():
+        for _ in range(chance.choice([0, 1, 1, 3])):
+            if chance.random() < 0.2:
+                rig.crash()
+                rig.open()
+            rig.turn(chance.choice([1, 1, 4]))
+            now = counters(rig.live.page().decode())
+            assert not fallen(shown, now)
+            shown.update(now)
+
+    def write(*messages):
+        lines = source.lines(*messages, ago=rig.clock() - stamp)
+        source.write(lines)
+        whole.write(lines)
+
+    def write_some():
+        """Stop at any line, so that a rotation may fall within a failure."""
+        for _ in range(chance.choice([0, 1, 3, 20])):
+            pending.extend(chance.choice([FAILED_UPDATE, REFUSED_REQUEST, failed_claim(), (SOCKET_ERROR,), (NOISE,)]))
+        count = max(0, len(pending) - chance.randrange(3))
+        write(*pending[:count])
+        del pending[:count]
+
+    rig.start()
+    for number in range(8):
+        write_some()
+        if chance.random() < 0.4:
+            write('Saving log file to "StartLog.old"')
+            source.path.replace(source.old)
+            write(f"Now in new log file StartLog ({number})")
+            write_some()
+        write(*pending)
+        pending.clear()
+        names = [path.name for path in (source.path, source.old) if path.exists()]
+        for name in chance.sample(names, len(names)):
+            data = source.path.with_name(name).read_bytes()
+            ends = [0, chance.randint(0, len(data)), data.rfind(b"\n", 0, chance.randint(0, len(data))) + 1]
+            for upto in (*sorted(chance.sample(ends, chance.randrange(4))), None):
+                copier.copy(name, upto)
+                look()
+        rig.settle()
+        stamp = chance.choice([stamp, stamp, rig.clock()])
+    rig.wait(COPY_PAUSE)
+    assert counters(rig.live.page().decode()) == rig.scanned(whole.path.parent)
+    assert rig.value("exporter_lost_files") == 0
