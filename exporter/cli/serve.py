@@ -31,7 +31,7 @@ def run(call: Call) -> int:
 
 
 class Service:
-    """`load` gives the settings, at the start and at each reload."""
+    """The running exporter. `load` gives the settings, at the start and at each reload."""
 
     def __init__(self, load: Callable[[], Settings], stop_signals: Collection[int] = system.STOP_SIGNALS) -> None:
         self._load, self._stop_signals = load, stop_signals
@@ -40,7 +40,7 @@ class Service:
         self._reload_failed = False
 
     def run(self, on_start: Callable[[str], None] | None = None, on_tick: Callable[[Live], None] | None = None) -> int:
-        """`on_start` gets the first URL; `on_tick` is called a few times a second."""
+        """Serve until a stop signal. `on_start` gets the first URL; `on_tick` is called a few times a second."""
         for number in (*system.STOP_SIGNALS, *system.RELOAD_SIGNALS):
             signal.signal(number, lambda received, _: self._signals.append(received))
         settings = self._settings()
@@ -71,6 +71,8 @@ class Service:
             while not self._handle_signals():
                 time.sleep(_TICK)
                 live.supervisor.check()
+                if cause := live.fatal_fault:  # Leaving the block saves, and the service manager starts a new process.
+                    raise ExporterError(f"{cause}; start it again, and report the traceback above")
                 self._show_faults()
                 if on_tick:
                     on_tick(live)
@@ -108,7 +110,7 @@ class Service:
         return settings
 
     def _handle_signals(self) -> bool:
-        """Returns whether to stop."""
+        """Act on the signals that have come, and return whether one of them says stop."""
         while self._signals:
             if self._signals.pop(0) in self._stop_signals:
                 return True
@@ -120,7 +122,7 @@ class Service:
         try:
             self.reload()
         except ExporterError:
-            return  # logged, and shown in the metrics
+            return  # The error has been logged, and shows in the metrics.
 
 
 def _fixed_at_start(settings: Settings) -> dict[str, object]:

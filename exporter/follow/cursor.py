@@ -14,7 +14,7 @@ from exporter.follow.files import LogFile
 HEAD_BYTES = 1024
 ANCHOR_BYTES = 1024
 _FIRST_LINES = 24
-LOST, UNSEEN = "lost", "unseen"  # of a file that went away: lines were missed, or may have been
+LOST, UNSEEN = "lost", "unseen"  # These say that a file went away with lines that were missed, or may have been.
 
 
 def digest(data: bytes) -> str:
@@ -31,9 +31,9 @@ class Cursor:
     file: str
     file_id: str
     rotated: bool = False
-    version: str = ""  # of the file, when it was last checked
+    version: str = ""  # This is the file's version at the last check.
     size: int = 0
-    offset: int = 0  # behind the last whole line
+    offset: int = 0  # The last whole line ends here.
     line: int = 1
     head: str = ""
     anchor: str = ""
@@ -43,10 +43,10 @@ class Cursor:
     history: int = 0
     since: float | None = None
     found_at: float = 0.0
-    straggler: bool = False  # a rotated file that turned up late: its history must not even set states
-    copy: bool = False  # of the current file, which is about to be truncated
+    straggler: bool = False  # A rotated file that turned up late must not even set states with its history.
+    copy: bool = False  # The file is a copy of the current one, which is about to be truncated.
     gone_at: float = 0.0
-    end: str = ""  # LOST or UNSEEN, until that is reported
+    end: str = ""  # This is LOST or UNSEEN until the loss is reported.
     # Only copied logs have these two. They identify a copy that is too short for `head`, and put files in order.
     first_lines: list[str] = field(default_factory=list)
     began: float = 0.0
@@ -67,7 +67,7 @@ class Cursor:
         return not self.first_lines or all(a == b for a, b in zip(self.first_lines, line_digests(data), strict=False))
 
     def advance(self, known: bytes, data: bytes, used: int) -> None:
-        """Move behind `data[:used]`. `known` is the anchor's bytes, which came just before."""
+        """Move the cursor behind `data[:used]`. `known` is the anchor's bytes, which came just before."""
         if self.offset < HEAD_BYTES:
             self.head = digest((known + data[: min(used, HEAD_BYTES)])[:HEAD_BYTES])
         self.anchor = digest((known + data[max(0, used - ANCHOR_BYTES) : used])[-ANCHOR_BYTES:])

@@ -17,7 +17,7 @@ from exporter.parse.lines import LineCutter
 
 GZIP_MAGIC = b"\x1f\x8b"
 BLOCK = 1 << 19
-HEAD = 1 << 16  # enough to get past a title or a dump to the first header
+HEAD = 1 << 16  # This is enough to get past a title or a dump to the first header.
 _LOOK_BACK = 1 << 18
 
 
@@ -137,13 +137,13 @@ def head_lines(path: Path) -> bytes:
 
 
 def oldest_first(entries: list[Entry], first_time: Callable[[bytes], float | None]) -> list[Entry]:
-    """One log's files. Names alone can mislead, and copying loses the files' times, so the first stamp decides."""
+    """Sort one log's files by their first stamps, because names can mislead and copying loses the files' times."""
     rotated = sorted((entry for entry in entries if entry.name.rotated), key=lambda entry: entry.name.age)
     if len(rotated) > 1:
         times: dict[str, float] = {}
         time = 0.0
         for entry in rotated:
-            with suppress(OSError):  # it keeps its place by name, and is reported when it is read
+            with suppress(OSError):  # The file keeps its place by name, and is reported when it is read.
                 time = first_time(head_lines(entry.path)) or time
             times[entry.file] = time
         rotated.sort(key=lambda entry: times[entry.file])

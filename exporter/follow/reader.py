@@ -15,9 +15,9 @@ from exporter.follow.listed import FolderChanged, open_entry
 from exporter.follow.rotation import FileMatch
 from exporter.parse.lines import LineCutter
 
-UNFINISHED_WAIT = 10.0  # seconds after which a last line without a line break is taken as whole
+UNFINISHED_WAIT = 10.0  # After this many seconds, a last line without a line break is taken as whole.
 _LATE_WRITER = 10.0
-_HOLE_WAIT = 0.5  # NFS can show NULs where the data has not arrived yet
+_HOLE_WAIT = 0.5  # NFS can show NULs where the data has not arrived yet.
 _FRESH = 2.0
 _MAX_HANDLES = 128
 
@@ -26,13 +26,13 @@ class Chunk(NamedTuple):
     lines: bytes
     cursor: Cursor
     path: str
-    since: float  # earlier lines are history
+    since: float  # Earlier lines are history.
     ends_history: bool
-    written_at: float  # the file's time, if this is the end of the current file; else 0
+    written_at: float  # This is the file's time at the end of the current file, and 0 elsewhere.
 
 
 class HandleBudget:
-    """How many more files may stay open, so that one that is deleted or rotated twice can still be read to its end."""
+    """The number of files that may yet stay open, so that one that is deleted can still be read to its end."""
 
     def __init__(self, budget: int | None = None) -> None:
         if budget is None:
@@ -41,17 +41,17 @@ class HandleBudget:
 
 
 class FileReader:
-    """Holds what only this process needs to know about a cursor's file."""
+    """A reader holds what only this process needs to know about a cursor's file."""
 
     def __init__(self, cursor: Cursor, handles: HandleBudget, unfinished_wait: float = UNFINISHED_WAIT) -> None:
         self.cursor, self._handles, self._unfinished_wait = cursor, handles, unfinished_wait
-        self.entry: Entry | None = None  # None while the file has no name
+        self.entry: Entry | None = None  # This is None while the file has no name.
         self.error: OSError | None = None
         self._handle: LogFile | None = None
         self._unpacker: Unpacker | None = None  # It is kept only while a gzip file has more to read.
         self._changed_at = 0.0
-        self._examined = -1  # offset up to which there is no further whole line
-        self._offered = False  # its unfinished last line
+        self._examined = -1  # There is no further whole line before this offset.
+        self._offered = False  # An unfinished last line is offered only once.
         self._holes_end = 0
         self._not_before = 0.0
 
@@ -66,7 +66,7 @@ class FileReader:
 
     @property
     def unread(self) -> int:
-        """An unfinished last line alone is not."""
+        """The number of bytes left to read, which is 0 if only an unfinished last line is left."""
         cursor = self.cursor
         return cursor.size - cursor.offset if cursor.size > max(cursor.offset, self._examined) else 0
 
@@ -75,7 +75,7 @@ class FileReader:
         return not self.error and bool(self.entry or self._handle)
 
     def follow(self, entry: Entry, error: OSError | None, now: float) -> None:
-        """The file is this entry now."""
+        """Note that the cursor's file is now listed as `entry`."""
         if self.entry is None:
             self._note_change(min(now, entry.status.st_mtime))
         elif self.entry.version != entry.version:
@@ -85,20 +85,20 @@ class FileReader:
             self.close()
         self.entry, self.error = entry, error
         if not (entry.name.rotated or self._handle or error) and self._handles.remaining > 0:
-            with suppress(OSError, FolderChanged):  # the reading will tell
+            with suppress(OSError, FolderChanged):  # The reading will report it.
                 self._hold(open_entry(entry))
 
     def lose_name(self, now: float, match: FileMatch) -> None:
         """The file is no longer listed. If it is open it can still be read, unless another cursor has its lines."""
         self.entry, self.error, self._changed_at = None, None, now
-        with suppress(OSError, FolderChanged):  # a stale NFS handle
+        with suppress(OSError, FolderChanged):  # An NFS handle can go stale.
             if (handle := self._handle) and self.cursor.continues_in(handle) and not match.covers(handle):
                 self._look_for_more(handle, now)
                 return
         self.close()
 
     def linger(self, now: float) -> None:
-        """For a file that is done with: wait for a late writer, then close it."""
+        """Keep a finished file open a while for a late writer, then close it."""
         try:
             if self._handle and not self.entry:
                 self._look_for_more(self._handle, now)
@@ -112,7 +112,7 @@ class FileReader:
         if self._handle:
             handle, self._handle = self._handle, None
             self._handles.remaining += 1
-            with suppress(OSError):  # a stale NFS handle is closed all the same
+            with suppress(OSError):  # A stale NFS handle is closed all the same.
                 handle.close()
 
     def is_due(self, now: float) -> bool:
@@ -122,7 +122,7 @@ class FileReader:
         return bool(self.unread) or (unfinished and now - self._changed_at >= self._unfinished_wait)
 
     def read(self, now: float, max_line: int, is_whole: Callable[[bytes], bool]) -> Chunk | None:
-        """Raises FolderChanged or OSError, with the cursor unchanged. `is_whole` judges a last line with no line break."""
+        """Read the next block, or raise FolderChanged or OSError. `is_whole` judges a last line with no line break."""
         cursor, overdue = self.cursor, not self.unread
         in_history = max(cursor.offset, self._examined) < cursor.history
         end = min(cursor.history if in_history else cursor.size, cursor.size, cursor.offset + max(BLOCK, 4 * max_line))
@@ -156,7 +156,7 @@ class FileReader:
         )
 
     def _fetch(self, end: int) -> tuple[bytes, bytes]:
-        """The bytes just before the cursor, and those up to `end`."""
+        """Return the bytes just before the cursor, and those up to `end`."""
         if self._handle and (self.entry is None or self._handle.compressed):
             return self._fetch_from(self._handle, end)
         assert self.entry is not None
@@ -176,12 +176,12 @@ class FileReader:
     def _fetch_from(self, file: LogFile, end: int) -> tuple[bytes, bytes]:
         offset = self.cursor.offset
         before = min(offset, ANCHOR_BYTES)
-        if file.compressed:  # which can only be read forwards
+        if file.compressed:  # Gzip can only be read forwards.
             known, data = file.read(offset - before, before), file.read(offset, end - offset)
-        else:  # the anchor last, so that it shows a truncation during the reading too
+        else:  # The anchor is read last, so that it also shows a truncation during the reading.
             data, known = file.read(offset, end - offset), file.read(offset - before, before)
         if digest(known) != self.cursor.anchor or len(data) < end - offset:
-            raise FolderChanged  # truncated since the survey
+            raise FolderChanged  # The file has been truncated since the survey.
         if not offset and not self.cursor.may_begin_with(data):
             raise FolderChanged  # Another file was copied over it since the survey.
         return known, data

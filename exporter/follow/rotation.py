@@ -17,14 +17,15 @@ from exporter.follow.listed import ListedFiles, open_entry
 class FileMatch:
     continued: dict[Cursor, Entry] = field(default_factory=dict)
     new: list[Entry] = field(default_factory=list)
-    copies: list[Cursor] = field(default_factory=list)  # of the current file, which still has their content
-    read_elsewhere: dict[Cursor, Entry] = field(default_factory=dict)  # copies, with a cursor behind what was read
-    sizes: dict[str, int] = field(default_factory=dict)  # by file name, of the content
-    errors: dict[str, OSError] = field(default_factory=dict)  # by file name
-    damaged: dict[str, OSError] = field(default_factory=dict)  # gzip files, by version, so as to unpack each only once
+    copies: list[Cursor] = field(default_factory=list)  # The current file still has the content of these.
+    # These copies have a cursor behind what was read.
+    read_elsewhere: dict[Cursor, Entry] = field(default_factory=dict)
+    sizes: dict[str, int] = field(default_factory=dict)  # The content's size is kept by file name.
+    errors: dict[str, OSError] = field(default_factory=dict)  # The key is the file name.
+    damaged: dict[str, OSError] = field(default_factory=dict)  # The key is a bad gzip file's version.
 
     def covers(self, file: LogFile) -> bool:
-        """Whether this open file is listed after all, or has been copied or packed into a new one."""
+        """Tell whether this open file is listed after all, or has been copied or packed into a new one."""
         listed = [each.file_id for each in self.copies] + [e.file_id for e in (*self.continued.values(), *self.new)]
         if file.file_id and file.file_id in listed:
             return True
@@ -38,7 +39,7 @@ class FileMatch:
 
 
 class FileMatcher:
-    """Changes nothing; `run` gives the result."""
+    """The matcher changes no cursor; `run` returns what it found."""
 
     def __init__(self, cursors: list[Cursor], entries: list[Entry], damaged: Mapping[str, OSError]) -> None:
         self._cursors, self._files = cursors, ListedFiles(damaged)
@@ -53,7 +54,7 @@ class FileMatcher:
         with self._files:
             for cursor in order:
                 self._claim(cursor, self._same_file)
-                if cursor.is_current:  # it may have been copied over an older file, which keeps its id
+                if cursor.is_current:  # It may have been copied over an older file, which keeps its id.
                     self._claim(cursor, self._same_content)
             for cursor in order:
                 self._claim(cursor, self._same_content)
@@ -67,7 +68,7 @@ class FileMatcher:
                         self._match.new.append(entry)
         for entry in self._free.values():
             if entry.file.endswith(".gz") and entry.file.removesuffix(".gz") in self._by_name:
-                self._match.errors.pop(entry.file, None)  # gzip is still writing it
+                self._match.errors.pop(entry.file, None)  # Gzip is still writing it.
         return self._match
 
     def _claim(self, cursor: Cursor, fits: Callable[[Cursor, Entry], bool]) -> None:
@@ -90,7 +91,7 @@ class FileMatcher:
             return
 
     def _candidates(self, cursor: Cursor) -> Iterator[Entry]:
-        """The file of the same name first, as it is nearly always the one."""
+        """Return the files that may continue a cursor, first that of the same name, which nearly always does."""
         same = [self._free[cursor.file]] if cursor.file in self._free else []
         others = (entry for entry in self._free.values() if entry.file != cursor.file)
         # A rotated file never gets the current name back.
@@ -110,7 +111,7 @@ class FileMatcher:
         """A file that was empty, or began as the current one does, seems only to have grown when it gets a copy."""
         if self._match.sizes[entry.file] <= cursor.size:
             return False
-        with suppress(OSError):  # which is not this file's fault
+        with suppress(OSError):  # An unreadable current file is not this file's fault.
             if self._current and self._files.is_start_of(entry, self._current):
                 return True
         return self._was_copy(entry, longer_than=cursor.size)
@@ -120,14 +121,14 @@ class FileMatcher:
         return any(each.continues_in(self._files.get(entry)) for each in copies)
 
     def _sort_out(self, entry: Entry) -> None:
-        """For a file that continues no cursor."""
+        """Decide whether a file that continues no cursor is new or a copy."""
         if self._is_being_packed(entry):
             return
         match, size = self._match, self._files.measure(entry)
         if not entry.name.rotated:
             match.new.append(entry)
             return
-        if size <= 1:  # too early to say what it will be
+        if size <= 1:  # It is too early to say what the file will be.
             return
         was_copy = self._was_copy(entry)
         current = next((cursor for cursor in self._cursors if cursor.is_current), None)
@@ -137,7 +138,7 @@ class FileMatcher:
         source = original or (self._current if self._cursors and not renamed else None)
         if source and not source.name.rotated and self._files.is_start_of(entry, source):
             match.copies.append(self._at_end(entry, copy=True))
-        elif was_copy and original and self._files.is_start_of(entry, original):  # which has been rotated since
+        elif was_copy and original and self._files.is_start_of(entry, original):  # The original has rotated since.
             match.read_elsewhere[self._at_end(entry)] = entry
         elif was_copy and current and not original and self._was_start_of(entry, current):
             # Lines were written, and read, between the copy and the truncation.
@@ -146,7 +147,7 @@ class FileMatcher:
             match.new.append(entry)
 
     def _is_being_packed(self, entry: Entry) -> bool:
-        """gzip removes the original only when it is done."""
+        """Tell whether gzip is still packing this file, which shows in the original being there too."""
         plain = self._by_name.get(entry.file.removesuffix(".gz"), entry)
         return plain is not entry and self._files.get(entry).read(0, HEAD_BYTES) == self._files.get(plain).read(
             0, HEAD_BYTES

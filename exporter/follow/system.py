@@ -26,20 +26,20 @@ if sys.platform == "win32":
     _GENERIC_READ, _SHARE_READ_WRITE_DELETE, _OPEN_EXISTING = wintypes.DWORD(0x80000000), 7, 3
 
     def descriptor_limit() -> int:
-        return 8192  # of the C runtime
+        return 8192  # This is the limit of the C runtime.
 
     def open_for_reading(path: Path) -> int:
-        """Plain `open` does not share deletion, and would make HTCondor's rename fail."""
+        """Open a log with delete sharing, without which HTCondor's rename would fail."""
         handle = _create_file(str(path), _GENERIC_READ, _SHARE_READ_WRITE_DELETE, None, _OPEN_EXISTING, 0, None)
         if handle == wintypes.HANDLE(-1).value:
             raise ctypes.WinError(ctypes.get_last_error())
         return msvcrt.open_osfhandle(handle, os.O_RDONLY | os.O_BINARY)
 
     def touched_at(status: os.stat_result) -> float:
-        return status.st_mtime  # st_ctime is the creation time here
+        return status.st_mtime  # Here st_ctime is the creation time.
 
     def try_lock(descriptor: int) -> bool:
-        """Not `msvcrt.locking`, whose error does not tell a lock that is taken from one that cannot be had."""
+        """Try to lock a file. `msvcrt.locking` would not tell a lock that is taken from one that cannot be had."""
         if _kernel.LockFile(wintypes.HANDLE(msvcrt.get_osfhandle(descriptor)), 0, 0, 1, 0):
             return True
         if ctypes.get_last_error() != _LOCK_VIOLATION:
@@ -47,7 +47,7 @@ if sys.platform == "win32":
         return False
 
     def replace(source: Path, target: Path) -> None:
-        """A virus scanner may have the target open for a moment."""
+        """Rename a file, with retries, because a virus scanner may have the target open for a moment."""
         for _ in range(10):
             try:
                 return os.replace(source, target)
@@ -73,7 +73,7 @@ else:
         return os.open(path, os.O_RDONLY | os.O_NONBLOCK)
 
     def touched_at(status: os.stat_result) -> float:
-        """From 7.1.1 the daemons touch their logs with chmod, which moves only ctime."""
+        """Return when a log was last written or touched. From 7.1.1 a touch is a chmod, which moves only ctime."""
         return max(status.st_mtime, status.st_ctime)
 
     def try_lock(descriptor: int) -> bool:
@@ -90,18 +90,18 @@ else:
         try:
             os.fsync(folder)
         except OSError:
-            pass  # some network file systems cannot sync a folder
+            pass  # Some network file systems cannot sync a folder.
         finally:
             os.close(folder)
 
 
 def file_id(status: os.stat_result) -> str:
-    """'' where the file system has no ids (FAT, some SMB servers)."""
+    """Return a file's id, or '' where the file system has none (FAT, some SMB servers)."""
     return f"{status.st_dev}:{status.st_ino}" if status.st_ino else ""
 
 
 def just_written(status: os.stat_result, now: float) -> bool:
-    """File times are coarse, so another write this soon may leave size and time as they are."""
+    """Tell whether a file was written so recently that another write may leave its size and time as they are."""
     return abs(now - status.st_mtime) < 2
 
 
@@ -110,7 +110,7 @@ def write_atomically(path: Path, data: bytes, mode: int) -> None:
     try:
         temporary.unlink(missing_ok=True)
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            os.chmod(temporary, mode)  # whatever the umask
+            os.chmod(temporary, mode)  # The umask must not change the mode.
             file.write(data)
             file.flush()
             os.fsync(file.fileno())

@@ -14,25 +14,25 @@ from exporter.follow.reader import Chunk, FileReader, HandleBudget
 from exporter.follow.rotation import FileMatch, FileMatcher
 
 REMEMBER_GONE = 900.0
-FILLING_TIME = 60.0  # a file that is being copied in is found before its old lines are
-_LOSS_WAIT = 0.5  # for a file that is on its way to another name
+FILLING_TIME = 60.0  # A file that is being copied in is found before its old lines are.
+_LOSS_WAIT = 0.5  # A missing file may be on its way to another name.
 _MAX_GONE = 4
 
-FirstTime = Callable[[bytes], float | None]  # of some lines
+FirstTime = Callable[[bytes], float | None]  # It gives the time of the first stamp in some lines.
 
 
 class Loss(NamedTuple):
     file: str
     known_bytes: int = 0
-    certain: bool = True  # else nothing shows that more was written to it
+    certain: bool = True  # If this is False, nothing shows that more was written to the file.
 
 
 class Tail:
-    """`cursors` is the state to save: one for each of the log's files, oldest first."""
+    """The end of one log. `cursors` is the state to save: one for each of the log's files, oldest first."""
 
     def __init__(self, cursors: list[Cursor], handles: HandleBudget) -> None:
         self.cursors, self._handles = cursors, handles
-        self.files_changed = False  # files came, went or were renamed
+        self.files_changed = False  # Files came, went or were renamed.
         self.bytes_read = 0
         self._readers = {cursor: self._new_reader(cursor) for cursor in cursors if not cursor.copy}
         self._listed: list[tuple[str, str, int]] | None = None
@@ -41,7 +41,7 @@ class Tail:
 
     @property
     def errors(self) -> dict[str, OSError]:
-        """By file name."""
+        """The errors of the files that cannot be read, by file name."""
         return self._unmatched | {cursor.file: each.error for cursor, each in self._readers.items() if each.error}
 
     @property
@@ -62,7 +62,7 @@ class Tail:
             reader.close()
 
     def hand_over(self, cursor: Cursor) -> Cursor:
-        """Its file now has the name of another log."""
+        """Give up a cursor whose file now has the name of another log."""
         self._readers.pop(cursor).close()
         self.cursors.remove(cursor)
         self._listed, self.files_changed = None, True
@@ -88,7 +88,7 @@ class Tail:
         self.files_changed |= shape != self._shape()
 
     def read(self, now: float, max_line: int, is_whole: Callable[[bytes], bool]) -> Chunk | None:
-        """The next lines, oldest file first. `is_whole` judges a last line that has long had no line break."""
+        """Return the next lines, oldest file first. `is_whole` judges a last line that has long had no line break."""
         for cursor in self.cursors:
             reader, offset = self._readers.get(cursor), cursor.offset
             if reader is None or not reader.is_due(now):
@@ -110,7 +110,7 @@ class Tail:
         return None
 
     def tidy(self, now: float, *, forget: bool) -> list[Loss]:
-        """Close and forget what is done with. Returns the files that went away before their end was read."""
+        """Close and forget finished files, and return those that went away before their end was read."""
         for cursor, reader in self._readers.items():
             if reader.is_open and (cursor.rotated or cursor.gone_at) and not reader.behind:
                 reader.linger(now)
@@ -196,7 +196,7 @@ class Tail:
         self._readers[cursor].follow(entry, match.errors.get(entry.file), now)
         if entry.file in match.sizes:
             cursor.size, cursor.version = match.sizes[entry.file], _settled_version(entry, now)
-        elif entry.version != cursor.version and not entry.file.endswith(".gz"):  # it cannot be opened
+        elif entry.version != cursor.version and not entry.file.endswith(".gz"):  # The file cannot be opened.
             cursor.size = entry.status.st_size
         cursor.file, cursor.file_id, cursor.rotated = entry.file, entry.file_id, entry.name.rotated
         cursor.gone_at, cursor.end = 0.0, ""
@@ -207,15 +207,15 @@ class Tail:
         truncated = any((entry.file, entry.file_id) == (cursor.file, cursor.file_id) for entry in match.new)
         rotated_past = any(entry.name.rotated for entry in match.new)
         only_history = cursor.since is None and cursor.size <= cursor.history
-        if only_history or (rotated_past and not cursor.offset):  # nothing tells a file that was not begun from a copy
+        if only_history or (rotated_past and not cursor.offset):  # An unread file looks like a copy.
             cursor.size = cursor.offset
         if reader.unread:
             cursor.end = LOST
         elif cursor.rotated or match.read_elsewhere:
             cursor.end = ""
-        elif rotated_past and cursor.offset:  # a daemon writes to the file that it rotates
+        elif rotated_past and cursor.offset:  # A daemon writes to the file that it rotates.
             cursor.end = LOST
-        else:  # emptying a log on purpose, under our eyes, loses nothing
+        else:  # Nothing is lost when a log is emptied on purpose while it is watched.
             cursor.end = "" if truncated and watched else UNSEEN
         cursor.gone_at = now
         reader.lose_name(now, match)

@@ -16,7 +16,7 @@ from exporter.follow import system
 
 # Each watch costs threads and descriptors, and a folder of a thousand hosts is on a network mount anyway.
 MAX_WATCHES = 16
-# Not opens and closes: the exporter's own would wake it.
+# Opens and closes are left out, because the exporter's own would wake it.
 _KINDS: list[type[events.FileSystemEvent]] = [
     events.FileModifiedEvent,
     events.FileCreatedEvent,
@@ -60,7 +60,7 @@ class FolderWatcher:
 
     def close(self) -> None:
         if self._observer:
-            # In a thread, because it waits for each watch to end, which one on a hung mount never does.
+            # This needs a thread, because it waits for each watch to end, and one on a hung mount never does.
             threading.Thread(target=self._observer.stop, name="unwatch", daemon=True).start()
 
     def _schedule(self, folder: Path) -> ObservedWatch | None:

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING
 from urllib.parse import parse_qs
 
 from exporter.pipeline.live.loop import Live
+from exporter.pipeline.live.problems import FAILED
 
 if TYPE_CHECKING:
     from exporter.diagnose.report import Report
 
-_FRESH = 2.0  # seconds
-_SHARE = 0.1  # of the time at most goes into making reports, however often the page is loaded
+_FRESH = 2.0  # A report is reused for this many seconds.
+_SHARE = 0.1  # Reports take at most this share of the time, however often the page is loaded.
 _MAX_WARNINGS = 5
 
 
@@ -27,7 +28,7 @@ class StatusPage:
         self._good_until = -math.inf
 
     def render(self, query: str, *, show_lines: bool) -> bytes:
-        # Late, so that an exporter whose page nobody opens stays small.
+        # This import is late, so that an exporter whose page nobody opens stays small.
         from exporter.diagnose import html
 
         wanted = parse_qs(query).get("host", [""])[0].strip()[:253]
@@ -46,7 +47,8 @@ class StatusPage:
 
     def _warnings(self) -> list[str]:
         live = self._live
-        problems = [problem.message for problem in live.current_problems()]
+        # A failed host is missing from the report, so its warning must not be cut off.
+        problems = [each.message for each in sorted(live.current_problems(), key=lambda each: each.reason != FAILED)]
         if more := len(problems[_MAX_WARNINGS:]):
             problems[_MAX_WARNINGS:] = [f"{more:,} more like these are in the exporter's own log."]
         if live.fault:

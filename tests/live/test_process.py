@@ -8,7 +8,7 @@ import time
 import pytest
 
 from tests.live.rig import NOISE, Log
-from tests.support import Served, run, wait_for
+from tests.support import ENVIRONMENT, Served, run, wait_for
 
 WINDOWS = sys.platform == "win32"
 STOPS = ["CTRL_BREAK_EVENT"] if WINDOWS else ["SIGTERM", "SIGINT", "SIGQUIT"]
@@ -40,6 +40,24 @@ def test_it_follows_rotations_and_saves_when_it_is_stopped(tmp_path, log, stop):
         assert served.process.wait(60) == 0
         assert "Traceback" not in served.log
     assert f'"offset":{log.path.stat().st_size},' in (tmp_path / "state" / "checkpoint.json").read_text()
+
+
+BUGS = {
+    "the reading thread has died (ZeroDivisionError)": "probe.Probe.tick = lambda *_: 1 / 0",
+    "every host keeps failing (ZeroDivisionError on ": "host.LiveHost.read = lambda *_: 1 / 0; failures._PERSISTENT = 2",
+}
+
+
+@pytest.mark.parametrize("cause", BUGS)
+def test_it_saves_and_exits_when_the_reading_cannot_go_on(tmp_path, log, cause):
+    log.fail()
+    program = f"from exporter.pipeline.live import failures, host, probe; {BUGS[cause]}; from exporter.cli import main; raise SystemExit(main())"
+    own = ["--state-dir", tmp_path / "state", "--web.listen-address", "127.0.0.1:0"]
+    command = [sys.executable, "-c", program, "serve", log.path.parent, *own]
+    done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stderr.count("Traceback")) == (1, 1)
+    assert cause in done.stderr.splitlines()[-1]
+    assert (tmp_path / "state" / "checkpoint.json").exists()
 
 
 def test_a_second_exporter_on_the_state_folder_is_refused(tmp_path, log):

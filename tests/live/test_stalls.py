@@ -123,10 +123,23 @@ def test_a_dead_reader_is_not_healthy_and_shows_no_heartbeat(rig, running, logge
     rig.log()
     running.start()
     assert rig.value(HEARTBEAT)
-    monkeypatch.setattr(LiveHost, "read", lambda *_: 1 / 0)
+    monkeypatch.setattr(running.live.probe, "tick", lambda *_: 1 / 0)
     running.until(lambda: "died" in running.live.fault)
     assert (rig.value("exporter_healthy"), rig.value(HEARTBEAT), logged("because of a bug")) == (0, None, 1)
     assert rig.value("socket_errors") == 0
+
+
+def test_a_stop_after_the_reader_died_saves_what_was_counted(rig, running, monkeypatch):
+    log = rig.log()
+    running.start()
+    rig.block_saving()
+    log.fail()
+    running.until(lambda: rig.value("socket_errors") == 1)
+    monkeypatch.setattr(running.live.probe, "tick", lambda *_: 1 / 0)
+    running.until(lambda: running.live.fatal_fault == "the reading thread has died (ZeroDivisionError)")
+    rig.allow_saving()
+    running.live.stop()
+    assert '"collector_failure startd refused":1' in rig.checkpoint.read_text()
 
 
 def test_without_inotify_it_polls(rig, running, logged, monkeypatch):

@@ -9,31 +9,29 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from exporter import plain
-from exporter.classify.matcher import Matchers
-from exporter.classify.stream import StreamOptions
-from exporter.config.settings import Settings, Source
+from exporter.config.settings import Source
 from exporter.diagnose.journal import Journal, JournalState
 from exporter.follow.checkpoint import to_json
-from exporter.follow.reader import HandleBudget
 from exporter.follow.tail import Loss
 from exporter.ledger.daemons import HOLD, is_long_lived
 from exporter.ledger.ledger import Ledger, LedgerState
 from exporter.metrics.exposition import Part
-from exporter.metrics.series import Samples, Series, gauges
+from exporter.metrics.series import Samples, gauges
 from exporter.parse.lognames import UNKNOWN
+from exporter.pipeline.live.context import HostContext
 from exporter.pipeline.live.known_files import KnownFiles
 from exporter.pipeline.live.log import LiveLog, LogState
 from exporter.pipeline.live.logfinder import FoundLogs, LogFinder
 from exporter.pipeline.live.problems import Problem, Problems, unreadable
 from exporter.pipeline.live.schedule import ReadSchedule
-from exporter.pipeline.places import NO_HEADER, Host, Place, stream_options
+from exporter.pipeline.places import NO_HEADER, Host, Place
 
 POLL = 1.0
 _WRONG_CLOCK = 900.0
-_EPISODES = 60  # in a host's journal
+_EPISODES = 60  # A host's journal keeps this many.
 log = logging.getLogger(__name__)
 
-CountFrom = Callable[[Source], float | None]  # from when the lines of a new log count; None for not at all
+CountFrom = Callable[[Source], float | None]  # It says from when a new log's lines count; None means never.
 
 
 @dataclass
@@ -43,28 +41,13 @@ class HostState:
     ledger: LedgerState = field(default_factory=LedgerState)
     logs: dict[str, LogState] = field(default_factory=dict)
     missing_since: float = 0.0
-    journal: JournalState = field(default_factory=JournalState)  # for the status page
-
-
-@dataclass(frozen=True)
-class HostContext:
-    """What all hosts have in common, until the next reload."""
-
-    settings: Settings
-    matchers: Matchers
-    series: Series
-    handles: HandleBudget
-    options: dict[Source, StreamOptions]
-
-    @classmethod
-    def of(cls, settings: Settings, handles: HandleBudget) -> HostContext:
-        matchers = Matchers(settings.rules, settings.scanner)
-        options = {each: stream_options(settings, each, matchers, number_lines=True) for each in settings.sources}
-        return cls(settings, matchers, Series(matchers.rules), handles, options)
+    journal: JournalState = field(default_factory=JournalState)  # The status page is made from it.
 
 
 @dataclass
 class ReadTotals:
+    """A host's share of the exporter's own counters."""
+
     bytes_read: int = 0
     bytes_lost: int = 0
     files_lost: int = 0
@@ -72,16 +55,21 @@ class ReadTotals:
 
 
 class LiveHost:
-    def __init__(self, state: HostState, context: HostContext, places: list[Place]) -> None:
+    def __init__(self, state: HostState, context: HostContext, places: list[Place], saved: str) -> None:
+        """Build the host from `state`, of which `saved` is the JSON."""
         self.state, self.host, self.places = state, Host(state.host, state.installation), places
         self.problems, self.totals = Problems(), ReadTotals()
-        self.part: Part | None = None  # None until it has caught up
+        self.part: Part | None = None  # This is None until the host has caught up.
+        self.shown: Part | None = None  # Scrapes see this one, whose counts are never ahead of `saved`.
+        self.error: Exception | None = None  # Once it is set, only `saved` and `shown` can be trusted.
+        self.has_schedd = False
         self.due, self.surveyed = 0.0, False
         self.behind = self.followed = 0
         self.clock_offset = 0.0
         # Changes since `saved` was made: any at all, and those that should not be shown before they are saved.
         self.changed = self.urgent = False
-        self._saved = to_json(plain.dump(state))
+        self.saved = saved  # The last consistent state, as JSON.
+        self._unsaved_losses: list[Loss] = []
         self._listing_problems: dict[str, Problem] = {}
         self._counters: Samples | None = None
         self._caught_up_at = math.inf
@@ -91,16 +79,33 @@ class LiveHost:
         self._schedule = ReadSchedule(self.logs)
 
     def configure(self, context: HostContext) -> None:
-        """The logs get the new rules at the next survey."""
-        self.close()  # or a log that is now ignored would pass for a deleted one, and be read on
+        """Put new settings in force. The logs get the new rules at the next survey."""
+        self.close()  # Otherwise a log that is now ignored would pass for a deleted one, and be read on.
         self._set_up(context, self.ledger.state())
 
-    def saved(self, *, refresh: bool = True) -> str:
-        """The state as JSON. Without `refresh`, as it was last time: a host in mid-step is not consistent."""
-        if refresh and self.changed:
+    def attempt(self, job: Callable[[], object]) -> None:
+        """Run one of this host's jobs, and keep an exception in `error` so that it stops no other host."""
+        if self.error is None:
+            try:
+                job()
+            except Exception as error:
+                self.error = error
+
+    def snapshot(self) -> None:
+        """Bring `saved` up to date. The host must be between two steps, or its state is not consistent."""
+        if self.changed:
             self.ledger.state()
-            self._saved, self.changed, self.urgent = to_json(plain.dump(self.state)), False, False
-        return self._saved
+            self.saved, self.changed, self.urgent = to_json(plain.dump(self.state)), False, False
+            # Losses count only now, because a retry from the earlier state would find them again.
+            while self._unsaved_losses:
+                self._report_loss(self._unsaved_losses.pop(0))
+
+    def first_survey(self, now: float, since: CountFrom) -> None:
+        """Look at the folders, and keep where their history ends, so that a retry counts the same lines."""
+        self.survey(now, since)
+        changed, urgent = self.changed, self.urgent
+        self.snapshot()
+        self.changed, self.urgent = changed, urgent  # The checkpoint does not have it yet.
 
     def close(self) -> None:
         for each in self.logs.values():
@@ -121,9 +126,8 @@ class LiveHost:
             else:
                 each.survey([], now)
             # With no log at all, the folder itself has gone, and may come back as it was.
-            for loss in each.losses(now, forget=bool(found.logs)):
-                self._report_loss(loss)
-            if each.tail.files_changed:
+            self._unsaved_losses += each.losses(now, forget=bool(found.logs))
+            if each.tail.files_changed or self._unsaved_losses:
                 self.changed = self.urgent = True
                 each.tail.files_changed = False
             if not files and not each.state.cursors:
@@ -143,7 +147,7 @@ class LiveHost:
             released |= each.release_if_quiet(ledger, now)
             self.changed |= bool(each.tail.bytes_read)
             self.totals.bytes_read, each.tail.bytes_read = self.totals.bytes_read + each.tail.bytes_read, 0
-            if each.daemon not in ledger.logged and each.touched and not each.behind:  # an empty log
+            if each.daemon not in ledger.logged and each.touched and not each.behind:  # The log is empty.
                 ledger.see_log(each.daemon, key, 0.0)
         ledger.advance(self._schedule.horizon(ledger, now, shown=self.part is not None), now)
         news = counts != ledger.counts or released or logged != len(ledger.logged)
@@ -165,7 +169,7 @@ class LiveHost:
         self._counters = None
 
     def _admit(self, found: FoundLogs, since: CountFrom, now: float) -> None:
-        """Job logs get the room that the daemons leave, and never keep a daemon's log out."""
+        """Begin to follow new logs. Job logs get the room that the daemons leave, and never keep a daemon's log out."""
         new = found.logs.keys() - self.logs.keys()
         if not new:
             return
@@ -187,7 +191,7 @@ class LiveHost:
         return LiveLog(key, state, self.context.options[source], self.context.handles, copied=source.copies)
 
     def _has_arrived(self, now: float) -> bool:
-        """Whether it has counted all that an earlier process can have shown, a restart that is held included."""
+        """Tell whether the host has counted all that an earlier process can have shown, even a restart that is held."""
         if not all(each.caught_up for each in self.logs.values()):
             return False
         self._caught_up_at = min(self._caught_up_at, now)
@@ -200,6 +204,7 @@ class LiveHost:
         records = {} if self.source.copies else self.ledger.daemons.records
         touched = {daemon: self.logs[each.log].touched for daemon, each in records.items() if each.log in self.logs}
         samples = self._counters | gauges(self.ledger, now, touched)
+        self.has_schedd = "schedd" in self.ledger.logged and not self.ledger.daemons.status("schedd", now).left_over
         if self.part is None or samples != self.part.samples:
             self.part = Part(self.host.labels, samples, self.part)
 

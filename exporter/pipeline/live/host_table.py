@@ -1,19 +1,27 @@
-"""Which hosts there are: found under the PATHs, restored from the checkpoint, or gone for good."""
+"""Which hosts there are: found under the PATHs, restored from the checkpoint, failed, or gone for good."""
 
 from __future__ import annotations
 
+import json
 import logging
+from contextlib import suppress
 from dataclasses import astuple, dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from exporter import plain
 from exporter.config.settings import Source
 from exporter.follow.checkpoint import to_json
 from exporter.follow.discovery import Layout, layout
-from exporter.pipeline.live.host import CountFrom, HostContext, HostState, LiveHost, ReadTotals
+from exporter.metrics import catalog
+from exporter.metrics.exposition import Part
+from exporter.pipeline.live.context import HostContext
+from exporter.pipeline.live.failures import HostFailure
+from exporter.pipeline.live.host import CountFrom, HostState, LiveHost, ReadTotals
 from exporter.pipeline.live.log import HISTORY_AGE
 from exporter.pipeline.live.problems import Problem, Problems, unreadable
-from exporter.pipeline.live.saver import Checkpoint
+from exporter.pipeline.live.saver import SavedHosts
 from exporter.pipeline.live.supervisor import Supervisor
 from exporter.pipeline.places import Host, Place, cannot_read, no_logs, places_of
 
@@ -25,7 +33,7 @@ class _WatchedPath:
     """One PATH."""
 
     source: Source
-    first: bool  # its logs are still those that it had at start
+    first: bool  # Its logs are still those that it had at the start.
     found: Layout | None = None
     error: OSError | None = None
 
@@ -37,15 +45,17 @@ class _WatchedPath:
 
 
 class HostTable:
-    def __init__(self, context: HostContext, supervisor: Supervisor, checkpoint: Checkpoint | None) -> None:
+    def __init__(self, context: HostContext, supervisor: Supervisor, checkpoint: SavedHosts | None) -> None:
         self.hosts: dict[Host, LiveHost] = {}
-        self.in_order: list[LiveHost] = []  # replaced, never changed, so any thread may read it
+        self.in_order: list[LiveHost] = []  # This is replaced and never changed, so any thread may read it.
         self.by_folder: dict[Path, list[LiveHost]] = {}
         self.problems, self.totals_of_removed = Problems(), ReadTotals()
+        self.failed: list[HostFailure] = []  # This one is replaced and never changed, too.
+        self._failures: dict[Host, HostFailure] = {}  # These include hosts that have only just recovered.
         self._supervisor = supervisor
         self._saved_at = checkpoint.saved_at if checkpoint else None
         # In the checkpoint, but not under any PATH now. Their folder may come back.
-        self._absent = {Host(state.host, state.installation): state for state in checkpoint.hosts} if checkpoint else {}
+        self._absent: dict[Host, dict[str, Any]] = checkpoint.states if checkpoint else {}
         self._restored = set(self._absent)
         self._layouts: list[Layout | None] | None = None
         self._left_out = 0
@@ -57,31 +67,33 @@ class HostTable:
         # A reload does not turn what was there at the start into news.
         first = {source.path for source, root in self._roots.items() if root.first}
         self.context, self._layouts = context, None
+        for failure in self._failures.values():
+            failure.retry_at = 0.0  # The new settings may be the cure.
         self._roots = {
             each: _WatchedPath(each, each.path in first, found.get(each.path)) for each in context.settings.sources
         }
 
     def discover(self, now: float) -> bool:
-        """Returns whether the checkpoint is out of date because of it."""
+        """Find new hosts and retire old ones. Return whether that has put the checkpoint out of date."""
         for root in self._roots.values():
             failed = root.error
             self._supervisor.run(root, root.look)
-            if failed and not root.error:  # what its hosts saw meanwhile does not mean that it has no logs
+            if failed and not root.error:  # What its hosts saw meanwhile does not mean that it has no logs.
                 for host in self._hosts_of(root):
                     host.surveyed = False
         layouts = [root.found for root in self._roots.values()]
         reassigned = layouts != self._layouts
         if reassigned:
             self._layouts = layouts
-            self._assign()
+            self._assign(now)
         changed = self._retire(now)
-        if reassigned or changed:
+        if self._retry(now) or reassigned or changed:
             self._index()
         self._report()
         return changed
 
     def active(self) -> list[LiveHost]:
-        """The hosts that can take a turn, with the latest settings in force."""
+        """Return the hosts that can take a turn, with the latest settings in force."""
         stuck = self._supervisor.is_stuck
         blocked = {source for source, root in self._roots.items() if stuck(root)}
         hosts = [
@@ -91,10 +103,15 @@ class HostTable:
         ]
         for host in hosts:
             if host.context is not self.context:
-                host.configure(self.context)
+                host.attempt(partial(host.configure, self.context))
         return hosts
 
-    def since(self, host: LiveHost, now: float) -> CountFrom:
+    def since(self, host: Host, now: float) -> CountFrom:
+        """Return the rule for which lines count in a log of this host that turns up now."""
+        if (failure := self._failures.get(host)) and not failure.recovered_at:
+            count_from = failure.count_from
+            return lambda _: count_from
+
         def for_source(source: Source) -> float | None:
             root = self._roots.get(source)
             if root is None or not root.first:
@@ -102,23 +119,46 @@ class HostTable:
             if self._saved_at is None:
                 return 0.0 if self.context.settings.from_start else None
             # A log that began while the exporter was down is not old for that.
-            return (min(now, self._saved_at) if host.host in self._restored else now) - HISTORY_AGE
+            return (min(now, self._saved_at) if host in self._restored else now) - HISTORY_AGE
 
         return for_source
 
+    def note_failures(self, now: float) -> None:
+        """Drop the hosts whose job has raised an exception, and note those that have recovered."""
+        broken = [
+            (host, host.error) for host in self.hosts.values() if host.error and not self._supervisor.is_stuck(host)
+        ]
+        for host, error in broken:
+            with suppress(Exception):  # The first exception is the one to report.
+                host.close()
+            del self.hosts[host.host]
+            failure = self._fail(host.host, host.places, host.saved, error, now)
+            failure.totals, failure.problems = host.totals, host.problems
+            if host.shown:
+                failure.shown, failure.has_schedd = _without_heartbeats(host.shown), host.has_schedd
+        recovered = [each for each in self.failed if each.host in self.hosts and self.hosts[each.host].shown]
+        for failure in recovered:
+            failure.recovered_at = now
+        if broken or recovered:
+            self._index()
+            self._report()
+
     def end_first_look(self) -> None:
-        for root in self._roots.values():
-            if root.first and (root.found or root.error):
-                hosts = self._hosts_of(root)
-                waiting = self.context.settings.from_start and not any(host.followed for host in hosts)
-                root.first = waiting or not all(host.surveyed for host in hosts)
-                self._report()
+        looked = [root for root in self._roots.values() if root.first and (root.found or root.error)]
+        for root in looked:
+            hosts = self._hosts_of(root)
+            waiting = self.context.settings.from_start and not any(host.followed for host in hosts)
+            root.first = waiting or not all(host.surveyed and not host.error for host in hosts)
+        if looked:
+            self._report()
 
     def caught_up(self) -> bool:
-        """A folder that has stalled does not keep the others from being ready."""
+        """Tell whether every host is shown, apart from those that have stalled or failed."""
         stalled = self._supervisor.is_stalled
         looked = all(root.found or root.error or stalled(root) for root in self._roots.values())
-        return looked and all(host.part or self.is_stalled(host) for host in self.hosts.values())
+        return looked and all(
+            host.shown or self.is_stalled(host) or key in self._failures for key, host in self.hosts.items()
+        )
 
     def all_stalled(self) -> bool:
         hosts = [host for host in self.in_order if host.logs or not host.surveyed]
@@ -126,8 +166,32 @@ class HostTable:
             return all(map(self.is_stalled, hosts))
         return all(map(self._supervisor.is_stalled, self._roots.values()))
 
-    def absent_states(self) -> list[str]:
-        return [to_json(plain.dump(state)) for state in self._absent.values()]
+    def all_failed(self) -> list[HostFailure]:
+        """Return the failures if they leave no host with logs that is being read, and otherwise none."""
+        failed = self.failed
+        keys = {failure.host for failure in failed}
+        working = (host for host in self.in_order if host.host not in keys and (host.followed or not host.surveyed))
+        return [] if not failed or any(working) else failed
+
+    def saved_states(self) -> list[str]:
+        """Return the last consistent state of every host that has one, as JSON."""
+        states = [host.saved for host in self.hosts.values() if host.ledger.logged or host.logs]
+        return states + [each.saved for each in self._waiting()] + [to_json(each) for each in self._absent.values()]
+
+    def parts(self) -> list[Part]:
+        """Return the series to show, in the order of their hosts."""
+        parts = {failure.host: failure.shown for failure in self.failed if failure.shown}
+        for host in self.in_order:
+            if host.shown:
+                parts[host.host] = _without_heartbeats(host.shown) if self.is_stalled(host) else host.shown
+        return [parts[key] for key in sorted(parts)]
+
+    def totals(self) -> list[ReadTotals]:
+        return [self.totals_of_removed, *(each.totals for each in self.in_order), *(f.totals for f in self._waiting())]
+
+    def paths_with_schedd(self) -> set[Path]:
+        paths = {host.source.path for host in self.in_order if host.has_schedd}
+        return paths | {each.places[0].source.path for each in self.failed if each.has_schedd and each.places}
 
     def is_stalled(self, host: LiveHost) -> bool:
         return self._supervisor.is_stalled(host) or self._supervisor.is_stalled(self._roots.get(host.source))
@@ -135,49 +199,91 @@ class HostTable:
     def _hosts_of(self, root: _WatchedPath) -> list[LiveHost]:
         return [host for host in self.hosts.values() if any(place.source is root.source for place in host.places)]
 
-    def _assign(self) -> None:
+    def _assign(self, now: float) -> None:
         wanted: dict[Host, list[Place]] = {}
         for root in self._roots.values():
             for host, place in places_of(root.source, root.found) if root.found else ():
                 wanted.setdefault(host, []).append(place)
         by_path = {(source.path, source.installation): source for source in self._roots}
-        for key, known in self.hosts.items():
+        present: list[LiveHost | HostFailure] = [*self.hosts.values(), *self._waiting()]
+        for known in present:
+            key = known.host
             # A host whose folder has gone keeps its series until it expires, unless its PATH is given up.
             kept = [
                 place._replace(source=source)
                 for place in known.places
                 if place.is_host_folder and (source := by_path.get((place.source.path, key.installation)))
             ]
-            known.places = wanted.pop(key, kept if known.logs else [])
-        room = max(0, self.context.settings.limits.hosts + len(self._roots) - len(self.hosts))
+            known.places = wanted.pop(key, kept if (known.logs if isinstance(known, LiveHost) else known.shown) else [])
+        room = max(0, self.context.settings.limits.hosts + len(self._roots) - len(present))
         self._left_out = max(0, len(wanted) - room)
         for key, places in list(wanted.items())[:room]:
-            state = self._absent.pop(key, None) or HostState(*key)
-            self.hosts[key] = LiveHost(state, self.context, places)
+            self._build(key, places, self._absent.pop(key, {"host": key.name, "installation": key.installation}), now)
+
+    def _build(self, key: Host, places: list[Place], state: dict[str, Any], now: float) -> LiveHost | None:
+        saved = to_json(state)
+        try:
+            self.hosts[key] = LiveHost(plain.load(HostState, state), self.context, places, saved)
+        except Exception as error:
+            self._fail(key, places, saved, error, now)
+        return self.hosts.get(key)
+
+    def _fail(self, key: Host, places: list[Place], saved: str, error: Exception, now: float) -> HostFailure:
+        since = self.since(key, now)(places[0].source) if places else None
+        failure = self._failures.setdefault(key, HostFailure(key, places, saved, now))
+        failure.places, failure.saved, failure.count_from = places, saved, now if since is None else since
+        failure.note(error, now)
+        return failure
+
+    def _waiting(self) -> list[HostFailure]:
+        """Return the failures whose host has not been built again yet."""
+        return [failure for key, failure in self._failures.items() if key not in self.hosts]
+
+    def _retry(self, now: float) -> bool:
+        """Build the failed hosts again whose back-off is over. Return whether there were any."""
+        self._failures = {key: each for key, each in self._failures.items() if not each.is_over(now)}
+        due = [failure for failure in self._waiting() if failure.is_due(now)]
+        for failure in due:
+            if host := self._build(failure.host, failure.places, json.loads(failure.saved), now):
+                host.totals, host.problems = failure.totals, failure.problems
+                host.changed = True  # It has not recovered until its state can be serialised, too.
+        return bool(due)
 
     def _retire(self, now: float) -> bool:
+        """Remove the hosts that have expired or lost their PATH. Return whether anything changed."""
         expiry, changed = self.context.settings.limits.host_expiry, False
         for key, host in list(self.hosts.items()):
             expired = host.surveyed and bool(host.logs) and 0 < host.state.missing_since < now - expiry
-            if (expired or not host.places) and not self._supervisor.is_stuck(host):
-                host.close()
-                del self.hosts[key]
-                self.totals_of_removed = ReadTotals(
-                    *map(sum, zip(astuple(self.totals_of_removed), astuple(host.totals), strict=True))
-                )
-                changed, self._layouts = True, None
+            if (expired or not host.places) and not (self._supervisor.is_stuck(host) or host.error):
+                host.attempt(host.snapshot)
+                host.attempt(host.close)
+                if host.error:
+                    continue
+                self._remove(key, host.totals)
+                changed = True
                 if expired:
                     log.info("%s has had no logs for %d s, and is forgotten", key.name, expiry)
                 elif host.logs:
-                    host.ledger.state()
-                    self._absent[key] = host.state
+                    self._absent[key] = json.loads(host.saved)
+        for failure in self._waiting():
+            if not failure.places:
+                self._remove(failure.host, failure.totals)
+                self._absent[failure.host], changed = json.loads(failure.saved), True
         for key, state in list(self._absent.items()):
-            if not state.missing_since:
-                state.missing_since, changed = now, True
-            elif now - state.missing_since > expiry and not any(root.error for root in self._roots.values()):
+            if not state.get("missing_since"):
+                state["missing_since"], changed = now, True
+            elif now - state["missing_since"] > expiry and not any(root.error for root in self._roots.values()):
                 del self._absent[key]
                 changed = True
         return changed
+
+    def _remove(self, key: Host, totals: ReadTotals) -> None:
+        self.hosts.pop(key, None)
+        self._failures.pop(key, None)
+        self._layouts = None
+        self.totals_of_removed = ReadTotals(
+            *map(sum, zip(astuple(self.totals_of_removed), astuple(totals), strict=True))
+        )
 
     def _index(self) -> None:
         # The PATHs come first, because only the first few folders get change notifications.
@@ -185,10 +291,12 @@ class HostTable:
         for host in self.hosts.values():
             for place in host.places:
                 by_folder.setdefault(place.folder, []).append(host)
+        self.failed = [failure for failure in self._failures.values() if not failure.recovered_at]
         self.by_folder, self.in_order = by_folder, [self.hosts[key] for key in sorted(self.hosts)]
 
     def _report(self) -> None:
-        problems: dict[str, Problem] = {}
+        problems = {f"{each.host.name} ({each.host.installation})": each.problem for each in self.failed}
+        with_failure = {place.source for each in self.failed for place in each.places}
         for root in self._roots.values():
             path, hosts = root.source.path, self._hosts_of(root)
             if isinstance(root.error, FileNotFoundError):
@@ -197,8 +305,10 @@ class HostTable:
                 problems |= unreadable(path, root.error)
             elif self._supervisor.is_stalled(root):
                 problems[str(path)] = Problem("stalled", f"{path} does not answer; check its mount")
-            elif root.found and all(
-                host.surveyed and not host.followed and not host.problems.current for host in hosts
+            elif (
+                root.found
+                and root.source not in with_failure
+                and all(host.surveyed and not host.followed and not host.problems.current for host in hosts)
             ):
                 problems[str(path)] = Problem("no_logs", f"waiting for the logs: {no_logs(path)}")
         for key, host in self.hosts.items():
@@ -209,3 +319,8 @@ class HostTable:
                 "limit", f"{self._left_out} host folders are not read; raise limits.hosts"
             )
         self.problems.update(problems)
+
+
+def _without_heartbeats(part: Part) -> Part:
+    """Return a host's series for the time that it is not read, when an old heartbeat would pass for a hang."""
+    return Part(part.common, {key: series for key, series in part.samples.items() if key != catalog.HEARTBEAT}, part)

@@ -17,8 +17,8 @@ from exporter.follow.system import touched_at
 from exporter.follow.tail import Loss, Tail
 from exporter.ledger.ledger import ALWAYS, Ledger
 
-HISTORY_AGE = 600.0  # in a log that is found late, older lines are history
-QUIET = 1.0  # seconds without a new line after which held events are released
+HISTORY_AGE = 600.0  # In a log that is found late, older lines are history.
+QUIET = 1.0  # Held events are released after this many seconds without a new line.
 _ROTATION_GAP = 30.0
 
 
@@ -29,7 +29,7 @@ class LogState:
     # In a file that turns up, no earlier line counts. None until the first look, for a log that is all history.
     since: float | None = None
     cursors: list[Cursor] = field(default_factory=list)
-    closed_at: float = 0.0  # log time of a "Saving log file" that no "Now in new log file" has followed
+    closed_at: float = 0.0  # This is the time of a "Saving log file" that no "Now in new log file" has followed.
 
 
 class LiveLog:
@@ -40,9 +40,9 @@ class LiveLog:
         self.stream = LogStream(key, state.stream, options)
         self.tail = self._new_tail()
         self.current: Entry | None = None
-        self.hidden = False  # its files cannot be listed
+        self.hidden = False  # A log is hidden while its files cannot be listed.
         self.clock_offset = 0.0
-        self.release_at = math.inf  # when what the stream holds is given out, unless more lines come
+        self.release_at = math.inf  # Held events are given out then, unless more lines come.
         self._gaps: list[Loss] = []
         self._goal: dict[Cursor, int] | None = None
 
@@ -61,7 +61,7 @@ class LiveLog:
 
     @property
     def touched(self) -> float:
-        """0 while the log cannot be read."""
+        """The time when the log was last written or touched, or 0 while it cannot be read."""
         readable = self.current and self.current.file not in self.tail.errors and not self.has_no_header
         return touched_at(self.current.status) if self.current and readable else 0.0
 
@@ -71,12 +71,12 @@ class LiveLog:
 
     @property
     def has_no_header(self) -> bool:
-        """Some lines have been read, and none had one."""
+        """Whether some lines have been read and none of them had a header."""
         return not self.state.stream.time and any(each.offset > 256 or each.line > 3 for each in self.state.cursors)
 
     @property
     def caught_up(self) -> bool:
-        """Read to the size that it had when this process first saw it, as far as that can be done."""
+        """Whether the log has been read, as far as it can be, to the size that this process first saw."""
         if self._goal is None:
             return self.hidden
         reached = all(cursor.offset >= size or cursor.gone_at for cursor, size in self._goal.items())
@@ -100,7 +100,7 @@ class LiveLog:
                 state.since = now - HISTORY_AGE
 
     def read_block(self, ledger: Ledger, now: float) -> bool:
-        """Returns whether there was one."""
+        """Feed the log's next block to the ledger. Return whether there was a block to read."""
         starting = not self.caught_up
         chunk = None if self.hidden else self.tail.read(now, self.stream.options.max_line, self.stream.recognises)
         if chunk is None:
@@ -109,7 +109,7 @@ class LiveLog:
         batch = self.stream.feed(chunk.lines, now, chunk.path, chunk.cursor.line)
         chunk.cursor.line = self.stream.next_line
         if chunk.ends_history and stream.time < chunk.since:
-            batch += self.stream.release()  # any later, and they would count
+            batch += self.stream.release()  # If they were released any later, they would count.
         if chunk.cursor.straggler:
             batch, stream.time = [event for event in batch if event.time >= chunk.since], max(before, stream.time)
         elif stream.time:
@@ -125,7 +125,7 @@ class LiveLog:
         return True
 
     def release_if_quiet(self, ledger: Ledger, now: float) -> bool:
-        """Returns whether anything was held."""
+        """Give the held events to the ledger once the log has gone quiet. Return whether any were held."""
         if self.release_at == math.inf or 0 < self.release_at - now <= self._quiet or self.behind:
             return False
         if self.tail.is_cut_short and abs(now - self.release_at) < INTERRUPTED_COPY:
@@ -136,7 +136,7 @@ class LiveLog:
         return bool(held)
 
     def losses(self, now: float, *, forget: bool) -> list[Loss]:
-        """Each is returned once. With `forget`, files that have long been gone are dropped."""
+        """Return the losses since the last call. With `forget`, files that have long been gone are dropped."""
         gaps, self._gaps = self._gaps, []
         return self.tail.tidy(now, forget=forget) + gaps
 
@@ -149,7 +149,7 @@ class LiveLog:
         return CopiedTail(self.state.cursors, self.state) if self._copied else Tail(self.state.cursors, self._handles)
 
     def _expect_quiet(self, now: float, *, starting: bool) -> None:
-        """At a start, the file's time counts, so that what an earlier process had released by now is released."""
+        """Set when held events are released. At a start the file's time counts, as it did for the last process."""
         last_line = min(now, self.current.status.st_mtime) if starting and self.current else now
         self.release_at = last_line + self._quiet if self.state.stream.processes else math.inf
 
@@ -160,7 +160,7 @@ class LiveLog:
         state.since = min(state.stream.time, limit)
 
     def _check_for_gap(self, batch: list[Event], chunk: Chunk) -> None:
-        """A whole file can come and go between two looks. It shows as time between a rotation's two marks."""
+        """Note a file that came and went between two looks, which shows as time between a rotation's two marks."""
         for event in batch:
             if event.kind == events.LOG_CLOSED:
                 self.state.closed_at = event.time

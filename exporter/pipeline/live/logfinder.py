@@ -26,14 +26,14 @@ class FoundLog(NamedTuple):
 
     @property
     def daemon(self) -> str:
-        """'' if the name does not tell."""
+        """The daemon that writes the log, or '' if its name does not tell."""
         return self.entries[0].name.daemon
 
 
 @dataclass
 class FoundLogs:
     logs: dict[str, FoundLog] = field(default_factory=dict)
-    hidden: set[str] = field(default_factory=set)  # known logs that cannot be seen, but may well be there
+    hidden: set[str] = field(default_factory=set)  # These known logs cannot be seen, but may well be there.
     problems: dict[str, Problem] = field(default_factory=dict)
 
 
@@ -42,7 +42,7 @@ class LogFinder:
 
     def __init__(self) -> None:
         self._shapes: dict[Place, int] = {}
-        self._non_logs: dict[str, str] = {}  # files that are no logs, and their version when that was decided
+        self._non_logs: dict[str, str] = {}  # Each file that is no log is kept with its version at that verdict.
 
     def find(self, places: list[Place], known: Mapping[str, LogState], now: float) -> FoundLogs:
         found, non_logs = FoundLogs(), dict[str, str]()
@@ -55,7 +55,7 @@ class LogFinder:
             except OSError as error:
                 if error.errno not in _VANISHED:
                     found.hidden |= {key for key, owner in owners.items() if owner == folder}
-                    if place.is_host_folder:  # the PATH itself is reported by the host table
+                    if place.is_host_folder:  # The host table reports the PATH itself.
                         found.problems |= unreadable(folder, error)
                 continue
             for file, failure in listing.failed.items():
@@ -73,7 +73,7 @@ class LogFinder:
         return found
 
     def _list(self, place: Place) -> Listing:
-        """A listing made in mid-rotation can miss a file, so one that differs from the last is made again."""
+        """List a folder until two listings agree, because one made in mid-rotation can miss a file."""
         for _ in range(_MAX_LISTINGS):
             listing = list_logs(place.folder, place.source.names, place.only)
             shape = hash(tuple((each.file, each.status.st_ino) for log in listing.logs.values() for each in log))

@@ -18,7 +18,8 @@ from exporter.follow.reader import HandleBudget
 from exporter.metrics import catalog
 from exporter.metrics.exposition import Part, render
 from exporter.metrics.series import Samples
-from exporter.pipeline.live.host import POLL, CountFrom, HostContext, LiveHost, ReadTotals
+from exporter.pipeline.live.context import HostContext
+from exporter.pipeline.live.host import POLL, CountFrom, LiveHost, ReadTotals
 from exporter.pipeline.live.host_table import HostTable
 from exporter.pipeline.live.probe import Probe
 from exporter.pipeline.live.problems import REASONS, Problem
@@ -29,14 +30,14 @@ from exporter.pipeline.resolver import Resolver
 if TYPE_CHECKING:
     from exporter.follow.wakeups import FolderWatcher
 
-# Between two turns that notifications ask for, so that a busy log is read in blocks. The more that a turn costs, as
-# with hundreds of slots' logs, the longer the pause.
+# A pause follows each turn that a notification asks for, so that a busy log is read in blocks. The more that a turn
+# costs, as with hundreds of slots' logs, the longer the pause is.
 _PAUSE, _LONGEST_PAUSE, _PAUSE_TO_WORK = 0.04, 0.25, 10
 log = logging.getLogger(__name__)
 
 
 class Live:
-    """`turn` does the work. `start` calls it in a thread; a test can call it itself, with a clock of its own."""
+    """All that `serve` reads. `start` calls `turn` in a thread; a test can call it itself, with a clock of its own."""
 
     def __init__(
         self,
@@ -73,8 +74,10 @@ class Live:
         self.supervisor.start(self._turn_and_wait)
 
     def stop(self) -> None:
+        """End the reading, and save what is consistent even if the reading thread has died."""
         self._stopping = True
         self._wake.set()
+        self.supervisor.revive()
         self.supervisor.join(5.0)
 
     def close(self) -> None:
@@ -86,32 +89,44 @@ class Live:
             self._watcher.close()
 
     def notify(self, folder: Path) -> None:
-        """Something has changed there, so look now rather than at the next poll."""
+        """Note that a folder has changed, so that it is looked at now rather than at the next poll."""
         self._woken.add(folder)
         if not self._wake.is_set():
             self._wake.set()
 
     def reload(self, settings: Settings) -> threading.Event:
-        """Raises UsageError if the rules cannot be used. The event is set once the settings are in force."""
+        """Queue new settings, or raise UsageError for bad rules. The event is set once the settings are in force."""
         applied = threading.Event()
         self._reloads.append((HostContext.of(settings, self.host_table.context.handles), applied))
         self._wake.set()
         return applied
 
-    # What the web server's threads see.
+    # The web server's threads call these.
 
     @property
     def fault(self) -> str:
-        """Why the counters are frozen, or ''."""
+        """The reason why the counters are frozen, or ''."""
         if self.host_table.all_stalled():
             return "the reading has stalled: no log folder answers"
+        if self.host_table.all_failed():
+            return "the reading of every host has failed; see the exporter's log"
         return self.supervisor.fault
+
+    @property
+    def fatal_fault(self) -> str:
+        """The reason why only a new process can go on reading, or ''."""
+        if cause := self.supervisor.died_of:
+            return f"the reading thread has died ({cause})"
+        failed = self.host_table.all_failed()
+        if failed and all(failure.is_persistent for failure in failed):
+            return f"the reading of every host keeps failing ({failed[0].cause} on {failed[0].host.name})"
+        return ""
 
     def page(self, *, openmetrics: bool = False) -> bytes:
         metrics = self.host_table.context.series.metrics
-        if self.fault:  # a heartbeat that is not being read must not pass for a hang
+        if self.fault:  # A heartbeat that is not being read must not pass for a hang.
             metrics = tuple(metric for metric in metrics if metric != catalog.HEARTBEAT)
-        probes = [] if self.supervisor.fault else self.probe.parts()  # the reading thread starts each try
+        probes = [] if self.supervisor.fault else self.probe.parts()  # The reading thread starts each try.
         of_hosts = render(metrics, self._parts + probes, openmetrics=openmetrics)
         return of_hosts + render(catalog.OF_EXPORTER, [Part({}, self._own_samples())], openmetrics=openmetrics)
 
@@ -143,15 +158,15 @@ class Live:
         samples[catalog.PROBLEMS] = {(reason,): reasons.count(reason) for reason in REASONS}
         return samples
 
-    # The reading thread.
+    # The reading thread calls these.
 
     def turn(self) -> float:
-        """Do what is due. Returns in how many seconds more will be.
+        """Do the work that is due, and return in how many seconds more will be.
 
         A slow job ends the turn where it is, and another thread begins the next. So the host that has waited longest
         goes first, and what the end of that turn would have done is made up for before the reading.
         """
-        now, run, host_table = self._clock(), self.supervisor.run, self.host_table
+        now, host_table = self._clock(), self.host_table
         host_table.end_first_look()
         reloads = self._reloads[:]
         if reloads and reloads[-1][0] is not host_table.context:
@@ -167,25 +182,29 @@ class Live:
         # Every survey before any reading or saving: at a first start, the sizes now are where history ends.
         for host in due:
             if not host.surveyed:
-                run(host, partial(host.survey, now, host_table.since(host, now)))
+                self._run(host, partial(host.first_survey, now, host_table.since(host.host, now)))
+        host_table.note_failures(now)
         if self.supervisor.take_interruption():
             self._save_and_publish(now)
         for host in due:
             if not self._stopping:
-                run(host, partial(self._step, host, host_table.since(host, now)))
+                self._run(host, partial(self._step, host, host_table.since(host.host, now)))
         host_table.end_first_look()
         if not (wait := self._save_and_publish(now)):
             for reload in reloads:
                 self._reloads.remove(reload)
                 reload[1].set()
-        return min(min((host.due for host in active), default=math.inf) - self._clock(), wait or POLL)
+        return min(min((host.due for host in active if not host.error), default=math.inf) - self._clock(), wait or POLL)
 
     def _save_and_publish(self, now: float) -> float:
-        """Returns for how many seconds the publishing is put off, to save first."""
+        """Save and publish. Return for how many seconds the publishing is put off, to save first."""
         self._save(now)
         if not (wait := self._saver.about_to_save()):
-            self._publish()
+            self._publish(now)
         return wait
+
+    def _run(self, host: LiveHost, job: Callable[[], None]) -> None:
+        self.supervisor.run(host, partial(host.attempt, job))
 
     def _step(self, host: LiveHost, since: CountFrom) -> None:
         now = self._clock()
@@ -194,7 +213,7 @@ class Live:
 
     def _turn_and_wait(self) -> bool:
         if self._stopping:
-            if self.supervisor.is_stuck(self._saver):  # a slow disk; `stop` limits the wait
+            if self.supervisor.is_stuck(self._saver):  # The disk is slow, and `stop` limits the wait.
                 time.sleep(_PAUSE)
                 return True
             self._save(self._clock(), last=True)
@@ -215,17 +234,16 @@ class Live:
         self._resolver.refresh()
         if self.host_table.discover(now):
             self._saver.note_change(now, urgent=False)
-        self.probe.tick(self.settings, self.published, now)
+        self.probe.tick(self.settings, self.host_table.paths_with_schedd(), now)
         self._watch()
 
     def _begin_watching(self) -> None:
-        """Not before it is ready, which would only come later for it."""
+        """Start the change notifications. Doing so before the exporter is ready would only delay that."""
         from exporter.follow.wakeups import MAX_WATCHES, FolderWatcher
 
         self._watcher = FolderWatcher(self.notify)
-        self._woken.update(
-            list(self.host_table.by_folder)[:MAX_WATCHES]
-        )  # for what was written before the watches began
+        # Lines may have been written before the watches began.
+        self._woken.update(list(self.host_table.by_folder)[:MAX_WATCHES])
         self._watch()
 
     def _watch(self) -> None:
@@ -234,26 +252,30 @@ class Live:
 
     def _save(self, now: float, *, last: bool = False) -> None:
         saver, stuck = self._saver, self.supervisor.is_stuck
-        hosts = list(self.host_table.hosts.values())
+        hosts = [host for host in self.host_table.hosts.values() if host.changed and not stuck(host)]
         for host in hosts:
-            if host.changed and not stuck(host):
-                saver.note_change(now, urgent=host.urgent)
+            saver.note_change(now, urgent=host.urgent)
+        if last and self.supervisor.died_of:  # The thread may have died halfway through a save.
+            saver.note_change(now, urgent=True)
         if (saver.is_due(now) or (last and saver.unsaved_since)) and not stuck(saver):
             since = saver.begin()
-            states = [host.saved(refresh=not stuck(host)) for host in hosts if host.ledger.logged or host.logs]
-            self.supervisor.run(saver, partial(saver.write, states + self.host_table.absent_states(), now, since))
+            for host in hosts:
+                host.attempt(host.snapshot)
+            self.supervisor.run(saver, partial(saver.write, self.host_table.saved_states(), now, since))
 
-    def _publish(self) -> None:
+    def _publish(self, now: float) -> None:
         host_table, saver = self.host_table, self._saver
+        for host in host_table.in_order:
+            if not self.supervisor.is_stuck(host):
+                if host.urgent:  # The save is put off, and a retry must not start from lower counts than were shown.
+                    saver.note_change(now, urgent=True)
+                    host.attempt(host.snapshot)
+                if not host.error:
+                    host.shown = host.part
+        host_table.note_failures(now)
         hosts = self.published = host_table.in_order
-        self._parts = [_unseen(host.part) if host_table.is_stalled(host) else host.part for host in hosts if host.part]
-        self._totals = [host_table.totals_of_removed, *(host.totals for host in hosts)]
+        self._parts, self._totals = host_table.parts(), host_table.totals()
         being_saved = saver.writing_since and not self.supervisor.is_stalled(saver)
         if not self.ready and host_table.caught_up() and not being_saved:
             self.ready = True
             log.info("ready: following %d logs", sum(host.followed for host in hosts))
-
-
-def _unseen(part: Part) -> Part:
-    """A host's series while its folder does not answer."""
-    return Part(part.common, {key: series for key, series in part.samples.items() if key != catalog.HEARTBEAT}, part)

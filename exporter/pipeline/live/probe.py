@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import socket
 import threading
-from collections.abc import Iterable
+from collections.abc import Collection
+from pathlib import Path
 
 from exporter.config.settings import Settings, Source
 from exporter.metrics import catalog
 from exporter.metrics.exposition import Part
 from exporter.parse.addresses import parse_collector
-from exporter.pipeline.live.host import LiveHost
 from exporter.pipeline.places import Host
 
 INTERVAL = 30.0
@@ -18,7 +18,7 @@ TIMEOUT = 5.0
 
 
 def connects(collector: str) -> bool:
-    """Closes in good order without a word, which HTCondor logs as a routine line and we do not count."""
+    """Try a connection, and close it without a word, which HTCondor logs as a routine line that is not counted."""
     peer = parse_collector(collector)
     try:
         socket.create_connection((peer.machine, peer.port), TIMEOUT).close()
@@ -27,12 +27,11 @@ def connects(collector: str) -> bool:
     return True
 
 
-def _wants_probe(settings: Settings, source: Source, hosts: Iterable[LiveHost], now: float) -> bool:
-    """`auto` spares the collector a connection from every worker."""
+def _wants_probe(settings: Settings, source: Source, with_schedd: Collection[Path]) -> bool:
+    """Tell whether a PATH's collectors are probed. `auto` spares them a connection from every worker."""
     if settings.probe != "auto":
         return settings.probe == "on"
-    ledgers = (host.ledger for host in hosts if host.source.path == source.path and "schedd" in host.ledger.logged)
-    return not source.copies and any(not each.daemons.status("schedd", now).left_over for each in ledgers)
+    return not source.copies and source.path in with_schedd
 
 
 class Probe:
@@ -43,11 +42,12 @@ class Probe:
         self._results: dict[str, bool] = {}
         self._tries: dict[str, tuple[float, threading.Thread]] = {}
 
-    def tick(self, settings: Settings, hosts: list[LiveHost], now: float) -> None:
+    def tick(self, settings: Settings, with_schedd: Collection[Path], now: float) -> None:
+        """Start the tries that are due. `with_schedd` are the PATHs that hold the log of a schedd in use."""
         targets: dict[Host, dict[str, None]] = {}
         for source in settings.sources:
             # The result is this machine's, also where it follows the logs of many.
-            if source.collectors and _wants_probe(settings, source, hosts, now):
+            if source.collectors and _wants_probe(settings, source, with_schedd):
                 targets.setdefault(Host(source.host, source.installation), {}).update(dict.fromkeys(source.collectors))
         self._targets = targets
         wanted = {collector for collectors in targets.values() for collector in collectors}
@@ -58,7 +58,7 @@ class Probe:
             last = self._tries.get(collector)
             if last and 0 <= now - last[0] < INTERVAL:
                 continue
-            if last and last[1].is_alive():  # stuck in DNS
+            if last and last[1].is_alive():  # The last try is stuck in DNS.
                 self._results[collector] = False
                 continue
             thread = threading.Thread(target=self._try, args=(collector,), name="probe", daemon=True)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from exporter.pipeline.places import cannot_read
 
-REASONS = ("missing", "unreadable", "no_logs", "no_header", "stalled", "limit")
+FAILED = "failed"
+REASONS = ("missing", "unreadable", "no_logs", "no_header", "stalled", "limit", FAILED)
 log = logging.getLogger(__name__)
 
 
@@ -23,13 +24,14 @@ def unreadable(path: Path | str, error: OSError) -> dict[str, Problem]:
 
 class Problems:
     def __init__(self) -> None:
-        self.current: dict[str, Problem] = {}  # by path; replaced, never changed
+        self.current: dict[str, Problem] = {}  # The key is a path. It is replaced and never changed.
         self.begun = 0
 
     def update(self, current: dict[str, Problem]) -> None:
         for path, problem in current.items():
             if path not in self.current or self.current[path].reason != problem.reason:
-                log.warning("%s", problem.message)
+                if problem.reason != FAILED:  # That one has been logged with its traceback.
+                    log.warning("%s", problem.message)
                 self.begun += 1
         for path in self.current.keys() - current.keys():
             log.info("%s: the problem is over", path)

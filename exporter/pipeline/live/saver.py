@@ -6,22 +6,37 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from exporter import plain
 from exporter.follow.checkpoint import CheckpointFile, to_json
 from exporter.pipeline.live.host import HostState
+from exporter.pipeline.places import Host
 
-_OFFSETS_ONLY = 10.0  # lines that counted nothing can simply be read again
+_OFFSETS_ONLY = 10.0  # Lines that counted nothing can simply be read again.
 _RETRY = 5.0
 _SOON = 0.25
 _LONGEST_PAUSE = 30.0
-_SHARE = 10  # saving takes at most a tenth of the time
+_SHARE = 10  # Saving takes at most a tenth of the time.
 
 
 @dataclass
 class Checkpoint:
     saved_at: float
     hosts: list[HostState] = field(default_factory=list)
+
+
+class SavedHosts(NamedTuple):
+    """A loaded checkpoint. The states stay JSON values, so that one can be saved again even if its host fails."""
+
+    saved_at: float
+    states: dict[Host, dict[str, Any]]
+
+    @classmethod
+    def of(cls, data: Any) -> SavedHosts:
+        checkpoint = plain.load(Checkpoint, data)
+        keys = [Host(each.host, each.installation) for each in checkpoint.hosts]
+        return cls(checkpoint.saved_at, dict(zip(keys, data.get("hosts", ()), strict=True)))
 
 
 class Saver:
@@ -33,8 +48,8 @@ class Saver:
         self._not_before = -math.inf
         self._began = 0.0
 
-    def load(self) -> Checkpoint | None:
-        return self.file.load(lambda state: plain.load(Checkpoint, state))
+    def load(self) -> SavedHosts | None:
+        return self.file.load(SavedHosts.of)
 
     def note_change(self, now: float, *, urgent: bool) -> None:
         self.unsaved_since, self._urgent = self.unsaved_since or now, self._urgent or urgent
@@ -44,17 +59,17 @@ class Saver:
         return bool(wanted) and not 0 < self._not_before - self._clock() <= _LONGEST_PAUSE
 
     def about_to_save(self) -> float:
-        """In how many seconds new counts will be saved, if that is so soon that a scrape should not see them first."""
+        """Return in how many seconds new counts will be saved, if that is so soon that a scrape should wait, or 0."""
         wait = self._not_before - self._clock()
         return max(wait, 0.001) if self._urgent and not self.writing_since and wait < _SOON else 0.0
 
     def begin(self) -> float:
-        """Changes from here on belong to the next save. Returns since when those of this one have waited."""
+        """Begin a save, and return since when its changes have waited. Later changes belong to the next save."""
         since, self.unsaved_since, self._urgent, self._began = self.unsaved_since, 0.0, False, self._clock()
         return since
 
     def write(self, hosts: list[str], now: float, since: float) -> None:
-        """`hosts` are the states as JSON."""
+        """Write the checkpoint from the hosts' states, which are JSON."""
         self.writing_since = since
         saved = self.file.save(f'{{"saved_at":{to_json(now)},"hosts":[{",".join(hosts)}]}}')
         took = self._clock() - self._began

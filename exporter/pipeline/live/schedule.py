@@ -47,7 +47,7 @@ class ReadSchedule:
         return bool(spent)
 
     def horizon(self, ledger: Ledger, now: float, *, shown: bool) -> float:
-        """Return the log time before which starts and stops are applied. They wait neither for ever nor in any number."""
+        """Return the log time up to which starts and stops apply. They wait neither for ever nor in any number."""
         horizon, waiting = _horizon(self._logs.values()), ledger.waiting
         self._behind_since = min(self._behind_since, now) if shown and horizon < math.inf else math.inf
         impatient = now - self._behind_since > _MAX_ORDER_WAIT and waiting <= _FEW_WAITING

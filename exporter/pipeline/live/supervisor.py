@@ -8,19 +8,20 @@ import time
 from collections.abc import Callable
 
 REPLACE_AFTER = 1.0
-STALLED_AFTER = 20.0  # a slow disk is no fault until then
+STALLED_AFTER = 20.0  # A slow disk is no fault until then.
 _MAX_STUCK = 64
 log = logging.getLogger(__name__)
 
 
 class _ThreadReplaced(BaseException):
-    """Ends a thread whose job returned after another thread had taken over."""
+    """This exception ends a thread whose job returned after another thread had taken over."""
 
 
 class Supervisor:
     """Jobs run one at a time, except those that are stuck. A job must change nothing but its own owner."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self.died_of = ""  # The name of the exception that ended a reading thread.
         self._clock = clock
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
@@ -35,8 +36,18 @@ class Supervisor:
         self._turn, self._progress_at = turn, self._clock()
         self._spawn()
 
+    def revive(self) -> None:
+        """Start a thread in place of one that has died. A job that it left unfinished counts as stuck."""
+        if self.died_of and self._thread:
+            self._thread.join(REPLACE_AFTER)
+            with self._lock:
+                if not self._thread.is_alive():
+                    if self._running:
+                        self._stuck[self._running[0]], self._running = self._running[1], None
+                    self._spawn()
+
     def run(self, owner: object, job: Callable[[], object]) -> None:
-        """Does nothing if the owner's last job is still stuck."""
+        """Run a job, unless its owner's last one is still stuck."""
         if owner in self._stuck:
             return
         self._progress_at = self._clock()
@@ -55,13 +66,13 @@ class Supervisor:
         return self._clock() - self._stuck.get(owner, self._clock()) > STALLED_AFTER
 
     def take_interruption(self) -> bool:
-        """Whether a job has got stuck, or has come free, since the last call."""
+        """Tell whether a job has got stuck, or has come free, since the last call."""
         with self._lock:
             interrupted, self._interrupted = self._interrupted, False
         return interrupted
 
     def check(self) -> None:
-        """To be called twice a second or so, from another thread."""
+        """Replace the thread if its job is stuck. Another thread must call this about twice a second."""
         with self._lock:
             running = self._running
             if running and self._clock() - running[1] > REPLACE_AFTER and len(self._stuck) < _MAX_STUCK:
@@ -70,8 +81,8 @@ class Supervisor:
 
     @property
     def fault(self) -> str:
-        if self._thread and not self._thread.is_alive():
-            return "the reading thread has died; see the exporter's log"
+        if self.died_of:
+            return f"the reading thread has died ({self.died_of}); see the exporter's log"
         return "the reading thread has stalled" if self._clock() - self._progress_at > STALLED_AFTER else ""
 
     def join(self, seconds: float) -> None:
@@ -84,7 +95,7 @@ class Supervisor:
         with self._lock:
             if owner not in self._stuck:
                 self._running = None
-            elif not failed:  # one that failed stays stuck, so that it shows
+            elif not failed:  # A job that failed stays stuck, so that it shows.
                 del self._stuck[owner]
                 self._interrupted = True
                 raise _ThreadReplaced
@@ -100,5 +111,7 @@ class Supervisor:
                 self._progress_at = self._clock()
         except _ThreadReplaced:
             pass
-        except Exception:
-            log.exception("the reading has stopped because of a bug; please report it")
+        except BaseException as error:
+            if not self.died_of:
+                log.exception("the reading has stopped because of a bug; please report it")
+                self.died_of = type(error).__name__
