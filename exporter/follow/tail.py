@@ -9,38 +9,39 @@ from exporter.follow import system
 from exporter.follow.cursor import LOST, UNSEEN, Cursor
 from exporter.follow.discovery import Entry
 from exporter.follow.files import oldest_first
-from exporter.follow.reader import Chunk, FileReader, Handles
-from exporter.follow.rotation import Match, Matching, Moved
+from exporter.follow.listed import FolderChanged
+from exporter.follow.reader import Chunk, FileReader, HandleBudget
+from exporter.follow.rotation import FileMatch, FileMatcher
 
 REMEMBER_GONE = 900.0
-_FILLING = 60.0  # a file that is being copied in is found before its old lines are
-_LOSS_WAIT = 0.5  # for a file that is on its way to another name
+FILLING_TIME = 60.0  # A file that is being copied in is found before its old lines are.
+_LOSS_WAIT = 0.5  # A missing file may be on its way to another name.
 _MAX_GONE = 4
 
-FirstTime = Callable[[bytes], float | None]  # of some lines
+FirstTime = Callable[[bytes], float | None]  # It gives the time of the first stamp in some lines.
 
 
 class Loss(NamedTuple):
     file: str
     known_bytes: int = 0
-    certain: bool = True  # else nothing shows that more was written to it
+    certain: bool = True  # If this is False, nothing shows that more was written to the file.
 
 
 class Tail:
-    """`cursors` is the state to save: one for each of the log's files, oldest first."""
+    """The end of one log. `cursors` is the state to save: one for each of the log's files, oldest first."""
 
-    def __init__(self, cursors: list[Cursor], handles: Handles) -> None:
+    def __init__(self, cursors: list[Cursor], handles: HandleBudget) -> None:
         self.cursors, self._handles = cursors, handles
-        self.reshaped = False  # files came, went or were renamed
+        self.files_changed = False  # Files came, went or were renamed.
         self.bytes_read = 0
-        self._readers = {cursor: FileReader(cursor, handles) for cursor in cursors if not cursor.copy}
+        self._readers = {cursor: self._new_reader(cursor) for cursor in cursors if not cursor.copy}
         self._listed: list[tuple[str, str, int]] | None = None
         self._unmatched: dict[str, OSError] = {}
         self._damaged: dict[str, OSError] = {}
 
     @property
     def errors(self) -> dict[str, OSError]:
-        """By file name."""
+        """The errors of the files that cannot be read, by file name."""
         return self._unmatched | {cursor.file: each.error for cursor, each in self._readers.items() if each.error}
 
     @property
@@ -51,15 +52,20 @@ class Tail:
     def behind(self) -> int:
         return sum(each.behind for each in self._readers.values())
 
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether the last file that was read is known to lack lines that have already been written."""
+        return False
+
     def close(self) -> None:
         for reader in self._readers.values():
             reader.close()
 
     def hand_over(self, cursor: Cursor) -> Cursor:
-        """Its file now has the name of another log."""
+        """Give up a cursor whose file now has the name of another log."""
         self._readers.pop(cursor).close()
         self.cursors.remove(cursor)
-        self._listed, self.reshaped = None, True
+        self._listed, self.files_changed = None, True
         cursor.rotated, cursor.gone_at, cursor.end = False, 0.0, ""
         return cursor
 
@@ -72,25 +78,26 @@ class Tail:
         listed = [(entry.file, _settled_version(entry, now), entry.status.st_ctime_ns) for entry in entries]
         if listed == self._listed and all(version for _, version, _ in listed) and not self.errors:
             return
+        shape = self._shape()
         try:
-            match = Matching(self.cursors, entries, self._damaged).run()
-        except Moved:
+            self._update(entries, now, first_time, since)
+        except FolderChanged:
             self._listed = None
             return
-        shape = self._shape()
-        self._apply(match, now, first_time, since)
-        self._listed, self._damaged = listed, match.damaged
-        self.reshaped |= shape != self._shape()
+        self._listed = listed
+        self.files_changed |= shape != self._shape()
 
     def read(self, now: float, max_line: int, is_whole: Callable[[bytes], bool]) -> Chunk | None:
-        """The next lines, oldest file first. `is_whole` judges a last line that has long had no line break."""
+        """Return the next lines, oldest file first. `is_whole` judges a last line that has long had no line break."""
         for cursor in self.cursors:
             reader, offset = self._readers.get(cursor), cursor.offset
             if reader is None or not reader.is_due(now):
                 continue
+            if self._must_wait(cursor, now):
+                return None
             try:
                 chunk = reader.read(now, max_line, is_whole)
-            except Moved:
+            except FolderChanged:
                 self._listed, cursor.version = None, ""
                 if not cursor.gone_at:
                     return None
@@ -103,15 +110,17 @@ class Tail:
         return None
 
     def tidy(self, now: float, *, forget: bool) -> list[Loss]:
-        """Close and forget what is done with. Returns the files that went away before their end was read."""
+        """Close and forget finished files, and return those that went away before their end was read."""
         for cursor, reader in self._readers.items():
             if reader.is_open and (cursor.rotated or cursor.gone_at) and not reader.behind:
                 reader.linger(now)
                 if cursor.end and not reader.unread:
-                    cursor.end, self.reshaped = "", True
+                    cursor.end, self.files_changed = "", True
         losses = []
         gone = [cursor for cursor in self.cursors if cursor.gone_at and not self._readers[cursor].is_open]
         for cursor in gone:
+            if self._may_return(cursor, now):
+                continue
             age = abs(now - cursor.gone_at)
             # A file that cannot be read may yet turn out to continue it.
             expired = (forget and age > REMEMBER_GONE and not self._unmatched) or cursor in gone[:-_MAX_GONE]
@@ -119,7 +128,7 @@ class Tail:
                 unread = self._readers[cursor].unread
                 if unread or self._has_current:
                     losses.append(Loss(cursor.file, unread, certain=cursor.end == LOST or bool(unread)))
-                cursor.end, self.reshaped = "", True
+                cursor.end, self.files_changed = "", True
             if expired:
                 self.cursors.remove(cursor)
                 del self._readers[cursor]
@@ -132,8 +141,24 @@ class Tail:
     def _shape(self) -> list[object]:
         return [(cursor.file, cursor.file_id, cursor.copy, cursor.gone_at) for cursor in self.cursors]
 
-    def _apply(self, match: Match, now: float, first_time: FirstTime, since: float | None) -> None:
-        known = bool(self.cursors)
+    def _new_reader(self, cursor: Cursor) -> FileReader:
+        return FileReader(cursor, self._handles)
+
+    def _must_wait(self, cursor: Cursor, now: float) -> bool:
+        """Tell whether a file with lines to read has to wait for an older one. Only copies arrive out of order."""
+        return False
+
+    def _may_return(self, cursor: Cursor, now: float) -> bool:
+        """Tell whether a file that has gone is expected back, so that it is neither reported nor forgotten."""
+        return False
+
+    def _history_end(self, cursor: Cursor, now: float) -> int:
+        return cursor.size if now < cursor.found_at + FILLING_TIME else min(cursor.history, cursor.size)
+
+    def _update(self, entries: list[Entry], now: float, first_time: FirstTime, since: float | None) -> None:
+        """Bring the cursors in line with the files, or raise FolderChanged and leave them as they are."""
+        match = FileMatcher(self.cursors, entries, self._damaged).run()
+        known, self._damaged = bool(self.cursors), match.damaged
         self.cursors[:] = [cursor for cursor in self.cursors if not cursor.copy]
         for cursor in self.cursors:
             if entry := match.continued.get(cursor):
@@ -162,35 +187,35 @@ class Tail:
         matched = {cursor.file for cursor in self.cursors if not cursor.gone_at}
         self._unmatched = {file: error for file, error in match.errors.items() if file not in matched}
 
-    def _add(self, cursor: Cursor, entry: Entry, match: Match, now: float) -> None:
+    def _add(self, cursor: Cursor, entry: Entry, match: FileMatch, now: float) -> None:
         self.cursors.append(cursor)
-        self._readers[cursor] = FileReader(cursor, self._handles)
+        self._readers[cursor] = self._new_reader(cursor)
         self._found(cursor, entry, match, now)
 
-    def _found(self, cursor: Cursor, entry: Entry, match: Match, now: float) -> None:
+    def _found(self, cursor: Cursor, entry: Entry, match: FileMatch, now: float) -> None:
         self._readers[cursor].follow(entry, match.errors.get(entry.file), now)
         if entry.file in match.sizes:
             cursor.size, cursor.version = match.sizes[entry.file], _settled_version(entry, now)
-        elif entry.version != cursor.version and not entry.file.endswith(".gz"):  # it cannot be opened
+        elif entry.version != cursor.version and not entry.file.endswith(".gz"):  # The file cannot be opened.
             cursor.size = entry.status.st_size
         cursor.file, cursor.file_id, cursor.rotated = entry.file, entry.file_id, entry.name.rotated
         cursor.gone_at, cursor.end = 0.0, ""
-        cursor.history = cursor.size if now < cursor.found_at + _FILLING else min(cursor.history, cursor.size)
+        cursor.history = self._history_end(cursor, now)
 
-    def _gone(self, cursor: Cursor, match: Match, now: float) -> None:
+    def _gone(self, cursor: Cursor, match: FileMatch, now: float) -> None:
         reader, watched = self._readers[cursor], self._readers[cursor].entry is not None
         truncated = any((entry.file, entry.file_id) == (cursor.file, cursor.file_id) for entry in match.new)
         rotated_past = any(entry.name.rotated for entry in match.new)
         only_history = cursor.since is None and cursor.size <= cursor.history
-        if only_history or (rotated_past and not cursor.offset):  # nothing tells a file that was not begun from a copy
+        if only_history or (rotated_past and not cursor.offset):  # An unread file looks like a copy.
             cursor.size = cursor.offset
         if reader.unread:
             cursor.end = LOST
         elif cursor.rotated or match.read_elsewhere:
             cursor.end = ""
-        elif rotated_past and cursor.offset:  # a daemon writes to the file that it rotates
+        elif rotated_past and cursor.offset:  # A daemon writes to the file that it rotates.
             cursor.end = LOST
-        else:  # emptying a log on purpose, under our eyes, loses nothing
+        else:  # Nothing is lost when a log is emptied on purpose while it is watched.
             cursor.end = "" if truncated and watched else UNSEEN
         cursor.gone_at = now
         reader.lose_name(now, match)

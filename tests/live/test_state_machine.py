@@ -8,13 +8,10 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from exporter.pipeline.stored.reading import Reading
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
-from exporter.metrics.exposition import Part, render
-from exporter.metrics.series import Series
 from tests.live.rig import (
     FAILED_UPDATE,
     NOISE,
@@ -207,8 +204,8 @@ class Following(RuleBasedStateMachine):
     def look(self):
         rig = self.rig
         if not rig.live:
-            handles = rig.open().roster.shared.handles
-            handles.budget *= self.may_hold_files
+            handles = rig.open().host_table.context.handles
+            handles.remaining *= self.may_hold_files
         rig.live.notify(rig.folder)
         rig.live.turn()
         text = rig.live.page().decode()
@@ -227,9 +224,7 @@ class Following(RuleBasedStateMachine):
             writer.rotations = 0
 
     def scanned(self):
-        reading = Reading(self.rig.configure(self.rig.source(self.folder / "whole")), self.rig.clock())
-        series, (host,) = Series(reading.matchers.rules), reading.inputs.hosts
-        return counters(render(series.metrics, [Part(host.labels, series.counters(reading.ledger(host)))]).decode())
+        return self.rig.scanned(self.folder / "whole")
 
 
 TestFollowing = Following.TestCase

@@ -9,34 +9,29 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from exporter import plain
-from exporter.classify.matcher import Matchers
-from exporter.classify.stream import StreamOptions
-from exporter.config.settings import Settings, Source
+from exporter.config.settings import Source
 from exporter.diagnose.journal import Journal, JournalState
 from exporter.follow.checkpoint import to_json
-from exporter.follow.reader import Handles
 from exporter.follow.tail import Loss
 from exporter.ledger.daemons import HOLD, is_long_lived
 from exporter.ledger.ledger import Ledger, LedgerState
 from exporter.metrics.exposition import Part
-from exporter.metrics.series import Samples, Series, gauges
-from exporter.parse.lognames import SHORT_LIVED, UNKNOWN
+from exporter.metrics.series import Samples, gauges
+from exporter.parse.lognames import UNKNOWN
+from exporter.pipeline.live.context import HostContext
+from exporter.pipeline.live.known_files import KnownFiles
 from exporter.pipeline.live.log import LiveLog, LogState
-from exporter.pipeline.live.logfinder import Findings, LogFinder
-from exporter.pipeline.live.lookalikes import first_state
+from exporter.pipeline.live.logfinder import FoundLogs, LogFinder
 from exporter.pipeline.live.problems import Problem, Problems, unreadable
-from exporter.pipeline.places import NO_HEADER, Host, Place, stream_options
+from exporter.pipeline.live.schedule import ReadSchedule
+from exporter.pipeline.places import NO_HEADER, Host, Place
 
 POLL = 1.0
-_BLOCKS_A_TURN = 8
-_MAX_WAITING = 2000  # life cycle events, before the log that is ahead waits for the others
-_FEW_WAITING = 16  # so few can be applied out of order, rather than wait longer than `_PATIENCE` for a busy log
-_PATIENCE = 5.0
 _WRONG_CLOCK = 900.0
-_EPISODES = 60  # in a host's journal
+_EPISODES = 60  # A host's journal keeps this many.
 log = logging.getLogger(__name__)
 
-Since = Callable[[Source], float | None]  # from when the lines of a new log count; None for not at all
+CountFrom = Callable[[Source], float | None]  # It says from when a new log's lines count; None means never.
 
 
 @dataclass
@@ -46,28 +41,13 @@ class HostState:
     ledger: LedgerState = field(default_factory=LedgerState)
     logs: dict[str, LogState] = field(default_factory=dict)
     missing_since: float = 0.0
-    journal: JournalState = field(default_factory=JournalState)  # for the status page
-
-
-@dataclass(frozen=True)
-class Shared:
-    """What all hosts have in common, until the next reload."""
-
-    settings: Settings
-    matchers: Matchers
-    series: Series
-    handles: Handles
-    options: dict[Source, StreamOptions]
-
-    @classmethod
-    def of(cls, settings: Settings, handles: Handles) -> Shared:
-        matchers = Matchers(settings.rules, settings.scanner)
-        options = {each: stream_options(settings, each, matchers, number_lines=True) for each in settings.sources}
-        return cls(settings, matchers, Series(matchers.rules), handles, options)
+    journal: JournalState = field(default_factory=JournalState)  # The status page is made from it.
 
 
 @dataclass
-class Tally:
+class ReadTotals:
+    """A host's share of the exporter's own counters."""
+
     bytes_read: int = 0
     bytes_lost: int = 0
     files_lost: int = 0
@@ -75,41 +55,63 @@ class Tally:
 
 
 class LiveHost:
-    def __init__(self, state: HostState, shared: Shared, places: list[Place]) -> None:
+    def __init__(self, state: HostState, context: HostContext, places: list[Place], saved: str) -> None:
+        """Build the host from `state`, of which `saved` is the JSON."""
         self.state, self.host, self.places = state, Host(state.host, state.installation), places
-        self.problems, self.tally = Problems(), Tally()
-        self.part: Part | None = None  # None until it has caught up
+        self.problems, self.totals = Problems(), ReadTotals()
+        self.part: Part | None = None  # This is None until the host has caught up.
+        self.shown: Part | None = None  # Scrapes see this one, whose counts are never ahead of `saved`.
+        self.error: Exception | None = None  # Once it is set, only `saved` and `shown` can be trusted.
+        self.has_schedd = False
         self.due, self.surveyed = 0.0, False
         self.behind = self.followed = 0
         self.clock_offset = 0.0
         # Changes since `saved` was made: any at all, and those that should not be shown before they are saved.
         self.changed = self.urgent = False
-        self._saved = to_json(plain.dump(state))
+        self.saved = saved  # The last consistent state, as JSON.
+        self._unsaved_losses: list[Loss] = []
         self._listing_problems: dict[str, Problem] = {}
         self._counters: Samples | None = None
-        self._caught_up_at = self._behind_since = math.inf
+        self._caught_up_at = math.inf
         self._warned_of_clock = False
-        self._set_up(shared, state.ledger)
-        options = shared.options[self.source]
-        self.logs = {key: LiveLog(key, each, options, shared.handles) for key, each in state.logs.items()}
+        self._set_up(context, state.ledger)
+        self.logs = {key: self._open_log(key, each, self.source) for key, each in state.logs.items()}
+        self._schedule = ReadSchedule(self.logs)
 
-    def configure(self, shared: Shared) -> None:
-        """The logs get the new rules at the next survey."""
-        self.close()  # or a log that is now ignored would pass for a deleted one, and be read on
-        self._set_up(shared, self.ledger.state())
+    def configure(self, context: HostContext) -> None:
+        """Put new settings in force. The logs get the new rules at the next survey."""
+        self.close()  # Otherwise a log that is now ignored would pass for a deleted one, and be read on.
+        self._set_up(context, self.ledger.state())
 
-    def saved(self, *, refresh: bool = True) -> str:
-        """The state as JSON. Without `refresh`, as it was last time: a host in mid-step is not consistent."""
-        if refresh and self.changed:
+    def attempt(self, job: Callable[[], object]) -> None:
+        """Run one of this host's jobs, and keep an exception in `error` so that it stops no other host."""
+        if self.error is None:
+            try:
+                job()
+            except Exception as error:
+                self.error = error
+
+    def snapshot(self) -> None:
+        """Bring `saved` up to date. The host must be between two steps, or its state is not consistent."""
+        if self.changed:
             self.ledger.state()
-            self._saved, self.changed, self.urgent = to_json(plain.dump(self.state)), False, False
-        return self._saved
+            self.saved, self.changed, self.urgent = to_json(plain.dump(self.state)), False, False
+            # Losses count only now, because a retry from the earlier state would find them again.
+            while self._unsaved_losses:
+                self._report_loss(self._unsaved_losses.pop(0))
+
+    def first_survey(self, now: float, since: CountFrom) -> None:
+        """Look at the folders, and keep where their history ends, so that a retry counts the same lines."""
+        self.survey(now, since)
+        changed, urgent = self.changed, self.urgent
+        self.snapshot()
+        self.changed, self.urgent = changed, urgent  # The checkpoint does not have it yet.
 
     def close(self) -> None:
         for each in self.logs.values():
             each.tail.close()
 
-    def survey(self, now: float, since: Since) -> None:
+    def survey(self, now: float, since: CountFrom) -> None:
         """Look at the folders."""
         found = self._finder.find(self.places, self.state.logs, now)
         self._admit(found, since, now)
@@ -118,17 +120,16 @@ class LiveHost:
                 each.hide()
                 continue
             if files := found.logs.get(key):
-                each.use(self.shared.options[files.place.source])
+                each.use(self.context.options[files.place.source], copied=files.place.source.copies)
                 each.state.folder, each.state.stream.daemon = str(files.place.folder), files.daemon or each.daemon
-                each.survey(files.entries, now, copied=files.place.source.copies)
+                each.survey(files.entries, now)
             else:
                 each.survey([], now)
             # With no log at all, the folder itself has gone, and may come back as it was.
-            for loss in each.losses(now, forget=bool(found.logs)):
-                self._report_loss(loss)
-            if each.tail.reshaped:
+            self._unsaved_losses += each.losses(now, forget=bool(found.logs))
+            if each.tail.files_changed or self._unsaved_losses:
                 self.changed = self.urgent = True
-                each.tail.reshaped = False
+                each.tail.files_changed = False
             if not files and not each.state.cursors:
                 del self.logs[key], self.state.logs[key]
         self.followed, self.surveyed = len(found.logs.keys() & self.logs.keys()), True
@@ -141,76 +142,56 @@ class LiveHost:
         ledger = self.ledger
         ledger.collectors.use_addresses(addresses)
         counts, logged, released = dict(ledger.counts), len(ledger.logged), False
-        blocks = self._read_blocks(now)
+        any_read = self._schedule.read_blocks(ledger, now)
         for key, each in self.logs.items():
             released |= each.release_if_quiet(ledger, now)
             self.changed |= bool(each.tail.bytes_read)
-            self.tally.bytes_read, each.tail.bytes_read = self.tally.bytes_read + each.tail.bytes_read, 0
-            if each.daemon not in ledger.logged and each.touched and not each.behind:  # an empty log
+            self.totals.bytes_read, each.tail.bytes_read = self.totals.bytes_read + each.tail.bytes_read, 0
+            if each.daemon not in ledger.logged and each.touched and not each.behind:  # The log is empty.
                 ledger.see_log(each.daemon, key, 0.0)
-        ledger.advance(self._horizon_or_all(now), now)
+        ledger.advance(self._schedule.horizon(ledger, now, shown=self.part is not None), now)
         news = counts != ledger.counts or released or logged != len(ledger.logged)
         self.changed |= news
-        if blocks or news:
+        if any_read or news:
             self._counters = None
         self._report_problems()
         if self.part or self._has_arrived(now):
             self.urgent |= news or (self.changed and not self.part)
             self._publish(now)
-        pause = 0.0 if blocks == _BLOCKS_A_TURN else POLL / 4 if self.behind or not self.part else POLL
+        pause = 0.0 if self._schedule.cut_short else POLL / 4 if self.behind or not self.part else POLL
         self.due = min([now + pause, *(each.release_at for each in self.logs.values() if each.release_at > now)])
 
-    def _set_up(self, shared: Shared, ledger: LedgerState) -> None:
-        self.shared, self.source, self.due = shared, self.places[0].source, 0.0
+    def _set_up(self, context: HostContext, ledger: LedgerState) -> None:
+        self.context, self.source, self.due = context, self.places[0].source, 0.0
         journal = Journal(self.state.journal, _EPISODES)
-        self.ledger = Ledger(shared.settings.ledger_options(self.source), ledger, journal.add)
+        self.ledger = Ledger(context.settings.ledger_options(self.source), ledger, journal.add)
         self._finder = LogFinder()
         self._counters = None
 
-    def _admit(self, found: Findings, since: Since, now: float) -> None:
-        """Job logs get the room that the daemons leave, and never keep a daemon's log out."""
+    def _admit(self, found: FoundLogs, since: CountFrom, now: float) -> None:
+        """Begin to follow new logs. Job logs get the room that the daemons leave, and never keep a daemon's log out."""
         new = found.logs.keys() - self.logs.keys()
         if not new:
             return
-        limit, shared = self.shared.settings.limits.logs_per_host, self.shared
+        limit = self.context.settings.limits.logs_per_host
         of_daemons = {key for key, each in found.logs.items() if is_long_lived(each.daemon or UNKNOWN)}
         admitted = sorted(new & of_daemons)[: max(0, limit - len(of_daemons - new))]
         admitted += sorted(new - of_daemons)[: max(0, limit - (len(found.logs) - len(new) + len(admitted)))]
+        known = KnownFiles(self.logs.values() if admitted else (), found)
         for key in admitted:
             source = found.logs[key].place.source
-            if state := first_state(key, found, self.logs.values(), since(source), now):
+            if state := known.first_state(key, since(source), now):
                 self.state.logs[key] = state
-                self.logs[key] = LiveLog(key, state, shared.options[source], shared.handles)
+                self.logs[key] = self._open_log(key, state, source)
         if len(admitted) < len(new):
             message = f"has more than {limit} logs, and the rest are not read; raise limits.logs_per_host"
             found.problems[self.host.name] = Problem("limit", f"{self.host.name} {message}")
 
-    def _read_blocks(self, now: float) -> int:
-        """A block of each log in turn, so that a busy one cannot starve the others. Returns how many."""
-        blocks, queue = 0, list(self.logs.values())
-        for each in queue:
-            ahead = self.ledger.waiting > _MAX_WAITING and each.state.stream.time > self._horizon()
-            if not ahead and each.read_block(self.ledger, now):
-                blocks += 1
-                queue.append(each)
-                self.logs[each.key] = self.logs.pop(each.key)  # last in the next turn too
-                if blocks == _BLOCKS_A_TURN:
-                    break
-        return blocks
-
-    def _horizon(self) -> float:
-        behind = (each for each in self.logs.values() if each.daemon not in SHORT_LIVED and each.behind)
-        return min((each.state.stream.time for each in behind), default=math.inf)
-
-    def _horizon_or_all(self, now: float) -> float:
-        """Starts and stops wait to be put in order, but neither for ever nor in any number."""
-        horizon, waiting = self._horizon(), self.ledger.waiting
-        self._behind_since = min(self._behind_since, now) if self.part and horizon < math.inf else math.inf
-        impatient = now - self._behind_since > _PATIENCE and waiting <= _FEW_WAITING
-        return math.inf if impatient or waiting > 10 * _MAX_WAITING else horizon
+    def _open_log(self, key: str, state: LogState, source: Source) -> LiveLog:
+        return LiveLog(key, state, self.context.options[source], self.context.handles, copied=source.copies)
 
     def _has_arrived(self, now: float) -> bool:
-        """Whether it has counted all that an earlier process can have shown, a restart that is held included."""
+        """Tell whether the host has counted all that an earlier process can have shown, even a restart that is held."""
         if not all(each.caught_up for each in self.logs.values()):
             return False
         self._caught_up_at = min(self._caught_up_at, now)
@@ -218,11 +199,12 @@ class LiveHost:
 
     def _publish(self, now: float) -> None:
         if self._counters is None:
-            self._counters = self.shared.series.counters(self.ledger)
+            self._counters = self.context.series.counters(self.ledger)
         self.ledger.collectors.cap_future(now)
         records = {} if self.source.copies else self.ledger.daemons.records
         touched = {daemon: self.logs[each.log].touched for daemon, each in records.items() if each.log in self.logs}
         samples = self._counters | gauges(self.ledger, now, touched)
+        self.has_schedd = "schedd" in self.ledger.logged and not self.ledger.daemons.status("schedd", now).left_over
         if self.part is None or samples != self.part.samples:
             self.part = Part(self.host.labels, samples, self.part)
 
@@ -232,8 +214,8 @@ class LiveHost:
             log.info("%s of %s was emptied or replaced; any lines that it got after the last look are unread",
                      loss.file, name)  # fmt: skip
             return
-        self.tally.files_lost += 1
-        self.tally.bytes_lost += loss.known_bytes
+        self.totals.files_lost += 1
+        self.totals.bytes_lost += loss.known_bytes
         amount = f"at least {loss.known_bytes} bytes" if loss.known_bytes else "the amount is unknown"
         log.warning("lines lost on %s: %s was rotated away or cut before it was read to the end (%s); keep more "
                     "rotations with MAX_NUM_<SUBSYS>_LOG", name, loss.file, amount)  # fmt: skip
@@ -246,7 +228,7 @@ class LiveHost:
             if each.current and each.has_no_header and not each.behind:
                 problems[str(each.current.path)] = Problem("no_header", f"{each.current.path}: {NO_HEADER}")
         self.problems.update(problems)
-        self.tally.problems = self.problems.begun
+        self.totals.problems = self.problems.begun
         self.behind = sum(each.behind for each in self.logs.values())
         offsets = () if self.source.copies else (each.clock_offset for each in self.logs.values())
         self.clock_offset = max(offsets, key=abs, default=0.0)
