@@ -15,6 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 ROOT = Path(__file__).parent.parent
 RECORDINGS = ROOT / "tests" / "recordings"
+RECORDED = sorted(RECORDINGS.iterdir())
 COMMAND = [sys.executable, "-m", "exporter"]
 ENVIRONMENT = {**os.environ, "TZ": "UTC"}
 PATIENCE = 60  # for what should take a moment, on a machine that may be busy

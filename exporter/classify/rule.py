@@ -107,7 +107,7 @@ class Rule:
 
 
 class SiteRule(Rule):
-    """A site's pattern runs under a time limit, so `match` can raise TimeoutError. It fills none of the fact's fields."""
+    """A site's pattern runs under a time limit, so `match` can raise TimeoutError. It fills no field of the fact."""
 
     @cached_property
     def guarded(self) -> SitePattern:

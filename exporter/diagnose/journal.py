@@ -46,6 +46,8 @@ class Journal:
 
     def __init__(self, state: JournalState, timers: Timers, limit: int, since: float = 0.0) -> None:
         self.state, self._timers, self._limit, self._since = state, timers, limit, since
+        # A later release may have saved kinds of stops that this one does not know.
+        state.outages = [outage for outage in state.outages if isinstance(outage.stop.fact, DaemonDown)]
         self._open: dict[_Shape, dict[str, Episode]] = {}
         self._alike: dict[object, Episode] = {}  # This holds within one batch.
         self._unanswered = {each.daemon for each in state.episodes if each.no_collector_answered and not each.closed}

@@ -14,7 +14,9 @@ from typing import Any, TypeVar
 from exporter.errors import ExporterError
 from exporter.follow import system
 
-VERSION = 1
+VERSION = 2
+MISFITS = (ValueError, TypeError, LookupError, AttributeError, RecursionError)  # Data of the wrong shape raises these.
+_DAMAGED = "checkpoint.damaged"
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
@@ -33,9 +35,9 @@ class CheckpointFile:
         self._failing = False
         self._foreign = False
 
-    def load(self, convert: Callable[[Any], T]) -> T | None:
-        """Take the folder and read the state. None means a first start."""
-        with suppress(OSError):  # the first save reports it
+    def load(self, convert: Callable[[int, Any], T]) -> T | None:
+        """Take the folder, and give the format's version and the state to `convert`. None means a first start."""
+        with suppress(OSError):  # The first save reports it.
             self._take_lock()
         try:
             document = json.loads(self.path.read_bytes())
@@ -49,15 +51,15 @@ class CheckpointFile:
                 return None
             if zlib.crc32(to_json(document["state"]).encode()) != document["crc32"]:
                 raise ValueError("wrong checksum")
-            return convert(document["state"])
+            return convert(document["version"], document["state"])
         except (FileNotFoundError, NotADirectoryError):
             return None
-        except (OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+        except (OSError, *MISFITS) as error:
             self._set_aside(error)
             return None
 
     def save(self, state: str) -> bool:
-        """`state` is from `to_json`."""
+        """Write `state`, which is from `to_json`, and tell whether that worked."""
         if self._foreign:
             return False
         body = state.encode()
@@ -84,6 +86,16 @@ class CheckpointFile:
         self._failing = False
         return True
 
+    def keep_copy(self, problem: str) -> None:
+        """A part of the checkpoint cannot be used, and the next save would lose it."""
+        self.errors += 1
+        copy = self.path.with_name(_DAMAGED)
+        try:
+            system.write_atomically(copy, self.path.read_bytes(), 0o600)
+            log.error("%s; the checkpoint as it was is kept as %s", problem, copy)
+        except OSError as error:
+            log.error("%s; no copy of the checkpoint can be kept (%s)", problem, error.strerror)
+
     def close(self) -> None:
         if self._lock is not None:
             os.close(self._lock)
@@ -104,7 +116,7 @@ class CheckpointFile:
         try:
             taken = system.try_lock(descriptor)
         except OSError:
-            taken = True  # a file system without locks
+            taken = True  # This file system has no locks.
         if not taken:
             os.close(descriptor)
             raise ExporterError(
@@ -115,7 +127,7 @@ class CheckpointFile:
 
     def _set_aside(self, error: Exception) -> None:
         self.errors += 1
-        aside = self.path.with_name("checkpoint.damaged")
+        aside = self.path.with_name(_DAMAGED)
         try:
             os.replace(self.path, aside)
             outcome = f"it is set aside as {aside.name}"

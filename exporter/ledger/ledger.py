@@ -56,7 +56,8 @@ class Ledger:
         )
         self.counts: Counter[tuple[str, CounterKey]] = Counter()  # The first part of a key is the daemon.
         for key, count in self._state.counts.items():
-            kind, daemon, *labels = key.split(" ")
+            kind, _, rest = key.partition(" ")
+            daemon, *labels = rest.split(" ")
             self.counts[daemon, CounterKey(kind, tuple(labels))] = count
         for table in self.peers.values():
             table.shrink(options.max_peers)

@@ -53,6 +53,8 @@ class HostPipeline:
         timers = Timers(settings.update_interval)
         self._journal = journal and Journal(journal.state, timers, journal.episodes, journal.since)
         self._counters: Samples | None = None
+        # Each limit that was reached has a sentence on what that means, and the log time when it last happened.
+        self.overflows: dict[str, float] = {}
 
     def take(self, batch: Batch, since: float = ALWAYS) -> None:
         """Events before `since` are history: they set states, and add to no counter."""
@@ -63,6 +65,9 @@ class HostPipeline:
             self._counters = None
         self.ledger.see_log(batch.daemon, batch.log, batch.last_line if batch.last_line <= self._until else 0.0)
         self.ledger.apply(events)
+        for event in events:
+            if isinstance(event.fact, LimitOverflow):
+                self.overflows[f"in the log of the {batch.daemon}, {_REMEDIES[event.fact.limit]}"] = event.time
         if self._journal and events:
             self._journal.add(events)
 
@@ -80,14 +85,6 @@ class HostPipeline:
         if self._counters is None:
             self._counters = series.counters(self.ledger)
         return self._counters | gauges(self.ledger, now, touched)
-
-    def overflows(self) -> dict[str, int]:
-        """How often each limit was reached, by a sentence that says what that means and what to do."""
-        return {
-            f"in the log of the {daemon}, {_REMEDIES[counter.labels[0]]}": count
-            for (daemon, counter), count in self.ledger.counts.items()
-            if counter.kind == LimitOverflow.kind and counter.labels[0] in _REMEDIES
-        }
 
 
 def _up_to(events: list[Event], until: float) -> list[Event]:

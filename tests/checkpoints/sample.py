@@ -12,6 +12,8 @@ import typing
 from pathlib import Path
 
 from exporter import jsonstate
+from exporter.events.fact import Fact
+from exporter.events.kinds import KINDS
 from exporter.follow.checkpoint import VERSION
 from exporter.pipeline.live.saver import Checkpoint
 from tests.live.rig import (
@@ -33,15 +35,25 @@ REQUIRED = "required"
 
 def field_defaults(kind=Checkpoint):
     """Of every record in a checkpoint, by the path that leads to it. The names of the classes are not in the format."""
+    if kind is Fact:
+        return {"kind": REQUIRED}
     if arguments := typing.get_args(kind):
         return {path: default for each in arguments for path, default in field_defaults(each).items()}
     if not (dataclasses.is_dataclass(kind) or hasattr(kind, "_fields")):
         return {}
     found, defaults = {}, jsonstate.defaults(kind)
-    for name, hint in typing.get_type_hints(kind).items():
+    for name, hint in jsonstate.field_types(kind).items():
         found[name] = REQUIRED if defaults[name] is dataclasses.MISSING else jsonstate.dump(defaults[name])
         found |= {f"{name}.{path}": default for path, default in field_defaults(hint).items()}
     return found
+
+
+def all_field_defaults():
+    """The facts can stand wherever an event does, so each is listed once, under its kind."""
+    facts = {
+        f"{name}:{path}": default for name, kind in KINDS.items() for path, default in field_defaults(kind).items()
+    }
+    return field_defaults() | dict.fromkeys((f"{name}:" for name in KINDS), "kind") | facts
 
 
 def play(rig):
@@ -80,7 +92,7 @@ def main():
         rig.crash()
     (target / "checkpoint.json").write_text(resealed(saved))
     (target / "metrics.prom").write_text("\n".join(series) + "\n")
-    (target / "fields.json").write_text(json.dumps(field_defaults(), indent=1) + "\n")
+    (target / "fields.json").write_text(json.dumps(all_field_defaults(), indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -7,8 +7,9 @@ import pytest
 
 from exporter import jsonstate
 from exporter.follow.checkpoint import VERSION
+from exporter.pipeline.diagnosis import diagnose_live
 from exporter.pipeline.live.saver import Checkpoint
-from tests.checkpoints.sample import HERE, REQUIRED, field_defaults
+from tests.checkpoints.sample import HERE, REQUIRED, all_field_defaults
 from tests.live.rig import FAILED_UPDATE, REFUSED_REQUEST, Rig, child_started, resealed
 from tests.support import Page
 
@@ -61,7 +62,39 @@ def test_the_journal_is_kept(rig):
     rig.start()
     journal = rig.live.published[0].state.journal
     assert {outage.daemon for outage in journal.outages} == {"startd", "schedd"}
-    assert any(episode.kind == "collector_failure" for episode in journal.episodes)
+    assert any(episode.fact.kind == "collector_failure" for episode in journal.episodes)
+
+
+def test_the_findings_are_those_of_the_logs(rig):
+    rig.open().turn()
+    found = diagnose_live(rig.live, rig.clock()).as_json()["findings"]
+    crashes = [each["summary"] for each in found if each["cause"] == "daemon_crashed"]
+    assert len(crashes) == 2 and all("from signal 11" in summary for summary in crashes)
+    assert any("head.example.net: 3 attempts were refused" in each["summary"] for each in found)
+
+
+def test_an_unknown_kind_stops_nothing_and_its_counter_is_kept(rig, caplog):
+    text = rig.checkpoint.read_text().replace('"kind": "stop"', '"kind": "teleported"')
+    saved = json.loads(text.replace('"kind": "claim_failure"', '"kind": "teleported"'))
+    saved["state"]["hosts"][0]["ledger"]["counts"]["teleported startd far"] = 3
+    rig.checkpoint.write_text(resealed(saved))
+    rig.start()
+    rig.log("StartLog").fail()
+    rig.settle()
+    assert (rig.value("collector_unreachable"), rig.value("exporter_healthy"), rig.problems()) == (3, 1, {})
+    assert diagnose_live(rig.live, rig.clock()).findings
+    assert '"teleported startd far":3' in rig.checkpoint.read_text()
+    assert "does not know (teleported)" in caplog.text
+
+
+def test_a_host_whose_state_does_not_fit_takes_no_other_with_it(rig, caplog):
+    saved = json.loads(rig.checkpoint.read_text())
+    saved["state"]["hosts"].append({"host": "odd", "installation": "condor", "logs": {"StartLog": {}}})
+    rig.checkpoint.write_text(resealed(saved))
+    rig.start()
+    assert (rig.value("collector_unreachable"), rig.value("exporter_checkpoint_errors")) == (2, 1)
+    assert "the saved state of odd cannot be read" in caplog.text
+    assert '"odd"' in (rig.state / "checkpoint.damaged").read_text()
 
 
 def test_the_fields_of_a_later_release_are_passed_over(rig):
@@ -80,7 +113,7 @@ def test_nothing_of_the_present_format_is_dropped():
 
 def test_the_state_has_changed_only_by_new_fields_with_defaults():
     """Anything else needs a new VERSION, a conversion from the last one, and a new sample."""
-    released, present = json.loads((PRESENT / "fields.json").read_text()), field_defaults()
+    released, present = json.loads((PRESENT / "fields.json").read_text()), all_field_defaults()
     assert {path: present.get(path, "removed") for path in released} == released
     in_old_records = [path for path in present.keys() - released.keys() if _is_in_old_record(path, released)]
     assert [path for path in in_old_records if present[path] == REQUIRED] == []

@@ -14,7 +14,7 @@ from exporter.metrics.exposition import Part, render
 from exporter.metrics.series import Series
 from exporter.parse.header import Dialect
 from exporter.pipeline.live.loop import Live
-from exporter.pipeline.stored.reading import Reading
+from exporter.pipeline.stored.logs import StoredLogs
 from tests.support import Page
 
 HOST = "node.example.net"
@@ -222,9 +222,9 @@ class Rig:
 
     def scanned(self, folder):
         """The counters that `scan` gives for a folder."""
-        reading = Reading(self.configure(self.source(folder)), self.clock())
-        series, (host,) = Series(reading.matchers.rules), reading.inputs.hosts
-        return counters(render(series.metrics, [Part(host.labels, series.counters(reading.ledger(host)))]).decode())
+        stored = StoredLogs(self.configure(self.source(folder)), self.clock())
+        series, (host,) = Series(stored.matchers.rules), stored.hosts
+        return counters(render(series.metrics, [Part(host.labels, series.counters(stored.read(host).ledger))]).decode())
 
     def problems(self):
         return {labels["reason"]: n for labels, n in self.page().select("exporter_read_problems") if n}

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from exporter import plain
+from exporter import jsonstate
 from exporter.pipeline.live.host import LiveHost
 from exporter.web.status import StatusPage
 from tests.live.rig import HEARTBEAT, counters, fallen
@@ -17,7 +17,7 @@ class Bug:
 
     def __init__(self, monkeypatch, step, hosts=("a",)):
         self.active, self.raised = True, 0
-        owner = plain if step == "dump" else LiveHost
+        owner = jsonstate if step == "dump" else LiveHost
         real = getattr(owner, step)
 
         def failing(subject, *arguments):

@@ -1,6 +1,6 @@
 import pytest
 
-from exporter.parse.oserrors import socket_reason, stack_cause
+from exporter.parse.oserrors import socket_reason, stack_fault
 
 
 @pytest.mark.parametrize(
@@ -45,4 +45,4 @@ def test_with_no_number():
     ],
 )
 def test_the_cause_in_an_error_stack(stack, cause):
-    assert stack_cause(stack) == cause
+    assert stack_fault(stack) == cause

@@ -8,16 +8,16 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from exporter import plain
+from exporter import jsonstate
 from exporter.config.settings import Source
-from exporter.diagnose.journal import Journal, JournalState
+from exporter.diagnose.journal import JournalState
 from exporter.follow.checkpoint import to_json
 from exporter.follow.tail import Loss
 from exporter.ledger.daemons import HOLD, is_long_lived
-from exporter.ledger.ledger import Ledger, LedgerState
+from exporter.ledger.ledger import LedgerState
 from exporter.metrics.exposition import Part
-from exporter.metrics.series import Samples, gauges
 from exporter.parse.lognames import UNKNOWN
+from exporter.pipeline.host import Batch, HostPipeline, JournalOptions
 from exporter.pipeline.live.context import HostContext
 from exporter.pipeline.live.known_files import KnownFiles
 from exporter.pipeline.live.log import LiveLog, LogState
@@ -28,6 +28,7 @@ from exporter.pipeline.places import NO_HEADER, Host, Place
 
 POLL = 1.0
 _WRONG_CLOCK = 900.0
+_OVERFLOW_SHOWN = 1800.0  # This is long enough for the alert on read problems to fire.
 _EPISODES = 60  # A host's journal keeps this many.
 log = logging.getLogger(__name__)
 
@@ -71,7 +72,6 @@ class LiveHost:
         self.saved = saved  # The last consistent state, as JSON.
         self._unsaved_losses: list[Loss] = []
         self._listing_problems: dict[str, Problem] = {}
-        self._counters: Samples | None = None
         self._caught_up_at = math.inf
         self._warned_of_clock = False
         self._set_up(context, state.ledger)
@@ -95,7 +95,7 @@ class LiveHost:
         """Bring `saved` up to date. The host must be between two steps, or its state is not consistent."""
         if self.changed:
             self.ledger.state()
-            self.saved, self.changed, self.urgent = to_json(plain.dump(self.state)), False, False
+            self.saved, self.changed, self.urgent = to_json(jsonstate.dump(self.state)), False, False
             # Losses count only now, because a retry from the earlier state would find them again.
             while self._unsaved_losses:
                 self._report_loss(self._unsaved_losses.pop(0))
@@ -142,19 +142,17 @@ class LiveHost:
         ledger = self.ledger
         ledger.collectors.use_addresses(addresses)
         counts, logged, released = dict(ledger.counts), len(ledger.logged), False
-        any_read = self._schedule.read_blocks(ledger, now)
+        self._schedule.read_blocks(self.pipeline, now)
         for key, each in self.logs.items():
-            released |= each.release_if_quiet(ledger, now)
+            released |= each.release_if_quiet(self.pipeline, now)
             self.changed |= bool(each.tail.bytes_read)
             self.totals.bytes_read, each.tail.bytes_read = self.totals.bytes_read + each.tail.bytes_read, 0
             if each.daemon not in ledger.logged and each.touched and not each.behind:  # The log is empty.
-                ledger.see_log(each.daemon, key, 0.0)
-        ledger.advance(self._schedule.horizon(ledger, now, shown=self.part is not None), now)
+                self.pipeline.take(Batch(each.daemon, key, []))
+        self.pipeline.advance(self._schedule.horizon(ledger, now, shown=self.part is not None), now)
         news = counts != ledger.counts or released or logged != len(ledger.logged)
         self.changed |= news
-        if any_read or news:
-            self._counters = None
-        self._report_problems()
+        self._report_problems(now)
         if self.part or self._has_arrived(now):
             self.urgent |= news or (self.changed and not self.part)
             self._publish(now)
@@ -163,10 +161,11 @@ class LiveHost:
 
     def _set_up(self, context: HostContext, ledger: LedgerState) -> None:
         self.context, self.source, self.due = context, self.places[0].source, 0.0
-        journal = Journal(self.state.journal, _EPISODES)
-        self.ledger = Ledger(context.settings.ledger_options(self.source), ledger, journal.add)
+        self.pipeline = HostPipeline(
+            context.settings, self.source, ledger, JournalOptions(self.state.journal, _EPISODES)
+        )
+        self.ledger = self.pipeline.ledger
         self._finder = LogFinder()
-        self._counters = None
 
     def _admit(self, found: FoundLogs, since: CountFrom, now: float) -> None:
         """Begin to follow new logs. Job logs get the room that the daemons leave, and never keep a daemon's log out."""
@@ -198,12 +197,10 @@ class LiveHost:
         return not self.ledger.daemons.holding or now - self._caught_up_at > HOLD
 
     def _publish(self, now: float) -> None:
-        if self._counters is None:
-            self._counters = self.context.series.counters(self.ledger)
         self.ledger.collectors.cap_future(now)
         records = {} if self.source.copies else self.ledger.daemons.records
         touched = {daemon: self.logs[each.log].touched for daemon, each in records.items() if each.log in self.logs}
-        samples = self._counters | gauges(self.ledger, now, touched)
+        samples = self.pipeline.samples(self.context.series, now, touched)
         self.has_schedd = "schedd" in self.ledger.logged and not self.ledger.daemons.status("schedd", now).left_over
         if self.part is None or samples != self.part.samples:
             self.part = Part(self.host.labels, samples, self.part)
@@ -220,8 +217,11 @@ class LiveHost:
         log.warning("lines lost on %s: %s was rotated away or cut before it was read to the end (%s); keep more "
                     "rotations with MAX_NUM_<SUBSYS>_LOG", name, loss.file, amount)  # fmt: skip
 
-    def _report_problems(self) -> None:
+    def _report_problems(self, now: float) -> None:
         problems = dict(self._listing_problems)
+        for overflow, time in self.pipeline.overflows.items():
+            if abs(now - time) <= _OVERFLOW_SHOWN:
+                problems[overflow] = Problem("limit", f"on {self.host.name}, {overflow}")
         for each in self.logs.values():
             for file, error in each.tail.errors.items():
                 problems |= unreadable(os.path.join(each.state.folder, file), error)

@@ -10,10 +10,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from exporter import plain
+from exporter import jsonstate
 from exporter.config.settings import Source
 from exporter.follow.checkpoint import to_json
-from exporter.follow.discovery import Layout, layout
+from exporter.follow.discovery import Layout, describe_strays, layout
 from exporter.metrics import catalog
 from exporter.metrics.exposition import Part
 from exporter.pipeline.live.context import HostContext
@@ -36,6 +36,7 @@ class _WatchedPath:
     first: bool  # Its logs are still those that it had at the start.
     found: Layout | None = None
     error: OSError | None = None
+    strays_named: bool = False
 
     def look(self) -> None:
         try:
@@ -223,7 +224,7 @@ class HostTable:
     def _build(self, key: Host, places: list[Place], state: dict[str, Any], now: float) -> LiveHost | None:
         saved = to_json(state)
         try:
-            self.hosts[key] = LiveHost(plain.load(HostState, state), self.context, places, saved)
+            self.hosts[key] = LiveHost(jsonstate.load(HostState, state), self.context, places, saved)
         except Exception as error:
             self._fail(key, places, saved, error, now)
         return self.hosts.get(key)
@@ -299,6 +300,10 @@ class HostTable:
         with_failure = {place.source for each in self.failed for place in each.places}
         for root in self._roots.values():
             path, hosts = root.source.path, self._hosts_of(root)
+            if root.found and root.found.strays and not root.strays_named:
+                root.strays_named = any(host.followed and host.places[0].is_host_folder for host in hosts)
+                if root.strays_named:
+                    log.warning("%s", describe_strays(root.found, root.source.host))
             if isinstance(root.error, FileNotFoundError):
                 problems[str(path)] = Problem("missing", f"waiting for the logs: {cannot_read(path, root.error)}")
             elif root.error:

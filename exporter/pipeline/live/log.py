@@ -1,4 +1,4 @@
-"""One log being followed: its tail, feeding its stream, feeding the host's ledger."""
+"""One log being followed: its tail, feeding its stream, feeding the host's pipeline."""
 
 from __future__ import annotations
 
@@ -6,16 +6,16 @@ import math
 from dataclasses import dataclass, field
 from functools import partial
 
-from exporter.classify import events
-from exporter.classify.events import Event
 from exporter.classify.stream import LogStream, StreamOptions, StreamState
+from exporter.events.event import Event
+from exporter.events.notes import LogClosed, LogOpened
 from exporter.follow.copied_tail import COPY_PAUSE, INTERRUPTED_COPY, CopiedTail
 from exporter.follow.cursor import Cursor
 from exporter.follow.discovery import Entry
 from exporter.follow.reader import Chunk, HandleBudget
 from exporter.follow.system import touched_at
 from exporter.follow.tail import Loss, Tail
-from exporter.ledger.ledger import ALWAYS, Ledger
+from exporter.pipeline.host import ALWAYS, Batch, HostPipeline
 
 HISTORY_AGE = 600.0  # In a log that is found late, older lines are history.
 QUIET = 1.0  # Held events are released after this many seconds without a new line.
@@ -99,8 +99,8 @@ class LiveLog:
             if state.since is None:
                 state.since = now - HISTORY_AGE
 
-    def read_block(self, ledger: Ledger, now: float) -> bool:
-        """Feed the log's next block to the ledger. Return whether there was a block to read."""
+    def read_block(self, pipeline: HostPipeline, now: float) -> bool:
+        """Feed the log's next block to the pipeline. Return whether there was a block to read."""
         starting = not self.caught_up
         chunk = None if self.hidden else self.tail.read(now, self.stream.options.max_line, self.stream.recognises)
         if chunk is None:
@@ -119,20 +119,19 @@ class LiveLog:
         if not (self._copied and chunk.cursor.straggler):  # Its marks say nothing about the newest file.
             self._check_for_gap(batch, chunk)
         if stream.time:
-            ledger.see_log(stream.daemon, self.key, stream.time)
-        ledger.apply(batch, chunk.since)
+            pipeline.take(Batch(stream.daemon, self.key, batch, stream.time), chunk.since)
         self._expect_quiet(now, starting=starting)
         return True
 
-    def release_if_quiet(self, ledger: Ledger, now: float) -> bool:
-        """Give the held events to the ledger once the log has gone quiet. Return whether any were held."""
+    def release_if_quiet(self, pipeline: HostPipeline, now: float) -> bool:
+        """Give the held events to the pipeline once the log has gone quiet. Return whether any were held."""
         if self.release_at == math.inf or 0 < self.release_at - now <= self._quiet or self.behind:
             return False
         if self.tail.is_cut_short and abs(now - self.release_at) < INTERRUPTED_COPY:
             return False
         self.release_at = math.inf
-        held = self.stream.release()
-        ledger.apply(held)
+        if held := self.stream.release():
+            pipeline.take(Batch(self.daemon, self.key, held))
         return bool(held)
 
     def losses(self, now: float, *, forget: bool) -> list[Loss]:
@@ -162,9 +161,9 @@ class LiveLog:
     def _check_for_gap(self, batch: list[Event], chunk: Chunk) -> None:
         """Note a file that came and went between two looks, which shows as time between a rotation's two marks."""
         for event in batch:
-            if event.kind == events.LOG_CLOSED:
+            if isinstance(event.fact, LogClosed):
                 self.state.closed_at = event.time
-            elif event.kind == events.LOG_OPENED:
+            elif isinstance(event.fact, LogOpened):
                 if 0 < self.state.closed_at < event.time - _ROTATION_GAP and event.time >= chunk.since:
                     self._gaps.append(Loss(f"a file before {chunk.cursor.file}"))
                 self.state.closed_at = 0.0

@@ -10,18 +10,17 @@ from pathlib import Path
 from exporter.config.settings import Settings, Source
 from exporter.metrics import catalog
 from exporter.metrics.exposition import Part
-from exporter.parse.addresses import parse_collector
+from exporter.parse.collectorhost import ANY_PORT, CollectorAddress
 from exporter.pipeline.places import Host
 
 INTERVAL = 30.0
 TIMEOUT = 5.0
 
 
-def connects(collector: str) -> bool:
+def connects(collector: CollectorAddress) -> bool:
     """Try a connection, and close it without a word, which HTCondor logs as a routine line that is not counted."""
-    peer = parse_collector(collector)
     try:
-        socket.create_connection((peer.machine, peer.port), TIMEOUT).close()
+        socket.create_connection((collector.ip or collector.name, collector.port), TIMEOUT).close()
     except (OSError, UnicodeError):
         return False
     return True
@@ -38,17 +37,18 @@ class Probe:
     """Each try has a thread of its own, so neither the reading nor another collector waits for it."""
 
     def __init__(self) -> None:
-        self._targets: dict[Host, dict[str, None]] = {}
-        self._results: dict[str, bool] = {}
-        self._tries: dict[str, tuple[float, threading.Thread]] = {}
+        self._targets: dict[Host, dict[CollectorAddress, None]] = {}
+        self._results: dict[CollectorAddress, bool] = {}
+        self._tries: dict[CollectorAddress, tuple[float, threading.Thread]] = {}
 
     def tick(self, settings: Settings, with_schedd: Collection[Path], now: float) -> None:
         """Start the tries that are due. `with_schedd` are the PATHs that hold the log of a schedd in use."""
-        targets: dict[Host, dict[str, None]] = {}
+        targets: dict[Host, dict[CollectorAddress, None]] = {}
         for source in settings.sources:
             # The result is this machine's, also where it follows the logs of many.
             if source.collectors and _wants_probe(settings, source, with_schedd):
-                targets.setdefault(Host(source.host, source.installation), {}).update(dict.fromkeys(source.collectors))
+                probed = (each for each in source.collector_addresses if each.port != ANY_PORT)
+                targets.setdefault(Host(source.host, source.installation), {}).update(dict.fromkeys(probed))
         self._targets = targets
         wanted = {collector for collectors in targets.values() for collector in collectors}
         for collector in self._tries.keys() - wanted:
@@ -68,9 +68,9 @@ class Probe:
     def parts(self) -> list[Part]:
         results = self._results.copy()
         return [
-            Part(host.labels, {catalog.PROBE: {(name,): results[name] for name in collectors if name in results}})
+            Part(host.labels, {catalog.PROBE: {(each.label,): results[each] for each in collectors if each in results}})
             for host, collectors in self._targets.items()
         ]
 
-    def _try(self, collector: str) -> None:
+    def _try(self, collector: CollectorAddress) -> None:
         self._results[collector] = connects(collector)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from exporter import plain
-from exporter.follow.checkpoint import CheckpointFile, to_json
+from exporter import jsonstate
+from exporter.events.kinds import KINDS
+from exporter.follow.checkpoint import MISFITS, CheckpointFile, to_json
 from exporter.pipeline.live.host import HostState
 from exporter.pipeline.places import Host
 
@@ -18,6 +20,7 @@ _RETRY = 5.0
 _SOON = 0.25
 _LONGEST_PAUSE = 30.0
 _SHARE = 10  # Saving takes at most a tenth of the time.
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -32,12 +35,6 @@ class SavedHosts(NamedTuple):
     saved_at: float
     states: dict[Host, dict[str, Any]]
 
-    @classmethod
-    def of(cls, data: Any) -> SavedHosts:
-        checkpoint = plain.load(Checkpoint, data)
-        keys = [Host(each.host, each.installation) for each in checkpoint.hosts]
-        return cls(checkpoint.saved_at, dict(zip(keys, data.get("hosts", ()), strict=True)))
-
 
 class Saver:
     def __init__(self, folder: Path, clock: Callable[[], float]) -> None:
@@ -49,7 +46,18 @@ class Saver:
         self._began = 0.0
 
     def load(self) -> SavedHosts | None:
-        return self.file.load(SavedHosts.of)
+        return self.file.load(self._read)
+
+    def _read(self, version: int, data: Any) -> SavedHosts:
+        """A host whose state does not fit starts afresh, and the others go on."""
+        states = {}
+        for state in data.get("hosts", ()):
+            host = Host(str(state["host"]), str(state["installation"]))
+            try:
+                states[host] = _converted(version, state)
+            except MISFITS as error:
+                self.file.keep_copy(f"the saved state of {host.name} cannot be read ({error!r}), so it starts afresh")
+        return SavedHosts(float(data["saved_at"]), states)
 
     def note_change(self, now: float, *, urgent: bool) -> None:
         self.unsaved_since, self._urgent = self.unsaved_since or now, self._urgent or urgent
@@ -77,3 +85,16 @@ class Saver:
         if not saved:
             self.unsaved_since, self._urgent = since or now, True
         self.writing_since = 0.0
+
+
+def _converted(version: int, state: dict[str, Any]) -> dict[str, Any]:
+    """A host's state in the present format. This raises one of MISFITS if it cannot be loaded."""
+    if version == 1:
+        from exporter.pipeline.live.format1 import convert_host
+
+        state = convert_host(state)
+    counted = {key.partition(" ")[0] for key in jsonstate.load(HostState, state).ledger.counts}
+    if unknown := ", ".join(sorted(counted - KINDS.keys())):
+        log.warning("the checkpoint has counters of %s that this release does not know (%s); they are kept, and not "
+                    "shown", state["host"], unknown)  # fmt: skip
+    return state

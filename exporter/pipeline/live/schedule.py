@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from exporter.follow.files import BLOCK
 from exporter.ledger.ledger import Ledger
 from exporter.parse.lognames import SHORT_LIVED
+from exporter.pipeline.host import HostPipeline
 from exporter.pipeline.live.log import LiveLog
 
 _TURN_BYTES = 8 * BLOCK
@@ -25,7 +26,7 @@ class ReadSchedule:
         self._logs = logs
         self._behind_since = math.inf
 
-    def read_blocks(self, ledger: Ledger, now: float) -> bool:
+    def read_blocks(self, pipeline: HostPipeline, now: float) -> bool:
         """Read a block of each log in turn, so that a busy one starves no other. Return whether any was read."""
         queue = list(self._logs.values())
         allowance = max(_TURN_BYTES, _TURN_BYTES_A_LOG * len(queue))
@@ -33,10 +34,10 @@ class ReadSchedule:
         self.cut_short = False
         for log in queue:
             if spent >= check_at:  # The check walks all logs, so it is not made after each short block.
-                limit = _horizon(self._logs.values()) if ledger.waiting > _MAX_WAITING else math.inf
+                limit = _horizon(self._logs.values()) if pipeline.ledger.waiting > _MAX_WAITING else math.inf
                 check_at = spent + allowance // 16
             before = log.tail.bytes_read
-            if log.state.stream.time <= limit and log.read_block(ledger, now):
+            if log.state.stream.time <= limit and log.read_block(pipeline, now):
                 spent += max(_LEAST_CHARGE, log.tail.bytes_read - before)
                 queue.append(log)
                 self._logs[log.key] = self._logs.pop(log.key)  # It goes last in the next turn too.

@@ -69,7 +69,7 @@ class StoredLogs:
         feed(pipeline, self._blocks(host))
         pipeline.advance(math.inf)
         pipeline.ledger.collectors.use_addresses(self.resolver.first_answers())
-        self.overflows += [f"on {host.name}, {overflow}" for overflow in pipeline.overflows()]
+        self.overflows += [f"on {host.name}, {overflow}" for overflow in pipeline.overflows]
         return pipeline
 
     @property
