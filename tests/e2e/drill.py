@@ -146,7 +146,7 @@ class Drill:
 @contextmanager
 def run(work: Path) -> Iterator[Drill]:
     """Play the drill. The monitor can still be asked until the context ends."""
-    root = tree.ensure(tree.location())
+    root = tree.provide()
     site = tree.install_exporter(root, work)
     with ExitStack() as stack:
         pools = {

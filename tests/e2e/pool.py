@@ -1,20 +1,22 @@
-"""A real three-host HTCondor pool on one Linux machine, with faults to inject."""
+"""A real HTCondor pool of three or four hosts on one Linux machine, with faults to inject."""
 
 from __future__ import annotations
 
 import os
 import signal
 import time
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tests.e2e.machine import Machine, PoolError, Switch
-from tests.e2e.tree import SITE
+from tests.e2e.tree import SITE, provide
 
 DAEMONS = {"cm": "MASTER COLLECTOR NEGOTIATOR", "ap": "MASTER SCHEDD", "ep": "MASTER STARTD"}
+TWO_WORKERS = {**DAEMONS, "ep2": DAEMONS["ep"]}
 HOME = "/srv"  # each host's own folder, as it sees it
 EXPORTER_PORT = 19618
-_NUMBERS = {"monitor": 1, "cm": 10, "ap": 20, "ep": 30}  # within the pool's 32 addresses
+_NUMBERS = {"monitor": 1, "cm": 10, "ap": 20, "ep": 30, "ep2": 29}  # within the pool's 32 addresses
 
 _CONFIG = f"""
 RELEASE_DIR = /usr
@@ -44,6 +46,15 @@ NUM_CPUS = 4
 MEMORY = 4096
 RUNBENCHMARKS = false
 """
+# So that a fault shows within a minute.
+FAST = """
+UPDATE_INTERVAL = 10
+MASTER_UPDATE_INTERVAL = 10
+SCHEDD_INTERVAL = 10
+NEGOTIATOR_INTERVAL = 10
+NEGOTIATOR_CYCLE_DELAY = 5
+NEGOTIATOR_UPDATE_INTERVAL = 10
+"""
 _ENVIRONMENT = ("env", "-i", "TZ=UTC", "PATH=/usr/sbin:/usr/bin", f"CONDOR_CONFIG={HOME}/config")
 RESET = "meta l4proto tcp reject with tcp reset"
 
@@ -56,12 +67,19 @@ class Pool:
     """Central manager `cm`, access point `ap` and execution point `ep` on a switch of their own.
 
     The hosts share `tree` read-only, and write below `work`. Pools that one monitor watches need a `subnet` (0 to 7)
-    and a `domain` each. `site` is the installed exporter.
+    and a `domain` each. `site` is the installed exporter. `hosts=TWO_WORKERS` adds the worker `ep2`.
     """
 
     def __init__(
-        self, tree: Path, work: Path, subnet: int = 0, domain: str = "example.org", site: Path | None = None
+        self,
+        tree: Path,
+        work: Path,
+        subnet: int = 0,
+        domain: str = "example.org",
+        site: Path | None = None,
+        hosts: dict[str, str] = DAEMONS,
     ) -> None:
+        self.hosts = hosts
         self._tree, self._work, self._subnet, self._domain, self._site = tree, work, subnet, domain, site
         self._cleanup = ExitStack()
         self._hosts: dict[str, Machine] = {}
@@ -86,14 +104,14 @@ class Pool:
         self.timeline.append((time.time(), what))
 
     def boot(self, every: str = "", **extra: str) -> None:
-        """Switch the hosts on, without HTCondor. `every` and `cm=`, `ap=`, `ep=` are extra configuration."""
+        """Switch the hosts on, without HTCondor. `every` and `cm=`, `ap=` and so on are extra configuration."""
         self._work.mkdir(parents=True)
-        names = "".join(f"{self.address(host)} {self.name(host)} {host}\n" for host in DAEMONS)
+        names = "".join(f"{self.address(host)} {self.name(host)} {host}\n" for host in self.hosts)
         (self._work / "hosts").write_text("127.0.0.1 localhost\n" + names)
         (self._work / "nsswitch.conf").write_text("passwd: files\ngroup: files\nhosts: files\n")
         self._switch = Switch()
         self._cleanup.callback(self._switch.close)
-        for host in DAEMONS:
+        for host in self.hosts:
             self._furnish(host, f"{every}\n{extra.get(host, '')}\n")
             machine = self._hosts[host] = Machine(self._setup(host), self._tree)
             self._cleanup.callback(machine.close)
@@ -108,18 +126,28 @@ class Pool:
         """The manager first, so that no host begins with a failure."""
         self.mark("pool starts")
         self._start_master("cm")
-        deadline = time.monotonic() + 180
-        while not (self.home("cm") / "log/NegotiatorLog").exists():  # it is started once the collector listens
+        self.wait_for((self.home("cm") / "log/.collector_address").exists, "the collector to listen")
+        for host in self.hosts:
+            if host != "cm":
+                self._start_master(host)
+
+    def wait_for(self, condition: Callable[[], object], what: str, seconds: float = 180) -> None:
+        deadline = time.monotonic() + seconds
+        while not condition():
             if time.monotonic() > deadline:
-                raise PoolError(f"the manager did not start; its logs are in {self.home('cm')}")
-            time.sleep(0.5)
-        self._start_master("ap")
-        self._start_master("ep")
+                raise PoolError(f"after {seconds} s, still waiting for {what}; the logs are in {self._work}")
+            time.sleep(1)
 
     def is_whole(self) -> bool:
-        """Whether the collector has heard from the schedd, the startd and the negotiator."""
-        types = self.run("cm", "condor_status", "-any", "-af", "MyType", check=False).split()
-        return {"Scheduler", "Machine", "Negotiator"} <= set(types)
+        """Whether the collector has heard from the schedd, every startd and the negotiator."""
+        ads = self.run("cm", "condor_status", "-any", "-af", "MyType", "Machine", check=False).splitlines()
+        types = {"SCHEDD": "Scheduler", "STARTD": "Machine", "NEGOTIATOR": "Negotiator"}
+        return all(
+            f"{types[daemon]} {self.name(host)}" in ads
+            for host, daemons in self.hosts.items()
+            for daemon in daemons.split()
+            if daemon in types
+        )
 
     def attach(self, monitor: Machine) -> None:
         self._switch.plug("monitor", monitor, f"eth{self._subnet}", f"{self.address('monitor')}/27")
@@ -130,6 +158,21 @@ class Pool:
     def admin(self, host: str, *argv: str) -> None:
         self.run(host, *argv)
         self.mark(f"`{' '.join(argv)}` on {host}")
+
+    def shell(self, host: str, script: str) -> None:
+        """Run a script as root, in the host's own folder."""
+        self.run(host, "sh", "-ec", f"cd {HOME}; {script}")
+        self.mark(f"`{script}` on {host}")
+
+    def spawn(self, host: str, *argv: str) -> None:
+        """Leave a program running until the pool ends."""
+        self._hosts[host].spawn(*_ENVIRONMENT, *argv, log=self.home(host) / f"{Path(argv[0]).name}.out")
+
+    def configure(self, host: str, lines: str) -> None:
+        """Append to the host's configuration. Its daemons are not told."""
+        with (self.home(host) / "config").open("a") as config:
+            config.write(f"{lines}\n")
+        self.mark(f"the configuration of {host} gains {lines!r}")
 
     def start(self, host: str) -> None:
         self._start_master(host)
@@ -150,13 +193,15 @@ class Pool:
             os.kill(pid, number)
         self.mark(f"{number.name} to {len(found)} {daemon} on {host}")
 
-    def submit(self, jobs: int, seconds: int) -> None:
+    def submit(self, jobs: int, seconds: int, *more: str) -> None:
+        """Jobs that sleep. `more` are submit commands, which override these."""
         job = (
             f"executable=/bin/sleep\narguments={seconds}\ntransfer_executable=false\nrequest_memory=32\n"
-            f"initialdir={HOME}/jobs\njob_lease_duration=40\nqueue {jobs}\n"
+            f"initialdir={HOME}/jobs\njob_lease_duration=40\n"
         )
+        job += "\n".join((*more, f"queue {jobs}\n"))
         self.run("ap", *_as("nobody", "nogroup"), "condor_submit", "-", text=job)
-        self.mark(f"{jobs} jobs of {seconds} s submitted")
+        self.mark(f"{jobs} jobs of {seconds} s submitted" + (f", with {'; '.join(more)}" if more else ""))
 
     def block(self, host: str, verdict: str, *sources: str) -> None:
         """Apply an nftables rule to what reaches `host` from those hosts, or from all."""
@@ -187,7 +232,7 @@ class Pool:
         (home / "jobs").chmod(0o1777)
         (home / "pool_password").write_text("a-pool-password-for-tests")
         (home / "pool_password").chmod(0o600)
-        own = f"CONDOR_HOST = {self.name('cm')}\nUID_DOMAIN = {self._domain}\nDAEMON_LIST = {DAEMONS[host]}\n"
+        own = f"CONDOR_HOST = {self.name('cm')}\nUID_DOMAIN = {self._domain}\nDAEMON_LIST = {self.hosts[host]}\n"
         (home / "config").write_text(_CONFIG + own + extra)
 
     def _setup(self, host: str) -> list[tuple[object, ...]]:
@@ -202,3 +247,12 @@ class Pool:
             *(("mount", "-t", "tmpfs", "tmpfs", tree / folder) for folder in ("tmp", "var/tmp", "run")),
             *(("mount", "--bind", source, f"{tree}{target}") for target, source in binds.items() if source),
         ]
+
+
+@contextmanager
+def running(version: int, work: Path, every: str = FAST, **extra: str) -> Iterator[Pool]:
+    """A pool with two workers on HTCondor 23 or 25, whose daemons have all found the collector. `work` must be new."""
+    with Pool(provide(version), work, hosts=TWO_WORKERS) as pool:
+        pool.up(every, **extra)
+        pool.wait_for(pool.is_whole, "the daemons to find their collector")
+        yield pool

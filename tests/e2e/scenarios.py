@@ -1,4 +1,7 @@
-"""The faults behind tests/recordings, a function each. The pauses are the script: they say how long a fault lasts."""
+"""The faults behind tests/recordings, a function each. The pauses are the script: they say how long a fault lasts.
+
+The `stock_` scenarios leave HTCondor's timers alone.
+"""
 
 from __future__ import annotations
 
@@ -7,17 +10,8 @@ from signal import SIGABRT, SIGCONT, SIGKILL, SIGSEGV, SIGSTOP
 from time import sleep
 
 from tests.e2e.machine import PoolError
-from tests.e2e.pool import HOME, RESET, Pool
+from tests.e2e.pool import FAST, HOME, RESET, Pool
 
-# So that a fault shows within a minute. The `stock_` scenarios leave HTCondor's timers alone.
-FAST = """
-UPDATE_INTERVAL = 10
-MASTER_UPDATE_INTERVAL = 10
-SCHEDD_INTERVAL = 10
-NEGOTIATOR_INTERVAL = 10
-NEGOTIATOR_CYCLE_DELAY = 5
-NEGOTIATOR_UPDATE_INTERVAL = 10
-"""
 DEAD_SECOND_COLLECTOR = "COLLECTOR_HOST = cm.example.org, ap.example.org:9620\n"
 
 

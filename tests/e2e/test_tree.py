@@ -10,7 +10,8 @@ pytest.importorskip("fcntl", reason="the pool runs on Linux only")
 from tests.e2e import tree
 from tests.e2e.machine import PoolError
 from tests.e2e.scenarios import SCENARIOS
-from tests.support import RECORDINGS
+from tests.e2e.troubles import TROUBLES
+from tests.support import RECORDINGS, ROOT
 
 
 def build(root):
@@ -53,3 +54,15 @@ def test_a_folder_that_is_no_tree_is_refused_and_left_alone(tmp_path):
 
 def test_every_recording_can_be_made_again():
     assert {path.parent.name for path in RECORDINGS.glob("*/timeline.json")} <= set(SCENARIOS)
+
+
+def test_every_trouble_has_its_scenario_and_its_expectations():
+    assert {path.parent.name for path in ROOT.glob("tests/troubles/*/expect.json")} == set(TROUBLES)
+
+
+def test_each_version_has_a_tree_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv("HTCONDOR_TREE", str(tmp_path / "mine"))
+    monkeypatch.delenv("HTCONDOR_TREE_25", raising=False)
+    assert tree.location(23) == (tmp_path / "mine").resolve()
+    assert tree.location(25) == tmp_path / "htcondor-log-exporter/forky"

@@ -1,4 +1,4 @@
-"""The Debian 13 tree with HTCondor that the pool's hosts boot from, and the exporter installed for it."""
+"""The Debian trees with HTCondor that a pool's hosts boot from, and the exporter installed for one."""
 
 from __future__ import annotations
 
@@ -12,24 +12,25 @@ from pathlib import Path
 from tests.e2e.machine import PoolError, sh
 from tests.support import ROOT
 
-VARIABLE = "HTCONDOR_TREE"
+SUITES = {23: "trixie", 25: "forky"}  # by HTCondor's major version
+VARIABLES = {23: "HTCONDOR_TREE", 25: "HTCONDOR_TREE_25"}
 SITE = "/mnt"  # where the hosts see the installed exporter
 _NEEDED = ("usr/sbin/condor_master", "usr/bin/python3", "etc/hosts", "etc/nsswitch.conf")
 # What is mounted or started in there ends with the command, so an interrupted install leaves only files.
 _CONTAINED = ("setpriv", "--pdeathsig", "KILL", "unshare", "--mount", "--pid", "--fork", "--kill-child")
 
 
-def location() -> Path:
-    if chosen := os.environ.get(VARIABLE):
+def location(version: int = 23) -> Path:
+    if chosen := os.environ.get(VARIABLES[version]):
         return Path(chosen).resolve()
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return cache / "htcondor-log-exporter" / "trixie"
+    return cache / "htcondor-log-exporter" / SUITES[version]
 
 
-def obstacle() -> str | None:
-    if location().exists() or shutil.which("debootstrap"):
+def obstacle(version: int = 23) -> str | None:
+    if location(version).exists() or shutil.which("debootstrap"):
         return None
-    return f"debootstrap is missing: install debootstrap, or point {VARIABLE} at a Debian tree with HTCondor"
+    return f"debootstrap is missing: install debootstrap, or point {VARIABLES[version]} at a Debian tree with HTCondor"
 
 
 def mirror() -> list[str]:
@@ -39,22 +40,24 @@ def mirror() -> list[str]:
     return sh("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian", check=False).split()[:1]
 
 
-def _bootstrap(root: Path) -> None:
-    print(f"Installing Debian 13 and HTCondor in {root.parent}; this is done once.", file=sys.stderr, flush=True)
-    sh(*_CONTAINED, "debootstrap", "--variant=minbase", "trixie", root, *mirror(), timeout=1200)
+def _bootstrap(root: Path, suite: str) -> None:
+    print(f"Installing Debian {suite} and HTCondor in {root.parent}; this is done once.", file=sys.stderr, flush=True)
+    # An older debootstrap has no script named after a later suite; they all use sid's. An empty mirror is its own.
+    sh(*_CONTAINED, "debootstrap", "--variant=minbase", suite, root, *(mirror() or [""]), "sid", timeout=1200)
     (root / "etc/hosts").touch()
     no_services = root / "usr/sbin/policy-rc.d"
     no_services.write_text("#!/bin/sh\nexit 101\n")
     no_services.chmod(0o755)
-    apt = [*_CONTAINED, "chroot", root, "env", "-u", "TMPDIR", "DEBIAN_FRONTEND=noninteractive", "apt-get"]
+    apt = [*_CONTAINED, f"--mount-proc={root}/proc", "chroot", root]  # some packages need /proc to be set up
+    apt += ["env", "-u", "TMPDIR", "DEBIAN_FRONTEND=noninteractive", "apt-get"]
     apt += ["-o", "Acquire::Retries=3", "-o", "Dpkg::Options::=--force-unsafe-io"]
-    sh(*apt, "update")
+    # No `update`: debootstrap has just fetched the lists, and apt refuses a mirror whose release file has expired.
     sh(*apt, "install", "--yes", "--no-install-recommends", "condor", "python3", timeout=1200)
     sh(*apt, "clean")
     sh("sync", "--file-system", root)
 
 
-def ensure(root: Path, build: Callable[[Path], None] = _bootstrap) -> Path:
+def ensure(root: Path, build: Callable[[Path], None], variable: str = VARIABLES[23]) -> Path:
     """Build the tree unless it is there. It gets its name only when it is whole, and one process builds at a time."""
     if not root.exists():
         root.parent.mkdir(parents=True, exist_ok=True)
@@ -67,8 +70,13 @@ def ensure(root: Path, build: Callable[[Path], None] = _bootstrap) -> Path:
                 build(partial)
                 partial.rename(root)
     if missing := [name for name in _NEEDED if not os.path.lexists(root / name)]:
-        raise PoolError(f"{root} has no {missing[0]}; point {VARIABLE} at a whole tree, or at a new path to build one")
+        raise PoolError(f"{root} has no {missing[0]}; point {variable} at a whole tree, or at a new path to build one")
     return root
+
+
+def provide(version: int = 23) -> Path:
+    """The tree with that major version of HTCondor, built on first use."""
+    return ensure(location(version), lambda root: _bootstrap(root, SUITES[version]), VARIABLES[version])
 
 
 def install_exporter(root: Path, work: Path) -> Path:

@@ -1,0 +1,21 @@
+"""The scenarios behind tests/troubles: each public function of these modules, with two workers, on each version."""
+
+from tests.e2e.pool import TWO_WORKERS
+from tests.e2e.script import Script
+from tests.e2e.tree import SUITES
+from tests.e2e.troubles import black_holes, configuration, healthy, jobs, matchmaking, network, security, storage
+
+_NO_LOGS = ("*_history", "*Lock", "*.lock")
+_SIDE_LOGS = ("ProcLog*", "XferStatsLog*", "*AuditLog", "ScheddRestartReport", "StarterLog.testing", "MatchLog")
+# These keep the side logs, so that the tests meet every kind of file.
+_WHOLE = (black_holes.wrapper_not_executable, healthy.healthy_cold_start)
+
+TROUBLES = {
+    f"{name.replace('_', '-')}-{version}": Script(
+        play, version, TWO_WORKERS, _NO_LOGS if play in _WHOLE else _NO_LOGS + _SIDE_LOGS, keeps_queue=True
+    )
+    for module in (black_holes, jobs, configuration, matchmaking, security, network, storage, healthy)
+    for name, play in vars(module).items()
+    if getattr(play, "__module__", None) == module.__name__ and not name.startswith("_")
+    for version in SUITES
+}
