@@ -49,7 +49,8 @@ def shadows_killed(pool: Pool) -> None:
 
 
 def shadow_cannot_run(pool: Pool) -> None:
-    pool.boot(SMALL, ap=f"SHADOW = {HOME}/condor_shadow")
+    """Without the delay, the schedd tries 40 times a second and writes megabytes."""
+    pool.boot(SMALL, ap=f"SHADOW = {HOME}/condor_shadow\nJOB_START_DELAY = 5")
     pool.run("ap", "cp", "/usr/sbin/condor_shadow", HOME)
     start(pool)
     pool.shell("ap", "chmod 644 condor_shadow")

@@ -3,7 +3,7 @@
 from time import sleep
 
 from tests.e2e.pool import Pool
-from tests.e2e.troubles.steps import SMALL, behind_broker, up, waves
+from tests.e2e.troubles.steps import SMALL, behind_broker, up
 
 _BROKER = """
 BROKER = $(COLLECTOR)
@@ -12,7 +12,13 @@ BROKER_LOG = $(LOG)/BrokerLog
 BROKER.COLLECTOR_LOG = $(LOG)/BrokerLog
 DAEMON_LIST = MASTER BROKER SCHEDD
 """
-_SQUATTER = "import socket, time; held = socket.create_server(('', 9618)); time.sleep(3600)"
+
+
+def _take_ports(pool: Pool, host: str, low: int, high: int) -> None:
+    listen = f"held = [socket.create_server(('', port)) for port in range({low}, {high + 1})]"
+    pool.spawn(host, "python3", "-c", f"import signal, socket; {listen}; signal.pause()")
+    sleep(3)
+    pool.mark(f"another program listens on {f'port {low}' if low == high else f'ports {low} to {high}'} of {host}")
 
 
 def ccb_broker_gone(pool: Pool) -> None:
@@ -30,13 +36,15 @@ def ccb_broker_gone(pool: Pool) -> None:
 
 def port_taken(pool: Pool) -> None:
     pool.boot(SMALL)
-    pool.spawn("ep2", "python3", "-c", _SQUATTER)
-    sleep(3)
-    pool.mark("another program listens on port 9618 of ep2")
+    _take_ports(pool, "ep2", 9618, 9618)
     pool.start_all()
     sleep(120)
 
 
 def port_range_exhausted(pool: Pool) -> None:
+    """A small range alone does not run out, since outgoing connections share ports. The jobs wait for the fault."""
     up(pool, ap="LOWPORT = 20000\nHIGHPORT = 20005")
-    waves(pool, count=1)
+    pool.submit(2, 12, "requirements=time() - QDate > 15")
+    sleep(5)
+    _take_ports(pool, "ap", 20000, 20005)
+    sleep(105)
