@@ -7,14 +7,25 @@ from tests.e2e.troubles import black_holes, configuration, healthy, jobs, matchm
 
 _NO_LOGS = ("*_history", "*Lock", "*.lock")
 _SIDE_LOGS = ("ProcLog*", "XferStatsLog*", "*AuditLog", "ScheddRestartReport", "StarterLog.testing", "MatchLog")
-# These keep the side logs, so that the tests meet every kind of file.
+# Each module, with the logs that have no part in its faults and would only take room.
+_UNINVOLVED = {
+    black_holes: ("SharedPortLog", "CollectorLog"),
+    jobs: ("SharedPortLog", "CollectorLog"),
+    configuration: ("SharedPortLog",),
+    storage: ("SharedPortLog",),
+    matchmaking: (),
+    security: (),
+    network: (),
+    healthy: (),
+}
+# These keep every log, so that the tests meet every kind.
 _WHOLE = (black_holes.wrapper_not_executable, healthy.healthy_cold_start)
 
 TROUBLES = {
     f"{name.replace('_', '-')}-{version}": Script(
-        play, version, TWO_WORKERS, _NO_LOGS if play in _WHOLE else _NO_LOGS + _SIDE_LOGS, keeps_queue=True
+        play, version, TWO_WORKERS, _NO_LOGS + (() if play in _WHOLE else _SIDE_LOGS + uninvolved), keeps_queue=True
     )
-    for module in (black_holes, jobs, configuration, matchmaking, security, network, storage, healthy)
+    for module, uninvolved in _UNINVOLVED.items()
     for name, play in vars(module).items()
     if getattr(play, "__module__", None) == module.__name__ and not name.startswith("_")
     for version in SUITES

@@ -27,9 +27,10 @@ def setting_not_a_number(pool: Pool) -> None:
 
 
 def bad_network_interface(pool: Pool) -> None:
+    """By name: a daemon starts in spite of a wrong address."""
     up(pool)
     sleep(10)
-    pool.configure("ep", "NETWORK_INTERFACE = 192.0.2.99")
+    pool.configure("ep", "NETWORK_INTERFACE = eth7")
     pool.admin("cm", "condor_restart", "-name", pool.name("ep"), "-daemon", "startd")
     sleep(100)
 

@@ -2,7 +2,7 @@
 
 from time import sleep
 
-from tests.e2e.pool import Pool
+from tests.e2e.pool import HOME, Pool
 from tests.e2e.troubles.steps import WORKERS, behind_broker, up, waves
 
 _PATIENT = "job_lease_duration=600"
@@ -15,7 +15,14 @@ def healthy_busy(pool: Pool) -> None:
     for jobs, seconds in ((2, 70), (6, 1), (4, 15)):
         name = "$(Cluster).$(Process)"
         files = ("transfer_executable=true", "transfer_input_files=in.dat", f"transfer_output_files={name}.dat")
-        pool.submit(jobs, seconds, "executable=work", f"arguments={seconds} {name}.dat", f"output={name}.out", *files)
+        pool.submit(
+            jobs,
+            seconds,
+            f"executable={HOME}/jobs/work",
+            f"arguments={seconds} {name}.dat",
+            f"output={name}.out",
+            *files,
+        )
     sleep(115)
 
 

@@ -25,5 +25,6 @@ def manager_password_replaced(pool: Pool) -> None:
 
 
 def client_denies_server(pool: Pool) -> None:
-    pool.up(SMALL + _FEWER_UPDATES, ep=f"ALLOW_CLIENT = */{pool.address('ep')} */{pool.address('ap')}")
+    """By identity: 23.9 accepts the manager in spite of a list of other addresses."""
+    pool.up(SMALL + _FEWER_UPDATES, ep="ALLOW_CLIENT = condor_pool@other.example.org/*")
     sleep(120)
