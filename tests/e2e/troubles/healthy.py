@@ -73,7 +73,9 @@ def healthy_cold_start(pool: Pool) -> None:
     """As after a power cut: the manager, which is also the workers' broker, is last by a moment."""
     behind_broker(pool, "$(COLLECTOR_HOST)")
     pool.mark("pool starts")
-    for host in (*WORKERS, "ap", "cm"):
+    for host in (*WORKERS, "ap"):
         pool.start(host)
-    sleep(30)
+    sleep(0.3)
+    pool.start("cm")
+    sleep(90)  # a worker that missed the broker tries again after 60 s, and cannot be claimed until then
     waves(pool, count=2)

@@ -1,5 +1,6 @@
 """A connection broker that goes away, and ports that cannot be had."""
 
+from signal import SIGHUP
 from time import sleep
 
 from tests.e2e.pool import Pool
@@ -43,8 +44,9 @@ def port_taken(pool: Pool) -> None:
 
 def port_range_exhausted(pool: Pool) -> None:
     """A small range alone does not run out, since outgoing connections share ports. The jobs wait for the fault."""
-    up(pool, ap="LOWPORT = 20000\nHIGHPORT = 20005")
-    pool.submit(2, 12, "requirements=time() - QDate > 15")
-    sleep(5)
+    up(pool)
     _take_ports(pool, "ap", 20000, 20005)
+    pool.submit(2, 12, "requirements=time() - QDate > 15")
+    pool.configure("ap", "LOWPORT = 20000\nHIGHPORT = 20005")
+    pool.kill("ap", "master", SIGHUP)  # condor_reconfig would get no port either
     sleep(105)
