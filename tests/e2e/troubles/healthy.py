@@ -1,6 +1,6 @@
 """Controls: pools in which nothing is wrong, however much goes on."""
 
-from time import sleep
+from time import sleep, time
 
 from tests.e2e.pool import HOME, Pool
 from tests.e2e.troubles.steps import WORKERS, behind_broker, up, waves
@@ -70,12 +70,15 @@ def healthy_maintenance(pool: Pool) -> None:
 
 
 def healthy_cold_start(pool: Pool) -> None:
-    """As after a power cut: the manager, which is also the workers' broker, is last by a moment."""
+    """All hosts start within a second, the access point before the manager, which is also the workers' broker.
+
+    The workers come last: one that misses its broker cannot be claimed for minutes, which is not healthy.
+    """
     behind_broker(pool, "$(COLLECTOR_HOST)")
+    sleep(1 - time() % 1)
     pool.mark("pool starts")
-    for host in (*WORKERS, "ap"):
+    for host in ("ap", "cm", *WORKERS):
         pool.start(host)
-    sleep(0.3)
-    pool.start("cm")
-    sleep(90)  # a worker that missed the broker tries again after 60 s, and cannot be claimed until then
+        sleep(0.3)
+    sleep(20)
     waves(pool, count=2)
