@@ -32,7 +32,7 @@ IDLE_LINK_CLOSED = (
 
 def log(*lines, at=0, header="%m/%d/%y %H:%M:%S "):
     """Messages under a header. A number among them moves the clock to that many seconds after T0; bytes get no header."""
-    text = b""
+    text = bytearray()
     for line in lines:
         if isinstance(line, int):
             at = line
@@ -41,7 +41,7 @@ def log(*lines, at=0, header="%m/%d/%y %H:%M:%S "):
         else:
             stamp = datetime.fromtimestamp(T0 + at, UTC).strftime(header.replace("%s", str(int(T0 + at))))
             text += f"{stamp}{line}\n".encode()
-    return text
+    return bytes(text)
 
 
 def read(daemon, text, options=OPTIONS):

@@ -4,6 +4,7 @@ import pytest
 
 from exporter.diagnose.causes import all_causes
 from tests.diagnose.support import AP, EP, REFUSED, at, died, every, failed_update, findings, started, stopped
+from tests.support import ROOT
 
 GOT_ADS = every(60, 0, 1200, "Got ads: 5 public and 2 private")
 QUIET = at(0, "Reconfiguring all managed daemons.") + at(1200, "Preen pid is 77")
@@ -255,7 +256,7 @@ CASES = {
     "job gone at reconnect": (
         {"ap/ShadowLog": at(0, "(7.0) (900): Reconnect FAILED: Job not found at execution machine")},
         "unexplained",
-        ["A claim failed once", "the job is gone"],
+        ["A claim failed once for the shadow on ap. The lines"],
         ["SHADOW_DEBUG"],
     ),
     "a daemon that never came back": (
@@ -323,3 +324,15 @@ ROUTINE = {
 @pytest.mark.parametrize("name", ROUTINE)
 def test_routine_gives_no_finding(name, tmp_path):
     assert findings(tmp_path, ROUTINE[name]) == []
+
+
+def test_each_cause_is_in_the_module_of_its_name():
+    assert [cause.id for cause in all_causes()] == sorted(
+        path.stem for path in (ROOT / "exporter/diagnose/causes").glob("[a-z]*.py")
+    )
+
+
+@pytest.mark.parametrize(("interval", "expected"), [(300, [False, False]), (900, [True])])
+def test_the_update_interval_says_how_long_a_failure_goes_on(tmp_path, interval, expected):
+    logs = {"ep/StartLog": at(0, *failed_update()) + at(900, *failed_update()) + at(1500, "Quiet")}
+    assert [each["ongoing"] for each in findings(tmp_path, logs, update_interval=interval)] == expected

@@ -31,7 +31,7 @@ def test_symptoms_are_folded_into_their_root(name):
 
 def test_a_manager_off_the_network_is_not_blamed_on_the_first_worker_to_notice():
     (finding,) = report(RECORDINGS / "stock-manager-unplugged").findings
-    assert finding.cause == "collector_down"
+    assert finding.cause.id == "collector_down"
 
 
 def outage(start, end, pid):
@@ -72,7 +72,7 @@ def test_since_and_until_narrow_the_time(tmp_path):
 
     def causes(**period):
         return [
-            each.cause
+            each.cause.id
             for each in report(tmp_path, **{key: START.timestamp() + s for key, s in period.items()}).findings
         ]
 

@@ -187,7 +187,7 @@ def test_a_dead_spare_is_no_outage_wherever_the_logs_end(name):
     ]
     for seconds in (20, 55, 72, 154):
         found = report(RECORDINGS / name, until=times[0].timestamp() + seconds).findings
-        assert {each.cause for each in found} <= {"backup_collector_down"}, seconds
+        assert {each.cause.id for each in found} <= {"backup_collector_down"}, seconds
     assert found
 
 

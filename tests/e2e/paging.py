@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from exporter.classify import events
+from exporter.events.families import CollectorFailure, Restart
 from exporter.metrics import catalog
 from tests.e2e import drill as plan
 from tests.e2e import machine, report, tree
@@ -86,7 +86,7 @@ def test_a_mishap_does_not_page(drill, name):
 
 @every_cut
 def test_the_host_that_was_cut_off_failed_more_than_once(drill, name, host):
-    failures = catalog.COUNTER_OF[events.COLLECTOR_FAILURE].name
+    failures = catalog.COUNTER_OF[CollectorFailure].name
     assert sum(values(drill, "max", failures, host=drill.pools[name].name(host))) >= 2
     assert sum(values(drill, "max", failures, host=drill.pools[name].name("cm"))) == 0
 
@@ -106,7 +106,7 @@ def test_only_the_host_that_was_cut_off_is_warned_of(drill, name, host):
 def test_the_rebooted_manager_was_away_and_came_back(drill):
     pool = drill.pools["manager-rebooted"]
     assert values(drill, "min", catalog.PROBE.name, collector=pool.name("cm")) == [0]
-    restarts = catalog.COUNTER_OF[events.RESTART].name
+    restarts = catalog.COUNTER_OF[Restart].name
     counted = drill.ever("max", restarts, host=pool.name("cm"), daemon="collector")
     assert {labels["reason"]: count for labels, count in counted if count} == {"planned": 1}
 

@@ -24,7 +24,7 @@ def avoid(seconds):
 
 
 def roles(host, daemon):
-    return {each.collector: each.role for each in host.ledger.collectors.reach(daemon, T0)}
+    return {each.collector: each.role for each in host.ledger.collectors.statuses(daemon, T0)}
 
 
 def test_configured_collectors_are_reachable_from_the_start():
@@ -83,7 +83,7 @@ def test_a_name_that_does_not_resolve_is_unreachable():
 def test_a_failure_expires_one_interval_and_a_little_after_the_last():
     host = Host(update_interval=60).scan(StartLog=[*refused_update(), 60, *refused_update()])
     assert [host.reachable("startd", at)[HEAD] for at in (149, 150)] == [False, True]
-    assert next(host.ledger.collectors.reach("startd", T0 + 999)).failed_at == T0 + 60
+    assert next(host.ledger.collectors.statuses("startd", T0 + 999)).failed_at == T0 + 60
 
 
 @pytest.mark.parametrize("answer", [STALE_SESSION, (f"SECMAN: FAILED: {DENIED}", f"ERROR: SECMAN:2010:{DENIED}")])

@@ -116,7 +116,7 @@ def test_many_connects_fail_before_any_of_their_claims(machines, slots):
     claims = [request_failed(f"SECMAN:2003:TCP connection to startd {each} failed.", each) for each in addresses]
     host = Host().scan(SchedLog=[*map(connect_failed, addresses), 1, *claims])
     assert host.ledger.counts == {
-        ("socket_error", "schedd", ("connect", "refused")): len(addresses),
-        ("claim_failure", "schedd", ("request", "network")): len(addresses),
+        ("schedd", ("socket_error", ("connect", "refused"))): len(addresses),
+        ("schedd", ("claim_failure", ("request", "network"))): len(addresses),
     }
     assert sum(host.peers("schedd").values()) == len(addresses)

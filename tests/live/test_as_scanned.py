@@ -38,10 +38,10 @@ def test_a_first_start_shows_what_scan_and_diagnose_do(rig, recording, from_star
     report, series = diagnose(stored, -math.inf, math.inf), Series(stored.matchers.rules)
     parts = [Part({"host": host.name, "installation": host.installation}, host.samples) for host in report.hosts]
     # The exporter starts a little earlier, so that what it holds is given out by the time of the last line.
-    rig.clock.now = report.now - 20
+    rig.clock.now = report.now - 100
     rig.start()
     while rig.clock.now < report.now:
-        rig.turn(min(1, report.now - rig.clock.now))
+        rig.turn(min(10, report.now - rig.clock.now))
     scanned = Page(render(series.metrics, parts))
     assert series_of(rig.page(), counters=from_start) == series_of(scanned, counters=from_start)
     assert from_start or rig.value("socket_errors") == rig.value("daemon_restarts") == 0
