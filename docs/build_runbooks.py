@@ -40,6 +40,8 @@ def _alert(name: str, alert: dict[str, Any]) -> Iterator[str]:
 
 def _cause(cause: Cause) -> Iterator[str]:
     yield from (f"### {cause.id}", f"*{cause.title}.* {cause.meaning}")
+    if cause.first_steps:
+        yield from ("First:", _steps(cause.first_steps))
     for variant in cause.variants:
         yield from (f"If {variant.when}:", _steps(variant.steps))
     if cause.variants:

@@ -24,7 +24,7 @@ def dump(value: Any) -> Any:
     if isinstance(value, bytes):
         return value.decode("latin-1")
     if isinstance(value, dict):
-        return {dump(key): dump(item) for key, item in value.items()}
+        return {str(dump(key)): dump(item) for key, item in value.items()}
     if isinstance(value, list) or type(value) is tuple:
         return [dump(item) for item in value]
     record: type = type(value)

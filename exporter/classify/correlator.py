@@ -15,32 +15,47 @@ from itertools import chain
 
 from exporter.classify import connects
 from exporter.classify.message import Message
-from exporter.classify.processes import MAX_PROCESSES, WINDOW, Fold, Process
+from exporter.classify.processes import WINDOW, Fold, Process
 from exporter.classify.rule import Action
+from exporter.classify.runs import Runs, RunsState
 from exporter.classify.trails import NETWORK, OUTCOME, Trail, joined, leading_to
 from exporter.events.counted import PEER_DAEMONS, Failure
 from exporter.events.event import Event, Origin
-from exporter.events.fact import Fact
-from exporter.events.families import AuthFailure, ClaimFailure, CollectorFailure, LimitOverflow, SocketError
+from exporter.events.fact import Fact, UnknownFact
+from exporter.events.families import (
+    AuthFailure,
+    Claim,
+    ClaimFailure,
+    CollectorFailure,
+    JobFailure,
+    JobRun,
+    LimitOverflow,
+    OtherError,
+    SocketError,
+)
 from exporter.events.kinds import FAILURES
 from exporter.events.lifecycle import FatalError
-from exporter.events.notes import CollectorAvoided, CollectorContact, PeerFailure
+from exporter.events.notes import CollectorAvoided, CollectorContact, PeerFailure, RunLost
 from exporter.parse.addresses import Peer, different_peers, merged
 
 _MAX_TRAILS = 16
 _FORGET_AFTER = 60.0
 _CROWD = 1000  # With this many processes, going through them all after each block would take most of the time.
 _OVERFLOW, _CONTACT = LimitOverflow("pending_processes"), CollectorContact()
+_ON_THE_SCHEDD = ("held", "shadow")
+_NONE = UnknownFact()
+_OF_RUNS = {Claim, JobRun, JobFailure, RunLost, OtherError, Action.RUN_IGNORED, Action.RUN_LAUNCHED, Action.RUN_STOPPED}
 _PEER_FAILURE, _PREFETCH_FAILURE = PeerFailure(), PeerFailure(in_prefetch=True)
 
 
 class Correlator:
-    """A correlator serves one log. `processes` is its whole state, and events collect in `out`.
+    """A correlator serves one log. `processes` and `runs` are its whole state, and events collect in `out`.
 
     `limit` bounds the processes, and the connects that one of them waits for.
     """
 
-    def __init__(self, origin: Origin, processes: dict[bytes, Process], limit: int = MAX_PROCESSES) -> None:
+    def __init__(self, origin: Origin, processes: dict[bytes, Process], runs: RunsState, limit: int) -> None:
+        self._runs = Runs(runs, limit)
         self.origin, self.processes, self._limit = origin, processes, limit
         self.out: list[Event] = []
         self._by_peer = origin.daemon in PEER_DAEMONS
@@ -50,7 +65,12 @@ class Correlator:
 
     def take(self, message: Message, pid: bytes, time: float, line: int, text: bytes) -> None:
         fact, rule = message.fact, message.rule
-        handle = _HANDLERS.get(type(fact) if fact else rule.event)
+        kind = type(fact) if fact else rule.event
+        if kind in _OF_RUNS and self._take_for_run(
+            message, pid, Event(time, fact or _NONE, message.peer, self.origin, line, text)
+        ):
+            return
+        handle = _HANDLERS.get(kind)
         if handle is None:
             assert fact is not None
             if rule.group and pid in self.processes:  # A success ends its group's failure.
@@ -86,6 +106,23 @@ class Correlator:
         """The log has gone quiet, so give out what is held. Lines that still come join as before."""
         for process in self.processes.values():
             self._release(process)
+
+    def _take_for_run(self, message: Message, pid: bytes, event: Event) -> bool:
+        """Show the line to the runs, and tell whether that is all there is to do with it."""
+        fact = message.fact
+        if isinstance(fact, OtherError):
+            self._runs.note_error(pid, event)
+        elif isinstance(fact, Claim):
+            if message.peer:  # Only the shadow's line names the worker.
+                self._runs.begin(message, pid, event.time)
+        elif isinstance(fact, JobRun) or message.rule.event is Action.RUN_IGNORED:
+            self._runs.begin(message, pid, event.time)
+            return fact is None
+        elif not isinstance(fact, JobFailure) or fact.reason not in _ON_THE_SCHEDD:
+            if failure := self._runs.take(message, pid, event):
+                self.out.append(failure)
+            return True
+        return False
 
     def _admit(self, pid: bytes) -> Process:
         if len(self.processes) >= self._limit:
@@ -271,7 +308,9 @@ class Correlator:
     def _collector_outcome(self, process: Process, message: Message, fact: CollectorFailure, last: Fold | None) -> None:
         trail, peer = None, message.peer
         if fact.reason:
-            op, reason = "connect", fact.reason
+            # With no port to connect from, HTCondor does not know the address either.
+            unbound = any(each.op == "connect" and not each.peer and not each.dead_end for each in process.trails)
+            op, reason = "connect", "other" if unbound else fact.reason
             for earlier in process.trails:
                 earlier.dead_end = True
         else:

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from exporter.classify.message import Message, read_message
-from exporter.classify.rule import Action, Rule
+from exporter.classify.rule import MAX_FIELD, Action, Rule
 from exporter.classify.rulebook import built_in_rules
 from exporter.classify.scanner import Scanner, make_scanner
-from exporter.events.families import LimitOverflow
+from exporter.events.families import LimitOverflow, OtherError
 from exporter.parse.secrets import cut_secrets
+from exporter.parse.shapes import shape_of
 
 _PREFIX = 4  # No literal is shorter.
 _REMEMBERED = 1024  # An outage repeats a few messages. The cap bounds the memory when it does not.
@@ -27,11 +28,19 @@ class Matcher:
         # The key is all that follows a line's stamp, and the value has the pid too.
         self.known_lines: dict[bytes, tuple[Message, bytes]] = {}
         self._rules, self._engine = rules, engine
-        self._anywhere = tuple({literal.decode("latin-1") for rule in rules for literal in rule.contains})
+        self._fallbacks = [rule for rule in rules if isinstance(rule.event, OtherError)]
+        specific = [rule for rule in rules if not isinstance(rule.event, OtherError)]
+        self._anywhere = tuple({literal.decode("latin-1") for rule in specific for literal in rule.contains})
+        self._containing = [rule for rule in specific if rule.contains]
+        # Each prefix has the rules that start with it, and those together with all that have `contains`.
         self._by_prefix: dict[bytes, list[Rule]] = {}
-        for rule in rules:
+        for rule in specific:
             for prefix in {literal[:_PREFIX] for literal in rule.starts}:
                 self._by_prefix.setdefault(prefix, []).append(rule)
+        self._by_prefix_or_anywhere = {
+            prefix: [rule for rule in specific if rule.contains or any(rule is each for each in starting)]
+            for prefix, starting in self._by_prefix.items()
+        }
 
     @cached_property
     def scanner(self) -> Scanner:
@@ -56,12 +65,16 @@ class Matcher:
             message = read_message(rule, groups)
             if last is None:
                 first = message
-                message.has_secret = clean != text
             else:
                 last.also = message
             last = message
             if not rule.also:
                 break
+        else:
+            if first is None and not headerless:
+                first = self._as_other_error(stripped)
+        if first:
+            first.has_secret = clean != text
         if first and is_final and not headerless and len(text) <= _LONGEST_REMEMBERED:
             if len(self.known) >= _REMEMBERED:
                 self.known.clear()
@@ -74,11 +87,17 @@ class Matcher:
         if len(after_stamp) <= _LONGEST_REMEMBERED:
             self.known_lines[after_stamp] = message, pid
 
+    def _as_other_error(self, text: bytes) -> Message | None:
+        for rule in self._fallbacks:
+            if rule.regex.match(text, 0, MAX_FIELD) and rule.match(text) is not None:
+                return Message(rule, OtherError(shape_of(text[:MAX_FIELD])))
+        return None
+
     def _candidates(self, text: bytes) -> Sequence[Rule]:
         characters = text.decode("latin-1")  # `in` is much faster on str.
         for literal in self._anywhere:
             if literal in characters:
-                return self._rules
+                return self._by_prefix_or_anywhere.get(text[:_PREFIX], self._containing)
         return self._by_prefix.get(text[:_PREFIX], ())
 
 
@@ -88,7 +107,9 @@ class Matchers:
     def __init__(self, site_rules: tuple[Rule, ...] = (), engine: str = "auto") -> None:
         # A rule with `also` lets the search go on, so it must be tried before one that ends it.
         self.site_rules = tuple(sorted(site_rules, key=lambda rule: not rule.also))
-        self.rules = (*self.site_rules, *sorted(built_in_rules(), key=lambda rule: not rule.also))
+        # The built-in `ignore` rules only keep harmless lines from being other errors, so they come last.
+        built_in = sorted(built_in_rules(), key=lambda rule: (not rule.also, rule.event is Action.IGNORE))
+        self.rules = (*self.site_rules, *built_in)
         self.engine = engine
         self._by_daemon: dict[str, Matcher] = {}
 

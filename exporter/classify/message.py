@@ -57,7 +57,11 @@ def read_message(rule: Rule, groups: Groups) -> Message:
         by_kernel = message.reason == "timeout" and oserrors.kernel_gave_up(detail)
         message.connection_failure = _socket_error(stated, message.op, message.reason, by_kernel)
     elif message.op == "auth":
-        own = fact if isinstance(fact, AuthFailure) else AuthFailure(as_client=True)
+        own = (
+            fact
+            if isinstance(fact, AuthFailure)
+            else AuthFailure(as_client=True, of_server=b"DENIED authorization of server" in (stack or b""))
+        )
         message.connection_failure = replace(own, reason=message.reason)
     return message
 

@@ -29,6 +29,9 @@ class Action(StrEnum):
     STALE_SESSION = "stale_session"  # The peer answered, but has restarted.
     ERROR_STACK = "error_stack"  # Only the error stack tells what happened.
     INNER_ERROR = "inner_error"  # The line continues the stack of the line before.
+    RUN_IGNORED = "run_ignored"  # The process begins a run that is no user's job.
+    RUN_LAUNCHED = "run_launched"  # The job's process, whose pid is the subject, has started.
+    RUN_STOPPED = "run_stopped"  # Somebody ends the run, so what follows is no failure.
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,10 @@ class Rule:
     headerless: bool = False
     # HTCondor forgets this line's break, so the next line is glued to it and must be cut off.
     unterminated: bool = False
+    # The starter's transfer process can log this line under a pid of its own. It is about the log's latest run.
+    forked: bool = False
+    # The line shows a failure only early in a run, so it means nothing for a run whose beginning was not seen.
+    early: bool = False
     samples: tuple[str, ...] = ()
     near_misses: tuple[str, ...] = ()
 
@@ -92,6 +99,8 @@ class Rule:
             return None
         parsers = self._field_parsers
         found = {name: parsers[name](text[:MAX_FIELD]) for name, text in groups.items() if text and name in parsers}
+        # Where nothing can be read from a group's text, the rule's own value stands.
+        found = {name: value for name, value in found.items() if value != ""}
         return dataclasses.replace(self.event, **found) if found else self.event
 
     @cached_property

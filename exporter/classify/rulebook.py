@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -24,9 +24,11 @@ _ACTIONS = {action.value: action for action in Action}
 _BUILT_IN_EVENTS = (*KINDS, *_ACTIONS)
 _SITE_EVENTS = (Action.IGNORE.value, Claim.kind, *(each.kind for each in FAILURES))
 _FLAGS = ("also", "hold", "loose", "incoming", "twice", "headerless", "unterminated")
+_RUN_FLAGS = ("forked", "early")
 _KEYS = ("id", "meaning", "daemons", "starts", "contains", "pattern", "event", "counter", "labels", "group", "step")
 _SITE_KEYS = (*_KEYS, *_FLAGS, "samples", "near_misses")
 _MIN_LITERAL = 4
+_READERS: dict[str, Callable[[Node], Any]] = {"bool": Node.boolean, "int": Node.integer, "str": Node.text}
 R = TypeVar("R", bound=Rule)
 
 
@@ -34,7 +36,7 @@ R = TypeVar("R", bound=Rule)
 def built_in_rules() -> tuple[Rule, ...]:
     files = sorted(Path(__file__).with_name("rules").glob("*.yaml"))
     nodes = (node for file in files for node in yamlfile.load(file.read_bytes(), file.name, trusted=True).items())
-    return tuple(_read_rule(node, Rule, (*_SITE_KEYS, "fields"), _BUILT_IN_EVENTS) for node in nodes)
+    return tuple(_read_rule(node, Rule, (*_SITE_KEYS, *_RUN_FLAGS, "fields"), _BUILT_IN_EVENTS) for node in nodes)
 
 
 def site_rules(listed: Node) -> tuple[Rule, ...]:
@@ -69,7 +71,7 @@ def _read_rule(node: Node, make: type[R], keys: tuple[str, ...], events: tuple[s
         raise node.error("a rule needs either 'counter: NAME' or 'event' (such as 'event: ignore')")
     if not texts("starts") and not texts("contains"):
         raise node.error("a rule needs 'starts' or 'contains': the fixed text that finds its lines")
-    flags = {flag: given[flag].boolean() for flag in _FLAGS if flag in given}
+    flags = {flag: given[flag].boolean() for flag in _FLAGS + _RUN_FLAGS if flag in given}
     daemons = given["daemons"].items() if "daemons" in given else []
     return make(
         id=given["id"].text(),
@@ -106,10 +108,8 @@ def _read_event(given: dict[str, Node], events: tuple[str, ...]) -> Fact | Actio
         labels = kind.family.labels if issubclass(kind, Counted) else {}
         values |= {label: node.choice(labels[label]) for label, node in given["labels"].mapping(labels).items()}
     if "fields" in given:
-        flags = {each.name: each.type == "bool" for each in dataclasses.fields(kind)}
-        values |= {
-            key: node.boolean() if flags[key] else node.text() for key, node in given["fields"].mapping(flags).items()
-        }
+        types = {each.name: str(each.type) for each in dataclasses.fields(kind)}
+        values |= {key: _READERS[types[key]](node) for key, node in given["fields"].mapping(types).items()}
     return _ACTIONS.get(name) or kind(**values)
 
 

@@ -9,6 +9,7 @@ from exporter.classify.correlator import Correlator
 from exporter.classify.matcher import Matcher, Matchers
 from exporter.classify.message import Message
 from exporter.classify.processes import MAX_PROCESSES, Process
+from exporter.classify.runs import RunsState
 from exporter.classify.sniff import sniff_daemon
 from exporter.events.event import Event, Origin
 from exporter.parse.header import BlockTimes, Dialect
@@ -30,6 +31,7 @@ class StreamState:
     pid: bytes = b""  # This is that line's pid.
     sniffed: int = 0
     processes: dict[bytes, Process] = field(default_factory=dict)
+    runs: RunsState = field(default_factory=RunsState)
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,9 @@ class LogStream:
         self.state, self.options = state, options
         self.next_line = 1  # This is the number of the line after the last block, if lines are numbered.
         self.stamps = options.dialect.stamp_reader(0.0)
-        self._correlator = Correlator(Origin(state.daemon, log, log), state.processes, options.max_processes)
+        self._correlator = Correlator(
+            Origin(state.daemon, log, log), state.processes, state.runs, options.max_processes
+        )
         self._match_header, self._stamp_width = options.dialect.header.match, 0
         # In the block in hand, the offsets up to which `state.time` and `next_line` are current.
         self._timed_to = self._numbered_to = 0
@@ -66,7 +70,7 @@ class LogStream:
         origin = self._correlator.origin
         if (origin.daemon, origin.file) != (state.daemon, file):
             origin = Origin(state.daemon, origin.log, file)
-            self._correlator = Correlator(origin, state.processes, self.options.max_processes)
+            self._correlator = Correlator(origin, state.processes, state.runs, self.options.max_processes)
         self.stamps.now = now
         self._timed_to, self._numbered_to, self.next_line = 0, 0, first_line
         times = BlockTimes(self.options.dialect, self.stamps, block, state.time)

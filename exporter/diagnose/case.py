@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from datetime import tzinfo
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from exporter.diagnose.episodes import MANY, Episode, Outage, Timers
 from exporter.diagnose.journal import JournalState
+from exporter.diagnose.tallies import runs_between
 from exporter.events.counted import PEER_DAEMONS
 from exporter.events.fact import Fact
 from exporter.events.families import CollectorFailure, SocketError
-from exporter.events.notes import CollectorContact, PeerFailure
+from exporter.events.notes import CollectorContact, PeerFailure, Sign
 from exporter.metrics import catalog
 from exporter.metrics.catalog import Metric
 from exporter.metrics.series import Samples
@@ -32,6 +33,9 @@ class HostView:
     installation: str
     journal: JournalState
     samples: Samples  # A scrape would see these now.
+    addresses: Mapping[str, Peer] = field(default_factory=dict)  # Each daemon announced this as its own.
+    logged: Collection[str] = ()  # The logs of these daemons were read.
+    last_line: float = 0.0  # This is the time of the newest line in its long-lived daemons' logs.
 
     @property
     def episodes(self) -> list[Episode]:
@@ -40,6 +44,20 @@ class HostView:
     @property
     def outages(self) -> list[Outage]:
         return self.journal.outages
+
+    @classmethod
+    def unseen(cls, name: str, installation: str) -> HostView:
+        """A host that is at fault, and none of whose logs were read."""
+        return cls(name, installation, JournalState(), {})
+
+    def runs_begun(self, daemon: str, start: float, end: float) -> int:
+        """How many runs the starter was given in that time, or how many claims another daemon accepted."""
+        return runs_between(self.journal.runs.get(daemon, {}), start, end)
+
+    @property
+    def full_name(self) -> str:
+        """The name under which the pool knows the host, which need not be that of its folder."""
+        return next((address.name for address in self.addresses.values() if address.name), self.name)
 
     def gauge(self, metric: Metric, daemon: str) -> float | None:
         return self.samples.get(metric, {}).get((daemon,))
@@ -74,7 +92,9 @@ class Case:
         episodes = sorted(
             (HostEpisode(host, each) for host in hosts for each in host.episodes), key=lambda s: s.episode.first.time
         )
-        peers = (each.episode.peer for each in episodes)
+        own = [(host, address) for host in hosts for address in host.addresses.values() if not address.is_loopback]
+        self._by_name = {address.machine: host for host, address in own} | self._by_name
+        peers = [*(address for _, address in own), *(each.episode.peer for each in episodes)]
         self._names = {peer.ip: peer.name for peer in peers if peer.ip and peer.name and not peer.is_loopback}
         for each in episodes:
             self._by_kind[each.episode.kind].append(each)
@@ -154,7 +174,8 @@ class Case:
 
     def _key(self, peer: Peer) -> str:
         """The machine's short name. It is empty where only an address is known, which could be any host's."""
-        return (peer.name or self._names.get(peer.ip, "")).partition(".")[0]
+        name = peer.name or self._names.get(peer.ip, "")
+        return host.short_name if (host := self._by_name.get(name or peer.ip)) else name.partition(".")[0]
 
     def goes_on(self, episodes: Iterable[HostEpisode]) -> bool:
         """Recovery is mostly silent: a failure goes on until it has missed its own rhythm, or the next update."""
@@ -162,7 +183,7 @@ class Case:
             self.now - each.last.time <= min(self.timers.update_due, each.patience(self.timers) + 5)
             and not _answered_since(host, each)
             for host, each in episodes
-            if each.is_failure and not each.closed
+            if (each.is_failure or isinstance(each.fact, Sign)) and not each.closed
         )
 
 

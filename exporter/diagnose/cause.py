@@ -19,11 +19,19 @@ class Turn(IntEnum):
     A cause takes what it explains, so a later turn sees only the rest. Those of one turn look for different things.
     """
 
+    RACES = auto()
+    CONFIGURATION = auto()
+    BROKERS = auto()
     COLLECTOR_STOPS = auto()
     ROOTS_OF_DEATHS = auto()
     DEATHS = auto()
     HEARTBEATS = auto()
+    UNHEEDED_STOPS = auto()
     PLANNED_STOPS = auto()
+    WORKERS = auto()
+    JOBS = auto()
+    SHADOWS = auto()
+    SHORTAGES = auto()
     HOSTS = auto()
     COLLECTOR_LINKS = auto()
     STALLS = auto()
@@ -33,6 +41,7 @@ class Turn(IntEnum):
     VANISHED_MASTERS = auto()
     CLAIMS = auto()
     LEASES = auto()
+    MATCHMAKING = auto()
     LEFTOVERS = auto()
     PROBES = auto()
 
@@ -54,17 +63,22 @@ class Cause:
     find: Mapping[Turn, Callable[[Case], Iterable[Finding]]]
     steps: tuple[str, ...]
     variants: tuple[Variant, ...] = ()
+    first_steps: tuple[str, ...] = ()  # These limit the harm, so they come even before a variant's.
     explains_probe: bool = False  # While it goes on, a failing probe is no finding of its own.
 
-    def next_steps(self, variant: Variant | None, *, host: str, daemon: str, peer: str) -> list[str]:
-        return [fill(step, host, daemon, peer) for step in (*(variant.steps if variant else ()), *self.steps)]
+    def next_steps(self, variant: Variant | None, *, host: str, daemon: str, peer: str, setting: str) -> list[str]:
+        return [
+            fill(step, host, daemon, peer, setting)
+            for step in (*self.first_steps, *(variant.steps if variant else ()), *self.steps)
+        ]
 
 
-def fill(step: str, host: str = "", daemon: str = "", peer: str = "") -> str:
+def fill(step: str, host: str = "", daemon: str = "", peer: str = "", setting: str = "") -> str:
     """Names come from logs and folders, and the steps are pasted into shells, so only plain ones are filled in."""
     names = {
         "host": (host, "HOST"),
         "peer": (peer, "PEER"),
+        "setting": (setting, "SETTING"),
         "daemon": (daemon, "daemon"),
         "DAEMON": (daemon.upper(), "SUBSYS"),
     }

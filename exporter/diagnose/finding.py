@@ -40,6 +40,7 @@ class Finding:
     host: str = ""
     daemon: str = ""
     peer: str = ""
+    setting: str = ""
     times: list[float] = field(init=False)
     cause: Cause = field(init=False)  # It is set as the cause hands the finding in.
 
@@ -84,4 +85,6 @@ class Finding:
 
     @property
     def next_steps(self) -> list[str]:
-        return self.cause.next_steps(self.variant, host=self.host, daemon=self.daemon, peer=self.peer)
+        return self.cause.next_steps(
+            self.variant, host=self.host, daemon=self.daemon, peer=self.peer, setting=self.setting
+        )

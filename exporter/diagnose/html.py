@@ -63,6 +63,7 @@ def render(report: Report, live: LiveView | None = None) -> str:
         for each in host.episodes
         if each.is_failure and each.kind is not PeerFailure
     )
+    errors = [each for each in report.other_errors if any(wanted in name.lower() for name in each.hosts)]
     shown = {host.name for host in hosts}
     return (
         _environment()
@@ -74,6 +75,8 @@ def render(report: Report, live: LiveView | None = None) -> str:
             version=__version__,
             findings=findings[:MAX_FINDINGS],
             more_findings=len(findings[MAX_FINDINGS:]),
+            other_errors=errors[:MAX_RECENT],
+            more_errors=len(errors[MAX_RECENT:]),
             hosts={host: daemons[host] for host in hosts},
             matching=len(daemons),
             collectors=_collectors(report),

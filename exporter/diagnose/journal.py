@@ -6,19 +6,31 @@ import math
 from dataclasses import dataclass, field
 
 from exporter.diagnose.episodes import MANY, Episode, Outage, Timers
+from exporter.diagnose.tallies import ErrorShape, RunTimes, count_error, count_run
 from exporter.events.counted import Failure
 from exporter.events.event import Event
 from exporter.events.fact import Fact
-from exporter.events.families import Claim, CollectorFailure, SharedPortFailure, SocketError
-from exporter.events.lifecycle import ChildExited, DaemonDown, DaemonUp
-from exporter.events.notes import CollectorContact, PeerFailure
+from exporter.events.families import (
+    Claim,
+    CollectorFailure,
+    JobRun,
+    OtherError,
+    SharedPortFailure,
+    SiteCount,
+    SocketError,
+)
+from exporter.events.lifecycle import ChildExited, DaemonDown, DaemonUp, Misconfigured, Reread, Rereading
+from exporter.events.notes import CollectorContact, PeerFailure, Sign
 from exporter.parse.collectorhost import DEFAULT_COLLECTOR_PORT
 
 _CONTACT_GAP = 150.0
 _EXPLAINS_FOR = 660.0  # The lines that say why a daemon stopped come at most this long before.
 _MAX_REPEATS = 20  # An outage keeps the times of this many.
 _MAX_PEERS = 24  # This many can have an episode of their own at one time, for one sort of event.
-_KEPT = (Failure, PeerFailure, Claim, CollectorContact)
+_KEPT = (Failure, Sign, PeerFailure, CollectorContact)
+_TALLIED = (Claim, JobRun, OtherError, SiteCount)
+_RUN_TIMES = 8  # For each episode that a journal may have, it counts runs in this many stretches of time.
+_MAX_SHAPES = 200
 
 
 @dataclass
@@ -26,13 +38,22 @@ class JournalState:
     episodes: list[Episode] = field(default_factory=list)
     outages: list[Outage] = field(default_factory=list)
     dropped: int = 0
+    runs: dict[str, RunTimes] = field(default_factory=dict)  # The key is the daemon that began or accepted them.
+    other_errors: dict[str, ErrorShape] = field(default_factory=dict)
+    dropped_errors: int = 0
 
     def since(self, time: float) -> JournalState:
         outages = [outage for outage in self.outages[:] if not outage.back or outage.back.time >= time]
         # The lines that say why a daemon stopped are needed for as long as it is down.
         oldest = min([time, *(outage.stop.time - _EXPLAINS_FOR for outage in outages)])
-        episodes = [each for each in self.episodes[:] if each.last.time >= (oldest if each.fact.explains else time)]
-        return JournalState(episodes, outages, self.dropped)
+        episodes = [
+            each
+            for each in self.episodes[:]
+            if each.kind is Misconfigured or each.last.time >= (oldest if each.fact.explains else time)
+        ]
+        runs = {daemon: times.copy() for daemon, times in self.runs.copy().items()}
+        errors = {key: shape for key, shape in self.other_errors.copy().items() if shape.last >= time}
+        return JournalState(episodes, outages, self.dropped, runs, errors, self.dropped_errors)
 
 
 _Shape = tuple[str, tuple[object, ...]]  # Like events have the same daemon and the same likeness.
@@ -58,6 +79,9 @@ class Journal:
         alike = self._alike
         for event in batch:
             time, fact, peer, origin = event[:4]
+            if isinstance(fact, _TALLIED):
+                self._tally(event)
+                continue
             episode = alike.get(key := (fact.likeness, peer, origin))
             if episode and 0 <= time - episode.last.time <= episode.pause:
                 episode.count += 1
@@ -66,6 +90,7 @@ class Journal:
                 self._stopped(event, fact)
             elif isinstance(fact, DaemonUp):
                 self._started(event)
+                self._place(event)
             elif fact.explains or (isinstance(fact, _KEPT) and time >= self._since):
                 episode = self._place(event)
                 if not (peer and isinstance(fact, CollectorContact)):  # A named collector's answer can end failures.
@@ -73,6 +98,13 @@ class Journal:
         alike.clear()
         if len(self.state.episodes) > self._limit:
             self._prune()
+
+    def _tally(self, event: Event) -> None:
+        state = self.state
+        if isinstance(event.fact, Claim | JobRun):
+            count_run(state.runs.setdefault(event.origin.daemon, {}), event.time, _RUN_TIMES * self._limit)
+        elif event.time >= self._since:
+            state.dropped_errors += count_error(state.other_errors, event, min(self._limit, _MAX_SHAPES))
 
     def _place(self, event: Event) -> Episode:
         time, fact, daemon = event.time, event.fact, event.origin.daemon
@@ -96,6 +128,8 @@ class Journal:
             episode.count += 1
             if pause >= 0:
                 episode.last, episode.pause = event, max(pause, episode.pause)
+            elif time < episode.first.time:  # Each slot's log is read by itself.
+                episode.first = event
         else:
             episode = self._begin(running, event, target)
             episode.pause = pause if 0 < pause <= gap else 0.0
@@ -137,7 +171,7 @@ class Journal:
         state.episodes = _joined(state.episodes, latest, self._timers.gap)
 
         def worth(episode: Episode) -> tuple[bool, bool, float]:
-            is_outcome = episode.is_failure and episode.kind not in (SocketError, PeerFailure)
+            is_outcome = episode.kind not in (SocketError, PeerFailure, CollectorContact, DaemonUp, Rereading, Reread)
             return latest - episode.last.time <= self._timers.gap, is_outcome, episode.last.time
 
         kept = set(sorted(state.episodes, key=worth)[-self._limit * 3 // 4 :])

@@ -14,6 +14,7 @@ from exporter.diagnose.case import HostView
 from exporter.diagnose.causes import find_causes
 from exporter.diagnose.episodes import Timers
 from exporter.diagnose.finding import Finding
+from exporter.diagnose.other_errors import ErrorGroup, error_groups
 from exporter.events.event import Event
 from exporter.parse.secrets import display, printable
 
@@ -46,10 +47,27 @@ class Report:
     notes: list[str] = field(default_factory=list)  # These say what was not read.
     probes: dict[str, bool] = field(default_factory=dict)  # The key is the collector.
     findings: list[Finding] = field(init=False)
+    other_errors: list[ErrorGroup] = field(init=False)
 
     def __post_init__(self) -> None:
         self.findings = find_causes(self.hosts, self.now, self.zone, self.timers, self.probes)
+        self.other_errors = error_groups(self.hosts, self.began, self.now)
         self.notes = [printable(note) for note in self.notes]
+        if dropped := sum(host.journal.dropped_errors for host in self.hosts):
+            self.notes.append(
+                f"{phrases.counted(dropped, 'other error line')} of rare shapes were left out to save memory."
+            )
+
+    @property
+    def error_lines(self) -> int:
+        return sum(group.lines for group in self.other_errors)
+
+    @property
+    def no_findings(self) -> str:
+        """What to say when there are none."""
+        if not self.other_errors:
+            return "No findings."
+        return f"No known cause was found, but the logs have {phrases.counted(self.error_lines, 'error line')} to read."
 
     @property
     def what_was_read(self) -> str:
@@ -98,4 +116,15 @@ class Report:
             "last": time(self.now),
             "notes": self.notes,
         }
-        return {"findings": findings, "read": read}
+        other_errors = [
+            {
+                **Quote.of(group.example)._asdict(),
+                "count": group.lines,
+                "hosts": group.hosts,
+                "first": time(group.example.time),
+                "last": time(group.last),
+                **({"counter": group.counter} if group.counter else {}),
+            }
+            for group in self.other_errors
+        ]
+        return {"findings": findings, "other_errors": other_errors, "read": read}

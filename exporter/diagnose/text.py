@@ -10,7 +10,7 @@ from exporter.diagnose import gathering, phrases
 from exporter.diagnose.finding import Finding
 from exporter.diagnose.report import Quote, Report
 
-MAX_FINDINGS = 20
+MAX_FINDINGS, MAX_OTHER_ERRORS = 20, 10
 _MAX_QUOTE = 300
 _GLUE = "\0"  # stands for a space at which no line may break; the report's own text is all printable
 
@@ -28,6 +28,10 @@ def lines(report: Report, width: int) -> Iterator[Line]:
             text, width, initial_indent=first, subsequent_indent=rest or " " * len(first), break_on_hyphens=False
         ):
             yield line.replace(_GLUE, " "), style
+
+    def quoted(quote: Quote) -> Iterator[Line]:
+        yield from wrap(f"{quote.file.removeprefix(report.common_folder)}:{quote.line}", "   ", style="cyan")
+        yield from wrap(quote.text[:_MAX_QUOTE] + "..." * (len(quote.text) > _MAX_QUOTE), "     ", "       ")
 
     def describe(number: int, finding: Finding) -> Iterator[Line]:
         state = "ongoing at the logs' end" if finding.ongoing else "over"
@@ -48,8 +52,7 @@ def lines(report: Report, width: int) -> Iterator[Line]:
             yield "", ""
             yield "   Evidence", "bold"
         for quote in map(Quote.of, finding.evidence):
-            yield from wrap(f"{quote.file.removeprefix(report.common_folder)}:{quote.line}", "   ", style="cyan")
-            yield from wrap(quote.text[:_MAX_QUOTE] + "..." * (len(quote.text) > _MAX_QUOTE), "     ", "       ")
+            yield from quoted(quote)
         yield "", ""
         yield "   Next steps", "bold"
         for step in finding.next_steps:
@@ -62,7 +65,20 @@ def lines(report: Report, width: int) -> Iterator[Line]:
         remedy = "narrow the time with --since and --until, or use --format json"
         yield from wrap(f"{phrases.counted(len(more), 'more finding')}: {remedy}.")
     if not report.findings:
-        yield "No findings.", "bold green"
+        yield from wrap(report.no_findings, style="bold yellow" if report.other_errors else "bold green")
+    if report.other_errors:
+        yield from [("", "")] * (not report.findings)
+        yield "Other errors, which no built-in rule knows", "bold"
+        for group in report.other_errors[:MAX_OTHER_ERRORS]:
+            marks = [phrases.times(group.lines), "new" * group.is_new, group.counter and f"counted as {group.counter}"]
+            when = phrases.period(group.example.time, group.last, report.zone)
+            yield from wrap(
+                f"{', '.join(filter(None, marks))}; {when}; on {phrases.listed(group.hosts)}", "-  ", style="dim"
+            )
+            yield from quoted(Quote.of(group.example))
+        if rest := report.other_errors[MAX_OTHER_ERRORS:]:
+            yield from wrap(f"{phrases.counted(len(rest), 'more shape')}: use --format json.")
+        yield "", ""
     yield from wrap(report.what_was_read)
     for note in report.notes:
         yield from wrap(note, "Note: ", style="yellow")

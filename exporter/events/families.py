@@ -12,6 +12,7 @@ from functools import cached_property
 
 from exporter.events.counted import Counted, CounterKey, Failure, Family
 from exporter.events.fact import parsed
+from exporter.parse.jobproblems import job_problem
 
 SOCKET_REASONS = {
     "connect": ("refused", "timeout", "unreachable", "other"),
@@ -122,6 +123,7 @@ class AuthFailure(Failure):
         headline="A connection was rejected",
     )
     as_client: bool = False  # The daemon that logs it had made the connection.
+    of_server: bool = False  # It was the client that denied the server.
     level: str = parsed("")  # This is the access level that the client lacks.
     timed_out: bool = parsed(False)
 
@@ -146,9 +148,31 @@ class HostError(Failure):
         help="Times a daemon was short of a resource, and clock jumps.",
         title="Host errors",
         noun="resource error",
-        labels={"reason": ("disk", "descriptors", "memory", "clock")},
+        labels={"reason": ("disk", "descriptors", "memory", "clock", "storage", "ports")},
         headline="A daemon was short of a resource",
     )
+
+
+class JobRun(Counted):
+    kind = "job_run"
+    routine = True
+    family = Family(metric="job_runs", help="Jobs that the starter was given.", title="Job runs", noun="run")
+
+
+@dataclass(frozen=True)
+class JobFailure(Failure):
+    kind = "job_failure"
+    family = Family(
+        metric="job_failures",
+        help="Runs that failed on the starter, and holds and shadow deaths on the schedd.",
+        title="Job failures",
+        noun="job failure",
+        labels={"reason": ("start", "input", "output", "quick_exit", "held", "shadow")},
+        headline="A job's run failed",
+    )
+    problem: str = parsed("", job_problem)  # The line says that this went wrong.
+    status: int = parsed(0, varies=True)  # The job ended with this status.
+    signal: int = parsed(0)  # The shadow died of this signal.
 
 
 @dataclass(frozen=True)
@@ -169,6 +193,18 @@ class SocketError(Failure):
 
     def possible_counters(self, daemon: str) -> Iterable[CounterKey]:
         return [CounterKey(self.kind, (op, reason)) for op, reasons in SOCKET_REASONS.items() for reason in reasons]
+
+
+@dataclass(frozen=True)
+class OtherError(Counted):
+    kind = "other_error"
+    family = Family(
+        metric="other_errors",
+        help="Lines that report an error, which no rule knows and which are not known to be harmless.",
+        title="Other errors",
+        noun="error line",
+    )
+    shape: int = 0  # Lines that differ only in names and numbers have the same.
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,34 @@ class ParentLost(OwnLifeCycle):
     kind = "parent_lost"
 
 
+class CommandSocket(OwnLifeCycle):
+    """The peer is the daemon's own address."""
+
+    kind = "command_socket"
+
+
+@dataclass(frozen=True)
+class Misconfigured(OwnLifeCycle):
+    kind = "misconfigured"
+    explains = True
+    setting: str = parsed("", lambda name: name.decode().upper()[:80])
+    needs_restart: bool = False  # A reconfiguration does not put it right.
+
+
+class Rereading(OwnLifeCycle):
+    """The daemon begins to read its configuration again."""
+
+    kind = "rereading"
+    explains = True
+
+
+class Reread(OwnLifeCycle):
+    """The master has read its configuration again, and lives."""
+
+    kind = "reread"
+    explains = True
+
+
 class MasterLifeCycle(LifeCycle):
     """The master's log says this of its children, or of all daemons together."""
 
@@ -159,6 +187,7 @@ class DaemonUp(Fact):
     """The ledger derives one for each start, whichever logs show it."""
 
     kind = "start"
+    explains = True
 
 
 @dataclass(frozen=True)

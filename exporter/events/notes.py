@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from exporter.events.fact import Fact, parsed
+from exporter.parse.jobproblems import job_problem
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,70 @@ class PeerFailure(Fact):
 
     kind = "peer_failure"
     in_prefetch: bool = False  # The negotiator lost a schedd before the submitter's turn.
+
+
+class Sign(Fact):
+    """A sign of trouble that has no counter. The journal keeps it as it does a failure."""
+
+
+@dataclass(frozen=True)
+class RunLost(Sign):
+    """The shadow saw its run fail. The peer is the worker."""
+
+    kind = "run_lost"
+    problem: str = parsed("", job_problem)
+    within: int = 0  # It is a failure only if it comes within this many seconds of the run's beginning.
+    as_usual: bool = False  # Most runs on that worker have failed of late.
+
+
+class ShadowNotLaunched(Sign):
+    kind = "shadow_not_launched"
+
+
+class CycleStarted(Fact):
+    kind = "cycle_started"
+    routine = True
+
+
+class CycleFinished(Fact):
+    kind = "cycle_finished"
+    routine = True
+
+
+class NoNegotiator(Sign):
+    kind = "no_negotiator"
+
+
+@dataclass(frozen=True)
+class WaitedForDisk(Sign):
+    kind = "waited_for_disk"
+    seconds: int = parsed(0, varies=True)
+
+
+@dataclass(frozen=True)
+class StopOverdue(Sign):
+    """The master kills a daemon that has not stopped when it was told to."""
+
+    kind = "stop_overdue"
+    name: str = parsed("", lambda name: name.decode().lower())
+
+
+@dataclass(frozen=True)
+class BrokerLost(Sign):
+    """A connection broker (CCB) did not answer. The peer is the broker."""
+
+    kind = "broker_lost"
+    socket: str = parsed("")  # This names the broker behind a shared port.
+    as_client: bool = False  # The daemon wanted to reach a machine behind the broker, and is not behind it itself.
+
+
+@dataclass(frozen=True)
+class MethodsFailed(Sign):
+    kind = "methods_failed"
+    # These are the methods of authentication that were tried, with spaces between.
+    methods: str = parsed(
+        "", lambda stack: b" ".join(re.findall(rb"authenticate using ([A-Z]{2,12})\b", stack)).decode()
+    )
 
 
 class LogClosed(Fact):

@@ -17,6 +17,7 @@ __all__ = ["HOLD", "Daemon", "Daemons", "Status", "is_long_lived"]
 
 MISSED_FOR = 86400.0  # After that, a daemon that did not come back is taken as removed.
 _LAST_WORDS = 10.0  # A dying process still logs for a moment.
+_REREADING = 60.0  # Reading the configuration takes a master less time than this.
 _NEVER_HUNG_FOR = 7200.0  # A master kills a hung daemon after an hour.
 
 
@@ -24,6 +25,7 @@ class Status(NamedTuple):
     up: bool
     failed: bool
     left_over: bool  # It has a log here, but does not run under this master.
+    misconfigured: bool = False
 
 
 class Daemons:
@@ -74,13 +76,16 @@ class Daemons:
     def status(self, name: str, now: float, touched: float = 0.0) -> Status:
         record = self.records[name]
         witness = record.master if record.master.time >= record.own.time else record.own
+        if _fell_silent(record, now, touched):
+            return Status(False, True, False, True)
+        misconfigured = record.misconfigured is not None
         if name != MASTER and not record.master.time and self._is_left_over(record, now, touched):
             return Status(False, False, True)
         if not witness.down or (record.last_line > witness.time + _LAST_WORDS and not record.clock_went_back):
-            return Status(True, False, False)
+            return Status(True, False, False, misconfigured)
         died = witness.reason not in ASKED
         missed = (died or now >= record.due) and now < record.due + MISSED_FOR
-        return Status(False, (missed if record.due else died) and not record.switched_off, False)
+        return Status(False, (missed if record.due else died) and not record.switched_off, False, misconfigured)
 
     def _last_said(self, record: Daemon) -> float:
         """The time of the last start or stop in this daemon's log."""
@@ -93,6 +98,14 @@ class Daemons:
         if master and master.starts and 0 < record.last_line < master.starts[-1].time - HOLD:
             return True
         return 0 < touched < now - _NEVER_HUNG_FOR
+
+
+def _fell_silent(record: Daemon, now: float, touched: float) -> bool:
+    """Whether this is a master that began to read its configuration, and has given no sign of life since."""
+    since = record.rereading_since
+    if not since or max(record.last_line, touched) > since + _LAST_WORDS:
+        return False
+    return now - since > _REREADING or record.master.down
 
 
 def _is_standard(log: str) -> bool:

@@ -11,7 +11,7 @@ from exporter.events.fact import Fact
 from exporter.events.families import CollectorFailure
 from exporter.events.kinds import FAMILIES, KINDS
 from exporter.events.lifecycle import LifeCycle
-from exporter.events.notes import CollectorAvoided, CollectorContact, PeerFailure
+from exporter.events.notes import CollectorAvoided, CollectorContact, CycleFinished, CycleStarted, PeerFailure
 from exporter.ledger.collectors import Collectors, CollectorsState
 from exporter.ledger.daemons import Daemon, Daemons, is_long_lived
 from exporter.ledger.merge import TimeMerge
@@ -22,7 +22,9 @@ _BY_PEER: frozenset[type[Fact]] = frozenset({PeerFailure, *(each for each in FAM
 _SETS_STATE: frozenset[type[Fact]] = frozenset(
     each
     for each in KINDS.values()
-    if issubclass(each, CollectorFailure | CollectorContact | CollectorAvoided | LifeCycle)
+    if issubclass(
+        each, CollectorFailure | CollectorContact | CollectorAvoided | CycleStarted | CycleFinished | LifeCycle
+    )
 )
 
 
@@ -35,12 +37,22 @@ class LedgerOptions:
 
 
 @dataclass
+class Cycles:
+    """The negotiator's last complete cycle, and the one under way."""
+
+    began: float = 0.0
+    ended: float = 0.0
+    seconds: float | None = None  # This is not known for a cycle whose beginning was not seen.
+
+
+@dataclass
 class LedgerState:
     logged: list[str] = field(default_factory=list)  # These daemons' logs have been seen.
     counts: dict[str, int] = field(default_factory=dict)  # A key is kind, daemon and labels, with spaces between.
     daemons: dict[str, Daemon] = field(default_factory=dict)
     collectors: CollectorsState = field(default_factory=CollectorsState)
     peers: dict[str, PeerTable] = field(default_factory=dict)
+    cycles: Cycles = field(default_factory=Cycles)
     life_cycle: TimeMerge = field(default_factory=TimeMerge)
 
 
@@ -49,7 +61,7 @@ class Ledger:
 
     def __init__(self, options: LedgerOptions, state: LedgerState | None = None) -> None:
         self.options, self._state = options, state or LedgerState()
-        self.logged, self.peers = self._state.logged, self._state.peers
+        self.logged, self.peers, self.cycles = self._state.logged, self._state.peers, self._state.cycles
         self.daemons = Daemons(self._state.daemons)
         self.collectors = Collectors(
             self._state.collectors, options.collectors, options.update_interval, options.max_collectors
@@ -120,5 +132,10 @@ class Ledger:
                 self.collectors.answered(daemon, event.peer, event.time)
             case CollectorAvoided(seconds=seconds):
                 self.collectors.avoided(daemon, event.peer, event.time, seconds)
+            case CycleStarted():
+                self.cycles.began = event.time
+            case CycleFinished():
+                began, self.cycles.began, self.cycles.ended = self.cycles.began, 0.0, event.time
+                self.cycles.seconds = event.time - began if 0 < began <= event.time else None
             case _:
                 self._state.life_cycle.add(event)

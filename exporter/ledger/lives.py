@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 from exporter.events.event import Event
 from exporter.events.fact import Fact
 from exporter.events.families import Restart
-from exporter.events.lifecycle import DaemonDown, DaemonUp
+from exporter.events.lifecycle import DaemonDown, DaemonUp, Misconfigured
+from exporter.parse.addresses import Peer
 from exporter.parse.lognames import SHORT_LIVED, UNKNOWN
 
 MASTER = "master"
@@ -62,6 +63,9 @@ class Daemon:
     went_with_master: bool = False
     switched_off: bool = False
     hung_child: str = ""  # The master has just killed this pid, whose start may not have been seen.
+    address: Peer | None = None
+    misconfigured: Misconfigured | None = None
+    rereading_since: float = 0.0  # The master began to read its configuration then, and has not been heard of since.
     clock_went_back: bool = False  # It did so since the last start, so the log's times prove nothing.
 
 

@@ -13,7 +13,15 @@ class OwnLog:
         self._lives, self._master_log = lives, master_log
 
     def apply(self, record: Daemon, event: Event) -> None:
+        record.rereading_since = 0.0
         match event.fact:
+            case lifecycle.CommandSocket():
+                record.address = event.peer
+            case lifecycle.Misconfigured() as fact:
+                if not (record.misconfigured and record.misconfigured.needs_restart):
+                    record.misconfigured = fact
+            case lifecycle.Rereading():
+                self._rereading(record, event)
             case lifecycle.Banner():
                 self._started(record, event)
             case lifecycle.BannerVersion(version=version):
@@ -34,9 +42,16 @@ class OwnLog:
     def _started(self, record: Daemon, event: Event) -> None:
         if event.origin.daemon == MASTER:
             self._master_log.master_began(record, event)
+        record.misconfigured = None
         record.own = self._lives.start(record, event, by_master=False)
         if event.origin.daemon == MASTER:
             record.master = Witness()
+
+    def _rereading(self, record: Daemon, event: Event) -> None:
+        if record.misconfigured and not record.misconfigured.needs_restart:
+            record.misconfigured = None
+        if event.origin.daemon == MASTER:
+            record.rereading_since = event.time
 
     def _ran_before(self, record: Daemon, event: Event) -> None:
         start = next((start for start in reversed(record.starts) if start.by_own), None)

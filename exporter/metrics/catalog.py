@@ -44,10 +44,16 @@ FAILED = _gauge("daemon_failed", _D, "1 while the daemon is down and nobody aske
 START_TIME = _gauge("daemon_start_time_seconds", _D, "Log time of the daemon's last start.")
 HEARTBEAT = _gauge("daemon_heartbeat_timestamp_seconds", _D, "When the daemon's log was last written or touched.")
 INFO = _gauge("daemon_info", ("daemon", "version"), "The daemon's HTCondor version.")
+MISCONFIGURED = _gauge(
+    "daemon_misconfigured", _D, "1 from a configuration error until a start or reconfig without one."
+)
+CYCLE_END = _gauge("negotiation_cycle_timestamp_seconds", _D, "Log time at which the last negotiation cycle ended.")
+CYCLE_DURATION = _gauge("negotiation_cycle_duration_seconds", _D, "How long the last negotiation cycle took.")
 
 OF_HOSTS = (
     *COUNTER_OF.values(),
     *(PEER_FAILURES, REACHABLE, LAST_FAILURE, LAST_SUCCESS, PROBE, UP, FAILED, START_TIME, HEARTBEAT, INFO),
+    *(MISCONFIGURED, CYCLE_END, CYCLE_DURATION),
 )
 
 # The exporter's own have no `host` and no `installation`.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from exporter.classify.rule import Rule
-from exporter.events.counted import Counted, CounterKey
+from exporter.events.counted import PEER_DAEMONS, Counted, CounterKey
 from exporter.events.families import NEVER_UPDATE, LimitOverflow, Restart, SiteCount
 from exporter.ledger.daemons import is_long_lived
 from exporter.ledger.ledger import Ledger
@@ -17,6 +17,8 @@ Samples = dict[Metric, dict[tuple[str, ...], float]]  # The inner key has the va
 _SeriesName = tuple[Metric, tuple[str, ...]]
 
 _COUNTERS = {family.kind: metric for family, metric in catalog.COUNTER_OF.items()}
+# A job's daemon has its series before its first log, or the first job's failure would not show as an increase.
+JOB_DAEMON_OF = {"startd": "starter", "schedd": "shadow"}
 _CAN_OVERFLOW = ("schedd", "shadow")  # Only these have so many connections at once.
 
 
@@ -32,7 +34,8 @@ class Series:
         self._restarts = tuple(Restart().possible_counters(""))
 
     def counters(self, ledger: Ledger) -> Samples:
-        counts = {key: 0 for daemon in ledger.logged for key in self._zeros_of(daemon)}
+        daemons = {*ledger.logged, *(JOB_DAEMON_OF[each] for each in ledger.logged if each in JOB_DAEMON_OF)}
+        counts = {key: 0 for daemon in daemons for key in self._zeros_of(daemon)}
         counts.update({(daemon, counter): 0 for daemon in ledger.daemons.records for counter in self._restarts})
         counts.update(ledger.counts)
         samples: Samples = {}
@@ -41,6 +44,8 @@ class Series:
                 self._names[key] = self._name(*key)
             if name := self._names[key]:
                 samples.setdefault(name[0], {})[name[1]] = count
+        for daemon in daemons & PEER_DAEMONS:
+            samples.setdefault(catalog.PEER_FAILURES, {})[daemon, OTHER] = 0
         for daemon, table in ledger.peers.items():
             peers = samples.setdefault(catalog.PEER_FAILURES, {})
             peers.update({(daemon, peer): count for peer, count in (*table.counts.items(), (OTHER, table.other))})
@@ -79,12 +84,18 @@ def gauges(ledger: Ledger, now: float, touched: Mapping[str, float] | None = Non
         status = ledger.daemons.status(daemon, now, beat)
         put(catalog.UP, status.up, daemon)
         put(catalog.FAILED, status.failed, daemon)
+        if record.log:
+            put(catalog.MISCONFIGURED, status.misconfigured, daemon)
         if record.starts:
             put(catalog.START_TIME, record.starts[-1].time, daemon)
         if record.version:
             put(catalog.INFO, 1, daemon, record.version)
         if beat and not status.left_over:
             put(catalog.HEARTBEAT, beat, daemon)
+    if ledger.cycles.ended:
+        put(catalog.CYCLE_END, ledger.cycles.ended, "negotiator")
+    if ledger.cycles.seconds is not None:
+        put(catalog.CYCLE_DURATION, round(ledger.cycles.seconds, 3), "negotiator")
     collectors = ledger.collectors
     for daemon in ledger.logged:
         if (is_long_lived(daemon) and daemon not in NEVER_UPDATE) or daemon in collectors.state.links:

@@ -48,6 +48,11 @@ class Peer(NamedTuple):
         return "collector" in (self.daemon, self.socket)
 
     @property
+    def has_broker(self) -> bool:
+        """Whether the machine can only be reached through a connection broker."""
+        return "CCBID=" in self.address
+
+    @property
     def socket(self) -> str:
         """The name that picks the daemon behind a shared port."""
         return found[1] if (found := _SOCKET.search(self.address)) else ""

@@ -29,7 +29,7 @@ def diagnose(logs: StoredLogs, since: float, until: float) -> Report:
     pipelines = {host: logs.read(host, JournalOptions(journals[host], limit, since), until) for host in logs.hosts}
     now, series = min(logs.newest, until), Series(logs.matchers.rules)
     hosts = [
-        HostView(*host, journals[host].since(since), pipeline.samples(series, now))
+        pipeline.view(host, journals[host].since(since), pipeline.samples(series, now))
         for host, pipeline in pipelines.items()
         if pipeline.ledger.logged
     ]
@@ -65,7 +65,7 @@ def diagnose_live(live: Live, now: float) -> Report:
         # A heartbeat that is not being read must not pass for a hang.
         unread = catalog.HEARTBEAT if live.fault or live.host_table.is_stalled(host) else None
         samples = {metric: series for metric, series in part.samples.items() if metric != unread}
-        hosts.append(HostView(*host.host, journal, samples))
+        hosts.append(host.pipeline.view(host.host, journal, samples))
         for log in list(host.logs.values()):
             if entry := log.current:
                 problem = problems.get(str(entry.path))

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from exporter.config.settings import Settings, Source
+from exporter.diagnose.case import HostView
 from exporter.diagnose.episodes import Timers
 from exporter.diagnose.journal import Journal, JournalState
 from exporter.events.event import Event
@@ -14,6 +15,7 @@ from exporter.events.families import LimitOverflow
 from exporter.events.lifecycle import CaughtSignal, StackDump
 from exporter.ledger.ledger import Ledger, LedgerState
 from exporter.metrics.series import Samples, Series, gauges
+from exporter.pipeline.places import Host
 
 ALWAYS = -math.inf  # As the time from which events count, this means that there is no history.
 _REMEDIES = {
@@ -85,6 +87,19 @@ class HostPipeline:
         if self._counters is None:
             self._counters = series.counters(self.ledger)
         return self._counters | gauges(self.ledger, now, touched)
+
+    def view(self, host: Host, journal: JournalState, samples: Samples) -> HostView:
+        """What a diagnosis needs of the host. This may run beside the reading, so it copies before it walks."""
+        records = self.ledger.daemons.records.copy()
+        addresses = {daemon: record.address for daemon, record in records.items() if record.address}
+        return HostView(
+            *host,
+            journal,
+            samples,
+            addresses,
+            tuple(self.ledger.logged),
+            max((each.last_line for each in records.values()), default=0.0),
+        )
 
 
 def _up_to(events: list[Event], until: float) -> list[Event]:

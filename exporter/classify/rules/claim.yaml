@@ -244,7 +244,7 @@
   meaning: The job starts.
   daemons: [shadow]
   starts: "Request to run on "
-  pattern: '.* was ACCEPTED'
+  pattern: 'Request to run on (?P<peer>.*) was ACCEPTED'
   event: claim
   samples: ["Request to run on slot4@n07 <10.1.0.7:9618> was ACCEPTED"]
 

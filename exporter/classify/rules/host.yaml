@@ -30,7 +30,7 @@
 - id: disk-full
   meaning: A write failed for want of space.
   contains: "No space left on device"
-  pattern: '^(?!ERROR "|Query info|Do(?:Up|Down)load|Transfer exit info|.*(?:Error from|\b[Hh](?:old|eld)\b|HoldReason|failed to send file|Details: ))'
+  pattern: '^(?!ERROR "|Query info|Do(?:Up|Down)load|Transfer exit info|Failed to transfer files|Shadow-side hold|.*(?:Error from|\b[Hh](?:old|eld)\b|HoldReason|failed to send file|Details: ))'
   event: host_error
   labels: {reason: disk}
   group: disk
@@ -46,7 +46,66 @@
   labels: {reason: disk}
   group: disk
   step: 2
+  also: true
   samples: ["DoDownload: STARTER at 10.1.0.7 failed to write to file /srv/execute/dir_5120/in.dat: (errno 28) No space left on device"]
+
+- id: storage-failed
+  meaning: A file system is read-only, or fails. Some lines give only the number, which is 30, 5 or 116 on Linux.
+  contains: ["Read-only file system", "Input/output error", "Stale file handle", "Stale NFS file handle"]
+  starts: ['ERROR "', "failed to open log ", "errno: "]
+  pattern: '^(?!Query info|\w+ = |Do(?:Up|Down)load|Transfer exit info|Failed to transfer files|ERROR saving to history|.*(?:Error from|\b[Hh](?:old|eld)\b|HoldReason|failed to send file|cgroup|/proc/|/sys/))(?:.*(?:Read-only file system|Input/output error|Stale (?:NFS )?file handle)|(?!ERROR "Can no longer)(?=errno|.*(?:\blog\b|file|sync|flush)).*errno:? ?=? ?(?:30|5|116)\b)'
+  event: host_error
+  labels: {reason: storage}
+  also: true
+  headerless: true
+  samples:
+    - "couldn't create dir /srv/execute/dir_5120: Read-only file system"
+    - "failed to open log /srv/spool/job_queue.log, errno = 30"
+    - 'ERROR "fsync of /srv/spool/job_queue.log failed, errno = 5" at line 632 in file classad_log.h'
+  near_misses:
+    - "Cannot mkdir /sys/fs/cgroup/htcondor: Read-only file system"
+    - "Job 88.2 going into Hold state (code 12,30): (errno 30) Read-only file system"
+    - 'ERROR "Assertion ERROR on (match)" at line 77 in file schedd.cpp'
+
+- id: storage-hung
+  meaning: A flush took over a minute, so the file system under it had stopped answering.
+  contains: "() took "
+  pattern: '(?:fflush\w*|f\w*sync)\(\) took (?:[6-9]\d|\d{3,}) seconds'
+  event: host_error
+  labels: {reason: storage}
+  also: true
+  samples: ["Transaction::Commit(): fdatasync() took 120 seconds to run"]
+  near_misses: ["Transaction::Commit(): fdatasync() took 42 seconds to run"]
+
+- id: port-in-use
+  meaning: The port that the daemon wants is taken. The next line says which it is.
+  starts: "Sock::bind failed"
+  pattern: '.*= (?:98|48|10048)\b'
+  event: host_error
+  labels: {reason: ports}
+  group: ports
+  hold: true
+  also: true
+  samples: ["Sock::bind failed: errno = 98 Address already in use"]
+  near_misses: ["Sock::bind failed: errno = 99 Cannot assign requested address"]
+
+- id: own-port-taken
+  meaning: The daemon cannot listen on its port.
+  starts: ["Failed to listen(", "Failed to bind to UDP command port", "Failed to bind to command ReliSock"]
+  event: host_error
+  labels: {reason: ports}
+  group: ports
+  step: 2
+  samples: ["Failed to listen(9618) on TCP/IPv4 command socket. Does this computer have IPv4 support?"]
+
+- id: port-range-exhausted
+  meaning: Every port from LOWPORT to HIGHPORT is in use.
+  starts: "Sock::bindWithin - failed to bind any port"
+  event: host_error
+  labels: {reason: ports}
+  group: ports
+  also: true
+  samples: ["Sock::bindWithin - failed to bind any port within (9700 ~ 9710)"]
 
 - id: descriptors-exhausted
   meaning: The daemon is out of file descriptors, or so near its limit that it turns connections away.

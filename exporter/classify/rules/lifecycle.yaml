@@ -32,6 +32,13 @@
   samples: ["** Log last touched 6/2 14:00:09"]
   near_misses: ["** Log last touched time unavailable (No such file or directory)"]
 
+- id: command-socket
+  meaning: The address at which the daemon takes commands.
+  starts: ["DaemonCore: command socket at ", "DaemonCore: Command Socket at "]
+  pattern: '.* at (?P<peer><.*>)'
+  event: command_socket
+  samples: ["DaemonCore: command socket at <10.1.0.2:9618?alias=submit.example.net&sock=schedd_901_ab12>"]
+
 - id: asked-to-stop
   meaning: The daemon was told to stop. For the master that begins the stop of all.
   starts: ["Got SIGTERM", "Got SIGQUIT", "Handling admin command ", "The system clock"]
@@ -114,6 +121,14 @@
   pattern: '.*? to start (?P<binary>.*)'
   event: child_not_started
   samples: ["ERROR: Create_Process failed trying to start /usr/sbin/condor_schedd"]
+
+- id: child-not-executable
+  meaning: The daemon's binary is missing, or may not be run.
+  daemons: [master]
+  contains: ": Cannot execute"
+  pattern: '^(?P<binary>.*): Cannot execute'
+  event: child_not_started
+  samples: ["/usr/sbin/condor_schedd: Cannot execute (errno=13, Permission denied)"]
 
 - id: child-due
   meaning: The master will start the daemon again, after a crash and after `condor_restart -daemon` alike.

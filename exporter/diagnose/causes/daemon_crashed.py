@@ -5,12 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from exporter.diagnose import wording
-from exporter.diagnose.case import Case
+from exporter.diagnose.case import Case, incidents, span, total
 from exporter.diagnose.cause import Cause, Turn, Variant
-from exporter.diagnose.clues import symptoms
-from exporter.diagnose.clues.deaths import deaths, explain_death, vanished_master
+from exporter.diagnose.clues import failed_runs, symptoms
+from exporter.diagnose.clues.deaths import TOGETHER, deaths, explain_death, vanished_master
+from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
-from exporter.diagnose.phrases import clock
+from exporter.diagnose.phrases import clock, listed, times
+from exporter.events.families import (
+    ClaimFailure,
+    JobFailure,
+)
+from exporter.events.lifecycle import (
+    ChildNotStarted,
+)
+from exporter.events.notes import (
+    ShadowNotLaunched,
+)
 from exporter.metrics import catalog
 
 _DIED = Variant(
@@ -27,6 +38,10 @@ _KILLED = Variant(
         "a forced stop with `journalctl -u condor`.",
     ),
 )
+_NOT_LAUNCHED = Variant(
+    when="it cannot be launched",
+    steps=("On {host}, `ls -l $(condor_config_val {DAEMON})` shows whether its binary is there, and may be run.",),
+)
 
 
 def _died(case: Case) -> Iterator[Finding]:
@@ -35,9 +50,53 @@ def _died(case: Case) -> Iterator[Finding]:
             yield explain_death(
                 case, death, doubt="Only the machine's system log can say what killed it.", variant=_KILLED
             )
+        elif isinstance(death.outage.end.shown_by, ChildNotStarted):
+            yield explain_death(case, death, variant=_NOT_LAUNCHED)
         elif death.outage.reason != "hung":
             doubt = "These lines do not say why. Its own log, or the machine's system log, may."
             yield explain_death(case, death, doubt="" if symptoms.last_words(*death) else doubt, variant=_DIED)
+
+
+def _shadows_died(case: Case) -> Iterator[Finding]:
+    found = [
+        *case.unexplained(JobFailure, where=lambda each: each.reason == "shadow"),
+        *case.unexplained(ShadowNotLaunched),
+    ]
+    for group in incidents(case, found, lambda one: one.host):
+        host, (start, end) = group[0].host, span(group)
+        signals = {each.fact.signal for _, each in group if isinstance(each.fact, JobFailure)}
+        if signals == {0} and total(group) < max(
+            3, host.runs_begun("schedd", start - case.timers.gap, end) / symptoms.BUSY
+        ):
+            case.explain(group)  # Now and then a starter's trouble ends a shadow with an exception.
+            continue
+        if signals:
+            ways = [f"of signal {signal}" if signal else "of an exception" for signal in sorted(signals)]
+            what = (
+                f"On {host.name}, shadows died {times(total(group))}, {listed(ways)}. Each one's job must start again."
+            )
+        else:
+            what = (
+                f"The schedd on {host.name} could not launch the shadow, {times(total(group))}. No job can start there."
+            )
+        # The workers keep the jobs for a while, and turn away the next shadows.
+        turned_away = [one for one in case.unexplained(ClaimFailure) if _is_left_behind(one.episode, start, end)]
+        workers = [each for each in case.hosts if "startd" in each.logged]
+        yield Finding(
+            what,
+            Impact.DAEMON,
+            case.goes_on(group),
+            case.explain([*group, *turned_away, *failed_runs.fallout(case, workers, start, end)]),
+            [each.first for _, each in group[:3]],
+            [host],
+            variant=_KILLED if signals == {9} else _DIED if signals else _NOT_LAUNCHED,
+            host=host.name,
+            daemon="shadow",
+        )
+
+
+def _is_left_behind(episode: Episode, start: float, end: float) -> bool:
+    return episode.stage == "activate" and episode.reason != "network" and start <= episode.first.time <= end + TOGETHER
 
 
 def _master_vanished(case: Case) -> Iterator[Finding]:
@@ -71,8 +130,8 @@ CAUSE = Cause(
     id="daemon_crashed",
     title="A daemon crashed",
     meaning="A daemon ended without being asked to. Its master starts it again, and waits longer each time.",
-    find={Turn.DEATHS: _died, Turn.VANISHED_MASTERS: _master_vanished},
-    variants=(_DIED, _KILLED),
+    find={Turn.DEATHS: _died, Turn.SHADOWS: _shadows_died, Turn.VANISHED_MASTERS: _master_vanished},
+    variants=(_DIED, _KILLED, _NOT_LAUNCHED),
     steps=(
         "`condor_who -quick` there shows whether it runs now. `condor_on` starts it without the master's wait. If "
         "the master is down too, use `systemctl start condor` (Windows: `net start condor`).",

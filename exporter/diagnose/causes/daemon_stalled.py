@@ -7,24 +7,40 @@ from functools import partial
 
 from exporter.diagnose import wording
 from exporter.diagnose.case import Case, HostEpisode, incidents, span, total
-from exporter.diagnose.cause import Cause, Turn
+from exporter.diagnose.cause import Cause, Turn, Variant
 from exporter.diagnose.clues import symptoms
 from exporter.diagnose.clues.deaths import deaths, explain_death
 from exporter.diagnose.clues.heartbeats import frozen
-from exporter.diagnose.episodes import Episode
+from exporter.diagnose.episodes import Episode, Outage
 from exporter.diagnose.finding import Finding, Impact
-from exporter.diagnose.phrases import clock, counted, duration
+from exporter.diagnose.phrases import clock, counted, duration, times
 from exporter.events.families import (
     ClaimFailure,
     NegotiationFailure,
     SharedPortFailure,
     SocketError,
 )
-from exporter.events.notes import PeerFailure
+from exporter.events.lifecycle import (
+    FatalError,
+)
+from exporter.events.notes import (
+    PeerFailure,
+    StopOverdue,
+    WaitedForDisk,
+)
+from exporter.metrics import catalog
 
 _WAKING = 300.0  # A stalled daemon's peers may try again only after this long.
 
 
+_LONG_WAIT = 30  # The negotiator gives up on a schedd after this many seconds.
+_DISK = Variant(
+    when="it waits for its disk",
+    steps=(
+        "On {host}, `findmnt -T $(condor_config_val SPOOL)` shows what holds the job queue. It belongs on a fast "
+        "local disk. A user's job log on a slow file server has the same effect.",
+    ),
+)
 _ASKS = {"negotiator": "schedd", "schedd": "startd", "shadow": "startd"}
 
 
@@ -32,11 +48,108 @@ def _killed_as_hung(case: Case) -> Iterator[Finding]:
     return (explain_death(case, death) for death in deaths(case) if death.outage.reason == "hung")
 
 
+def _would_not_stop(case: Case) -> Iterator[Finding]:
+    for host, episode in case.unexplained(StopOverdue):
+        assert isinstance(episode.fact, StopOverdue)
+        daemon, time = episode.fact.name, episode.last.time
+        ended = [
+            each
+            for each in case.unexplained_outages(host)
+            if each.daemon == daemon and 0 <= each.stop.time - time <= symptoms.AFTERMATH
+        ]
+        followed = symptoms.of_absence(case, host, daemon, episode.first.time - _WAKING, time + symptoms.AFTERMATH)
+        yield Finding(
+            f"The {daemon} on {host.name} was told to stop at once, and did not. Its master gave up waiting at "
+            f"{clock(time, case.zone)}, and killed it.",
+            Impact.DAEMON,
+            not ended and host.runs(daemon) and case.now - time <= _WAKING,
+            case.explain([HostEpisode(host, episode), *followed]),
+            [episode.first, *(each.stop for each in ended[:1])],
+            [host],
+            "The last lines of its own log say what it was waiting for.",
+            host=host.name,
+            daemon=daemon,
+        )
+
+
+def _waited_for_disk(case: Case) -> Iterator[Finding]:
+    for group in incidents(case, case.unexplained(WaitedForDisk), lambda one: (one.host, one.episode.daemon)):
+        (host, episode), (start, end) = group[0], span(group)
+        waits = {
+            line.fact.seconds: line
+            for _, each in group
+            for line in (each.first, each.last)
+            if isinstance(line.fact, WaitedForDisk)
+        }
+        longest = max(waits)
+        if longest < _LONG_WAIT and total(group) < 3:
+            continue
+        followed = symptoms.of_absence(case, host, episode.daemon, start - longest, end + symptoms.AFTERMATH)
+        hung = case.on(host, start, end, lambda each: each.reason == "storage")
+        # Without its banner, the fatal error of a worker that it forked passes for its own.
+        workers = [
+            each
+            for each in case.unexplained_outages(host)
+            if each.daemon == episode.daemon and _logged_on(each, start - longest, end)
+        ]
+        yield Finding(
+            f"The {episode.daemon} on {host.name} waited for its disk {times(total(group))}, once for "
+            f"{duration(longest)}. It answers nobody meanwhile.",
+            Impact.DAEMON,
+            case.goes_on(group),
+            case.explain([*group, *hung, *followed], workers),
+            [waits[longest]],
+            [host],
+            variant=_DISK,
+            host=host.name,
+            daemon=episode.daemon,
+        )
+
+
+def _logged_on(outage: Outage, start: float, end: float) -> bool:
+    return isinstance(outage.end.shown_by, FatalError) and not outage.back and start <= outage.stop.time <= end
+
+
+def _slow_schedd(case: Case) -> Iterator[Finding]:
+    """The negotiator's connection opened, and its read timed out. A dead or walled-off schedd takes no connection."""
+    found = case.unexplained(
+        NegotiationFailure, PeerFailure, where=lambda each: each.daemon == "negotiator" and _has_asked(each)
+    )
+    for group in incidents(
+        case, (one for one in found if _time_outs(case, one)), lambda one: case.machine(one.episode.peer)
+    ):
+        start, end = span(group)
+        schedds = [host for host in case.hosts if "schedd" in host.logged]
+        host = case.host_of(group[0].episode.peer) or (
+            schedds[0] if len(schedds) == 1 and not case.machines(group) else None
+        )
+        skipped = total(group, NegotiationFailure)
+        if (host and host.gauge(catalog.UP, "schedd") == 0) or (not skipped and total(group) < 3):
+            continue
+        followed = symptoms.of_absence(case, host, "schedd", start - symptoms.AFTERMATH, end + _WAKING) if host else []
+        name = host.name if host else "".join(case.machines(group)[:1])
+        yield Finding(
+            wording.sentences(
+                f"{f'The schedd on {name}' if name else 'A schedd'} took the connections of the negotiator on "
+                f"{wording.names(group)}, but did not answer in time.",
+                f"The negotiator skipped a submitter {times(skipped)}." if skipped else "",
+            ),
+            Impact.DAEMON,
+            case.goes_on(group),
+            case.explain([*group, *followed]),
+            at=[host] if host else [],
+            doubt="" if host else "That machine's SchedLog would show what it was busy with.",
+            host=name,
+            daemon="schedd",
+        )
+
+
 def _stalled(case: Case) -> Iterator[Finding]:
     found = case.unexplained(SharedPortFailure, SocketError, where=_shows_stall)
     for group in incidents(case, found, lambda one: one.host):
         yield _stall(case, group)
     yield from _woke_too_late(case)
+    yield from _slow_schedd(case)
 
 
 def _woke_too_late(case: Case) -> Iterator[Finding]:
@@ -121,7 +234,14 @@ CAUSE = Cause(
     id="daemon_stalled",
     title="A daemon stalled",
     meaning="A daemon runs but does not answer. Each has a single thread, so one blocking call holds up everything.",
-    find={Turn.DEATHS: _killed_as_hung, Turn.HEARTBEATS: partial(frozen, collector=False), Turn.STALLS: _stalled},
+    find={
+        Turn.ROOTS_OF_DEATHS: _waited_for_disk,
+        Turn.UNHEEDED_STOPS: _would_not_stop,
+        Turn.DEATHS: _killed_as_hung,
+        Turn.HEARTBEATS: partial(frozen, collector=False),
+        Turn.STALLS: _stalled,
+    },
+    variants=(_DISK,),
     steps=(
         "On {host}, look for a gap in the log that `condor_config_val {DAEMON}_LOG` names. The line before the gap "
         "is what it waited for.",

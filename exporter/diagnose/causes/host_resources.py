@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from exporter.diagnose import wording
-from exporter.diagnose.case import Case, incidents, total
+from exporter.diagnose.case import Case, HostEpisode, incidents, span, total
 from exporter.diagnose.cause import Cause, Turn, Variant
+from exporter.diagnose.clues import symptoms
 from exporter.diagnose.clues.deaths import deaths, explain_death
 from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
@@ -42,10 +44,37 @@ _CLOCK = Variant(
 )
 
 
-_SHORT_OF = {"disk": "disk space", "descriptors": "file descriptors", "memory": "memory"}
-
-
-_VARIANTS = {"disk": _DISK, "descriptors": _DESCRIPTORS, "memory": _MEMORY, "clock": _CLOCK}
+_STORAGE = Variant(
+    when="a file system is read-only, fails or hangs",
+    steps=(
+        "On {host}, `findmnt -T` with the path in the evidence shows its mount, and `journalctl -k -n 50` why the "
+        "kernel gave it up.",
+        "Repair or mount it again. SPOOL, LOG and EXECUTE are best kept on local disks.",
+    ),
+)
+_PORTS = Variant(
+    when="a port is taken, or none is left",
+    steps=(
+        "On {host}, `ss -tanp` shows who holds the ports. Stop the other program, or a second HTCondor.",
+        "If `condor_config_val -dump LOWPORT HIGHPORT` shows a range, widen it, and run `condor_reconfig`.",
+    ),
+)
+# The words follow "The host NAME".
+_SHORT_OF = {
+    "disk": "ran out of disk space",
+    "descriptors": "ran out of file descriptors",
+    "memory": "ran out of memory",
+    "storage": "had a file system that was read-only, failing or hanging",
+    "ports": "had no port for HTCondor",
+}
+_VARIANTS = {
+    "disk": _DISK,
+    "descriptors": _DESCRIPTORS,
+    "memory": _MEMORY,
+    "clock": _CLOCK,
+    "storage": _STORAGE,
+    "ports": _PORTS,
+}
 _CANNOT_LOG = 44  # A daemon exits with this status when it cannot write its log.
 
 
@@ -54,8 +83,11 @@ def _died_of_it(case: Case) -> Iterator[Finding]:
         host, outage = death
         if short := case.on(host, outage.stop.time - 120, outage.last_stop + 5, _is_shortage):
             reason = short[0].episode.reason
-            root = f"The host {host.name} ran out of {_SHORT_OF[reason]}."
-            yield explain_death(case, death, root=root, signs=short, variant=_VARIANTS[reason])
+            root = f"The host {host.name} {_SHORT_OF[reason]}."
+            finding = explain_death(
+                case, death, root=root, signs=[*short, *_starved(case, short)], variant=_VARIANTS[reason]
+            )
+            yield replace(finding, lines=[short[0].episode.first, *finding.lines])
         elif outage.end.status == _CANNOT_LOG:
             doubt = (
                 "The file dprintf_failure.* beside the log says whether it was disk space, permissions or descriptors."
@@ -72,26 +104,37 @@ def _ran_short(case: Case) -> Iterator[Finding]:
         (host, episode), often = group[0], times(total(group))
         if episode.reason in _SHORT_OF:
             daemons = wording.daemons(each.episode.daemon for each in group)
-            summary = f"On {host.name}, {daemons} ran short of {_SHORT_OF[episode.reason]} {often}."
+            summary = f"The host {host.name} {_SHORT_OF[episode.reason]}, as {daemons} found {often}."
         else:
             summary = f"The clock on {host.name} jumped. A large jump makes the master restart all daemons."
         yield Finding(
             summary,
             Impact.DAEMON,
             episode.reason in _SHORT_OF and case.goes_on(group),
-            case.explain(group),
+            case.explain([*group, *_starved(case, group)]),
+            at=[host],
             variant=_VARIANTS[episode.reason],
             host=host.name,
             daemon=episode.daemon,
         )
 
 
+def _starved(case: Case, group: list[HostEpisode]) -> list[HostEpisode]:
+    """With no port or descriptor to be had, the host's connections fail, and so do those that others await from it."""
+    (host, episode), (start, end) = group[0], span(group)
+    if episode.reason not in ("ports", "descriptors"):
+        return []
+    found = case.on(host, start - 5, end + 5, lambda each: each.is_failure and each.kind is not HostError)
+    found += [one for daemon in host.logged for one in symptoms.of_absence(case, host, daemon, start, end + 5)]
+    return [one for one in found if one.episode.first.time >= start - 5]
+
+
 CAUSE = Cause(
     id="host_resources",
     title="Host short of a resource",
-    meaning="A host is out of disk space, file descriptors or memory, or its clock jumped.",
-    find={Turn.ROOTS_OF_DEATHS: _died_of_it, Turn.HOSTS: _ran_short},
-    variants=(_DISK, _DESCRIPTORS, _MEMORY, _CLOCK),
+    meaning="A host is out of disk space, file descriptors, memory or ports, a file system fails, or its clock jumped.",
+    find={Turn.ROOTS_OF_DEATHS: _died_of_it, Turn.SHORTAGES: _ran_short},
+    variants=(_DISK, _DESCRIPTORS, _MEMORY, _STORAGE, _PORTS, _CLOCK),
     steps=(
         "Then see with `condor_who -quick` on {host} that all daemons run. `condor_on` starts any that are missing.",
     ),

@@ -16,10 +16,39 @@ from exporter.diagnose.phrases import clock, listed, times
 from exporter.events.counted import Failure
 from exporter.events.families import (
     ClaimFailure,
+    CollectorFailure,
+    SharedPortFailure,
     SocketError,
 )
 from exporter.events.kinds import FAILURES
+from exporter.events.lifecycle import (
+    DaemonUp,
+)
 from exporter.metrics import catalog
+
+_RACE = 5.0
+
+
+def _lost_a_race(case: Case) -> Iterator[Finding]:
+    """Hosts that start together try a collector a moment before it listens. That is no finding."""
+    starts = {
+        line.time for _, each in case.all(DaemonUp) if each.daemon == "collector" for line in (each.first, each.last)
+    }
+    for one in case.unexplained(
+        CollectorFailure, SharedPortFailure, where=lambda each: each.last.time - each.first.time <= _RACE
+    ):
+        host, episode = one
+        if episode.reason in ("dns", "busy") or (episode.kind is SharedPortFailure and episode.target != "collector"):
+            continue
+        time = episode.first.time
+        has_just_started = symptoms.context(host, episode.daemon, DaemonUp, time - 2 * _RACE, time)
+        never_again = case.now - time > case.timers.update_due and not any(
+            each.kind is CollectorFailure and each.overlaps(time + _RACE, time + case.timers.gap)
+            for each in host.episodes
+        )
+        if has_just_started and (never_again or any(abs(start - time) <= _RACE for start in starts)):
+            case.explain([one, *symptoms.of_silent_collector(case, None, time, time + _RACE)] if never_again else [one])
+    return iter(())
 
 
 def _stopped_on_request(case: Case) -> Iterator[Finding]:
@@ -109,6 +138,7 @@ CAUSE = Cause(
     title="Failures with no known cause",
     meaning="Failures that are more than routine noise, and fit none of the other causes.",
     find={
+        Turn.RACES: _lost_a_race,
         Turn.PLANNED_STOPS: _stopped_on_request,
         Turn.REJECTIONS: partial(rejections, reason="authentication", broken=True),
         Turn.LEFTOVERS: _leftovers,

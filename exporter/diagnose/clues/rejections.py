@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from exporter.diagnose import wording
-from exporter.diagnose.case import Case, HostEpisode, incidents, total
+from exporter.diagnose.case import Case, HostEpisode, HostView, hosts_of, incidents, span, total
+from exporter.diagnose.clues import symptoms
 from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import counted, listed, times
@@ -13,8 +14,17 @@ from exporter.events.families import (
     AuthFailure,
     ClaimFailure,
     NegotiationFailure,
+    StaleAd,
 )
-from exporter.events.notes import CollectorContact
+from exporter.events.notes import (
+    CollectorContact,
+    MethodsFailed,
+)
+
+_BROKEN = {
+    True: "The handshakes timed out, so the credentials may well be fine.",
+    False: "The peer had closed the connection, so the credentials may well be fine.",
+}
 
 
 def rejections(case: Case, reason: str, *, broken: bool = False) -> Iterator[Finding]:
@@ -37,28 +47,94 @@ def rejections(case: Case, reason: str, *, broken: bool = False) -> Iterator[Fin
         lone = total(clients) <= 1 and total(servers) <= 1
         if timed_out and lone and all(each.daemon in ("schedd", "negotiator") for _, each in group):
             continue  # Now and then these two call each other at once, and each waits for the other.
-        client = clients[0].host.name if clients else "".join(case.machines(servers)[:1])
-        naming = [*clients, *(each for client in clients for each in _outcomes(client))]
-        asked = case.machines(each for each in naming if each.episode.peer.name) or case.machines(naming)
-        server = servers[0].host.name if servers else "".join(asked[:1])
-        summary = _tell_server_side(case, servers, clients) if servers else _tell_client_side(clients, asked)
-        doubt = "" if servers else "The peer's own log (CollectorLog, SchedLog or StartLog) gives the reason."
-        if timed_out:
-            doubt = "The handshakes timed out, so the credentials may well be fine."
-        elif denied or (servers and clients):
-            summary += " The network is fine: the connections arrive."
-        elif closed:
-            doubt = "The peer had closed the connection, so the credentials may well be fine."
-        yield Finding(
-            summary,
-            Impact.JOBS if total(group) > 2 else Impact.LITTLE,
-            case.goes_on(group),
-            episodes,
-            doubt=doubt,
-            host=server if denied else client,
-            daemon=group[0].episode.daemon,
-            peer=client if denied else server,
+        yield _explain(case, group, episodes, _BROKEN[timed_out] if broken else "")
+
+
+def _explain(case: Case, group: list[HostEpisode], episodes: list[HostEpisode], broken: str) -> Finding:
+    clients = [one for one in group if _fact(one).as_client]
+    servers = [one for one in group if not _fact(one).as_client]
+    denied, (start, end) = group[0].episode.reason == "denied", span(group)
+    naming = [*clients, *(each for client in clients for each in _outcomes(client))]
+    asked = case.machines(each for each in naming if each.episode.peer.name) or case.machines(naming)
+    server = servers[0].host if servers else next(filter(None, (case.host_of(each.peer) for _, each in naming)), None)
+    server_name = server.name if server else "".join(asked[:1])
+    client = clients[0].host if clients else next(filter(None, (case.host_of(each.peer) for _, each in servers)), None)
+    client_name = client.name if client else "".join(case.machines(servers)[:1])
+    summary = _tell_server_side(case, servers, clients) if servers else _tell_client_side(clients, asked)
+    methods = _methods(case, hosts_of(group), start, end)
+    if denied:
+        at_server, verdict = (
+            not all(_fact(one).of_server for one in group),
+            "The network is fine: the connections arrive.",
         )
+        doubt = (
+            ""
+            if servers or not at_server
+            else f"The log of the daemon on {server_name or 'the other side'} gives the reason."
+        )
+    else:
+        at_server, verdict, doubt = _side_at_fault(case, clients, servers, server, server_name or "the server")
+    at_fault = server if at_server else client
+    stale = case.on(server, start, end + 2 * symptoms.AD_LIFETIME, lambda each: each.kind is StaleAd) if server else []
+    everybody = at_server and not denied and not doubt
+    return Finding(
+        wording.sentences(summary, "" if broken else _tell_methods(methods), "" if broken else verdict),
+        Impact.POOL if everybody else Impact.JOBS if total(group) > 2 else Impact.LITTLE,
+        case.goes_on(group),
+        [*episodes, *case.explain(stale)],
+        [each.first for _, each in methods[:1]],
+        [at_fault] if at_fault else [],
+        broken or doubt,
+        host=server_name if at_server else client_name,
+        daemon=group[0].episode.daemon,
+        peer=client_name if at_server else server_name,
+    )
+
+
+def _side_at_fault(
+    case: Case, clients: list[HostEpisode], servers: list[HostEpisode], server: HostView | None, name: str
+) -> tuple[bool, str, str]:
+    """Whether it is the server, a sentence on that, and what is in doubt. Both sides log the same for either fault."""
+    failing = {*hosts_of(clients), *filter(None, (case.host_of(each.peer) for _, each in servers))} - {server}
+    others = [host for host in case.hosts if host is not server and (host in failing or host.runs("master"))]
+    if len(failing) > 1 and 2 * len(failing) > len(others):
+        who = "every other host" if len(failing) == len(others) else "most hosts"
+        return True, f"As {who} fails, the fault is on {name}: its key, certificate, password or trust domain.", ""
+    if failing and len(others) > len(failing):
+        return (
+            False,
+            "Other hosts log no such failure, so the fault is in the credential of "
+            f"{listed(sorted(host.name for host in failing))}.",
+            "",
+        )
+    doubt = (
+        f"These logs cannot tell one client's bad credential from a fault on {name} that locks everybody out. Another "
+        "host's MasterLog would."
+    )
+    return not clients and len(case.machines(servers)) > 1, "", doubt
+
+
+def _methods(case: Case, hosts: list[HostView], start: float, end: float) -> list[HostEpisode]:
+    return case.explain(
+        one for host in hosts for one in case.on(host, start, end + 1, lambda each: each.kind is MethodsFailed)
+    )
+
+
+def _methods_in(episodes: Iterable[HostEpisode]) -> list[str]:
+    """The methods that failed. FS is left out, since it fails between any two machines."""
+    facts = (each.fact for _, each in episodes if isinstance(each.fact, MethodsFailed))
+    return sorted({method for fact in facts for method in fact.methods.split()} - {"FS"})
+
+
+def _tell_methods(episodes: list[HostEpisode]) -> str:
+    if methods := _methods_in(episodes):
+        return f"The {'methods that failed were' if methods[1:] else 'method that failed was'} {listed(methods)}."
+    return (
+        "Only FS was tried, which works within one machine, so the client has no token or other credential that the "
+        "server accepts."
+        if episodes
+        else ""
+    )
 
 
 def _fact(one: HostEpisode) -> AuthFailure:
@@ -113,6 +189,11 @@ def _tell_server_side(case: Case, servers: list[HostEpisode], clients: list[Host
 
 def _tell_client_side(clients: list[HostEpisode], asked: list[str]) -> str:
     peer, often = listed(asked) or "a peer", times(total(clients))
+    if _fact(clients[0]).of_server:
+        return (
+            f"{_who(clients)} reached {peer}, and turned it down {often}: its own ALLOW_CLIENT or DENY_CLIENT does "
+            "not admit that server."
+        )
     if clients[0].episode.reason == "denied":
         return f"{_who(clients)} reached {peer}, which denied {counted(total(clients), 'request')}."
     return f"{_who(clients)} failed {often} to authenticate to {peer}."

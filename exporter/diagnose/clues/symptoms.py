@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from exporter.diagnose.case import Case, HostEpisode, HostView, span, total
+from exporter.diagnose.case import Case, HostEpisode, HostView, span
 from exporter.diagnose.episodes import Episode, Outage
 from exporter.events.event import Event
 from exporter.events.fact import Fact
 from exporter.events.families import (
-    Claim,
     ClaimFailure,
     CollectorFailure,
     NegotiationFailure,
@@ -20,6 +19,7 @@ from exporter.events.lifecycle import (
     Crash,
     FatalError,
 )
+from exporter.events.notes import BrokerLost, NoNegotiator, RunLost
 
 AFTERMATH = 60.0  # Peers still trip over their old sessions and sockets for this long.
 BUSY = 20  # Among this many accepted claims, a lost one or two are routine.
@@ -58,6 +58,10 @@ def of_silent_collector(case: Case, host: HostView | None, start: float, end: fl
         NegotiationFailure, where=lambda each: each.reason == "collector" and each.overlaps(start, end)
     )
     found += case.unexplained(SocketError, where=lambda each: each.peer.is_collector and each.overlaps(start, end))
+    # The collector is usually the broker too, and the schedd asks it for the negotiator.
+    found += case.unexplained(
+        BrokerLost, NoNegotiator, where=lambda each: each.overlaps(start, end) and each.first.time >= start - AFTERMATH
+    )
     return found + (_of_its_peers(case, host, "collector", start, end) if host else [])
 
 
@@ -72,6 +76,14 @@ def _of_its_peers(case: Case, host: HostView, daemon: str, start: float, end: fl
         found += case.unexplained(ClaimFailure, where=lambda each: is_lease(each) and each.overlaps(start, end))
         found += case.unexplained(
             SocketError, where=lambda each: each.daemon == "starter" and each.overlaps(start, end)
+        )
+        # The schedd's next shadows find that their jobs are gone.
+        found += case.on(host, start, end, lambda each: each.stage == "reconnect")
+    if daemon == "negotiator":
+        found += case.unexplained(NoNegotiator, where=lambda each: each.overlaps(start, end))
+    if daemon == "startd":
+        found += case.unexplained(
+            RunLost, where=lambda each: each.overlaps(start, end) and case.host_of(each.peer) is host
         )
     found += case.on(host, start, end, lambda each: _is_beside(each, daemon))
     # What began long before has another cause.
@@ -137,8 +149,7 @@ def accepted_claims(case: Case, group: list[HostEpisode]) -> int:
     """How many claims the same daemons got accepted at about that time."""
     start, end = span(group)
     daemons = {(host, episode.daemon) for host, episode in group}
-    theirs = (one for one in case.all(Claim) if (one.host, one.episode.daemon) in daemons)
-    return total(one for one in theirs if one.episode.overlaps(start - case.timers.gap, end + case.timers.gap))
+    return sum(host.runs_begun(daemon, start - case.timers.gap, end + case.timers.gap) for host, daemon in daemons)
 
 
 def is_claim_lost_on_the_way(episode: Episode, *stages: str) -> bool:

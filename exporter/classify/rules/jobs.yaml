@@ -1,0 +1,252 @@
+# What happens after the claim. A run fails at most once, at the first line that shows it (see runs.py).
+# The group `problem` is text from which the kind of problem is read.
+
+# The starter.
+
+- id: job-received
+  meaning: The starter was given a job. "Communicating with shadow" would not do, since a reconnect repeats it.
+  daemons: [starter]
+  starts: ["Submitting machine is", "Starter running a job under a schedd"]
+  event: job_run
+  samples: ['Submitting machine is "submit.example.net"', "Starter running a job under a schedd listening at <10.1.0.2:9618>"]
+
+- id: starter-tested
+  meaning: The starter has no job of a user's, as when the startd tests it.
+  daemons: [starter]
+  starts: "Starter running a local job with no shadow"
+  event: run_ignored
+  samples: ["Starter running a local job with no shadow"]
+
+- id: job-launched
+  meaning: The job's process runs.
+  daemons: [starter]
+  starts: "Create_Process succeeded, pid="
+  pattern: '.*?pid=(?P<subject>\d+)'
+  event: run_launched
+  samples: ["Create_Process succeeded, pid=5121"]
+
+- id: job-exited-badly
+  meaning: The job ended with a status other than 0. That is a failure of the run only if it came at once.
+  daemons: [starter]
+  starts: "Process exited, pid="
+  pattern: '.*?pid=(?P<subject>\d+), status=(?P<status>-?[1-9]\d{0,9})'
+  event: job_failure
+  labels: {reason: quick_exit}
+  early: true
+  samples: ["Process exited, pid=5121, status=127"]
+  near_misses: ["Process exited, pid=5121, status=0", "Process exited, pid=5121, signal=15"]
+
+- id: job-stopped
+  meaning: The job is removed, vacated or drained, so a transfer or a process that now ends badly is no failure.
+  daemons: [starter]
+  starts: ["Got SIGTERM", "Got SIGQUIT", "ShutdownGraceful all jobs", "ShutdownFast all jobs", "Got vacate code", "Hold all jobs"]
+  event: run_stopped
+  samples: ["Got SIGTERM. Performing graceful shutdown.", "ShutdownFast all jobs."]
+
+- id: input-not-transferred
+  meaning: The input files did not arrive. Version 8 gives the reason only in the transfer's own line.
+  daemons: [starter]
+  starts: ["Failed to transfer files", 'ERROR "Failed to transfer files', "DoDownload: "]
+  pattern: '(?!DoDownload: (?!consuming rest|(?:SHADOW|STARTER) at .*(?:errno|rror:)))(?P<problem>.*)'
+  event: job_failure
+  labels: {reason: input}
+  forked: true
+  samples:
+    - "Failed to transfer files: STARTER at 10.1.0.7 - |Error: writing to file /srv/execute/dir_5120/in.dat: (errno 13) Permission denied"
+    - 'ERROR "Failed to transfer files" at line 2400 in file jic_shadow.cpp'
+    - "DoDownload: SHADOW at 10.1.0.2 failed to send file(s) to <10.1.0.7:40001>: error reading from /home/carol/in.dat: (errno 2) No such file or directory; STARTER failed to receive file(s) from <10.1.0.2:9618>"
+  near_misses: ["DoDownload: exiting with download errors", "DoDownload: entering sync=1"]
+
+- id: output-not-transferred
+  meaning: The output files were not delivered, and will not be tried again.
+  daemons: [starter]
+  starts: "DoUpload: (Condor error code"
+  pattern: '(?P<problem>.*)'
+  event: job_failure
+  labels: {reason: output}
+  forked: true
+  samples:
+    - "DoUpload: (Condor error code 13, subcode 2) STARTER at 10.1.0.7 failed to send file(s) to <10.1.0.2:9618>: error reading from /srv/execute/dir_5120/out.dat: (errno 2) No such file or directory; SHADOW failed to receive file(s) from <10.1.0.7:40001>"
+
+- id: scratch-not-made
+  meaning: The starter cannot make or use the job's folder under EXECUTE.
+  daemons: [starter]
+  starts: ["couldn't create dir ", "couldn't move to ", "Failed to setup LVM filesystem for job", "Failed to create directory "]
+  pattern: '(?!Failed to create directory (?!\S*dir_\d+:))'
+  event: job_failure
+  labels: {reason: start}
+  fields: {problem: scratch}
+  samples: ["couldn't create dir /srv/execute/dir_5120: Permission denied"]
+  near_misses: ["Failed to create directory /sys/fs/cgroup/htcondor: Permission denied"]
+
+- id: job-user-unknown
+  meaning: The worker has no account to run the job as.
+  daemons: [starter]
+  starts: ["ERROR: Failed to determine what user to run this job as", "Failed to intialize user_priv", "ERROR: Uid for "]
+  event: job_failure
+  labels: {reason: start}
+  fields: {problem: account}
+  samples: ["ERROR: Failed to determine what user to run this job as, aborting"]
+
+- id: job-not-set-up
+  meaning: The wrapper, the prepare hook, the container runtime or the executable failed, and the line says which.
+  daemons: [starter]
+  starts:
+    - "Cannot find/execute USER_JOB_WRAPPER"
+    - "ERROR in HookPrepareJobClient::hookExited"
+    - "ERROR in StarterHookMgr::tryHookPrepareJob"
+    - "Singularity job has been requested but"
+    - "Singularity enabled but setup failed"
+    - "Singularity test failed"
+    - "DockerAPI::createContainer("
+    - "Create_Process("
+  pattern: '(?!(?:Create_Process|DockerAPI::createContainer)\((?!.*\) failed))(?P<problem>.*)'
+  event: job_failure
+  labels: {reason: start}
+  samples:
+    - "Cannot find/execute USER_JOB_WRAPPER file /opt/site/wrapper"
+    - "ERROR in HookPrepareJobClient::hookExited: PREPARE_JOB (prepare) failed (exited with status 1): <no message>"
+    - "Create_Process(/opt/apps/solve,-n 4, ...) failed: (errno=2: 'No such file or directory')"
+    - "DockerAPI::createContainer( debian, /bin/true, ... ) failed with return value -1"
+
+- id: job-not-started
+  meaning: The starter gives up. An error line just before this one says why.
+  daemons: [starter]
+  starts:
+    - "Failed to start job"
+    - "Failed to start main job"
+    - "Failed to start prescript"
+    - "Unable to start job"
+    - "Failed to initialize JobInfoCommunicator"
+    - "Skipping execution of Job "
+  pattern: '(?!Skipping execution of Job (?!.*failure))'
+  event: job_failure
+  labels: {reason: start}
+  samples: ["Failed to start job, exiting", "Skipping execution of Job 88.2 because of setup failure."]
+  near_misses: ["Skipping execution of Job 88.2 because of dataflow"]
+
+- id: starter-died
+  meaning: The starter dies. That fails the run if the job had not started yet.
+  daemons: [starter]
+  starts: ['ERROR "', "Stack dump for process "]
+  event: job_failure
+  labels: {reason: start}
+  fields: {problem: starter}
+  early: true
+  headerless: true
+  samples: ['ERROR "Assertion ERROR on (result)" at line 300 in file NTsenders.cpp', "Stack dump for process 5120 at timestamp 1600000000 (9 frames)"]
+
+# The schedd.
+
+- id: job-held-after-run
+  meaning: The shadow asked for the job to be held. A person's hold is logged in other words.
+  daemons: [schedd]
+  starts: "Putting job "
+  pattern: 'Putting job (?P<subject>\d+\.\d+) on hold'
+  event: job_failure
+  labels: {reason: held}
+  group: hold
+  samples: ["Putting job 88.2 on hold", "Putting job 88.2 on hold - cannot expand $$(OpSys)"]
+
+- id: job-held
+  meaning: The schedd held a job for a reason of its own, such as SYSTEM_PERIODIC_HOLD.
+  daemons: [schedd]
+  contains: " put on hold: "
+  pattern: '^Job (?P<subject>\d+\.\d+) put on hold: (?!.*(?:\(by user|condor_hold|Python-initiated|user''s request|Spooling input))(?P<problem>.*)'
+  event: job_failure
+  labels: {reason: held}
+  group: hold
+  step: 2
+  samples: ["Job 88.2 put on hold: The system macro SYSTEM_PERIODIC_HOLD expression 'NumJobStarts > 9' evaluated to TRUE"]
+  near_misses: ["Job 88.2 put on hold: via condor_hold (by user carol)", "Job 88.2 put on hold: too big (by user carol)"]
+
+- id: shadow-died
+  meaning: A shadow crashed or was killed. Signals 3, 10 and 15 are how the schedd stops one that has only just started.
+  daemons: [schedd]
+  contains: " died with "
+  pattern: '^Shadow pid \d+ died with (?:signal (?!(?:3|10|15)\b)(?P<signal>\d{1,3})|exception)'
+  event: job_failure
+  labels: {reason: shadow}
+  samples: ["Shadow pid 5120 died with signal 11 (Segmentation fault)", "Shadow pid 5120 died with exception ACCESS_VIOLATION"]
+  near_misses: ["Shadow pid 5120 died with signal 15 (Terminated)"]
+
+- id: shadow-exception
+  meaning: A shadow gave up with a fatal error, which is often one that the starter had sent it.
+  daemons: [schedd]
+  starts: ["ERROR: Shadow exited with exception code", "ERROR: Shadow exited with job exception code", "ERROR: Shadow had fatal error writing"]
+  event: job_failure
+  labels: {reason: shadow}
+  samples: ["ERROR: Shadow exited with exception code!", "ERROR: Shadow exited with job exception code!"]
+
+- id: shadow-not-launched
+  meaning: The schedd cannot run the shadow's binary, so no job starts.
+  daemons: [schedd]
+  starts: "spawnJobHandlerRaw: CreateProcess("
+  event: shadow_not_launched
+  samples: ["spawnJobHandlerRaw: CreateProcess(/usr/sbin/condor_shadow, condor_shadow 88.2 -) failed"]
+
+# The shadow. Its run begins with the accepted claim. None of this is counted, since the starter and the schedd count it.
+
+- id: shadow-told-to-stop
+  meaning: A person or the schedd ends the run.
+  daemons: [shadow]
+  starts: ["Got SIGTERM", "Got SIGQUIT", "Got SIGUSR1", "Caught SIGUSR1", "Requesting graceful removal", "Requesting fast removal"]
+  event: run_stopped
+  samples: ["Got SIGTERM. Performing graceful shutdown."]
+
+- id: shadow-transfer-failed
+  meaning: A transfer failed for good, at either end.
+  daemons: [shadow]
+  starts: ["DoUpload: (Condor error code", "DoDownload: "]
+  pattern: '(?!DoDownload: (?!consuming rest|(?:SHADOW|STARTER) at .*(?:errno|rror:)))(?P<problem>.*)'
+  event: run_lost
+  samples:
+    - "DoUpload: (Condor error code 12, subcode 13) SHADOW at 10.1.0.2 failed to send file(s) to <10.1.0.7:40001>; STARTER at 10.1.0.7 failed to write to file /srv/execute/dir_5120/in.dat: (errno 13) Permission denied"
+  near_misses: ["DoDownload: exiting with upload errors"]
+
+- id: shadow-holds-job
+  meaning: The shadow puts the job on hold, and says why. Code 1 is a person's hold.
+  daemons: [shadow]
+  contains: " going into Hold state "
+  pattern: '^Job \S+ going into Hold state (?!\(code 1,)(?P<problem>(?:.*?Error from (?P<peer>\S+):)?.*)'
+  event: run_lost
+  samples: ["Job 88.2 going into Hold state (code 6,2): Error from slot4@n07.example.net: Failed to execute '/opt/apps/solve': (errno=2: 'No such file or directory')"]
+
+- id: shadow-told-of-error
+  meaning: The starter died, and sent its last words.
+  daemons: [shadow]
+  starts: ['ERROR "Error from ', "Error from "]
+  pattern: '(?:ERROR ")?Error from (?:starter on )?(?P<peer>[^\s:]+): (?P<problem>.*)'
+  event: run_lost
+  fields: {problem: starter}
+  samples: ['ERROR "Error from slot4@n07.example.net: Failed to create the cgroup" at line 560 in file pseudo_ops.cpp']
+
+- id: starter-vanished
+  meaning: The starter's connection ended. Right after the start, that means that it gave up.
+  daemons: [shadow]
+  starts: ["Can no longer talk to condor_starter", 'ERROR "Can no longer talk to condor_starter']
+  event: run_lost
+  fields: {problem: vanished, within: 15}
+  early: true
+  samples: ["Can no longer talk to condor_starter <10.1.0.7:9618>"]
+
+- id: job-sent-back
+  meaning: The job goes back to the queue. Right after the start, that means that the starter could not run it.
+  daemons: [shadow]
+  contains: " is being evicted"
+  pattern: '^Job \S+ is being evicted'
+  event: run_lost
+  fields: {problem: sent_back, within: 5}
+  early: true
+  samples: ["Job 88.2 is being evicted from slot4@n07.example.net"]
+
+- id: job-ended-badly
+  meaning: The job ended with a status other than 0. Version 25 does not log this.
+  daemons: [shadow]
+  contains: " terminated: exited with status "
+  pattern: '^Job \S+ terminated: exited with status -?[1-9]'
+  event: run_lost
+  fields: {problem: quick_exit, within: 12}
+  early: true
+  samples: ["Job 88.2 terminated: exited with status 127"]
+  near_misses: ["Job 88.2 terminated: exited with status 0"]

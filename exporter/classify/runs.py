@@ -1,0 +1,129 @@
+"""Follow each run of a job, on the starter and on the shadow, so that a run fails at most once.
+
+A starter serves one run. A shadow serves one after another, and its view is all there is of a glidein.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from exporter.classify.message import Message
+from exporter.classify.rule import Action
+from exporter.events.event import Event
+from exporter.events.families import Claim, JobFailure, JobRun
+from exporter.events.notes import RunLost
+from exporter.parse.addresses import Peer
+
+QUICK_EXIT = 10.0  # A job that fails within this many seconds of its start has done no work.
+_WHY_WITHIN = 5.0  # The line that says why a start failed comes at most this long before the one that says so.
+_KEPT_FOR = 3600.0  # A run that has been silent for this long has started well, and needs no watching.
+_SWEEP_EVERY = 600.0
+_MAX_WORKERS = 2000
+
+
+@dataclass(slots=True)
+class Run:
+    began: float
+    worker: Peer | None = None
+    launched: float = 0.0  # The job's process was started then.
+    job_pid: bytes = b""
+    settled: bool = False  # It has failed, or somebody has stopped it, so nothing that follows is a failure.
+    last_error: Event | None = None  # No rule knows this line, but it may say why the start is about to fail.
+
+
+@dataclass(slots=True)
+class WorkerRecord:
+    """How the runs on one worker have gone since the first that failed."""
+
+    runs: int = 1
+    failed: int = 0
+
+
+@dataclass
+class RunsState:
+    runs: dict[bytes, Run] = field(default_factory=dict)  # The key is the pid, and the latest run comes last.
+    workers: dict[str, WorkerRecord] = field(default_factory=dict)
+    swept_at: float = 0.0
+
+
+class Runs:
+    """The runs of one log. `limit` bounds how many are remembered."""
+
+    def __init__(self, state: RunsState, limit: int) -> None:
+        self._state, self._runs, self._limit = state, state.runs, limit
+
+    def begin(self, message: Message, pid: bytes, time: float) -> None:
+        self._runs.pop(pid, None)
+        if len(self._runs) >= self._limit or abs(time - self._state.swept_at) > _SWEEP_EVERY:
+            self._sweep(time)
+        self._runs[pid] = Run(time, message.peer, settled=not isinstance(message.fact, JobRun | Claim))
+        if message.peer and (record := self._state.workers.get(message.peer.machine)):
+            record.runs += 1
+
+    def note_error(self, pid: bytes, event: Event) -> None:
+        if (run := self._runs.get(pid)) and not (run.launched or run.settled or run.worker):
+            run.last_error = event
+
+    def take(self, message: Message, pid: bytes, event: Event) -> Event | None:
+        """Give the run a line. The result is its failure, if this line is the first to show one."""
+        run = self._run_of(message, pid, event.time)
+        if run is None or run.settled:
+            return None
+        fact, action = message.fact, message.rule.event
+        if action is Action.RUN_LAUNCHED:
+            if not run.launched:  # A later process is only a helper, such as sshd.
+                run.launched, run.job_pid, run.last_error = event.time, message.subject, None
+            return None
+        if action is Action.RUN_STOPPED:
+            run.settled = True
+            return None
+        if isinstance(fact, RunLost):
+            return self._lost(run, fact, event)
+        assert isinstance(fact, JobFailure)
+        if fact.reason == "quick_exit":
+            if not run.launched or message.subject != run.job_pid or event.time - run.launched > QUICK_EXIT:
+                return None
+        elif run.launched and fact.reason != "output":
+            return None
+        run.settled, why, run.last_error = True, run.last_error, None
+        if why and not fact.problem and event.time - why.time <= _WHY_WITHIN:
+            return event._replace(origin=why.origin, line=why.line, text=why.text)
+        return event
+
+    def _run_of(self, message: Message, pid: bytes, time: float) -> Run | None:
+        """The run that a line is about. One whose beginning was not seen can still fail."""
+        if run := self._runs.get(pid.partition(b">")[0]):  # A shadow's forked child has `parent>child`.
+            return run
+        if message.rule.forked and self._runs:
+            latest = next(reversed(self._runs.values()))
+            if not latest.worker:
+                return latest
+        if message.rule.early and message.fact:  # Without the run's beginning, nothing says that this is early.
+            return None
+        if len(self._runs) >= self._limit:
+            self._sweep(time)
+        run = self._runs[pid.partition(b">")[0]] = Run(time)
+        return run
+
+    def _lost(self, run: Run, fact: RunLost, event: Event) -> Event | None:
+        """The shadow sees the end of a run. Some ends are a failure only if they come at once."""
+        if fact.within and event.time - run.began > fact.within:
+            return None
+        run.settled, worker, workers = True, run.worker or event.peer, self._state.workers
+        if worker and worker.machine:
+            record = workers.pop(worker.machine, WorkerRecord())
+            if record.runs > 2 * record.failed + 8:  # It has been well since, so this is a new story.
+                record = WorkerRecord()
+            record.failed += 1
+            workers[worker.machine] = record
+            if len(workers) > _MAX_WORKERS:
+                del workers[next(iter(workers))]
+            fact = replace(fact, as_usual=record.failed >= 3 and record.failed >= 0.7 * record.runs)
+        return event._replace(fact=fact, peer=worker)
+
+    def _sweep(self, now: float) -> None:
+        """Forget the runs that began long ago, and the oldest eighth if there are still too many."""
+        self._state.swept_at = now
+        kept = [(pid, run) for pid, run in self._runs.items() if abs(now - run.began) <= _KEPT_FOR]
+        self._runs.clear()
+        self._runs.update(kept[len(kept) // 8 + 1 :] if len(kept) >= self._limit else kept)
