@@ -24,6 +24,9 @@ STANDARD_NAMES = {
     "HADLog": "had",
     "ReplicationLog": "replication",
     "GridmanagerLog": "gridmanager",
+    "LibrarianLog": "librarian",
+    "MetricdLog": "metricd",
+    "PlacementdLog": "placementd",
 }
 UNKNOWN = "unknown"
 IGNORED = "ignore"  # in place of a daemon, where a site names its files
@@ -39,7 +42,10 @@ _SKIPPED = {
     r"^\.": "hidden file",
     r"^matchlog": "repeats lines of the NegotiatorLog",
     r"^starterlog\.(?:testing|boinc)": "start-up probe, full of harmless failures",
-    r"^(?:xferstatslog|(?:sched)?auditlog|proclog|procdlog|shadowreconnectlog|toollog)": "not a daemon's own log",
+    r"^(?:xferstatslog|[a-z]*auditlog|proclog|procdlog|shadowreconnectlog|toollog)": "not a daemon's own log",
+    r"^(?:[a-z0-9]*gahp(?:worker)?log|annexlog|transfererlog)": "written by a short-lived helper, not by a daemon",
+    r"^(?:adstash|credmon[a-z]*log)": "written by a Python service, in a format of its own",
+    r"^(?:job_queue\.log|annexcommand\.state)": "state, not a log",
     r"^(?:(?:startd_|transfer_|epoch_)?history|eventlog|scheddrestartreport|kerneltuning|dprintf_failure)": "not a log",
     r"^core(?:$|[.-])|lock$|\.(?:prom|json|ya?ml|md|html|pid)$": "not a log",
     r"(?:~|\.bak|\.orig|\.swp|\.tmp)$": "backup or temporary copy",

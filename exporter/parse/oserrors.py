@@ -32,8 +32,9 @@ _STACK_FAULTS: dict[bytes, dict[bytes, tuple[str, str]]] = {
     b"2004": {b"rejected": ("session", "stale")},
     b"2007": {b"to end classad": ("write", "closed"), b"to send": ("write", "closed"), b"": ("read", "closed")},
     b"2011": {b"": ("read", "closed")},
-    b"2010": {b"": ("auth", "denied")},
-    **{code: {b"": ("auth", "authentication")} for code in b"2008 2009 1001 1003 1004 1005 1007".split()},
+    # With 2009 the client denies the server, and with 2010 the server denies the client.
+    **{code: {b"": ("auth", "denied")} for code in b"2009 2010".split()},
+    **{code: {b"": ("auth", "authentication")} for code in b"2008 1001 1003 1004 1005 1007".split()},
     # A broken or stalled connection gives these two as well, so they do not prove that the peer answered.
     b"1002": {b"": ("handshake", "closed")},
     b"1006": {b"": ("handshake", "timeout")},

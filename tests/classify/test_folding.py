@@ -44,6 +44,9 @@ CCB_LOST = "CCBListener: connection to CCB server head.example.net failed; will 
 SCHEDD_GONE = f"    Failed to connect to carol@example.net ({AP})"
 SKIPPED = "  Error: Ignoring submitter for this cycle"
 STALE_AD = '\t\t**** Removing stale ad: "< slot4@n07.example.net >"'
+HANDSHAKE_CUT = "AUTHENTICATE:1002:Failure performing handshake"
+CLIENT_LEFT = f"DC_AUTHENTICATE: required authentication of 10.1.0.7 failed: {HANDSHAKE_CUT}"
+NOT_AUTHENTICATED = "SECMAN: required authentication with collector head.example.net failed, so aborting command X."
 
 
 def timed_out(peer):
@@ -77,6 +80,9 @@ STORIES = {
     "link to the broker breaks": ("startd", "socket_error read closed", RESET, "CCBListener: failed to receive message from CCB server head.example.net", CCB_LOST),
     "broker denies": ("startd", "auth_failure denied", f"SECMAN: FAILED: {DENIED}", f"ERROR: SECMAN:2010:{DENIED}", CCB_LOST),
     "broker has restarted": ("startd", "", *STALE_SESSION, CCB_LOST),
+    "broker resets the request": ("schedd", f"socket_error read closed; {CLAIM_LOST}", RESET, "SECMAN: Failed to read resume session response classad from server.", "Failed to send CCB_REQUEST to collector head.example.net: SECMAN:2007:Failed to read resume session response classad from server.", CCB_GAVE_UP, request_failed(NOT_CONNECTED)),
+    "no relay, and no call back": ("schedd", f"socket_error connect other; {CLAIM_LOST}", f"CCBClient: broker 10.1.0.1:9618 refused streaming request to startd {STARTD} for carol: no such target", f"CCBClient: streaming (proxy) connection to startd {STARTD} for carol failed on all brokers; falling back to a direct reverse connection.", CCB_GONE, CCB_GAVE_UP, request_failed(NOT_CONNECTED)),
+    "outbound broker down": ("startd", REFUSED, connect_failed(), "CCBClient: failed to connect to outbound CCB 10.1.0.1:9618.", f"Failed to reach {AP} via outbound CCB 10.1.0.1:9618."),
     # Collectors.
     "queued updates share the cause": ("startd", f"socket_error write closed; {DOWN}; collector_failure refused", *IDLE_LINK_CLOSED, *refused_update(), update_failed()),
     "updates that waited for the session": ("startd", f"{DOWN}; collector_failure refused", *refused_update(), f"ERROR: SECMAN:2004:Was waiting for TCP auth session to {CM}, but it failed.", update_failed()),
@@ -85,7 +91,7 @@ STORIES = {
     "a denied client does not explain an update": ("schedd", "auth_failure denied; collector_failure other", CLIENT_DENIED, update_failed()),
     "nor does another machine's failure": ("schedd", f"{REFUSED}; collector_failure other", connect_failed(EP), update_failed()),
     "nor does another command's": ("startd", "auth_failure authentication; collector_failure other", f"Failed to request a new token: {NO_METHOD}", update_failed()),
-    "nor does it make an avoided collector fail": ("negotiator", REFUSED, connect_failed(AP), AVOID),
+    "nor does it make an avoided collector fail": ("negotiator", REFUSED, connect_failed(AP), 3, AVOID),
     "two collectors at once": ("master", f"{DOWN}; socket_error connect timeout; collector_failure timeout", connect_failed(), connect_failed(SPARE, "timed out after 20 seconds"), update_failed(), update_failed(SPARE)),
     "a collector with two addresses": ("negotiator", DOWN, connect_failed("<[fd00::3]:9618>"), "Will avoid querying collector spare <10.1.0.3:9618?addrs=10.1.0.3-9618+[fd00--3]-9618> for 9s if an alternative succeeds."),
     "a query that only the avoidance follows": ("negotiator", DOWN, connect_failed(SPARE), AVOID, "Got ads: 9 public and 3 private"),
@@ -101,7 +107,14 @@ STORIES = {
     "denying and being denied": ("schedd", "auth_failure denied; auth_failure denied", CLIENT_DENIED, f"SECMAN: FAILED: {DENIED}", f"ERROR: SECMAN:2010:{DENIED}", update_failed()),
     "6.8 server": ("schedd", "auth_failure authentication", "AUTHENTICATE: no available authentication methods succeeded, failing!", f"DC_AUTHENTICATE: authenticate failed: {NO_METHOD}"),
     "unmapped, with the reason": ("schedd", "auth_failure authentication", f"DC_AUTHENTICATE: authentication of {AP} did not result in a valid mapped user name, which is required for this command (478 ACT_ON_JOBS), so aborting.", f"DC_AUTHENTICATE: reason for authentication failure: {NO_METHOD}"),
+    "a client resets in mid-authentication": ("collector", "socket_error read closed", RESET.replace("collector head.example.net", EP), "AUTHENTICATE: handshake failed!", CLIENT_LEFT),
+    "a client is gone before the answer": ("collector", "socket_error write closed", f"condor_write(): Socket closed when trying to write 13 bytes to {EP}, fd is 5", BUF_WRITE, CLIENT_LEFT),
+    "a client stalls in mid-authentication": ("collector", "socket_error read timeout", timed_out(EP), NO_HEADER_READ, CLIENT_LEFT),
+    "a rejected client counts it": ("startd", "auth_failure authentication", NOT_AUTHENTICATED, f"ERROR: {NO_METHOD}", update_failed()),
+    "the schedd denies the startd": ("schedd", "auth_failure denied; claim_failure request refused", request_failed("SECMAN:2009:DENIED authorization of server 'eve@example.net/10.1.0.7' (I am acting as the client): reason: no ALLOW entry.")),
     # Claims.
+    "a failed check, and its analysis": ("startd", "claim_failure activate refused", "slot2: Machine Requirements check failed!", "slot2: Slot Requirements not satisfied. Analysis:"),
+    "the answer to a request is lost": ("startd", CLAIM_LOST, "slot2: Can't send claimed slot to schedd.", "slot2: State change: claiming protocol failed"),
     "request refused by the network": ("schedd", f"{REFUSED}; {CLAIM_LOST}", connect_failed(EP), request_failed(NOT_CONNECTED)),
     "request unanswered": ("schedd", f"socket_error read timeout; {CLAIM_LOST}", timed_out(f"startd {STARTD} for carol"), NO_HEADER_READ, f"Response problem from startd when requesting claim {STARTD} for carol 88.2.", request_failed("CEDAR:6004:failed reading from socket")),
     "one request inside another": ("schedd", f"{REFUSED}; {CLAIM_LOST}; {CLAIM_LOST}", connect_failed(EP), f"Response problem from startd when requesting claim {OTHER_STARTD} for carol 88.3.", request_failed("CEDAR:6004:failed reading from socket", OTHER_STARTD), request_failed(NOT_CONNECTED)),
@@ -149,3 +162,23 @@ def test_a_collector_never_gets_another_machines_name():
     found = read("schedd", log(timed_out(f"startd {STARTD} for carol"), update_failed()))
     (failure,) = (event for event in found if isinstance(event.fact, CollectorFailure))
     assert failure.peer[:3] == ("", "10.1.0.1", 9618)
+
+
+@pytest.mark.parametrize(
+    "who", ["(10.9.0.1)", "(host=10.9.0.1,tag=far)", "(name=far.example.net, host=10.9.0.1pool=far.example.net)"]
+)
+def test_an_unknown_negotiator_is_named_in_every_wording(who):
+    (note,) = read("schedd", log(f"Unknown negotiator {who}.  Aborting negotiation."))
+    assert note.peer.ip == "10.9.0.1"
+
+
+@pytest.mark.xfail(strict=True, reason="The correlator counts the rejection before the stack has come.")
+def test_a_reset_in_mid_authentication_is_no_rejection_of_the_client():
+    lines = RESET, NOT_AUTHENTICATED, f"ERROR: {HANDSHAKE_CUT}", update_failed()
+    assert counts("startd", *lines) == expect("socket_error read closed; collector_failure closed")
+
+
+@pytest.mark.xfail(strict=True, reason="The correlator looks only for a failure of the collector that is named.")
+def test_a_failed_query_counts_though_the_other_collector_is_avoided():
+    found = read("negotiator", log(connect_failed(CM), AVOID))
+    assert [event.peer.ip for event in found if isinstance(event.fact, CollectorFailure)] == ["10.1.0.1"]

@@ -1,5 +1,6 @@
 import pytest
 
+from exporter.classify.sniff import sniff_daemon
 from exporter.parse.lognames import read_name
 
 
@@ -14,6 +15,10 @@ from exporter.parse.lognames import read_name
         ("GridmanagerLog.carol", "GridmanagerLog.carol", "gridmanager", False),
         ("startlog.txt", "startlog.txt", "startd", False),
         ("n07-SharedPortLog", "n07-SharedPortLog", "shared_port", False),
+        ("LibrarianLog.old", "LibrarianLog", "librarian", True),
+        ("MetricdLog", "MetricdLog", "metricd", False),
+        ("PlacementdLog", "PlacementdLog", "placementd", False),
+        ("CCBLog", "CCBLog", "", False),
         ("RestartLog", "RestartLog", "", False),
         ("notes.txt", "notes.txt", "", False),
     ],
@@ -37,9 +42,14 @@ def test_the_order_of_rotations(oldest_first):
 
 NOT_READ = """MatchLog MatchLog.old XferStatsLog SchedAuditLog AuditLog ProcLog StarterLog.testing startd_history.1
 transfer_history EventLog.old ScheddRestartReport ShadowReconnectLog KernelTuning.log ShadowLock core.STARTD
-dprintf_failure.SCHEDD .startd_claim_id.slot1 metrics.prom StartLog~ logs.tar.gz"""
+dprintf_failure.SCHEDD .startd_claim_id.slot1 metrics.prom StartLog~ logs.tar.gz AnnexLog AnnexAuditLog
+AnnexGahpLog VMGahpLog EC2GahpLog.carol CGAHPWorkerLog.carol TransfererLog adstash.log CredMonOAuthLog job_queue.log"""
 
 
 @pytest.mark.parametrize("name", NOT_READ.split())
 def test_files_that_are_not_read(name):
     assert read_name(name).skipped
+
+
+def test_a_second_collectors_log_is_known_by_its_banner():
+    assert sniff_daemon(b"06/02/25 14:00:00 ** condor_collector (CONDOR_COLLECTOR) STARTING UP\n") == "collector"

@@ -1,6 +1,6 @@
 import pytest
 
-from exporter.parse.oserrors import socket_reason, stack_cause
+from exporter.parse.oserrors import socket_reason, stack_fault
 
 
 @pytest.mark.parametrize(
@@ -41,8 +41,9 @@ def test_with_no_number():
         (b"SECMAN:2004:Server rejected our session id", ("session", "stale")),
         (b"AUTHENTICATE:1002:Failure performing handshake|AUTHENTICATE:1004:Failed", ("handshake", "closed")),
         (b"DAEMON:1:failed to start command|SECMAN:2010:Received", ("auth", "denied")),
+        (b"SECMAN:2009:DENIED authorization of server", ("auth", "denied")),
         (b"SECMAN:9999:New in a later version", ("", "")),
     ],
 )
 def test_the_cause_in_an_error_stack(stack, cause):
-    assert stack_cause(stack) == cause
+    assert stack_fault(stack) == cause

@@ -41,24 +41,72 @@
   samples: ["AUTHENTICATE: no available authentication methods succeeded, failing!"]
   near_misses: ["AUTHENTICATE: no available authentication methods succeeded!"]
 
+- id: client-left-handshake
+  meaning: The connection broke while the client was authenticating. A client that was rejected counts that itself.
+  starts: &rejections ["DC_AUTHENTICATE: required authentication of ", "DC_AUTHENTICATE: authenticate failed"]
+  pattern: '[^:]*: (?:required authentication of (?P<peer>\S+)|authenticate) failed: AUTHENTICATE:1002:'
+  event: socket_error
+  labels: {op: read, reason: closed}
+  step: 4
+  loose: true
+  incoming: true
+  samples: ["DC_AUTHENTICATE: required authentication of 10.1.0.7 failed: AUTHENTICATE:1002:Failure performing handshake"]
+  near_misses: ["DC_AUTHENTICATE: required authentication of 10.1.0.7 failed: AUTHENTICATE:1003:Failed to authenticate with any method"]
+
+- id: client-stalled-handshake
+  meaning: The time for authentication ran out, so nobody was rejected.
+  starts: *rejections
+  pattern: '[^:]*: (?:required authentication of (?P<peer>\S+)|authenticate) failed: AUTHENTICATE:1006:'
+  event: socket_error
+  labels: {op: read, reason: timeout}
+  step: 4
+  loose: true
+  incoming: true
+  samples: ["DC_AUTHENTICATE: required authentication of 10.1.0.7 failed: AUTHENTICATE:1006:exceeded 1600000020 deadline during authentication"]
+  near_misses: ["DC_AUTHENTICATE: required authentication of 10.1.0.7 failed: AUTHENTICATE:1003:Failed to authenticate with any method"]
+
 - id: client-not-authenticated
-  meaning: A client could not prove who it is, or shares no security settings with this daemon.
-  starts:
-    - "DC_AUTHENTICATE: required authentication of "
-    - "DC_AUTHENTICATE: authenticate failed"
-    - "DC_AUTHENTICATE: authentication of "
-    - "DC_AUTHENTICATE: Unable to reconcile"
-    - "DC_AUTHENTICATE: no auth methods in response ad"
-  pattern: '(?!.*(?:was not required|was successful))(?:[^:]*: [a-z ]*? of (?P<peer>\S+))?(?:.*?(?P<timed_out>AUTHENTICATE:1006))?'
+  meaning: A client could not prove who it is.
+  starts: *rejections
+  # A captured stack decides the labels, so only the one that lists the failed methods is captured.
+  pattern: '(?:[^:]*: required authentication of (?P<peer>\S+))?(?=(?:.*?(?P<timed_out>AUTHENTICATE:1006))?)(?:.*?failed: (?P<stack>AUTHENTICATE:1003:.*))?'
   event: auth_failure
   labels: {reason: authentication}
   step: 3
   incoming: true
   samples:
     - "DC_AUTHENTICATE: required authentication of 10.1.0.7 failed: AUTHENTICATE:1003:Failed to authenticate with any method"
-    - "DC_AUTHENTICATE: authentication of <10.1.0.2:40001> did not result in a valid mapped user name, which is required for this command (478 ACT_ON_JOBS), so aborting."
-    - "DC_AUTHENTICATE: Unable to reconcile!"
+    - "DC_AUTHENTICATE: authenticate failed"
   near_misses: ["DC_AUTHENTICATE: authentication of 10.1.0.7 failed but was not required, so continuing."]
+
+- id: client-not-mapped
+  meaning: The command needs a user's name, and the client has none.
+  starts: "DC_AUTHENTICATE: authentication of "
+  pattern: '.*? of (?P<peer>\S+) did not result in a valid mapped user name'
+  event: auth_failure
+  labels: {reason: authentication}
+  step: 3
+  incoming: true
+  samples: ["DC_AUTHENTICATE: authentication of <10.1.0.2:40001> did not result in a valid mapped user name, which is required for this command (478 ACT_ON_JOBS), so aborting."]
+  near_misses: ["DC_AUTHENTICATE: authentication of 10.1.0.7 complete."]
+
+- id: client-settings-differ
+  meaning: A client shares no security settings with this daemon.
+  starts:
+    - "DC_AUTHENTICATE: Unable to reconcile"
+    - "DC_AUTHENTICATE: no auth methods in response ad"
+    - "DC_AUTHENTICATE: No crypto methods enabled"
+    - "DC_AUTHENTICATE: tried to enable encryption"
+    - "DC_AUTHENTICATE: unable to generate key"
+  pattern: '(?:.*? from (?P<peer>[^\s,]+?)[.,]?(?: |$))?'
+  event: auth_failure
+  labels: {reason: authentication}
+  step: 3
+  incoming: true
+  samples:
+    - "DC_AUTHENTICATE: Unable to reconcile!"
+    - "DC_AUTHENTICATE: tried to enable encryption for request from <10.1.0.7:40001>, but we have none!"
+  near_misses: ["DC_AUTHENTICATE: encryption enabled for session head:77:1600000000:9"]
 
 - id: client-failure-explained
   meaning: Follows a client that has no mapped name.
@@ -78,6 +126,33 @@
   fields: {as_client: true}
   step: 3
   samples: ["SECMAN: required authentication with collector head.example.net failed, so aborting command UPDATE_SCHEDD_AD."]
+
+- id: server-settings-differ
+  meaning: The peer answered, but shares no security settings with this daemon.
+  starts:
+    - "SECMAN: no auth method!"
+    - "SECMAN: Remote server requires encryption but"
+    - "SECMAN: Remote server suggested a crypto method"
+  event: auth_failure
+  labels: {reason: authentication}
+  fields: {as_client: true}
+  step: 3
+  samples: ["SECMAN: Remote server suggested a crypto method (3DES) we don't support."]
+  near_misses: ["SECMAN: authentication with collector head.example.net failed but was not required, so continuing."]
+
+- id: server-denied
+  meaning: This daemon's ALLOW_CLIENT denies the peer that it called. The text ends the line of whatever command failed.
+  contains: "DENIED authorization of server"
+  pattern: "^(?!.*(?:Error from|\\b[Hh](?:old|eld)\\b|HoldReason)).*?DENIED authorization of server(?: '[^']*/(?P<peer>[^'/]+)')?"
+  event: auth_failure
+  labels: {reason: denied}
+  fields: {as_client: true}
+  step: 3
+  also: true
+  samples:
+    - "Failed to send DC_INVALIDATE_KEY to daemon at <10.1.0.2:9618>: SECMAN:2009:DENIED authorization of server 'eve@example.net/10.1.0.2' (I am acting as the client): reason: no ALLOW entry."
+  near_misses:
+    - "Job 88.2 going into Hold state (code 13,0): Error from slot4@n07: SECMAN:2009:DENIED authorization of server 'eve@example.net/10.1.0.2' (I am acting as the client)"
 
 - id: denied-by-server
   meaning: The peer answered, and its policy denies this daemon.

@@ -20,6 +20,26 @@
     - "Timed out requesting claim slot4@n07 <10.1.0.7:9618> for carol after REQUEST_CLAIM_TIMEOUT=1800 seconds."
     - "timed out requesting claim from <10.1.0.7:50100>"
 
+- id: request-answer-cut
+  meaning: The startd's answer broke off in its list of what is left of the machine. HTCondor misspells the word.
+  daemons: [schedd]
+  starts: "Failed to read paritionable slot leftover"
+  pattern: '(?:.*? claim (?P<peer>\S+(?: <[^>]*>)?))?'
+  event: claim_failure
+  labels: {stage: request, reason: network}
+  samples: ["Failed to read paritionable slot leftover from startd - claim slot1@n07 <10.1.0.7:9618> for carol 88.2."]
+  near_misses: ["Failed to read startd claim id from file /srv/log/.startd_claim_id"]
+
+- id: request-answer-unknown
+  meaning: The startd gave an answer that this schedd does not know.
+  daemons: [schedd]
+  starts: "Unknown reply from startd when requesting claim"
+  pattern: '(?:.*? claim (?P<peer>\S+(?: <[^>]*>)?))?'
+  event: claim_failure
+  labels: {stage: request, reason: other}
+  samples: ["Unknown reply from startd when requesting claim slot4@n07 <10.1.0.7:9618> for carol 88.2"]
+  near_misses: ["Unknown reply from the negotiator"]
+
 - id: request-not-sent
   meaning: The request failed. Its error stack says why.
   daemons: [schedd]
@@ -63,6 +83,18 @@
 
 # The startd. A refusal is up to four lines: two that say why, the refusal, and "claiming protocol failed".
 
+- id: activation-check-failed
+  meaning: The job no longer fits the slot. The analysis that follows is part of the same refusal.
+  daemons: [startd]
+  starts: ["Machine Requirements check ", "Job Requirements check failed"]
+  pattern: '.* failed'
+  event: claim_failure
+  labels: {stage: activate, reason: refused}
+  group: claim
+  step: 0
+  samples: ["Machine Requirements check failed!", "Machine Requirements check (state 1:Unavailable) failed!"]
+  near_misses: ["Machine Requirements check passed"]
+
 - id: slot-requirements-unmet
   meaning: Says why a request or an activation is refused. Only a request's refusal always has a line of its own.
   daemons: [startd]
@@ -88,7 +120,7 @@
   meaning: The startd's policy, or what is left of the machine, does not allow the claim.
   daemons: [startd]
   starts:
-    - "Refusing claim of pslot"
+    - "Refusing claim of pslot that's already claimed"
     - "Refusing to claim"
     - "Refusing request from schedd"
     - "Partitionable slot can't be split"
@@ -99,6 +131,7 @@
   group: claim
   step: 3
   samples: ["Refusing to claim 3 dslots", "Refusing claim of pslot that's already claimed"]
+  near_misses: ["Refusing claim of pslot with consumption policy"]
 
 - id: request-refused
   meaning: The startd turned a request down. A line before it may have said why.
@@ -112,6 +145,35 @@
   group: claim
   step: 4
   samples: ["Request to claim resource refused.", "Refusing request to claim Resource"]
+
+- id: request-ignored
+  meaning: The slot is in no state to be claimed. The startd says no, and logs nothing else.
+  daemons: [startd]
+  starts: "Got REQUEST_CLAIM "
+  pattern: '.*, ignoring'
+  event: claim_failure
+  labels: {stage: request, reason: refused}
+  samples:
+    - "Got REQUEST_CLAIM while in Preempting state, ignoring."
+    - "Got REQUEST_CLAIM near end of draining, ignoring."
+    - "Got REQUEST_CLAIM while shutting down, ignoring."
+  near_misses: ["Got RELEASE_CLAIM while in Preempting state, ignoring."]
+
+- id: request-answer-not-sent
+  meaning: The schedd had gone before the startd's answer was written.
+  daemons: [startd]
+  starts:
+    - "Failed to send cmd "
+    - "Can't to send eom to schedd"
+    - "Can't send claimed slot to schedd"
+    - "Can't send partitionable slot leftovers to schedd"
+  pattern: '.* to schedd'
+  event: claim_failure
+  labels: {stage: request, reason: network}
+  group: claim
+  step: 3
+  samples: ["Failed to send cmd 1 to schedd as claim request reply.", "Can't send claimed slot to schedd."]
+  near_misses: ["Will send partitionable slot leftovers to schedd"]
 
 - id: request-incomplete
   meaning: The schedd's request broke off.
@@ -128,7 +190,7 @@
   meaning: The schedd came with a match that is no longer valid.
   daemons: [startd]
   starts: ["ClaimId from schedd (", "Error: can't find resource with ClaimId"]
-  pattern: ".*(?:doesn't match|\\(REQUEST_CLAIM\\))"
+  pattern: ".*(?:doesn't match|\\d \\(REQUEST_CLAIM\\))"
   event: claim_failure
   labels: {stage: request, reason: other}
   group: claim
@@ -158,19 +220,40 @@
     - "Can't receive request classad from shadow"
     - "Can't receive end_of_message() from shadow"
     - "Can't read starter type from"
+    - "Incomplete ACTIVATE command"
+    - "Can't send OK to shadow"
+    - "Can't send eom to shadow"
+  pattern: '(?:.*\. From (?P<peer>\S+))?'
   event: claim_failure
   labels: {stage: activate, reason: network}
-  samples: ["Can't read ClaimId", "Can't receive request classad from shadow."]
+  samples:
+    - "Can't read ClaimId"
+    - "Can't receive request classad from shadow."
+    - "Incomplete ACTIVATE command. expected request ad. From 10.1.0.2"
+    - "Can't send OK to shadow."
 
 - id: activation-of-unknown-claim
   meaning: The shadow came with a claim that the startd no longer has.
   daemons: [startd]
   starts: "Error: can't find resource with ClaimId"
-  pattern: '.*\(ACTIVATE_CLAIM\)'
+  pattern: '.*\d \(ACTIVATE_CLAIM\)'
   event: claim_failure
   labels: {stage: activate, reason: other}
   samples: ["Error: can't find resource with ClaimId (<10.1.0.7:9618>#1600000000#3#...) for 444 (ACTIVATE_CLAIM)"]
   near_misses: ["Error: can't find resource with ClaimId (<10.1.0.7:9618>#1600000000#3#...) for 403 (DEACTIVATE_CLAIM)"]
+
+- id: activation-ignored
+  meaning: The slot is in no state to start a job. The startd says no, and logs nothing else.
+  daemons: [startd]
+  starts: "Got ACTIVATE_CLAIM "
+  pattern: '.*, ignoring'
+  event: claim_failure
+  labels: {stage: activate, reason: refused}
+  samples:
+    - "Got ACTIVATE_CLAIM while in Claimed/Busy state, ignoring."
+    - "Got ACTIVATE_CLAIM while in Preempting state, ignoring."
+    - "Got ACTIVATE_CLAIM while shutting down, ignoring."
+  near_misses: ["Got DEACTIVATE_CLAIM while in Preempting state, ignoring."]
 
 - id: activation-refused
   meaning: The startd will not start this job on the claim.
@@ -179,13 +262,11 @@
     - "activate_claim refused"
     - "Got ACTIVATE_CLAIM while shutting down"
     - "got ACTIVATE while not in claimed state"
-    - "Machine Requirements check failed"
-    - "Job Requirements check failed"
   event: claim_failure
   labels: {stage: activate, reason: refused}
   group: claim
   step: 3
-  samples: ["activate_claim refused: Slot does not match job", "Machine Requirements check failed!"]
+  samples: ["activate_claim refused: Slot does not match job"]
 
 - id: match-timed-out
   meaning: The negotiator made a match, but no schedd came for it. Often a firewall.
@@ -255,7 +336,10 @@
   pattern: 'Request to run on (?P<peer>.*) was REFUSED'
   event: claim_failure
   labels: {stage: activate, reason: refused}
-  samples: ["Request to run on slot4@n07 <10.1.0.7:9618> was REFUSED", "Request to run on <10.1.0.7:50100> was REFUSED"]
+  samples:
+    - "Request to run on slot4@n07 <10.1.0.7:9618> was REFUSED"
+    - "Request to run on slot4@n07 <10.1.0.7:9618> was REFUSED code=1032 Slot is busy"
+    - "Request to run on <10.1.0.7:50100> was REFUSED"
   near_misses: ["Request to run on slot4@n07 <10.1.0.7:9618> was DELAYED (previous job still being vacated)"]
 
 - id: activation-given-up

@@ -9,6 +9,15 @@
   labels: {reason: dns}
   samples: ["Can't resolve collector haed.example.net; skipping update", "Can't resolve nameless collector; skipping"]
 
+- id: collector-ad-without-address
+  meaning: A collector's own ad was not sent, because the other collector's name does not resolve.
+  starts: "Failing attempt to update or invalidate collector ad because of missing daemon address"
+  pattern: "(?:.*daemon name is '(?P<peer>[^']+)')?"
+  event: collector_failure
+  labels: {reason: dns}
+  samples: ["Failing attempt to update or invalidate collector ad because of missing daemon address (probably an unresolved hostname; daemon name is 'haed.example.net')."]
+  near_misses: ["Unable to determine my own address, will not update or invalidate collector ad to avoid potential deadlock."]
+
 - id: update-to-unknown
   meaning: An update failed before there was an address to send it to.
   starts: ["Failed to start non-blocking update to unknown", "Failed to send update to unknown"]
@@ -65,6 +74,18 @@
   step: 2
   samples: ["Couldn't fetch ads: communication error"]
   near_misses: ["Couldn't fetch ads: invalid constraint"]
+
+- id: side-query-failed
+  meaning: No collector answered a daemon that watches the pool.
+  daemons: [defrag, rooster, gangliad, metricd]
+  starts: "Couldn't fetch "
+  pattern: '(?!.*MONITOR_COLLECTOR).*: communication error'
+  event: collector_failure
+  step: 2
+  samples:
+    - "Couldn't fetch startd ads using constraint ROOSTER_UNHIBERNATE=Offline: communication error"
+    - "Couldn't fetch startd ads: communication error"
+  near_misses: ["Couldn't fetch startd ads using constraint ROOSTER_UNHIBERNATE=Offline &&: invalid constraint"]
 
 - id: collector-avoided
   meaning: One of several collectors failed and will not be tried for a while, so its silence is not recovery.

@@ -44,6 +44,16 @@
   step: 2
   samples: ["Failed to prefetch resource request lists for carol@example.net(<10.1.0.2:9618>)."]
 
+- id: prefetch-unanswered
+  meaning: A schedd had not answered when the prefetch round ended. The submitter still gets its turn.
+  daemons: [negotiator]
+  starts: "At end of the prefetch cycle, still waiting"
+  pattern: '.*? from (?P<peer>[^;]+)'
+  event: peer_failure
+  fields: {in_prefetch: true}
+  samples: ["At end of the prefetch cycle, still waiting on response from <10.1.0.2:9618>; giving up and invalidating socket."]
+  near_misses: ["Prefetch summary: 2 attempted, 2 successful."]
+
 - id: submitter-skipped
   meaning: This submitter's jobs are not matched in this cycle.
   daemons: [negotiator]
@@ -58,6 +68,10 @@
   meaning: The schedd hung up on a negotiator that it does not know. That negotiator counts the failure.
   daemons: [schedd]
   starts: "Unknown negotiator"
-  pattern: '(?:Unknown negotiator \(?(?P<peer>[^\s)]+?)\)?\. )?'
+  pattern: '(?:Unknown negotiator \(?(?:(?:name=.*?, ?)?host=)?(?P<peer>[^\s)]+?)(?:,? ?(?:pool|tag)=.*?)?\)?\. )?'
   event: unknown_negotiator
-  samples: ["Unknown negotiator (10.9.0.1).  Aborting negotiation."]
+  samples:
+    - "Unknown negotiator (10.9.0.1).  Aborting negotiation."
+    - "Unknown negotiator (host=10.9.0.1,tag=far.example.net).  Aborting negotiation."
+    # HTCondor itself leaves out the separator before `pool=`.
+    - "Unknown negotiator (name=far.example.net, host=10.9.0.1pool=far.example.net).  Aborting negotiation."

@@ -1,5 +1,5 @@
 # Failed socket operations. The steps follow a failure up through HTCondor's layers:
-# 1 the system call, 2 the buffer, 3 the packet, 4 the handshake, 5 and above the error stack and its callers.
+# 1 the system call, 2 the buffer, 3 the packet, 4 the handshake, 5 the broker, 6 and above the error stack and its callers.
 
 - id: shared-port-id-not-sent
   meaning: The connection opened, but broke while the target's shared port id was being written.
@@ -10,6 +10,16 @@
   step: 3
   loose: true
   samples: ["attempt to connect to <10.1.0.7:9618> failed: Failed to send shared port id."]
+
+- id: no-common-protocol
+  meaning: The peer has only IPv6 addresses and this host only IPv4, or the reverse. A failed connect can follow.
+  starts: "Sock::do_connect() unable to locate address"
+  pattern: "[^<]*(?P<peer><[^>]*>)?"
+  event: socket_error
+  labels: {op: connect, reason: unreachable}
+  step: 0
+  samples: ["Sock::do_connect() unable to locate address of a compatible protocol in Sinful string '<[fd00::7]:9618?addrs=[fd00--7]-9618>'."]
+  near_misses: ["Found compatible candidate <10.1.0.7:9618>."]
 
 - id: connect-failed
   meaning: A connect failed. With "Will keep trying", the same connect is logged again when its last try fails.
@@ -141,11 +151,39 @@
 
 - id: handshake-read-failed
   meaning: The peer closed or stalled in the handshake. After an orderly close this is the first line.
-  starts: ["SECMAN: no classad from server", "SECMAN: Failed to read resume session response"]
+  starts:
+    - "SECMAN: no classad from server"
+    - "SECMAN: Failed to read resume session response"
+    - "SECMAN: FAILED: Failed to receive"
   event: socket_error
   labels: {op: read, reason: closed}
   step: 4
-  samples: ["SECMAN: no classad from server, failing", "SECMAN: Failed to read resume session response classad from server."]
+  samples:
+    - "SECMAN: no classad from server, failing"
+    - "SECMAN: Failed to read resume session response classad from server."
+    - "SECMAN: FAILED: Failed to received post-auth ClassAd"
+
+- id: client-handshake-cut
+  meaning: A client began a handshake, and left before its security settings had come.
+  starts: ["ERROR: DC_AUTHENTICATE unable to receive auth_info", "ERROR: DC_AUTHENTICATE is TCP, unable to receive eom"]
+  pattern: '[^<]*(?P<peer><[^>]*>)?'
+  event: socket_error
+  labels: {op: read, reason: closed}
+  step: 4
+  incoming: true
+  samples: ["ERROR: DC_AUTHENTICATE unable to receive auth_info from <10.1.0.9:40001>!"]
+  near_misses: ["DaemonCore: Can't receive command request from 10.1.0.7 (perhaps a timeout?)"]
+
+- id: client-handshake-overdue
+  meaning: A client connected, and did not finish its handshake in time.
+  starts: "DaemonCommandProtocol: deadline for security handshake"
+  pattern: '[^<]*(?P<peer><[^>]*>)?'
+  event: socket_error
+  labels: {op: read, reason: timeout}
+  step: 4
+  incoming: true
+  samples: ["DaemonCommandProtocol: deadline for security handshake with <10.1.0.9:40001> has expired."]
+  near_misses: ["DaemonCommandProtocol: Not enough bytes are ready for read."]
 
 - id: handshake-write-failed
   meaning: The peer had gone before this side's part of the handshake was written.
@@ -173,7 +211,7 @@
   starts: ["ERROR: SECMAN:", "ERROR: AUTHENTICATE:", "ERROR: CEDAR:"]
   pattern: 'ERROR: (?=(?P<stack>.*))(?:.*?(?:connection to|handshake with|connect to) (?P<peer>[^|]*?)(?: failed| has expired|\||$))?'
   event: error_stack
-  step: 5
+  step: 6
   samples:
     - "ERROR: SECMAN:2003:TCP connection to collector head.example.net failed."
     - "ERROR: SECMAN:2003:deadline for security handshake with daemon at <10.1.0.7:9618> has expired."
@@ -182,7 +220,7 @@
 
 - id: error-stack-continued
   meaning: The inner error of a stack that is written over several lines.
-  starts: ["|SECMAN:2003", "|SECMAN:2007", "|SECMAN:2010", "|AUTHENTICATE:1002", "|AUTHENTICATE:1003", "|AUTHENTICATE:1006"]
+  starts: ["|SECMAN:2003", "|SECMAN:2007", "|SECMAN:2009", "|SECMAN:2010", "|AUTHENTICATE:1002", "|AUTHENTICATE:1003", "|AUTHENTICATE:1006"]
   pattern: '(?P<stack>.*)'
   event: inner_error
   headerless: true
@@ -195,14 +233,12 @@
     - "locateStarter(): Failed"
     - "Attempt to reconnect failed"
     - "Failed to request a new token"
-    - "Failed to send RELEASE_CLAIM"
-    - "Failed to send DEACTIVATE_CLAIM"
-    - "Failed to send RESCHEDULE"
-    - "Failed to send ALIVE"
-  pattern: '(?:[^:]* to (?P<peer>(?:startd|negotiator|schedd) .*?): )?.*?(?P<stack>(?:SECMAN|CEDAR|AUTHENTICATE):\d{4}:.*)'
+    - "Failed to send "
+  pattern: '(?!Failed to send (?![A-Z_]+ to ))(?:[^:]* to (?P<peer>(?:startd|negotiator|schedd|master|daemon at) .*?): )?.*?(?P<stack>(?:SECMAN|CEDAR|AUTHENTICATE):\d{4}:.*)'
   event: error_stack
   step: 8
   samples:
     - "ChildAliveMsg: failed to send DC_CHILDALIVE to parent daemon at <10.1.0.7:9618> (try 2 of 3): CEDAR:6001:Failed to connect to <10.1.0.7:9618>"
     - "Failed to send RELEASE_CLAIM to startd slot4@n07 <10.1.0.7:9618> for carol: SECMAN:2004:Server rejected our session id"
+    - "Failed to send DC_INVALIDATE_KEY to daemon at <10.1.0.2:9618>: SECMAN:2003:TCP connection to daemon at <10.1.0.2:9618> failed."
   near_misses: ["Failed to send RESCHEDULE to unknown daemon:"]
