@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test e2e installs lint bench dashboards runbooks clean
+.PHONY: demo test e2e installs lint audit bench dashboards runbooks clean
 
 demo: $(READY)
 	$(BIN)/htcondor-log-exporter demo
@@ -22,6 +22,9 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/mypy --platform win32 exporter deploy/windows/service.py
 	$(BIN)/lint-imports
+
+audit: $(READY)
+	$(BIN)/python -m audit $(ARGS) $(ROOTS)
 
 bench: $(READY)
 	$(BIN)/python -m compileall -q exporter
