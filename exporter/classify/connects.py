@@ -32,10 +32,12 @@ def park(parked: Parked, ip: str, trail: Trail, limit: int) -> list[Trail]:
 def unpark(parked: Parked, peer: Peer | None, time: float) -> Trail | None:
     """The latest connect to this peer, or to any if the line has no address."""
     if peer and peer.ip:
-        ip, waiting = peer.ip, parked.get(peer.ip, [])
+        ip = peer.ip
     else:
-        ip, waiting = parked.popitem()  # This finds the last key at once, however many were removed.
-        parked[ip] = waiting
+        # An address whose later trails were taken can have only old ones left, which `expire_parked` may have removed.
+        recent = (ip for ip, waiting in reversed(parked.items()) if abs(time - waiting[-1].time) <= PARKED_FOR)
+        ip = next(recent, "")
+    waiting = parked.get(ip, [])
     if not waiting or abs(time - waiting[-1].time) > PARKED_FOR:
         return None
     if len(waiting) == 1:

@@ -17,34 +17,28 @@ from exporter.classify import connects
 from exporter.classify.message import Message
 from exporter.classify.processes import WINDOW, Fold, Process
 from exporter.classify.rule import Action
-from exporter.classify.runs import Runs, RunsState
+from exporter.classify.runs import OF_RUNS, Runs, RunsState
 from exporter.classify.trails import NETWORK, OUTCOME, Trail, joined, leading_to
 from exporter.events.counted import PEER_DAEMONS, Failure
 from exporter.events.event import Event, Origin
-from exporter.events.fact import Fact, UnknownFact
+from exporter.events.fact import Fact
 from exporter.events.families import (
     AuthFailure,
-    Claim,
     ClaimFailure,
     CollectorFailure,
     JobFailure,
-    JobRun,
     LimitOverflow,
-    OtherError,
     SocketError,
 )
 from exporter.events.kinds import FAILURES
 from exporter.events.lifecycle import FatalError
-from exporter.events.notes import CollectorAvoided, CollectorContact, PeerFailure, RunLost
+from exporter.events.notes import CollectorAvoided, CollectorContact, PeerFailure
 from exporter.parse.addresses import Peer, different_peers, merged
 
 _MAX_TRAILS = 16
 _FORGET_AFTER = 60.0
 _CROWD = 1000  # With this many processes, going through them all after each block would take most of the time.
 _OVERFLOW, _CONTACT = LimitOverflow("pending_processes"), CollectorContact()
-_ON_THE_SCHEDD = ("held", "shadow")
-_NONE = UnknownFact()
-_OF_RUNS = {Claim, JobRun, JobFailure, RunLost, OtherError, Action.RUN_IGNORED, Action.RUN_LAUNCHED, Action.RUN_STOPPED}
 _PEER_FAILURE, _PREFETCH_FAILURE = PeerFailure(), PeerFailure(in_prefetch=True)
 
 
@@ -66,18 +60,17 @@ class Correlator:
     def take(self, message: Message, pid: bytes, time: float, line: int, text: bytes) -> None:
         fact, rule = message.fact, message.rule
         kind = type(fact) if fact else rule.event
-        if kind in _OF_RUNS and self._take_for_run(
-            message, pid, Event(time, fact or _NONE, message.peer, self.origin, line, text)
-        ):
-            return
         handle = _HANDLERS.get(kind)
-        if handle is None:
-            assert fact is not None
+        if kind in OF_RUNS and not self._runs.admits(message, pid, time):
+            return
+        if handle is None or (kind is JobFailure and not rule.group):
             if rule.group and pid in self.processes:  # A success ends its group's failure.
                 self._end_group(self.processes[pid], rule.group)
             if isinstance(fact, FatalError):  # The line may be only a forked worker's.
                 fact = replace(fact, pid=pid[:10].decode())
-            self.out.append(Event(time, fact, message.peer, self.origin, line, text))
+            assert fact is not None
+            event = Event(time, fact, message.peer, self.origin, line, text)
+            self.out.append(self._runs.completed(event, pid) if kind in OF_RUNS else event)
             return
         self._time, self._line, self._text = time, line, text
         process = self.processes.get(pid) or self._admit(pid)
@@ -106,23 +99,6 @@ class Correlator:
         """The log has gone quiet, so give out what is held. Lines that still come join as before."""
         for process in self.processes.values():
             self._release(process)
-
-    def _take_for_run(self, message: Message, pid: bytes, event: Event) -> bool:
-        """Show the line to the runs, and tell whether that is all there is to do with it."""
-        fact = message.fact
-        if isinstance(fact, OtherError):
-            self._runs.note_error(pid, event)
-        elif isinstance(fact, Claim):
-            if message.peer:  # Only the shadow's line names the worker.
-                self._runs.begin(message, pid, event.time)
-        elif isinstance(fact, JobRun) or message.rule.event is Action.RUN_IGNORED:
-            self._runs.begin(message, pid, event.time)
-            return fact is None
-        elif not isinstance(fact, JobFailure) or fact.reason not in _ON_THE_SCHEDD:
-            if failure := self._runs.take(message, pid, event):
-                self.out.append(failure)
-            return True
-        return False
 
     def _admit(self, pid: bytes) -> Process:
         if len(self.processes) >= self._limit:
@@ -165,7 +141,13 @@ class Correlator:
         self.out.append(event)
         return event
 
+    def _give_out(self, trail: Trail) -> None:
+        if trail.held:
+            self.out.append(trail.held)
+            trail.held = None
+
     def _blame_peer(self, trail: Trail) -> None:
+        self._give_out(trail)
         if trail.first and trail.peer:
             self.out.append(trail.first._replace(fact=_PEER_FAILURE, peer=trail.peer))
         trail.first = None
@@ -190,6 +172,12 @@ class Correlator:
         elif op == "handshake" and trail.op == "auth":
             broken = [other for other in process.trails if other.op in NETWORK]
             trail.op, trail.reason = op, broken[-1].reason if broken else message.reason
+            if trail.held and not message.method_failed:  # Nobody was rejected after all.
+                instead = trail.held._replace(fact=SocketError(trail.reason, "read"))
+                trail.held, trail.first = (None, None) if broken else (instead, trail.first and instead)
+        if message.retry_seconds is not None:
+            self._is_last_try(process, message)
+        self._give_out(trail)
         return trail
 
     def _prefer_parked(self, process: Process, peer: Peer | None, found: Trail | None) -> Trail | None:
@@ -213,6 +201,8 @@ class Correlator:
         counted = None if retried and self._is_last_try(process, message) else self._count_connection(message)
         dead_end = message.rule.incoming or step > OUTCOME
         trail = Trail(self._time, step, message.op, message.reason, message.peer, counted, dead_end)
+        if message.rule.hold and message.op == "auth":
+            trail.held = self.out.pop()
         self._keep(process, trail)
         return trail
 
@@ -249,6 +239,7 @@ class Correlator:
             for earlier in trails[: trails.index(trail)]:
                 earlier.dead_end = True
         trails.remove(trail)
+        self._give_out(trail)
         return trail
 
     def _failure(self, process: Process, message: Message) -> None:
@@ -303,7 +294,20 @@ class Correlator:
         assert message.fact is not None
         if leading_to(process.trails, message.peer):  # It was a query, and no other line will say that it failed.
             self._collector_outcome(process, message, CollectorFailure(), None)
+        elif self._query_just_failed(process):  # Old versions can name the collector that they go on to ask.
+            self._collector_outcome(process, replace(message, peer=None), CollectorFailure(), None)
         self._emit(message.fact, message.peer)
+
+    def _query_just_failed(self, process: Process) -> bool:
+        trail, last = leading_to(process.trails, None), process.folds.get(CollectorFailure.kind)
+        if (
+            not trail
+            or trail.op not in NETWORK
+            or self._time - trail.time > 1
+            or (last and self._time - last.time <= 1)
+        ):
+            return False
+        return trail.peer is not None and trail.peer.daemon in ("", "collector")
 
     def _collector_outcome(self, process: Process, message: Message, fact: CollectorFailure, last: Fold | None) -> None:
         trail, peer = None, message.peer

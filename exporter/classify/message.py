@@ -27,6 +27,7 @@ class Message:
     op: str = ""
     reason: str = ""
     connection_failure: Failure | None = None
+    method_failed: bool = False  # The stack shows that a method of authentication was tried, and failed.
     retry_seconds: int | None = None
     quotable: bool = True  # A report can cite the line, so it needs a number.
     has_secret: bool = False
@@ -46,6 +47,7 @@ def read_message(rule: Rule, groups: Groups) -> Message:
     detail = groups.get("detail", b"")
     if stack := groups.get("stack"):
         message.op, message.reason = oserrors.stack_fault(stack)
+        message.method_failed = b"AUTHENTICATE:1004" in stack and b"AUTHENTICATE:1006" not in stack
     elif isinstance(fact, SocketError):
         message.op, message.reason = fact.op, oserrors.socket_reason(detail) or fact.reason
     elif isinstance(fact, AuthFailure):
@@ -57,11 +59,7 @@ def read_message(rule: Rule, groups: Groups) -> Message:
         by_kernel = message.reason == "timeout" and oserrors.kernel_gave_up(detail)
         message.connection_failure = _socket_error(stated, message.op, message.reason, by_kernel)
     elif message.op == "auth":
-        own = (
-            fact
-            if isinstance(fact, AuthFailure)
-            else AuthFailure(as_client=True, of_server=b"DENIED authorization of server" in (stack or b""))
-        )
+        own = fact if isinstance(fact, AuthFailure) else AuthFailure(as_client=True)
         message.connection_failure = replace(own, reason=message.reason)
     return message
 

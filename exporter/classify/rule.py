@@ -29,7 +29,7 @@ class Action(StrEnum):
     STALE_SESSION = "stale_session"  # The peer answered, but has restarted.
     ERROR_STACK = "error_stack"  # Only the error stack tells what happened.
     INNER_ERROR = "inner_error"  # The line continues the stack of the line before.
-    RUN_IGNORED = "run_ignored"  # The process begins a run that is no user's job.
+    RUN_IGNORED = "run_ignored"  # The process, or the one that is the subject, has no run that could fail.
     RUN_LAUNCHED = "run_launched"  # The job's process, whose pid is the subject, has started.
     RUN_STOPPED = "run_stopped"  # Somebody ends the run, so what follows is no failure.
 
@@ -55,7 +55,7 @@ class Rule:
     step: int = 1
     # The rules after this one see the line too.
     also: bool = False
-    # The event waits for a later line of its group, which can replace or retract it, because this line alone does not
+    # The event waits for a later line of its failure, which can replace or retract it, because this line alone does not
     # settle the labels.
     hold: bool = False
     # The line follows a failure of any operation, at any address, as a broker's summing up does. So it joins whatever

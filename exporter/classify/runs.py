@@ -10,7 +10,8 @@ from dataclasses import dataclass, field, replace
 from exporter.classify.message import Message
 from exporter.classify.rule import Action
 from exporter.events.event import Event
-from exporter.events.families import Claim, JobFailure, JobRun
+from exporter.events.families import Claim, JobFailure, JobRun, OtherError
+from exporter.events.lifecycle import Banner, Stopping
 from exporter.events.notes import RunLost
 from exporter.parse.addresses import Peer
 
@@ -19,6 +20,23 @@ _WHY_WITHIN = 5.0  # The line that says why a start failed comes at most this lo
 _KEPT_FOR = 3600.0  # A run that has been silent for this long has started well, and needs no watching.
 _SWEEP_EVERY = 600.0
 _MAX_WORKERS = 2000
+_ON_THE_SCHEDD = ("held", "shadow")
+_KILL = 9
+# The correlator shows these kinds of line to the runs.
+OF_RUNS = frozenset(
+    {
+        Claim,
+        JobRun,
+        JobFailure,
+        RunLost,
+        OtherError,
+        Banner,
+        Stopping,
+        Action.RUN_IGNORED,
+        Action.RUN_LAUNCHED,
+        Action.RUN_STOPPED,
+    }
+)
 
 
 @dataclass(slots=True)
@@ -44,6 +62,7 @@ class RunsState:
     runs: dict[bytes, Run] = field(default_factory=dict)  # The key is the pid, and the latest run comes last.
     workers: dict[str, WorkerRecord] = field(default_factory=dict)
     swept_at: float = 0.0
+    stopping: bool = False  # A schedd that is told to stop kills its shadows.
 
 
 class Runs:
@@ -52,43 +71,44 @@ class Runs:
     def __init__(self, state: RunsState, limit: int) -> None:
         self._state, self._runs, self._limit = state, state.runs, limit
 
-    def begin(self, message: Message, pid: bytes, time: float) -> None:
+    def admits(self, message: Message, pid: bytes, time: float) -> bool:
+        """Show a line to its run, and tell whether it makes an event."""
+        fact, action = message.fact, message.rule.event
+        if isinstance(fact, JobRun | Claim) or action is Action.RUN_IGNORED:
+            if message.peer or not isinstance(fact, Claim):  # Only the shadow's claim names a worker.
+                self._begin(message, message.subject or pid, time)
+            return fact is not None
+        if isinstance(fact, Banner | Stopping):
+            self._state.stopping = isinstance(fact, Stopping)
+        elif isinstance(fact, JobFailure) and fact.reason in _ON_THE_SCHEDD:
+            return fact.signal != _KILL or not (self._runs.pop(message.subject, None) or self._state.stopping)
+        elif not isinstance(fact, OtherError):
+            run = self._run_of(message, pid, time)
+            return run is not None and not run.settled and _fails(run, message, time)
+        return True
+
+    def completed(self, event: Event, pid: bytes) -> Event:
+        """An event that was admitted, with what only its run knows."""
+        fact, run = event.fact, self._runs.get(pid.partition(b">")[0])
+        if run is None:
+            return event
+        if isinstance(fact, RunLost):
+            return self._lost(run, fact, event)
+        if isinstance(fact, OtherError) and not (run.launched or run.settled or run.worker):
+            run.last_error = event
+        elif isinstance(fact, JobFailure):
+            why, run.last_error = run.last_error, None
+            if why and not fact.problem and event.time - why.time <= _WHY_WITHIN:
+                return event._replace(origin=why.origin, line=why.line, text=why.text)
+        return event
+
+    def _begin(self, message: Message, pid: bytes, time: float) -> None:
         self._runs.pop(pid, None)
         if len(self._runs) >= self._limit or abs(time - self._state.swept_at) > _SWEEP_EVERY:
             self._sweep(time)
-        self._runs[pid] = Run(time, message.peer, settled=not isinstance(message.fact, JobRun | Claim))
+        self._runs[pid] = Run(time, message.peer, settled=message.fact is None)
         if message.peer and (record := self._state.workers.get(message.peer.machine)):
             record.runs += 1
-
-    def note_error(self, pid: bytes, event: Event) -> None:
-        if (run := self._runs.get(pid)) and not (run.launched or run.settled or run.worker):
-            run.last_error = event
-
-    def take(self, message: Message, pid: bytes, event: Event) -> Event | None:
-        """Give the run a line. The result is its failure, if this line is the first to show one."""
-        run = self._run_of(message, pid, event.time)
-        if run is None or run.settled:
-            return None
-        fact, action = message.fact, message.rule.event
-        if action is Action.RUN_LAUNCHED:
-            if not run.launched:  # A later process is only a helper, such as sshd.
-                run.launched, run.job_pid, run.last_error = event.time, message.subject, None
-            return None
-        if action is Action.RUN_STOPPED:
-            run.settled = True
-            return None
-        if isinstance(fact, RunLost):
-            return self._lost(run, fact, event)
-        assert isinstance(fact, JobFailure)
-        if fact.reason == "quick_exit":
-            if not run.launched or message.subject != run.job_pid or event.time - run.launched > QUICK_EXIT:
-                return None
-        elif run.launched and fact.reason != "output":
-            return None
-        run.settled, why, run.last_error = True, run.last_error, None
-        if why and not fact.problem and event.time - why.time <= _WHY_WITHIN:
-            return event._replace(origin=why.origin, line=why.line, text=why.text)
-        return event
 
     def _run_of(self, message: Message, pid: bytes, time: float) -> Run | None:
         """The run that a line is about. One whose beginning was not seen can still fail."""
@@ -105,11 +125,8 @@ class Runs:
         run = self._runs[pid.partition(b">")[0]] = Run(time)
         return run
 
-    def _lost(self, run: Run, fact: RunLost, event: Event) -> Event | None:
-        """The shadow sees the end of a run. Some ends are a failure only if they come at once."""
-        if fact.within and event.time - run.began > fact.within:
-            return None
-        run.settled, worker, workers = True, run.worker or event.peer, self._state.workers
+    def _lost(self, run: Run, fact: RunLost, event: Event) -> Event:
+        worker, workers = run.worker or event.peer, self._state.workers
         if worker and worker.machine:
             record = workers.pop(worker.machine, WorkerRecord())
             if record.runs > 2 * record.failed + 8:  # It has been well since, so this is a new story.
@@ -127,3 +144,22 @@ class Runs:
         kept = [(pid, run) for pid, run in self._runs.items() if abs(now - run.began) <= _KEPT_FOR]
         self._runs.clear()
         self._runs.update(kept[len(kept) // 8 + 1 :] if len(kept) >= self._limit else kept)
+
+
+def _fails(run: Run, message: Message, time: float) -> bool:
+    """Move the run on by one line, and tell whether that line shows its failure."""
+    fact = message.fact
+    if message.rule.event is Action.RUN_LAUNCHED:
+        if not run.launched:  # A later process is only a helper, such as sshd.
+            run.launched, run.job_pid, run.last_error = time, message.subject, None
+        return False
+    if isinstance(fact, RunLost):
+        run.settled = not fact.within or time - run.began <= fact.within
+    elif not isinstance(fact, JobFailure):  # Somebody has stopped it.
+        run.settled = True
+        return False
+    elif fact.reason == "quick_exit":
+        run.settled = bool(run.launched) and message.subject == run.job_pid and time - run.launched <= QUICK_EXIT
+    else:
+        run.settled = fact.reason == "output" or not run.launched
+    return run.settled

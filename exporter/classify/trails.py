@@ -32,6 +32,7 @@ class Trail:
     peer: Peer | None
     first: Event | None  # This is what it counted, until that is put down to a peer.
     dead_end: bool = False  # No outcome can come of it: it is a client's, another command's, or was overtaken.
+    held: Event | None = None  # This waits for the error stack, which may show that the connection had only broken.
 
 
 def joined(trails: list[Trail], message: Message, step: int) -> Trail | None:

@@ -19,7 +19,7 @@ SOCKET_REASONS = {
     "read": ("closed", "timeout", "other"),
     "write": ("closed", "timeout", "other"),
 }
-NEVER_UPDATE = frozenset({"shared_port", "shadow", "starter", "gridmanager", "kbdd"})
+NEVER_UPDATE = frozenset({"shared_port", "shadow", "starter", "gridmanager", "kbdd", "librarian"})
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from exporter.diagnose.causes import all_causes
+from exporter.events.families import Restart
 from exporter.events.kinds import FAILURES
-from exporter.ledger.daemons import REASONS
 from exporter.metrics import catalog
 from exporter.parse.lognames import DAEMONS
 from tests.alerts.promtool import ALERTMANAGER, PAGE, RULES, alerts, promtool, rules
@@ -55,7 +55,12 @@ def test_only_the_collector_pages_and_each_alert_is_explained():
 
 def test_rules_select_only_metrics_labels_and_values_that_exist():
     reasons = {reason for kind in FAILURES for reason in kind.family.labels.get("reason", ())}
-    values = {"daemon": set(DAEMONS), "reason": reasons | set(REASONS), "role": {"pool"}, "ephemeral": {"true"}}
+    values = {
+        "daemon": set(DAEMONS),
+        "reason": reasons | set(Restart.family.labels["reason"]),
+        "role": {"pool"},
+        "ephemeral": {"true"},
+    }
     selectors = re.findall(r"\b(htcondor_log_\w+)(?:\{(.*?)\})?", EXPRESSIONS)
     assert selectors
     for name, matchers in selectors:

@@ -172,13 +172,11 @@ def test_an_unknown_negotiator_is_named_in_every_wording(who):
     assert note.peer.ip == "10.9.0.1"
 
 
-@pytest.mark.xfail(strict=True, reason="The correlator counts the rejection before the stack has come.")
 def test_a_reset_in_mid_authentication_is_no_rejection_of_the_client():
     lines = RESET, NOT_AUTHENTICATED, f"ERROR: {HANDSHAKE_CUT}", update_failed()
     assert counts("startd", *lines) == expect("socket_error read closed; collector_failure closed")
 
 
-@pytest.mark.xfail(strict=True, reason="The correlator looks only for a failure of the collector that is named.")
 def test_a_failed_query_counts_though_the_other_collector_is_avoided():
     found = read("negotiator", log(connect_failed(CM), AVOID))
     assert [event.peer.ip for event in found if isinstance(event.fact, CollectorFailure)] == ["10.1.0.1"]

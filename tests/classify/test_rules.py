@@ -14,7 +14,7 @@ from exporter.classify.rulebook import built_in_rules, site_rules
 from exporter.classify.samples import sample_faults
 from exporter.events.counted import Counted
 from exporter.events.fact import Fact
-from exporter.events.families import SiteCount, SocketError
+from exporter.events.families import AuthFailure, SiteCount, SocketError
 from tests.classify.support import MATCHERS, OPTIONS, connect_failed, expect, log, read, tally
 from tests.support import ROOT
 
@@ -36,7 +36,7 @@ def test_a_rule_has_a_meaning_and_samples_that_reach_it(rule):
 @each_rule
 def test_a_rule_is_well_formed(rule):
     assert all(len(literal) >= 4 and b"\n" not in literal for literal in rule.starts + rule.contains)
-    assert not (rule.hold or rule.twice) or rule.group
+    assert not (rule.hold or rule.twice) or rule.group or isinstance(rule.event, AuthFailure)
     # Log text must never become the label of a counter.
     groups = set(rule.regex.groupindex)
     assert not (isinstance(rule.event, Counted) and groups & set(rule.event.family.labels))

@@ -125,6 +125,7 @@
   labels: {reason: authentication}
   fields: {as_client: true}
   step: 3
+  hold: true
   samples: ["SECMAN: required authentication with collector head.example.net failed, so aborting command UPDATE_SCHEDD_AD."]
 
 - id: server-settings-differ
@@ -146,7 +147,7 @@
   pattern: "^(?!.*(?:Error from|\\b[Hh](?:old|eld)\\b|HoldReason)).*?DENIED authorization of server(?: '[^']*/(?P<peer>[^'/]+)')?"
   event: auth_failure
   labels: {reason: denied}
-  fields: {as_client: true}
+  fields: {as_client: true, of_server: true}
   step: 3
   also: true
   samples:

@@ -164,11 +164,19 @@
   meaning: A shadow crashed or was killed. Signals 3, 10 and 15 are how the schedd stops one that has only just started.
   daemons: [schedd]
   contains: " died with "
-  pattern: '^Shadow pid \d+ died with (?:signal (?!(?:3|10|15)\b)(?P<signal>\d{1,3})|exception)'
+  pattern: '^Shadow pid (?P<subject>\d+) died with (?:signal (?!(?:3|10|15)\b)(?P<signal>\d{1,3})|exception)'
   event: job_failure
   labels: {reason: shadow}
   samples: ["Shadow pid 5120 died with signal 11 (Segmentation fault)", "Shadow pid 5120 died with exception ACCESS_VIOLATION"]
   near_misses: ["Shadow pid 5120 died with signal 15 (Terminated)"]
+
+- id: shadow-killed
+  meaning: The schedd kills a shadow itself, so its death is no failure.
+  daemons: [schedd]
+  starts: "Sent signal 9 to shadow [pid "
+  pattern: '.*?pid (?P<subject>\d+)'
+  event: run_ignored
+  samples: ["Sent signal 9 to shadow [pid 5120] for job 88.2"]
 
 - id: shadow-exception
   meaning: A shadow gave up with a fatal error, which is often one that the starter had sent it.

@@ -65,6 +65,8 @@
 - id: fatal-error
   meaning: The process gives up, with status 4. The quoted text can go on over several lines.
   starts: 'ERROR "'
+  # A transfer runs in a forked worker, whose lines have no pid of their own in some logs.
+  pattern: '(?!.*file_transfer\.cpp$)'
   event: fatal_error
   samples: ['ERROR "Assertion ERROR on (match)" at line 77 in file schedd.cpp']
 

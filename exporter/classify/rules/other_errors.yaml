@@ -9,3 +9,105 @@
     - "Accountant: unable to write the usage of carol@example.net"
     - "ERROR: the spool of job 88.2 cannot be removed"
   near_misses: ["Sweep done: 12 kept, 0 failed", "Result of the operation: no error", "TransferInFailed = 3", "Cleaned up with error = 0"]
+
+# What a healthy pool logs. These rules are tried after all others, so they hide no failure that a rule knows.
+
+- id: harmless-at-start
+  meaning: A daemon probes its machine, or waits for another, as it starts.
+  starts:
+    - "SharedPortEndpoint: failed to open "
+    - "Cannot determine rotationality"
+    - 'Failed to insert "condor_power_state'
+    - "You can safely ignore the above error"
+    - "ioctl(SIOCETHTOOL/GWOL) failed"
+    - "Unable to calculate keyboard/mouse idle time"
+    - "Invalidate failed - "
+    - "Version::load unable to open"
+    - "FILETRANSFER: Failed to execute "
+  event: ignore
+  samples:
+    - "SharedPortEndpoint: failed to open /var/lock/condor/shared_port_ad: No such file or directory"
+    - "FILETRANSFER: Failed to execute /usr/libexec/condor/stash_plugin -classad: No such file or directory skipping"
+
+- id: harmless-after-a-job
+  meaning: The startd, the starter, the shadow and the procd each tidy up after a job, and find that another was first.
+  starts:
+    - "Failed to write ToE tag"
+    - "Failed to open .job.ad, can't forward ToE"
+    - 'Result of "unregister_family"'
+    - "error unregistering pid"
+    - "Could not read job ClassAd update from starter"
+    - "RemoteResource::killStarter(): "
+    - "Failed to rename update ad"
+    - "Error: can't find resource with ClaimId"
+    - "Error: problem finding resource for"
+    - "i/o error result is"
+    - "RPC error: disconnected from shadow"
+    - "Failed to send job exit status to shadow"
+    - "JobExit() failed, waiting for"
+    - "Diagnostic '"
+    - "Can't send NO_MORE_JOBS"
+  event: ignore
+  samples:
+    - "Failed to write ToE tag to .job.ad file (13): Permission denied"
+    - "Error: can't find resource with ClaimId (<10.1.0.7:9618>#1600000000#3#...) for 443 (RELEASE_CLAIM); perhaps this claim was removed already."
+
+- id: harmless-update-ad
+  meaning: The job's copy of the slot's ad is not there yet, or any more.
+  starts: "Failed to open '"
+  pattern: ".*update ad: No such file"
+  event: ignore
+  samples: ["Failed to open '.update.ad' to read update ad: No such file or directory (2)."]
+  near_misses: ["Failed to open '/home/carol/out' as standard output: Permission denied (errno 13)"]
+
+- id: harmless-between-daemons
+  meaning: A peer has restarted, or has closed a connection that it no longer needs.
+  starts:
+    - "DaemonCore: Can't receive command request from"
+    - "DC_AUTHENTICATE: attempt to open invalid session"
+    - "Negotiator Socket activated, but could not read"
+    - "Socket activated, but could not read command"
+    - "SECMAN: failed to create non-negotiated security session"
+    - "SharedPortServer: failed to receive request from"
+    - "WARNING: Failed to rotate"
+  event: ignore
+  samples: ["DaemonCore: Can't receive command request from 10.1.0.9 (perhaps a timeout?)"]
+
+- id: harmless-when-verbose
+  meaning: Verbose logs tell of each method that is tried, and of each job's files.
+  starts: ["AUTHENTICATE: method ", "Error file: "]
+  event: ignore
+  samples: ["AUTHENTICATE: method 4 (FS) failed.", "Error file: /dev/null"]
+
+- id: said-by-another-line
+  meaning: The line comes with a failure that a rule counts at another line, and adds nothing.
+  starts:
+    - "File transfer failed (status="
+    - "Transfer exit info: Success = False"
+    - "JIC::transferOutput() failed"
+    - "ReliSock::put_file_with_permissions(): Failed to stat"
+    - "FILETRANSFER: Multiple file "
+    - "Collector update failed; will try to get a token"
+    - "Failed to send RESCHEDULE to unknown daemon"
+    - "Unable to send UPDATE_COLLECTOR_AD to all"
+    - "Skipping update to collector"
+    - "AUTHENTICATE: handshake failed"
+    - "Warning: Failed to create IPv"
+    - "Sock::bindWithin - failed to bind to port"
+    - "ERROR saving to history file"
+    - "Failed to send starter error string"
+    - "startd exiting because of fatal exception"
+    - "Lines following corrupt log record"
+    - "cannot connect to addr "
+    - "cannot start command HAD_"
+    - "AbstractReplicatorStateMachine::sendCommand unable"
+    - "AbstractReplicatorStateMachine::sendCommand cannot"
+  event: ignore
+  samples: ["File transfer failed (status=0).", "Failed to send RESCHEDULE to unknown daemon:"]
+
+- id: executable-missing-detail
+  meaning: The starter's next line fails the run, and says the same.
+  daemons: [starter]
+  starts: "Create_Process: Cannot access specified executable"
+  event: ignore
+  samples: ['Create_Process: Cannot access specified executable "/opt/apps/solve": errno = 2 (No such file or directory)']

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from exporter.diagnose import wording
-from exporter.diagnose.case import Case, incidents, span, total
+from exporter.diagnose.case import Case, HostEpisode, incidents, span, total
 from exporter.diagnose.cause import Cause, Turn, Variant
 from exporter.diagnose.clues import failed_runs, symptoms
 from exporter.diagnose.clues.deaths import TOGETHER, deaths, explain_death, vanished_master
+from exporter.diagnose.clues.failed_runs import problem_of
 from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import clock, listed, times
@@ -20,6 +21,7 @@ from exporter.events.lifecycle import (
     ChildNotStarted,
 )
 from exporter.events.notes import (
+    RunLost,
     ShadowNotLaunched,
 )
 from exporter.metrics import catalog
@@ -65,10 +67,8 @@ def _shadows_died(case: Case) -> Iterator[Finding]:
     for group in incidents(case, found, lambda one: one.host):
         host, (start, end) = group[0].host, span(group)
         signals = {each.fact.signal for _, each in group if isinstance(each.fact, JobFailure)}
-        if signals == {0} and total(group) < max(
-            3, host.runs_begun("schedd", start - case.timers.gap, end) / symptoms.BUSY
-        ):
-            case.explain(group)  # Now and then a starter's trouble ends a shadow with an exception.
+        if signals == {0} and _are_the_starters_doing(case, group):
+            case.explain(group)
             continue
         if signals:
             ways = [f"of signal {signal}" if signal else "of an exception" for signal in sorted(signals)]
@@ -93,6 +93,14 @@ def _shadows_died(case: Case) -> Iterator[Finding]:
             host=host.name,
             daemon="shadow",
         )
+
+
+def _are_the_starters_doing(case: Case, group: list[HostEpisode]) -> bool:
+    """A shadow also ends with an exception when its starter does, which a busy access point sees now and then."""
+    host, (start, end) = group[0].host, span(group)
+    lost = (one for one in case.all(RunLost) if one.host is host and one.episode.overlaps(start - 5, end))
+    own = total(group) - total(one for one in lost if problem_of(one.episode) in ("vanished", "starter"))
+    return own < max(3, host.runs_begun("schedd", start - case.timers.gap, end) / symptoms.BUSY)
 
 
 def _is_left_behind(episode: Episode, start: float, end: float) -> bool:

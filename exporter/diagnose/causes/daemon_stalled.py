@@ -11,7 +11,7 @@ from exporter.diagnose.cause import Cause, Turn, Variant
 from exporter.diagnose.clues import symptoms
 from exporter.diagnose.clues.deaths import deaths, explain_death
 from exporter.diagnose.clues.heartbeats import frozen
-from exporter.diagnose.episodes import Episode, Outage
+from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import clock, counted, duration, times
 from exporter.events.families import (
@@ -19,9 +19,6 @@ from exporter.events.families import (
     NegotiationFailure,
     SharedPortFailure,
     SocketError,
-)
-from exporter.events.lifecycle import (
-    FatalError,
 )
 from exporter.events.notes import (
     PeerFailure,
@@ -86,28 +83,18 @@ def _waited_for_disk(case: Case) -> Iterator[Finding]:
             continue
         followed = symptoms.of_absence(case, host, episode.daemon, start - longest, end + symptoms.AFTERMATH)
         hung = case.on(host, start, end, lambda each: each.reason == "storage")
-        # Without its banner, the fatal error of a worker that it forked passes for its own.
-        workers = [
-            each
-            for each in case.unexplained_outages(host)
-            if each.daemon == episode.daemon and _logged_on(each, start - longest, end)
-        ]
         yield Finding(
             f"The {episode.daemon} on {host.name} waited for its disk {times(total(group))}, once for "
             f"{duration(longest)}. It answers nobody meanwhile.",
             Impact.DAEMON,
             case.goes_on(group),
-            case.explain([*group, *hung, *followed], workers),
+            case.explain([*group, *hung, *followed]),
             [waits[longest]],
             [host],
             variant=_DISK,
             host=host.name,
             daemon=episode.daemon,
         )
-
-
-def _logged_on(outage: Outage, start: float, end: float) -> bool:
-    return isinstance(outage.end.shown_by, FatalError) and not outage.back and start <= outage.stop.time <= end
 
 
 def _slow_schedd(case: Case) -> Iterator[Finding]:
