@@ -11,7 +11,7 @@ test: $(READY)
 	$(BIN)/pytest
 
 e2e: $(READY)
-	$(BIN)/pytest --capture=no tests/e2e/paging.py
+	$(BIN)/pytest --capture=no tests/e2e/steps.py tests/e2e/paging.py
 
 installs: $(READY)
 	$(BIN)/pytest tests/deploy/installs.py

@@ -45,7 +45,7 @@ class _Reader:
     """A reader knows which rules a message falls under in the logs of given daemons."""
 
     def __init__(self, rules: Sequence[Rule]) -> None:
-        specific = [rule for rule in rules if _event(rule) != _CATCH_ALL]
+        specific = [rule for rule in rules if _event(rule) not in (_CATCH_ALL, Action.IGNORE)]
         self._matchers = {name: Matcher(tuple(r for r in specific if r.applies_to(name)), "re") for name in DAEMONS}
         self._any_literal = re.compile(b"|".join(re.escape(text) for r in specific for text in r.starts + r.contains))
         self._header = Dialect().header

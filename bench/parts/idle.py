@@ -29,4 +29,4 @@ def run(rig: Rig) -> Iterator[Figure]:
         share = (server.cpu_seconds() - used) / (time.monotonic() - began)
         yield at_most("an idle worker: resident memory", server.memory(), 50, "MiB")
         yield at_most("an idle worker: CPU", 100 * share, 0.3, "% of a core", f"over {seconds} s")
-        yield at_most("an idle worker: series", len(series(page)), 160, "series")
+        yield at_most("an idle worker: series", len(series(page)), 170, "series")

@@ -11,54 +11,41 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain
 
-from exporter.classify import connects
+from exporter.classify.connections import ConnectionFolder
 from exporter.classify.message import Message
-from exporter.classify.processes import WINDOW, Fold, Process
+from exporter.classify.processes import WINDOW, Fold, Process, new_tuple
 from exporter.classify.rule import Action
 from exporter.classify.runs import OF_RUNS, Runs, RunsState
-from exporter.classify.trails import NETWORK, OUTCOME, Trail, joined, leading_to
-from exporter.events.counted import PEER_DAEMONS, Failure
+from exporter.classify.trails import NETWORK, OUTCOME, Trail, leading_to
+from exporter.events.counted import Failure
 from exporter.events.event import Event, Origin
-from exporter.events.fact import Fact
 from exporter.events.families import (
     AuthFailure,
     ClaimFailure,
     CollectorFailure,
     JobFailure,
-    LimitOverflow,
     SocketError,
 )
 from exporter.events.kinds import FAILURES
 from exporter.events.lifecycle import FatalError
 from exporter.events.notes import CollectorAvoided, CollectorContact, PeerFailure
-from exporter.parse.addresses import Peer, different_peers, merged
+from exporter.parse.addresses import different_peers, merged
 
-_MAX_TRAILS = 16
-_FORGET_AFTER = 60.0
-_CROWD = 1000  # With this many processes, going through them all after each block would take most of the time.
-_OVERFLOW, _CONTACT = LimitOverflow("pending_processes"), CollectorContact()
-_PEER_FAILURE, _PREFETCH_FAILURE = PeerFailure(), PeerFailure(in_prefetch=True)
+_CONTACT, _PREFETCH_FAILURE = CollectorContact(), PeerFailure(in_prefetch=True)
 
 
-class Correlator:
-    """A correlator serves one log. `processes` and `runs` are its whole state, and events collect in `out`.
-
-    `limit` bounds the processes, and the connects that one of them waits for.
-    """
+class Correlator(ConnectionFolder):
+    """A correlator serves one log, and takes the outcomes: what the daemon was trying to do."""
 
     def __init__(self, origin: Origin, processes: dict[bytes, Process], runs: RunsState, limit: int) -> None:
+        super().__init__(origin, processes, limit)
         self._runs = Runs(runs, limit)
-        self.origin, self.processes, self._limit = origin, processes, limit
-        self.out: list[Event] = []
-        self._by_peer = origin.daemon in PEER_DAEMONS
-        self._swept_at = 0.0
-        # These describe the line in hand.
-        self._time, self._line, self._text = 0.0, 0, b""
 
     def take(self, message: Message, pid: bytes, time: float, line: int, text: bytes) -> None:
         fact, rule = message.fact, message.rule
+        if rule.event is Action.IGNORE:
+            return
         kind = type(fact) if fact else rule.event
         handle = _HANDLERS.get(kind)
         if kind in OF_RUNS and not self._runs.admits(message, pid, time):
@@ -69,7 +56,7 @@ class Correlator:
             if isinstance(fact, FatalError):  # The line may be only a forked worker's.
                 fact = replace(fact, pid=pid[:10].decode())
             assert fact is not None
-            event = Event(time, fact, message.peer, self.origin, line, text)
+            event = new_tuple(Event, (time, fact, message.peer, self.origin, line, text, True))
             self.out.append(self._runs.completed(event, pid) if kind in OF_RUNS else event)
             return
         self._time, self._line, self._text = time, line, text
@@ -80,154 +67,9 @@ class Correlator:
             self._retire(process, trails.pop(0))
         handle(self, process, message)
 
-    def advance(self, now: float) -> None:
-        """The log has reached `now`, so release and forget what no line can join any more."""
-        if len(self.processes) >= _CROWD and abs(now - self._swept_at) < WINDOW:
-            return
-        self._swept_at = now
-        for pid, process in list(self.processes.items()):
-            if abs(now - process.time) > WINDOW:
-                self._release(process)
-            for trail in connects.expire_parked(process.parked, now) if process.parked else ():
-                self._blame_peer(trail)
-            if process.retries:
-                process.retries = {address: ends for address, ends in process.retries.items() if ends[-1] >= now}
-            if abs(now - process.time) > _FORGET_AFTER and not process.retries:
-                del self.processes[pid]
-
-    def release(self) -> None:
-        """The log has gone quiet, so give out what is held. Lines that still come join as before."""
-        for process in self.processes.values():
-            self._release(process)
-
-    def _admit(self, pid: bytes) -> Process:
-        if len(self.processes) >= self._limit:
-            self._make_room()
-        process = self.processes[pid] = Process(self._time)
-        return process
-
-    def _make_room(self) -> None:
-        """Forget an eighth of the processes, first those that expect no more lines."""
-        ranked = sorted((each.expects_lines(self._time), each.time, pid) for pid, each in self.processes.items())
-        forgotten = ranked[: 1 + len(ranked) // 8]
-        for _, _, pid in forgotten:
-            self._release(self.processes.pop(pid))
-        if any(expected_lines for expected_lines, _, _ in forgotten):
-            self._emit(_OVERFLOW, None)
-
-    def _release(self, process: Process) -> None:
-        for trail in chain(process.trails, *process.parked.values()):
-            self._blame_peer(trail)
-        for fold in process.folds.values():
-            if fold.held:
-                self.out.append(fold.held)
-                fold.held = None
-
-    def _retire(self, process: Process, trail: Trail) -> None:
-        if trail.step != 1 or trail.op != "connect" or not trail.peer:
-            self._blame_peer(trail)
-        elif pushed_out := connects.park(process.parked, trail.peer.ip, trail, self._limit):
-            for each in pushed_out:
-                self._blame_peer(each)
-            if abs(self._time - pushed_out[-1].time) <= connects.PARKED_FOR:
-                self._emit(_OVERFLOW, None)
-
     def _end_group(self, process: Process, group: str) -> None:
         if (fold := process.folds.pop(group, None)) and fold.held:
             self.out.append(fold.held)
-
-    def _emit(self, fact: Fact, peer: Peer | None) -> Event:
-        event = Event(self._time, fact, peer, self.origin, self._line, self._text)
-        self.out.append(event)
-        return event
-
-    def _give_out(self, trail: Trail) -> None:
-        if trail.held:
-            self.out.append(trail.held)
-            trail.held = None
-
-    def _blame_peer(self, trail: Trail) -> None:
-        self._give_out(trail)
-        if trail.first and trail.peer:
-            self.out.append(trail.first._replace(fact=_PEER_FAILURE, peer=trail.peer))
-        trail.first = None
-
-    # These take the lines of a failed connection: the socket, the handshake, authentication.
-
-    def _connection_failed(self, process: Process, message: Message, step: int | None = None) -> Trail | None:
-        op, rule = message.op, message.rule
-        step = rule.step if step is None else step
-        trail = joined(process.trails, message, step) if process.trails else None
-        if process.parked and op == "connect" and step > 1:
-            trail = self._prefer_parked(process, message.peer, trail)
-        if trail is None:
-            return self._open(process, message, step) if op or rule.event is Action.ERROR_STACK else None
-        trail.step, trail.time, trail.dead_end = step, self._time, rule.incoming or step > OUTCOME
-        if message.peer and step < OUTCOME:
-            trail.peer = merged(message.peer, trail.peer)
-        if not trail.op:  # So far there was only a wrapper, whose inner error has now come.
-            trail.op, trail.reason, trail.first = op, message.reason, self._count_connection(message)
-        elif rule.loose and trail.op in NETWORK:  # The layers above know it as this operation.
-            trail.op = op
-        elif op == "handshake" and trail.op == "auth":
-            broken = [other for other in process.trails if other.op in NETWORK]
-            trail.op, trail.reason = op, broken[-1].reason if broken else message.reason
-            if trail.held and not message.method_failed:  # Nobody was rejected after all.
-                instead = trail.held._replace(fact=SocketError(trail.reason, "read"))
-                trail.held, trail.first = (None, None) if broken else (instead, trail.first and instead)
-        if message.retry_seconds is not None:
-            self._is_last_try(process, message)
-        self._give_out(trail)
-        return trail
-
-    def _prefer_parked(self, process: Process, peer: Peer | None, found: Trail | None) -> Trail | None:
-        if found and not different_peers(peer, found.peer):
-            return found
-        if not (trail := connects.unpark(process.parked, peer, self._time)):
-            return found
-        if abs(self._time - trail.time) > WINDOW:  # `advance` may have done the same by now.
-            self._blame_peer(trail)
-        self._keep(process, trail)
-        return trail
-
-    def _inner_error(self, process: Process, message: Message) -> None:
-        """The line tells how the connection failed if the stack's first did not, and is no failure of its own."""
-        if process.trails and not process.trails[-1].op:
-            trail = process.trails[-1]
-            trail.op, trail.reason, trail.first = message.op, message.reason, self._count_connection(message)
-
-    def _open(self, process: Process, message: Message, step: int) -> Trail:
-        retried = process.retries or message.retry_seconds is not None
-        counted = None if retried and self._is_last_try(process, message) else self._count_connection(message)
-        dead_end = message.rule.incoming or step > OUTCOME
-        trail = Trail(self._time, step, message.op, message.reason, message.peer, counted, dead_end)
-        if message.rule.hold and message.op == "auth":
-            trail.held = self.out.pop()
-        self._keep(process, trail)
-        return trail
-
-    def _keep(self, process: Process, trail: Trail) -> None:
-        process.trails.append(trail)
-        if len(process.trails) > _MAX_TRAILS:
-            self._retire(process, process.trails.pop(0))
-
-    def _is_last_try(self, process: Process, message: Message) -> bool:
-        address = message.peer.address if message.peer else ""
-        if message.retry_seconds is None:
-            is_connect = message.op == "connect" and message.rule.step == 1
-            return is_connect and connects.is_last_try(process.retries, address, self._time)
-        if connects.expect_last_try(process.retries, address, self._time + message.retry_seconds, self._limit):
-            self._emit(_OVERFLOW, None)
-        return False
-
-    def _count_connection(self, message: Message) -> Event | None:
-        """The result is the event, where the daemon keeps a count for each peer."""
-        if message.connection_failure is None:
-            return None
-        event = self._emit(message.connection_failure, message.peer)
-        return event if self._by_peer else None
-
-    # These take the outcomes: what the daemon was trying to do.
 
     def _take_trail(self, process: Process, message: Message, *, last: bool = False) -> Trail | None:
         """The trail that ends in this line. With `last`, no trail before it can have an outcome any more."""

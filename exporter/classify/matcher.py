@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import cached_property
 
 from exporter.classify.message import Message, read_message
@@ -29,24 +28,17 @@ class Matcher:
         self.known_lines: dict[bytes, tuple[Message, bytes]] = {}
         self._rules, self._engine = rules, engine
         self._fallbacks = [rule for rule in rules if isinstance(rule.event, OtherError)]
-        specific = [rule for rule in rules if not isinstance(rule.event, OtherError)]
-        self._anywhere = tuple({literal.decode("latin-1") for rule in specific for literal in rule.contains})
-        self._containing = [rule for rule in specific if rule.contains]
-        # Each prefix has the rules that start with it, and those together with all that have `contains`.
-        self._by_prefix: dict[bytes, list[Rule]] = {}
-        for rule in specific:
-            for prefix in {literal[:_PREFIX] for literal in rule.starts}:
-                self._by_prefix.setdefault(prefix, []).append(rule)
-        self._by_prefix_or_anywhere = {
-            prefix: [rule for rule in specific if rule.contains or any(rule is each for each in starting)]
-            for prefix, starting in self._by_prefix.items()
-        }
+        self._specific = [rule for rule in rules if not isinstance(rule.event, OtherError)]
+        self._anywhere = tuple({literal.decode("latin-1") for rule in self._specific for literal in rule.contains})
+        self._prefixes = {literal[:_PREFIX] for rule in self._specific for literal in rule.starts}
+        self._candidates_by: dict[tuple[bytes, tuple[str, ...]], list[Rule]] = {}
 
     @cached_property
     def scanner(self) -> Scanner:
         return make_scanner({text for rule in self._rules for text in rule.starts + rule.contains}, self._engine)
 
     def read(self, text: bytes, *, headerless: bool = False) -> Message | None:
+        """What the rules make of a message. One that is ignored has a result too, so that it is remembered."""
         clean = cut_secrets(text) if _HASH in text else text
         stripped = clean.rstrip()
         first = last = None
@@ -60,7 +52,7 @@ class Matcher:
                 rule, groups, is_final = _OUT_OF_TIME, {}, False
             if groups is None:
                 continue
-            if rule.event is Action.IGNORE:
+            if rule.event is Action.IGNORE and first:
                 break
             message = read_message(rule, groups)
             if last is None:
@@ -68,7 +60,7 @@ class Matcher:
             else:
                 last.also = message
             last = message
-            if not rule.also:
+            if not rule.also or rule.event is Action.IGNORE:
                 break
         else:
             if first is None and not headerless:
@@ -89,16 +81,27 @@ class Matcher:
 
     def _as_other_error(self, text: bytes) -> Message | None:
         for rule in self._fallbacks:
-            if rule.regex.match(text, 0, MAX_FIELD) and rule.match(text) is not None:
+            if rule.match(b" " + text[:MAX_FIELD]) is not None:
                 return Message(rule, OtherError(shape_of(text[:MAX_FIELD])))
         return None
 
-    def _candidates(self, text: bytes) -> Sequence[Rule]:
-        characters = text.decode("latin-1")  # `in` is much faster on str.
-        for literal in self._anywhere:
-            if literal in characters:
-                return self._by_prefix_or_anywhere.get(text[:_PREFIX], self._containing)
-        return self._by_prefix.get(text[:_PREFIX], ())
+    def _candidates(self, text: bytes) -> list[Rule]:
+        """The rules, in their order, that start as the text does or whose `contains` it has."""
+        characters, prefix = text.decode("latin-1"), text[:_PREFIX]  # `in` is much faster on str.
+        key = (
+            prefix if prefix in self._prefixes else b"",
+            tuple([each for each in self._anywhere if each in characters]),
+        )
+        if (rules := self._candidates_by.get(key)) is None:
+            if len(self._candidates_by) >= _REMEMBERED:
+                self._candidates_by.clear()
+            contained = {each.encode("latin-1") for each in key[1]}
+            rules = self._candidates_by[key] = [
+                rule
+                for rule in self._specific
+                if any(literal[:_PREFIX] == prefix for literal in rule.starts) or contained.intersection(rule.contains)
+            ]
+        return rules
 
 
 class Matchers:

@@ -36,7 +36,7 @@ class Message:
 
 def read_message(rule: Rule, groups: Groups) -> Message:
     fact = rule.fact(groups)
-    message = Message(rule, fact, quotable=not (fact and fact.routine))
+    message = Message(rule, fact, quotable=not (fact.routine if fact else rule.event is Action.IGNORE))
     if groups:
         if text := groups.get("peer"):
             peer = parse_peer(text[:MAX_FIELD])

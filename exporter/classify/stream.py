@@ -9,9 +9,11 @@ from exporter.classify.correlator import Correlator
 from exporter.classify.matcher import Matcher, Matchers
 from exporter.classify.message import Message
 from exporter.classify.processes import MAX_PROCESSES, Process
+from exporter.classify.rule import Action
 from exporter.classify.runs import RunsState
 from exporter.classify.sniff import sniff_daemon
 from exporter.events.event import Event, Origin
+from exporter.events.families import OtherError
 from exporter.parse.header import BlockTimes, Dialect
 from exporter.parse.lines import MAX_LINE
 from exporter.parse.lognames import UNKNOWN
@@ -90,7 +92,9 @@ class LogStream:
     def recognises(self, line: bytes) -> bool:
         header = self.options.dialect.header.match(line)
         matcher = self.options.matchers.of(self.state.daemon)
-        return header is not None and matcher.read(line[header.end() :]) is not None
+        message = header and matcher.read(line[header.end() :])
+        # The beginning of a line that a rule knows can pass for some other error.
+        return bool(message and message.rule.event is not Action.IGNORE and not isinstance(message.fact, OtherError))
 
     def _scan(self, block: bytes, times: BlockTimes) -> None:
         """Classify the lines that hit. This loop is where the time goes, so it keeps everything in local names."""
@@ -140,12 +144,13 @@ class LogStream:
             return None
         body = text[header.end() :]
         message = matcher.known.get(body) or matcher.read(body)
-        if message is None:
+        if message is None or isinstance(message.fact, OtherError):
             # Some messages lack their line break, and the line that hit may be the one glued on.
             glued = _HAS_DATE.search(body) and _STOCK_STAMP.search(body)
-            if not glued or not (header := self._match_header(text := body[glued.start() :])):
-                return None
-            if (message := matcher.read(text[header.end() :])) is None:
+            second = self._match_header(body[glued.start() :]) if glued else None
+            if second and (following := matcher.read(second.string[second.end() :])):
+                text, header, message = second.string, second, following
+            if message is None:
                 return None
         stamp, tagged_pid, shadow_pid = header.groups(b"")
         if (time := self.stamps.read(stamp, None) or times.read(stamp, start)) is None:

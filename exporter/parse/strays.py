@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
+from exporter.parse.header import Dialect
 from exporter.parse.timestamps import CLOCK_ERROR
 
 LONG_GAP = 31 * 86400.0  # A running host logs something more often than this.
@@ -11,37 +12,43 @@ _BRIEF = 86400.0
 _AGES = 366 * 86400.0
 
 
-class Run(NamedTuple):
+@dataclass(slots=True)
+class _Stretch:
     """Successive lines with no long gap between their stamps."""
 
     first: float
     last: float
-
-    def holds(self, time: float) -> bool:
-        return self.first <= time <= self.last
+    times: list[float]
 
 
-def stray_runs(times: list[float], now: float) -> list[Run]:
+def stamp_times(lines: bytes, dialect: Dialect, now: float) -> list[float]:
+    reader, times = dialect.stamp_reader(now), [0.0]
+    for found in dialect.stamps.finditer(lines):
+        times += filter(None, [reader.read(found[1], times[-1])])
+    return times[1:]
+
+
+def stray_times(times: list[float], now: float) -> set[float]:
     """Those of a log's stamps, given in the log's order, that its other stamps show to be wrong.
 
-    A quiet log has long gaps too, so a gap alone proves nothing. A brief run is wrong if it lies in the future, ages
-    before the rest, or between two runs that belong together.
+    A quiet log has long gaps too, so a gap alone proves nothing. A brief stretch is wrong if it lies in the future,
+    ages before the rest, or between two longer ones that belong together.
     """
-    runs: list[Run] = []
+    stretches: list[_Stretch] = []
     for time in times:
-        if runs and runs[-1].first - LONG_GAP <= time <= runs[-1].last + LONG_GAP:
-            runs[-1] = Run(min(runs[-1].first, time), max(runs[-1].last, time))
-        else:
-            runs.append(Run(time, time))
-    latest = max((run.last for run in runs if run.first <= now + CLOCK_ERROR), default=None)
+        if not stretches or not stretches[-1].first - LONG_GAP <= time <= stretches[-1].last + LONG_GAP:
+            stretches.append(_Stretch(time, time, []))
+        current = stretches[-1]
+        current.first, current.last = min(current.first, time), max(current.last, time)
+        current.times.append(time)
+    latest = max((each.last for each in stretches if each.first <= now + CLOCK_ERROR), default=None)
 
-    def is_stray(at: int, run: Run) -> bool:
-        if 0 < at < len(runs) - 1 and abs(runs[at + 1].first - runs[at - 1].last) <= LONG_GAP:
-            return _lines(times, run) < _lines(times, Run(runs[at - 1].first, runs[at + 1].last))
-        return latest is not None and (run.first > now + CLOCK_ERROR or run.last < latest - _AGES)
+    def is_stray(at: int, stretch: _Stretch) -> bool:
+        if 0 < at < len(stretches) - 1:
+            before, after = stretches[at - 1], stretches[at + 1]
+            if abs(after.first - before.last) <= LONG_GAP and len(stretch.times) < len(before.times) + len(after.times):
+                return True
+        return latest is not None and (stretch.first > now + CLOCK_ERROR or stretch.last < latest - _AGES)
 
-    return [run for at, run in enumerate(runs) if run.last - run.first < _BRIEF and is_stray(at, run)]
-
-
-def _lines(times: list[float], run: Run) -> int:
-    return sum(map(run.holds, times))
+    brief = ((at, each) for at, each in enumerate(stretches) if each.last - each.first < _BRIEF)
+    return {time for at, each in brief if is_stray(at, each) for time in each.times}

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from exporter.config.settings import Settings, Source
-from exporter.diagnose.case import HostView
-from exporter.diagnose.episodes import Timers
-from exporter.diagnose.journal import Journal, JournalState
 from exporter.events.event import Event
 from exporter.events.families import LimitOverflow
 from exporter.events.lifecycle import CaughtSignal, StackDump
 from exporter.ledger.ledger import Ledger, LedgerState
 from exporter.metrics.series import Samples, Series, gauges
 from exporter.pipeline.places import Host
+
+if TYPE_CHECKING:  # `scan` starts sooner without these.
+    from exporter.diagnose.case import HostView
+    from exporter.diagnose.journal import Journal, JournalState
 
 ALWAYS = -math.inf  # As the time from which events count, this means that there is no history.
 _REMEDIES = {
@@ -52,8 +53,7 @@ class HostPipeline:
         until: float = math.inf,
     ) -> None:
         self.ledger, self._until = Ledger(settings.ledger_options(source), state), until
-        timers = Timers(settings.update_interval)
-        self._journal = journal and Journal(journal.state, timers, journal.episodes, journal.since)
+        self._journal = journal and _open_journal(journal, settings)
         self._counters: Samples | None = None
         # Each limit that was reached has a sentence on what that means, and the log time when it last happened.
         self.overflows: dict[str, float] = {}
@@ -68,7 +68,7 @@ class HostPipeline:
         self.ledger.see_log(batch.daemon, batch.log, batch.last_line if batch.last_line <= self._until else 0.0)
         self.ledger.apply(events)
         for event in events:
-            if isinstance(event.fact, LimitOverflow):
+            if type(event.fact) is LimitOverflow:
                 self.overflows[f"in the log of the {batch.daemon}, {_REMEDIES[event.fact.limit]}"] = event.time
         if self._journal and events:
             self._journal.add(events)
@@ -90,6 +90,8 @@ class HostPipeline:
 
     def view(self, host: Host, journal: JournalState, samples: Samples) -> HostView:
         """What a diagnosis needs of the host. This may run beside the reading, so it copies before it walks."""
+        from exporter.diagnose.case import HostView
+
         records = self.ledger.daemons.records.copy()
         addresses = {daemon: record.address for daemon, record in records.items() if record.address}
         return HostView(
@@ -100,6 +102,13 @@ class HostPipeline:
             tuple(self.ledger.logged),
             max((each.last_line for each in records.values()), default=0.0),
         )
+
+
+def _open_journal(options: JournalOptions, settings: Settings) -> Journal:
+    from exporter.diagnose.episodes import Timers
+    from exporter.diagnose.journal import Journal
+
+    return Journal(options.state, Timers(settings.update_interval), options.episodes, options.since)
 
 
 def _up_to(events: list[Event], until: float) -> list[Event]:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from exporter.classify.matcher import Matchers
 from exporter.classify.stream import LogStream, StreamOptions, StreamState
 from exporter.events.counted import Counted
+from exporter.events.families import OtherError
 from exporter.parse.header import Dialect
 
 T0 = datetime(2025, 6, 2, 14, tzinfo=UTC).timestamp()
@@ -50,10 +51,12 @@ def read(daemon, text, options=OPTIONS):
 
 
 def tally(found):
-    """The counted events, as {"socket_error connect refused": 1}."""
+    """The counted events but for the other errors, as {"socket_error connect refused": 1}."""
     return dict(
         Counter(
-            " ".join((each.fact.kind, *each.fact.counter.labels)) for each in found if isinstance(each.fact, Counted)
+            " ".join((each.fact.kind, *each.fact.counter.labels))
+            for each in found
+            if isinstance(each.fact, Counted) and not isinstance(each.fact, OtherError)
         )
     )
 

@@ -133,7 +133,7 @@ STORIES = {
     "prefetch, then skipped": ("negotiator", f"{REFUSED}; {REFUSED}; negotiation_failure schedd", connect_failed(AP), SCHEDD_GONE, f"Failed to prefetch resource request lists for carol@example.net({AP}).", connect_failed(AP), SCHEDD_GONE, SKIPPED),
     # The host.
     "queue not flushed": ("schedd", "host_error disk", 'fflush of /srv/spool/job_queue.log.tmp failed, errno = 2806/02/25 14:00:00 ERROR "fsync of /srv/spool/job_queue.log failed, errno = 28" at line 9 in file classad_log.h'),
-    "input files do not fit": ("starter", "host_error disk", "ReliSock::get_file: write() returned -1: No space left on device (errno=28)", "DoDownload: STARTER at 10.1.0.7 failed to write to file /srv/execute/in.dat: (errno 28) No space left on device"),
+    "input files do not fit": ("starter", "job_run; host_error disk; job_failure input", 'Submitting machine is "ap"', "ReliSock::get_file: write() returned -1: No space left on device (errno=28)", "DoDownload: STARTER at 10.1.0.7 failed to write to file /srv/execute/in.dat: (errno 28) No space left on device"),
     "no descriptors, no header": ("schedd", "host_error descriptors", "Activity on stashed negotiator socket", b"**** PANIC -- OUT OF FILE DESCRIPTORS at line 900 in dprintf.cpp"),
     "a ClassAd dump is not this host's": ("schedd", "", "Job ad:", b'Args = "echo Too many open files"', b"IO: Failed to read packet header"),
 }

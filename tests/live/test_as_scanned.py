@@ -17,7 +17,16 @@ from tests.support import RECORDED, Page
 
 def series_of(page, *, counters):
     kept = (each for each in page.samples if "host" in each[1] and each[0] != HEARTBEAT)
-    gauges = ("daemon_up", "daemon_failed", "daemon_start", "daemon_info", "daemon_mis", "collector_re", "collector_la")
+    gauges = (
+        "daemon_up",
+        "daemon_failed",
+        "daemon_start",
+        "daemon_info",
+        "daemon_mis",
+        "collector_re",
+        "collector_la",
+        "negotiation_cy",
+    )
     return {
         (name, *sorted(labels.items())): value for name, labels, value in kept if counters or name.startswith(gauges)
     }

@@ -31,7 +31,8 @@ def test_backfill_passes_over_a_stray_stamp(tmp_path, day, line, messages):
     refused = samples(done.stdout, 'collector_unreachable(?=.*"refused")')
     assert (refused[0][0], refused[-1]) == (T0 - 60, (T0 + 420, 2 + (len(messages) > 1)))
     assert samples(done.stdout, "daemon_up")[-1] == (T0 + 420, 1)
-    assert "StartLog: the stamp 20" in done.stderr and "passed over" in done.stderr
+    # A line in the midst that means nothing is never looked at.
+    assert ("StartLog: the stamp 20" in done.stderr) == (line != 6 or len(messages) > 1)
 
 
 def test_a_stray_last_line_does_not_end_an_outage(tmp_path):

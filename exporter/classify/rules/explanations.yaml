@@ -48,8 +48,8 @@
 
 - id: broker-not-asked
   meaning: This daemon could not ask the broker to reach a machine behind it.
-  starts: ["Failed to send CCB_REQUEST to ", "CCBClient: failed to connect to CCB server ", "Failed to send request to CCB server "]
-  pattern: '.*? (?:collector|server) <?(?P<peer>[^\s?>]+?)(?:\?\S*?\bsock=(?P<socket>[\w.-]+)\S*|[?>]\S*|:)?(?: |$)'
+  starts: "Failed to send CCB_REQUEST to "
+  pattern: '.*? collector <?(?P<peer>[^\s?>]+?)(?:\?\S*?\bsock=(?P<socket>[\w.-]+)\S*|[?>]\S*|:)?(?: |$)'
   event: broker_lost
   fields: {as_client: true}
   also: true

@@ -28,8 +28,9 @@
 - id: job-exited-badly
   meaning: The job ended with a status other than 0. That is a failure of the run only if it came at once.
   daemons: [starter]
-  starts: "Process exited, pid="
-  pattern: '.*?pid=(?P<subject>\d+), status=(?P<status>-?[1-9]\d{0,9})'
+  # With each first digit spelt out, the scanner passes over the many jobs that end well.
+  contains: [", status=1", ", status=2", ", status=3", ", status=4", ", status=5", ", status=6", ", status=7", ", status=8", ", status=9", ", status=-"]
+  pattern: '^Process exited, pid=(?P<subject>\d+), status=(?P<status>-?[1-9]\d{0,9})'
   event: job_failure
   labels: {reason: quick_exit}
   early: true
@@ -198,7 +199,7 @@
 - id: shadow-told-to-stop
   meaning: A person or the schedd ends the run.
   daemons: [shadow]
-  starts: ["Got SIGTERM", "Got SIGQUIT", "Got SIGUSR1", "Caught SIGUSR1", "Requesting graceful removal", "Requesting fast removal"]
+  starts: ["Got SIGTERM", "Got SIGQUIT"]
   event: run_stopped
   samples: ["Got SIGTERM. Performing graceful shutdown."]
 
@@ -224,10 +225,11 @@
   meaning: The starter died, and sent its last words.
   daemons: [shadow]
   starts: ['ERROR "Error from ', "Error from "]
-  pattern: '(?:ERROR ")?Error from (?:starter on )?(?P<peer>[^\s:]+): (?P<problem>.*)'
+  pattern: '(?:ERROR ")?Error from (?:starter on |(?=\S*[@.]))(?P<peer>[^\s:]+): (?P<problem>.*)'
   event: run_lost
   fields: {problem: starter}
   samples: ['ERROR "Error from slot4@n07.example.net: Failed to create the cgroup" at line 560 in file pseudo_ops.cpp']
+  near_misses: ["Error from Cd2MainDir: no such folder"]
 
 - id: starter-vanished
   meaning: The starter's connection ended. Right after the start, that means that it gave up.
@@ -251,7 +253,7 @@
 - id: job-ended-badly
   meaning: The job ended with a status other than 0. Version 25 does not log this.
   daemons: [shadow]
-  contains: " terminated: exited with status "
+  contains: ["d: exited with status 1", "d: exited with status 2", "d: exited with status 3", "d: exited with status 4", "d: exited with status 5", "d: exited with status 6", "d: exited with status 7", "d: exited with status 8", "d: exited with status 9", "d: exited with status -"]
   pattern: '^Job \S+ terminated: exited with status -?[1-9]'
   event: run_lost
   fields: {problem: quick_exit, within: 12}

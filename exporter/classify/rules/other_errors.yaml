@@ -2,8 +2,9 @@
 
 - id: other-error
   meaning: The line reports an error.
-  contains: ["ERROR", "Error ", "Error:", "error ", "error:", "Failed ", "failed", "FAILED", "FAILURE", "failure", "an't ", "annot ", "ouldn't ", "ould not ", "nable to ", "nvalid ", " denied", "DENIED", "corrupt", "timed out", "exception", "EXCEPTION", "PANIC", "died ", "malformed"]
-  pattern: '^(?!\w+ = |\*\* )(?:.*?\b(?i:errors?|failed|failure|can''t|cannot|couldn''t|could not|unable to|invalid|denied|corrupt|timed out|exception|panic|died|malformed)\b(?![\w\[=]| ?[=:]? ?(?:0|[Ff]alse)\b(?!\.))(?<!\b0 failed)(?<!\bno error))'
+  # The message is searched with the space before it, so that " ERROR" finds its first word, and passes over D_ERROR.
+  contains: [" ERROR", "ERROR:", "Error ", "Error:", "error ", "error:", "Failed ", "failed", "FAILED", "FAILURE", "failure", "an't ", "annot ", "ouldn't ", "ould not ", "nable to ", "nvalid ", " denied", "DENIED", "corrupt", "timed out", "exception", "EXCEPTION", "PANIC", "died ", "malformed"]
+  pattern: '^(?! ?(?:\w+ = |\*\* ))(?:.*?\b(?i:errors?|failed|failure|can''t|cannot|couldn''t|could not|unable to|invalid|denied|corrupt|timed out|exception|panic|died|malformed)\b(?![\w\[=]| ?[=:]? ?(?:0|[Ff]alse)\b(?!\.))(?<!\b0 failed)(?<!\bno error))'
   event: other_error
   samples:
     - "Accountant: unable to write the usage of carol@example.net"
@@ -22,12 +23,18 @@
     - "ioctl(SIOCETHTOOL/GWOL) failed"
     - "Unable to calculate keyboard/mouse idle time"
     - "Invalidate failed - "
+    - "WinFirewall: "
     - "Version::load unable to open"
-    - "FILETRANSFER: Failed to execute "
   event: ignore
-  samples:
-    - "SharedPortEndpoint: failed to open /var/lock/condor/shared_port_ad: No such file or directory"
-    - "FILETRANSFER: Failed to execute /usr/libexec/condor/stash_plugin -classad: No such file or directory skipping"
+  samples: ["SharedPortEndpoint: failed to open /var/lock/condor/shared_port_ad: No such file or directory"]
+
+- id: harmless-missing-plugin
+  meaning: A transfer plug-in of the stock configuration is not installed. A job that needs it fails in other words.
+  starts: "FILETRANSFER: Failed to execute "
+  pattern: '.* -classad'
+  event: ignore
+  samples: ["FILETRANSFER: Failed to execute /usr/libexec/condor/stash_plugin -classad: No such file or directory skipping"]
+  near_misses: ["FILETRANSFER: Failed to execute /usr/libexec/condor/curl_plugin: Permission denied"]
 
 - id: harmless-after-a-job
   meaning: The startd, the starter, the shadow and the procd each tidy up after a job, and find that another was first.
@@ -41,12 +48,12 @@
     - "Failed to rename update ad"
     - "Error: can't find resource with ClaimId"
     - "Error: problem finding resource for"
-    - "i/o error result is"
     - "RPC error: disconnected from shadow"
     - "Failed to send job exit status to shadow"
     - "JobExit() failed, waiting for"
     - "Diagnostic '"
     - "Can't send NO_MORE_JOBS"
+  contains: "i/o error result is"
   event: ignore
   samples:
     - "Failed to write ToE tag to .job.ad file (13): Permission denied"
@@ -65,11 +72,11 @@
   starts:
     - "DaemonCore: Can't receive command request from"
     - "DC_AUTHENTICATE: attempt to open invalid session"
-    - "Negotiator Socket activated, but could not read"
     - "Socket activated, but could not read command"
-    - "SECMAN: failed to create non-negotiated security session"
+    - "Couldn't reuse TCP socket"
     - "SharedPortServer: failed to receive request from"
     - "WARNING: Failed to rotate"
+  contains: ["failed but was not required", "because duration = -", "(Negotiator probably invalidated"]
   event: ignore
   samples: ["DaemonCore: Can't receive command request from 10.1.0.9 (perhaps a timeout?)"]
 

@@ -16,7 +16,7 @@ from exporter.ledger.merge import TimeMerge
 from exporter.metrics.history import History
 from exporter.metrics.series import Samples, Series
 from exporter.parse.header import BlockTimes
-from exporter.parse.strays import LONG_GAP
+from exporter.parse.strays import LONG_GAP, stamp_times, stray_times
 from exporter.pipeline.host import Batch, HostPipeline
 from exporter.pipeline.places import Host
 from exporter.pipeline.stored.logs import Block, StoredLogs
@@ -52,8 +52,7 @@ class _Recorder:
         self._pipeline, merge, step = pipeline, TimeMerge(), self._steps.step
         pipeline.ledger.collectors.use_addresses(self._logs.resolver.first_answers())
         for block in blocks:
-            self._note_strays(block)
-            for event in _with_marks(block, step, self._logs.now):
+            for event in _with_marks(block, self._strays(block), step, self._logs.now):
                 merge.add(event)
             self._apply(merge.release(block.horizon - step))
         self._apply(merge.release())
@@ -71,12 +70,27 @@ class _Recorder:
         if end <= self._steps.start:  # Nothing is shown yet, but nothing may pile up either.
             self._pipeline.advance(end - step)
 
-    def _note_strays(self, block: Block) -> None:
-        if block.strays and block.batch.log not in self._noted:
+    def _strays(self, block: Block) -> set[float]:
+        """The block's stamps that a wrong clock wrote. All stamps are read only if those at hand are far apart."""
+        now, ends = (
+            self._logs.now,
+            (block.follows, block.batch.last_line, block.dialect.first_time(block.lines, self._logs.now)),
+        )
+        last = block.dialect.last_header(block.lines, 0, len(block.lines))
+        times = [
+            *filter(None, ends),
+            *stamp_times(last[0] if last else b"", block.dialect, now),
+            *(event.time for event in block.batch.events),
+        ]
+        if not times or max(times) - min(times) <= LONG_GAP:
+            return set()
+        strays = stray_times([*filter(None, [block.follows]), *stamp_times(block.lines, block.dialect, now)], now)
+        if strays and block.batch.log not in self._noted:
             self._noted.add(block.batch.log)
-            stamp = datetime.fromtimestamp(block.strays[0].first, block.dialect.zone)
+            stamp = datetime.fromtimestamp(min(strays), block.dialect.zone)
             log.warning("%s: the stamp %s does not fit the lines around it, and is passed over; its line counts at "
                         "their time", block.batch.log, f"{stamp:%Y-%m-%d %H:%M:%S}")  # fmt: skip
+        return strays
 
     def _apply(self, ordered: list[Event]) -> None:
         step, ledger = self._steps.step, self._pipeline.ledger
@@ -129,7 +143,7 @@ def replay(
     return last
 
 
-def _with_marks(block: Block, seconds: int, now: float) -> Iterator[Event]:
+def _with_marks(block: Block, strays: set[float], seconds: int, now: float) -> Iterator[Event]:
     batch = block.batch
 
     def mark(fact: Fact, time: float) -> Event:
@@ -139,36 +153,36 @@ def _with_marks(block: Block, seconds: int, now: float) -> Iterator[Event]:
         yield from (mark(_Begins(), block.began - seconds), mark(_Wrote(), block.began))
     # A held event comes out late, and belongs at its own time. Starts and exits always keep their order.
     latest, placed = 0.0, []
-    for event in _without_strays(block):
+    for event in _without_strays(block, strays):
         in_order = isinstance(event.fact, LifeCycle)
         latest = max(latest, event.time) if in_order else latest
         placed.append((latest if in_order else event.time, event))
     if is_long_lived(batch.daemon):  # That it still writes shows that it is up.
-        placed += [(time, mark(_Wrote(), time)) for time in _last_line_of_each_step(block, seconds, now)]
+        placed += [(time, mark(_Wrote(), time)) for time in _last_line_of_each_step(block, strays, seconds, now)]
     yield from (event for _, event in sorted(placed, key=lambda each: each[0]))
     if batch.last_line:
         yield mark(_Wrote(), batch.last_line)
 
 
-def _without_strays(block: Block) -> Iterator[Event]:
+def _without_strays(block: Block, strays: set[float]) -> Iterator[Event]:
     """An event with a stray stamp still counts, at the time of the one before it."""
-    time = block.began or block.batch.last_line
+    time = block.began or block.follows or block.batch.last_line
     for event in block.batch.events:
-        if block.strays and any(run.holds(event.time) for run in block.strays):
+        if event.time in strays:
             yield event._replace(time=time)
         else:
             time = event.time
             yield event
 
 
-def _last_line_of_each_step(block: Block, seconds: int, now: float) -> Iterator[float]:
+def _last_line_of_each_step(block: Block, strays: set[float], seconds: int, now: float) -> Iterator[float]:
     """These are found by halving the block, since most lines are never looked at. Its very last line is left out."""
     lines, last_line = block.lines, block.batch.last_line
     find = block.dialect.stamps.search
     stamps = BlockTimes(block.dialect, block.dialect.stamp_reader(now), lines, block.follows)
     first = find(lines)
     time = block.began or (stamps.read(first[1], first.start()) if first else None)
-    if not first or not time or any(run.holds(time) for run in block.strays):
+    if not first or not time or time in strays:
         return
     # Each stretch begins with a stamp. It has its offsets, the time of that stamp, and that of the one that follows.
     stretches = [(first.start(), len(lines), time, last_line)]

@@ -6,14 +6,14 @@ import heapq
 import logging
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from exporter.classify.matcher import Matchers
 from exporter.classify.stream import LogStream, StreamState
 from exporter.config.settings import Settings
 from exporter.errors import ExporterError
 from exporter.parse.header import Dialect, uncut_in_repeated_hour
-from exporter.parse.strays import LONG_GAP, Run, stray_runs
+from exporter.parse.strays import LONG_GAP, stamp_times, stray_times
 from exporter.pipeline.host import Batch, HostPipeline, JournalOptions
 from exporter.pipeline.places import NO_HEADER, Host, cannot_read, stream_options
 from exporter.pipeline.resolver import Resolver
@@ -24,14 +24,13 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Block:
-    """One block of one log, and what it gave."""
+    """One block of one log, and what it gave. Stray stamps play no part in `began` and `batch.last_line`."""
 
     batch: Batch
     lines: bytes
     dialect: Dialect
     follows: float = 0.0  # This is the time of the line before the block.
     began: float = 0.0  # This is the time of the log's first line, if that is in this block.
-    strays: list[Run] = field(default_factory=list)  # These stamps play no part in `began` and `batch.last_line`.
     horizon: float = 0.0  # All of the host's logs have been read up to here.
 
 
@@ -99,7 +98,6 @@ class StoredLogs:
                 continue
             heapq.heappush(behind, (block.batch.last_line, number))
             block.horizon = behind[0][0]
-            self.oldest = min([self.oldest, block.began or math.inf, *(run.first for run in block.strays)])
             yield block
 
     def _read(self, source: InputLog) -> Iterator[Block]:
@@ -129,21 +127,12 @@ class StoredLogs:
         first = before or dialect.first_time(lines, self.now) or 0.0
         events = stream.feed(lines, self.now, file.path, stream.next_line)
         source.daemon, file.header = state.daemon, stream.stamps.format_name
-        last, strays, times = state.time, [], [first, state.time, *(event.time for event in events)]
-        if max(times) - min(times) > LONG_GAP:
-            times = [before] * bool(before) + _times(lines, dialect, self.now)
-            strays = stray_runs(times, self.now)
-            if sound := [time for time in times if not any(run.holds(time) for run in strays)]:
-                first, last = sound[0], sound[-1]
+        last, self.oldest = state.time, min(self.oldest, first or math.inf)
+        if abs(last - first) > LONG_GAP:
+            times = [before] * bool(before) + stamp_times(lines, dialect, self.now)
+            strays = stray_times(times, self.now)
+            if sound := [time for time in times if time not in strays]:
+                first, last, self.oldest = sound[0], sound[-1], min(self.oldest, *sound)
         if self.on_progress:
             self.on_progress(self.inputs.bytes_read)
-        return Block(
-            Batch(state.daemon, source.name, events, last), lines, dialect, before, 0.0 if before else first, strays
-        )
-
-
-def _times(lines: bytes, dialect: Dialect, now: float) -> list[float]:
-    reader, times = dialect.stamp_reader(now), [0.0]
-    for found in dialect.stamps.finditer(lines):
-        times += filter(None, [reader.read(found[1], times[-1])])
-    return times[1:]
+        return Block(Batch(state.daemon, source.name, events, last), lines, dialect, before, 0.0 if before else first)

@@ -1,0 +1,72 @@
+"""The recordings of jobs, settings, matchmaking and security, on HTCondor 23.9 and 25.14, against their expect.json."""
+
+import json
+import math
+import shutil
+
+import pytest
+
+from exporter.metrics.catalog import OF_HOSTS
+from exporter.metrics.exposition import Part, render
+from tests.diagnose.support import report
+from tests.support import TROUBLES, Page
+
+EXPECTED = {path.parent.name: json.loads(path.read_text()) for path in sorted(TROUBLES.glob("*/expect.json"))}
+BLACK_HOLES = [name for name, expected in EXPECTED.items() if expected.get("causes") == ["black_hole"]]
+USERS_FAULTS = [name for name, expected in EXPECTED.items() if "black_hole" in expected.get("never", ())]
+
+
+def alone(name, host, tmp_path):
+    shutil.copytree(TROUBLES / name / host, tmp_path / host / host)
+    return report(tmp_path / host).as_json()["findings"]
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_counts_cause_and_blame(name):
+    expected, found = EXPECTED[name], report(TROUBLES / name)
+    page = Page(render(OF_HOSTS, [Part({"host": host.name}, host.samples) for host in found.hosts]))
+    for key, wanted in expected["counts"].items():
+        metric, _, labels = key.rstrip("}").partition("{")
+        low, high = wanted if isinstance(wanted, list) else (wanted, wanted)
+        got = page.total(metric, **dict(pair.split("=") for pair in labels.split(",") if pair))
+        assert low <= (-math.inf if got is None else got) <= high, key
+    printed = found.as_json()
+    causes = [finding["cause"] for finding in printed["findings"]]
+    assert not set(causes) & set(expected.get("never", ()))
+    if "causes" in expected:
+        assert causes[0] in expected["causes"] if expected["causes"] else (causes, printed["other_errors"]) == ([], [])
+    if "blames" in expected:
+        assert printed["findings"][0]["hosts"][0] == expected["blames"]
+    quotes = [*(line for finding in printed["findings"] for line in finding["evidence"]), *printed["other_errors"]]
+    assert "shows" not in expected or any(expected["shows"] in quote["text"] for quote in quotes)
+
+
+@pytest.mark.parametrize("name", BLACK_HOLES)
+def test_a_black_hole_shows_in_its_own_logs_and_not_in_the_good_workers(name, tmp_path):
+    bad = EXPECTED[name]["blames"]
+    assert alone(name, bad, tmp_path)[0]["cause"] == "black_hole"
+    assert alone(name, {"ep": "ep2", "ep2": "ep"}[bad], tmp_path) == []
+
+
+# Version 25's shadow does not log a job's exit status.
+@pytest.mark.parametrize(
+    "name", [name for name in BLACK_HOLES if not (name.startswith("wrapper-exits") and name.endswith("25"))]
+)
+def test_the_access_point_alone_names_the_black_hole(name, tmp_path):
+    first = alone(name, "ap", tmp_path)[0]
+    worker = f"{EXPECTED[name]['blames']}.example.org"
+    assert (first["cause"], first["hosts"][0]) == ("black_hole", worker)
+    assert f"condor_drain -graceful {worker}" in first["next_steps"][0]
+
+
+@pytest.mark.parametrize(
+    "name", [*USERS_FAULTS, *(name for name, each in EXPECTED.items() if each.get("causes") == [])]
+)
+def test_the_access_point_alone_blames_no_good_worker(name, tmp_path):
+    assert "black_hole" not in [finding["cause"] for finding in alone(name, "ap", tmp_path)]
+
+
+@pytest.mark.parametrize("name", ["jobs-exit-1-23", "jobs-exit-1-25"])
+def test_one_worker_alone_says_what_is_in_doubt(name, tmp_path):
+    (finding,) = alone(name, "ep", tmp_path)
+    assert "it may be the jobs that are broken" in finding["summary"]
