@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from grafana_foundation_sdk.models.dashboard import Dashboard
 
+from exporter.events.families import LimitOverflow
 from exporter.metrics import catalog
 from grafana import frame
 from grafana.panels import Panel, graph, listing, number
 from grafana.promql import EXPORTERS, HOSTS, TOP, top, union
 
 _TO_SELF = frame.HEALTH.links_from("instance")
+_OVERFLOWS = catalog.COUNTER_OF[LimitOverflow]
 _select = EXPORTERS.select
 
 
@@ -21,7 +23,7 @@ def build() -> Dashboard:
         f"count({_ours('time() - ' + _select('process_start_time_seconds') + ' < 60 + $__interval_ms / 1000')})",
         "At least one exporter has just started.",
     )
-    about = "Whether the exporters run, keep up and lose nothing. Backfilled history has none of this."
+    about = "Whether the exporters run, keep up and lose nothing. Backfilled history has only the limits."
     return frame.assemble(frame.HEALTH, about, rows, [restarts])
 
 
@@ -72,6 +74,14 @@ def _trust() -> list[Panel]:
             unit="s",
             links=frame.HOST.links_from("host") | _TO_SELF,
         ),
+        listing(
+            "Limits reached",
+            f"{_OVERFLOWS.help} The {TOP} largest counts in the time range.",
+            top(HOSTS.in_range(_OVERFLOWS, "pool, instance, host, daemon, limit")),
+            ("host", "pool", "instance", "daemon", "limit"),
+            "Times",
+            links=frame.HOST.links_from("host") | _TO_SELF,
+        ).span(24),
     ]
 
 

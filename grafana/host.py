@@ -6,7 +6,7 @@ from grafana_foundation_sdk.models.dashboard import Dashboard
 
 from exporter.metrics import catalog
 from grafana import frame
-from grafana.failures import CLAIMS, FAMILIES, RESTARTS
+from grafana.failures import CLAIMS, FAMILIES, OTHER_ERRORS, RESTARTS, runs_and_failures
 from grafana.panels import Panel, bars, legend_of, listing, timeline
 from grafana.promql import ONE_HOST, top
 
@@ -39,6 +39,13 @@ def _daemons() -> list[Panel]:
             _STATES,
         ),
         timeline(
+            "Configuration",
+            "Misconfigured from a configuration error until a start or a reconfig without one.",
+            f"max by ({_DAEMON}) ({ONE_HOST.select(catalog.MISCONFIGURED)})",
+            legend_of("installation", "daemon"),
+            {0: ("No error", "green"), 1: ("Misconfigured", "red")},
+        ),
+        timeline(
             "Collectors, as each daemon sees them",
             "Unreachable from a failed attempt until a success, or until the failures stop. "
             "The role `other` is a flocking target or a view server.",
@@ -67,8 +74,10 @@ def _daemons() -> list[Panel]:
 
 
 def _failures() -> list[Panel]:
-    counters = {family.title: family.metric for family in FAMILIES} | {"Restarts": RESTARTS, "Accepted claims": CLAIMS}
-    return [
+    counters = {family.title: family.metric for family in FAMILIES}
+    counters |= {"Other errors": OTHER_ERRORS, "Restarts": RESTARTS, "Accepted claims": CLAIMS}
+    panels = [
         bars(title, metric.help, legend_of(*metric.labels), ONE_HOST.per_minute(metric, ", ".join(metric.labels)))
         for title, metric in counters.items()
     ]
+    return [*panels, runs_and_failures(ONE_HOST)]

@@ -6,7 +6,18 @@ from grafana_foundation_sdk.models.dashboard import Dashboard
 
 from exporter.metrics import catalog
 from grafana import frame
-from grafana.failures import CLAIM_FAILURES, CLAIMS, FAMILIES, RESTARTS
+from grafana.failures import (
+    CLAIM_FAILURES,
+    CLAIMS,
+    FAMILIES,
+    JOB_FAILURES,
+    JOB_RUNS,
+    ON_ACCESS_POINTS,
+    ON_WORKERS,
+    OTHER_ERRORS,
+    RESTARTS,
+    runs_and_failures,
+)
 from grafana.panels import Panel, graph, legend_of, listing, number, state, timeline
 from grafana.promql import HOSTS, POOLS, TOP, Scope, top, union
 
@@ -17,6 +28,7 @@ _STATES = {0: ("Up", "green"), 1: ("Down", "red")}
 _TO_HOST = frame.HOST.links_from("host")
 _CENTRAL = "collector|negotiator|schedd"
 _ALERTS = Scope('pool=~"$pool"')  # an alert on a whole pool has no job and no instance
+_LEAST_FAILED = 3  # Otherwise workers that failed their only run would fill the ranking.
 
 _COLLECTOR = 'daemon="collector"'
 _COLLECTORS = POOLS.select(catalog.UP, _COLLECTOR)
@@ -30,7 +42,13 @@ _IS_CUT_OFF = (
 
 
 def build() -> Dashboard:
-    rows = {"Is the pool up?": _state(), "Where it hurts": _worst(), "Failures by reason": _failures()}
+    rows = {
+        "Is the pool up?": _state(),
+        "Where it hurts": _worst(),
+        "Jobs": _jobs(),
+        "Matchmaking": _matchmaking(),
+        "Failures by reason": _failures(),
+    }
     annotations = [
         frame.annotation(
             "Central restarts",
@@ -45,7 +63,7 @@ def build() -> Dashboard:
             "{{daemon}}: {{reason}}",
         ),
     ]
-    about = "Whether the collector answers, since when, and which hosts and peers fail most."
+    about = "Whether the collector answers, whether jobs are matched and run, and which hosts and peers fail most."
     return frame.assemble(frame.POOL, about, rows, annotations, folded=["Failures by reason"])
 
 
@@ -156,6 +174,73 @@ def _worst() -> list[Panel]:
             "Restarts",
             links=_TO_HOST,
         ),
+        listing(
+            "Misconfigured daemons",
+            f"Up to {TOP} daemons that have logged a configuration error, and no start or reconfig without one, "
+            "at the end of the time range. `diagnose` on the host quotes the error.",
+            top(f"max by ({_HOST}, daemon) ({HOSTS.select(catalog.MISCONFIGURED)}) == 1"),
+            ("host", "pool", "installation", "daemon"),
+            links=_TO_HOST,
+        ),
+        listing(
+            "Most other errors",
+            f"The {TOP} daemons with the most error lines that no rule knows, in the time range. "
+            "`diagnose` on the host quotes them.",
+            top(HOSTS.in_range(OTHER_ERRORS, "pool, host, daemon")),
+            ("host", "pool", "daemon"),
+            "Lines",
+            links=_TO_HOST,
+        ),
+    ]
+
+
+def _jobs() -> list[Panel]:
+    failed, runs = (
+        f"sum by (pool, host) (increase({HOSTS.select(metric, ON_WORKERS)}[$__range]))"
+        for metric in (JOB_FAILURES, JOB_RUNS)
+    )
+    return [
+        runs_and_failures(HOSTS).span(24),
+        listing(
+            "Workers by share of failed runs",
+            f"The {TOP} highest shares in the time range, among workers with {_LEAST_FAILED} failed runs or more. "
+            "One that stands out is a black hole. If all are alike, look at the jobs.",
+            # `increase` extrapolates, and a run that began before the time range can fail in it.
+            top(f"clamp_max(({failed} > {_LEAST_FAILED - 0.5}) / {runs}, 1)"),
+            ("host", "pool"),
+            "Failed",
+            unit="percentunit",
+            links=_TO_HOST,
+        ),
+        listing(
+            "Holds and shadow deaths",
+            "By access point, in the time range: jobs that HTCondor held (`held`), and shadows that died (`shadow`). "
+            "These include the runs on workers without an exporter.",
+            top(HOSTS.in_range(JOB_FAILURES, "pool, host, reason", ON_ACCESS_POINTS)),
+            ("host", "pool", "reason"),
+            "Jobs",
+            links=_TO_HOST,
+        ),
+    ]
+
+
+def _matchmaking() -> list[Panel]:
+    ended = POOLS.select(catalog.CYCLE_END)
+    # A standby negotiator keeps the figures of its last cycle, however old that is.
+    is_latest = f"{ended} == on ({_POOL}) group_left () max by ({_POOL}) ({ended})"
+    return [
+        graph(
+            "Negotiation cycle duration",
+            "How long the pool's last complete cycle took.",
+            "s",
+            {_POOL_NAME: f"max by ({_POOL}) ({POOLS.select(catalog.CYCLE_DURATION)} and ({is_latest}))"},
+        ),
+        graph(
+            "Time since the last cycle",
+            "It stays near NEGOTIATOR_INTERVAL plus a cycle's duration. While it climbs, no cycle is completed.",
+            "s",
+            {_POOL_NAME: f"time() - max by ({_POOL}) ({ended})"},
+        ),
     ]
 
 
@@ -167,6 +252,7 @@ def _failures() -> list[Panel]:
         panels.append(graph(family.title, family.metric.help, "cpm", {legend_of(*labels): query}))
     return [
         *panels,
+        graph("Other errors", OTHER_ERRORS.help, "cpm", {"{{daemon}}": HOSTS.per_minute(OTHER_ERRORS, "daemon")}),
         graph(
             "Claims",
             "Accepted and failed claims, as each kind of daemon saw them. A healthy pool always refuses some.",

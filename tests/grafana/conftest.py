@@ -21,6 +21,11 @@ POOLS = (
     *("stock-second-collector-dead", "stock-flock-target-down", "healthy", "claims-firewalled", "not-authorized"),
     *("disk-full", "stale-ads", "startd-crash-loop"),
 )
+# These last two minutes, and are moved so that they end in the outages of the others.
+TROUBLES = ("wrapper-not-executable-25", "files-missing-23", "shadows-killed-25", "bad-rank-25", "schedd-frozen-25")
+TROUBLES_AFTER = 420
+OVER_THE_LIMIT = "shadows-killed-25"
+SETTINGS = "resolve_collectors: false\nprobe: on\n"
 STEP = 60
 
 
@@ -48,20 +53,25 @@ class Monitoring(NamedTuple):
 
 
 def backfill(work, start):
-    """Every recording is moved to begin at `start`, so that the test holds on any date."""
+    """Every recording is moved to a fixed time from `start`, so that the test holds on any date."""
     timelines, families = {}, {}
-    for name in POOLS:
-        actions = json.loads((RECORDINGS / name / "timeline.json").read_text())
+    for name in (*POOLS, *TROUBLES):
+        folder = (RECORDINGS if name in POOLS else ROOT / "tests/troubles") / name
+        actions = json.loads((folder / "timeline.json").read_text())
         times = [int(datetime.fromisoformat(action["time"]).timestamp()) for action in actions]
-        shift = start - times[0] // STEP * STEP
+        shift = start - times[0] // STEP * STEP + TROUBLES_AFTER * (name in TROUBLES)
         timelines[name] = [each + shift for each in times]
         second = ["--collector", "ap.example.org:9620"] * (name == "stock-second-collector-dead")
         label = ["--label", f"pool={name}"] * (name != POOLS[0])
-        flags = ["--config", work / "exporter.yaml", "--collector", "cm.example.org", *second, *label]
-        for line in run("backfill", *flags, RECORDINGS / name).stdout.splitlines():
+        step = ["--step", 10] * (name in TROUBLES)
+        config = work / f"{name}.yaml"
+        config.write_text(SETTINGS + "limits: {pending_processes: 1}\n" * (name == OVER_THE_LIMIT))
+        flags = ["--config", config, "--collector", "cm.example.org", *second, *label, *step]
+        for line in run("backfill", *flags, folder).stdout.splitlines():
             if not line.startswith("#"):
-                sample, _, stamp = line.rpartition(" ")
-                families.setdefault(line.partition("{")[0], []).append(f"{sample} {int(stamp) + shift}\n")
+                metric, (series, value, stamp) = line.partition("{")[0], line.rsplit(" ", 2)
+                value = float(value) + shift * metric.endswith(("_timestamp_seconds", "_time_seconds"))
+                families.setdefault(metric, []).append(f"{series} {value} {int(stamp) + shift}\n")
     (work / "history").write_text("".join(line for lines in families.values() for line in lines) + "# EOF\n")
     load = [need("promtool", "prometheus"), "tsdb", "create-blocks-from", "openmetrics"]
     subprocess.run([*load, work / "history", work / "data"], check=True, capture_output=True)
@@ -100,7 +110,7 @@ def complete_scrape(prometheus):
 @pytest.fixture(scope="session")
 def monitoring(tmp_path_factory):
     program, work = need("prometheus", "prometheus"), tmp_path_factory.mktemp("dashboards")
-    (work / "exporter.yaml").write_text("resolve_collectors: false\nprobe: on\n")
+    (work / "exporter.yaml").write_text(SETTINGS)
     start = int(time.time()) // 7200 * 7200 - 86400
     timelines = backfill(work, start)
     past = Period(start, max(times[-1] for times in timelines.values()))

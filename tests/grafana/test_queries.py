@@ -6,12 +6,14 @@ from itertools import groupby
 import pytest
 
 from tests.grafana.boards import BOARDS, LABEL_VALUES, QUERIES, SELECTOR, interpolate, panels, variables
+from tests.grafana.conftest import OVER_THE_LIMIT, Period
 
 LIVE_ONLY = {"Alerts", "Collector probes"}  # and the exporter's dashboard
+IN_HISTORY_TOO = {"Limits reached"}  # of the exporter's dashboard
 
 
 def hosts_to_try(board):
-    return [{"host": host} for host in ("cm", "ap", "ep")] if board == "host" else [{}]
+    return [{"host": host} for host in ("cm", "ap", "ep", "ep2")] if board == "host" else [{}]
 
 
 def find(board, title):
@@ -26,7 +28,7 @@ def shown(monitoring, board, title, recording, end, **chosen):
 
 @pytest.mark.parametrize("query", QUERIES, ids=str)
 def test_the_query_returns_data_with_the_labels_that_its_panel_names(monitoring, query):
-    live = query.board == "exporter" or query.title in LIVE_ONLY
+    live = (query.board == "exporter" and query.title not in IN_HISTORY_TOO) or query.title in LIVE_ONLY
     if query.title == "annotation Exporters start":  # however long ago that was, on a busy machine
         period = monitoring.present._replace(start=monitoring.present.end - 600, step=600)
     elif live:
@@ -61,7 +63,7 @@ def test_every_variable_has_values(monitoring, board):
             values[name] = monitoring.prometheus.api(f"label/{label}/values", start=start, end=end, **match)
     assert all(values.values()), values
     assert values["job"] == variables(board)["job"]["current"]["value"]
-    assert values["host"] == ["ap", "cm", "ep"]
+    assert values["host"] == ["ap", "cm", "ep", *["ep2"] * (board != "exporter")]
 
 
 @pytest.mark.parametrize("query", [query for query in QUERIES if query.board != "host"], ids=str)
@@ -128,6 +130,66 @@ def test_the_timeline_tells_a_stop_from_a_failure(monitoring, recording, host, d
     found = shown(monitoring, "host", "Daemon states", recording, monitoring.past.end, host=host)
     (values,) = [values for metric, values in found if metric["daemon"] == daemon]
     assert {mapping["options"][str(int(value))]["text"] for value in values} == states
+
+
+def rows(monitoring, board, title, recording, *columns):
+    """A table's values by those columns, at the end of a recording."""
+    found = shown(monitoring, board, title, recording, monitoring.timelines[recording][-1] + 10)
+    return {tuple(metric[column] for column in columns): value for metric, [value] in found}
+
+
+def test_the_share_of_failed_runs_singles_out_a_black_hole_and_not_bad_jobs(monitoring):
+    def shares(recording):
+        return rows(monitoring, "pool", "Workers by share of failed runs", recording, "host")
+
+    assert shares("wrapper-not-executable-25") == pytest.approx({("ep2",): 1}, abs=0.1)
+    assert shares("files-missing-23") == pytest.approx({("ep",): 1, ("ep2",): 1}, abs=0.1)
+    assert shares("shadows-killed-25") == {}
+
+
+@pytest.mark.parametrize(("recording", "reason"), [("files-missing-23", "held"), ("shadows-killed-25", "shadow")])
+def test_holds_and_shadow_deaths_are_the_access_points(monitoring, recording, reason):
+    found = rows(monitoring, "pool", "Holds and shadow deaths", recording, "host", "reason")
+    assert found == pytest.approx({("ap", reason): 8}, abs=1)
+
+
+@pytest.mark.parametrize(("board", "chosen"), [("pool", {}), ("host", {"host": "ep2"})])
+def test_runs_stand_against_the_starters_failures_alone(monitoring, board, chosen):
+    runs, failed = (
+        monitoring.ask(query, monitoring.past, pool="files-missing-23", **chosen)
+        for query in QUERIES
+        if (query.board, query.title) == (board, "Runs and their failures")
+    )
+    assert [max(values) > 0 for _, values in runs] == [True]
+    assert {metric["reason"] for metric, values in failed if max(values)} == {"input", "output"}
+
+
+def test_a_bad_setting_shows_on_its_daemon_alone(monitoring):
+    assert rows(monitoring, "pool", "Misconfigured daemons", "bad-rank-25", "host", "daemon") == {("ep2", "startd"): 1}
+    start, *_, end = monitoring.timelines["bad-rank-25"]
+    found = monitoring.ask(find("host", "Configuration"), Period(start, end, 10), pool="bad-rank-25", host="ep2")
+    states = {metric["daemon"]: [value for value, _ in groupby(values)] for metric, values in found}
+    assert states == {"master": [0], "startd": [0, 1]}
+
+
+def test_other_errors_and_limits_name_their_host_and_daemon(monitoring):
+    errors = rows(monitoring, "pool", "Most other errors", OVER_THE_LIMIT, "host", "daemon")
+    assert errors.keys() == {("ep", "starter"), ("ep2", "starter")}
+    limits = rows(monitoring, "exporter", "Limits reached", OVER_THE_LIMIT, "host", "daemon", "limit")
+    assert ("ap", "shadow", "pending_processes") in limits
+    assert rows(monitoring, "exporter", "Limits reached", "healthy", "host") == {}
+
+
+def test_cycles_age_without_a_collector_and_take_long_with_a_frozen_schedd(monitoring):
+    def highest(title, recording, end):
+        ((_, values),) = shown(monitoring, "pool", title, recording, end)
+        return max(values)
+
+    _, off, on, _ = monitoring.timelines["stock-collector-off"]
+    assert highest("Time since the last cycle", "stock-collector-off", off) <= 65
+    assert highest("Time since the last cycle", "stock-collector-off", on) >= on - off - 60
+    assert highest("Negotiation cycle duration", "healthy", monitoring.past.end) <= 1
+    assert highest("Negotiation cycle duration", "schedd-frozen-25", monitoring.past.end) >= 10
 
 
 def test_the_targets_of_other_jobs_are_not_taken_for_exporters(monitoring):
