@@ -580,8 +580,8 @@ groups:
         annotations:
           summary: An exporter answers, but does not see all of its logs.
           description: >-
-            htcondor-log-exporter on {{ $labels.instance }} cannot read a daemon's log, has found none, or does not
-            keep up. Its status page says which.
+            htcondor-log-exporter on {{ $labels.instance }} cannot read a daemon's log, has found none, does not
+            keep up, has reached a limit, or has met a bug. Its status page says which.
           runbook_url: docs/runbooks.md#htcondorlogexporterblind
 
   # Every daemon has these counters, so they are most of a pool's series and most of the rules' cost.
@@ -616,8 +616,11 @@ groups:
           )
         labels: {severity: warning}
         annotations:
-          summary: A daemon is short of a resource, or its clock jumped.
+          summary: A daemon is short of a resource, its storage fails, or its clock jumped.
           description: >-
             The {{ $labels.installation }} {{ $labels.daemon }} on {{ $labels.host }}
-            {{ if eq $labels.reason "clock" }}saw the clock jump{{ else }}ran out of {{ $labels.reason }}{{ end }}.
+            {{ if eq $labels.reason "clock" }}saw the clock jump
+            {{- else if eq $labels.reason "storage" }}found a file system read-only, failing or hanging
+            {{- else if eq $labels.reason "ports" }}found no free port, or its own port taken
+            {{- else }}ran out of {{ $labels.reason }}{{ end }}.
           runbook_url: docs/runbooks.md#htcondorhosterrors

@@ -93,6 +93,37 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, installation: condor, host: ap, daemon: schedd, reason: disk}
             exp_annotations:
-              summary: A daemon is short of a resource, or its clock jumped.
+              summary: A daemon is short of a resource, its storage fails, or its clock jumped.
               description: The condor schedd on ap ran out of disk.
+              runbook_url: docs/runbooks.md#htcondorhosterrors
+
+  - name: storage, ports and the clock have words of their own, and a starter that only stands at 0 is quiet
+    interval: 1m
+    input_series:
+      - series: htcondor_log_host_errors_total{installation="condor", host="ep", daemon="starter", reason="storage"}
+        values: 0x4 1x5
+      - series: htcondor_log_host_errors_total{installation="condor", host="cm", daemon="shared_port", reason="ports"}
+        values: 0x4 1x5
+      - series: htcondor_log_host_errors_total{installation="condor", host="ap", daemon="schedd", reason="clock"}
+        values: 0x4 1x5
+      - series: htcondor_log_host_errors_total{installation="condor", host="idle", daemon="starter", reason="storage"}
+        values: 0x10
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: HTCondorHostErrors
+        exp_alerts:
+          - exp_labels: {severity: warning, installation: condor, host: ep, daemon: starter, reason: storage}
+            exp_annotations:
+              summary: A daemon is short of a resource, its storage fails, or its clock jumped.
+              description: The condor starter on ep found a file system read-only, failing or hanging.
+              runbook_url: docs/runbooks.md#htcondorhosterrors
+          - exp_labels: {severity: warning, installation: condor, host: cm, daemon: shared_port, reason: ports}
+            exp_annotations:
+              summary: A daemon is short of a resource, its storage fails, or its clock jumped.
+              description: The condor shared_port on cm found no free port, or its own port taken.
+              runbook_url: docs/runbooks.md#htcondorhosterrors
+          - exp_labels: {severity: warning, installation: condor, host: ap, daemon: schedd, reason: clock}
+            exp_annotations:
+              summary: A daemon is short of a resource, its storage fails, or its clock jumped.
+              description: The condor schedd on ap saw the clock jump.
               runbook_url: docs/runbooks.md#htcondorhosterrors

@@ -56,15 +56,15 @@ tests:
           - exp_labels: {severity: warning, job: htcondor-log, instance: denied}
             exp_annotations:
               summary: An exporter answers, but does not see all of its logs.
-              description: htcondor-log-exporter on denied cannot read a daemon's log, has found none, or does not keep up. Its status page says which.
+              description: htcondor-log-exporter on denied cannot read a daemon's log, has found none, does not keep up, has reached a limit, or has met a bug. Its status page says which.
               runbook_url: docs/runbooks.md#htcondorlogexporterblind
           - exp_labels: {severity: warning, job: htcondor-log, instance: empty}
             exp_annotations:
               summary: An exporter answers, but does not see all of its logs.
-              description: htcondor-log-exporter on empty cannot read a daemon's log, has found none, or does not keep up. Its status page says which.
+              description: htcondor-log-exporter on empty cannot read a daemon's log, has found none, does not keep up, has reached a limit, or has met a bug. Its status page says which.
               runbook_url: docs/runbooks.md#htcondorlogexporterblind
           - exp_labels: {severity: warning, job: htcondor-log, instance: stalled}
             exp_annotations:
               summary: An exporter answers, but does not see all of its logs.
-              description: htcondor-log-exporter on stalled cannot read a daemon's log, has found none, or does not keep up. Its status page says which.
+              description: htcondor-log-exporter on stalled cannot read a daemon's log, has found none, does not keep up, has reached a limit, or has met a bug. Its status page says which.
               runbook_url: docs/runbooks.md#htcondorlogexporterblind
