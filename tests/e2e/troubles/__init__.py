@@ -3,7 +3,17 @@
 from tests.e2e.pool import TWO_WORKERS
 from tests.e2e.script import Script
 from tests.e2e.tree import SUITES
-from tests.e2e.troubles import black_holes, configuration, healthy, jobs, matchmaking, network, security, storage
+from tests.e2e.troubles import (
+    black_holes,
+    configuration,
+    healthy,
+    held_out,
+    jobs,
+    matchmaking,
+    network,
+    security,
+    storage,
+)
 
 _NO_LOGS = ("*_history", "*Lock", "*.lock")
 _SIDE_LOGS = ("ProcLog*", "XferStatsLog*", "*AuditLog", "ScheddRestartReport", "StarterLog.testing", "MatchLog")
@@ -17,9 +27,10 @@ _UNINVOLVED = {
     security: (),
     network: (),
     healthy: (),
+    held_out: (),
 }
 # These keep every log, so that the tests meet every kind.
-_WHOLE = (black_holes.wrapper_not_executable, healthy.healthy_cold_start)
+_WHOLE = (black_holes.wrapper_not_executable, healthy.healthy_cold_start, *filter(callable, vars(held_out).values()))
 
 TROUBLES = {
     f"{name.replace('_', '-')}-{version}": Script(
