@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 from exporter.classify.message import Message
-from exporter.classify.rule import Action
+from exporter.classify.rule import Action, SiteRule
 from exporter.events.event import Event
 from exporter.events.families import Claim, JobFailure, JobRun, OtherError
 from exporter.events.lifecycle import Banner, Stopping
@@ -82,6 +82,10 @@ class Runs:
             self._state.stopping = isinstance(fact, Stopping)
         elif isinstance(fact, JobFailure) and fact.reason in _ON_THE_SCHEDD:
             return fact.signal != _KILL or not (self._runs.pop(message.subject, None) or self._state.stopping)
+        elif isinstance(message.rule, SiteRule):  # The site knows that its line is a failure, whenever it comes.
+            if isinstance(fact, JobFailure) and (run := self._runs.get(pid.partition(b">")[0])):
+                was_settled, run.settled = run.settled, True
+                return not was_settled
         elif not isinstance(fact, OtherError):
             run = self._run_of(message, pid, time)
             return run is not None and not run.settled and _fails(run, message, time)

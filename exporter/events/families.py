@@ -145,7 +145,7 @@ class HostError(Failure):
     kind = "host_error"
     family = Family(
         metric="host_errors",
-        help="Times a daemon was short of a resource, and clock jumps.",
+        help="Times a daemon was short of a resource or its storage failed, and clock jumps.",
         title="Host errors",
         noun="resource error",
         labels={"reason": ("disk", "descriptors", "memory", "clock", "storage", "ports")},

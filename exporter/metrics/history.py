@@ -30,7 +30,7 @@ class History:
     def record(self, common: Mapping[str, str], time: int, before: Samples, after: Samples) -> None:
         """One host's series went from `before` to `after` at this step."""
         rows = []
-        for metric in before.keys() | after.keys():
+        for metric in (before.keys() | after.keys()) & self._ranks.keys():
             old, new = before.get(metric, {}), after.get(metric, {})
             if old != new:
                 changed = (labels for labels in old.keys() | new.keys() if old.get(labels) != new.get(labels))

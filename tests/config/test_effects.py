@@ -124,3 +124,20 @@ def test_a_site_rule_silences_a_message(configured):
     files = {"log/CollectorLog": denied.format(1) + denied.format(9)}
     assert configured("", files).total("auth_failures") == 2
     assert configured("rules: {id: x, contains: 'host 10.9.9.9 ', event: ignore}", files).total("auth_failures") == 1
+
+
+def test_a_sites_counter_keeps_a_name_that_a_later_release_took(configured):
+    config = "rules: [{id: hook, contains: 'hook PREPARE_JOB', counter: job_failures}]"
+    starter = "06/03/24 09:00:00 (pid:9) Failed to initialize JobInfoCommunicator, aborting\n"
+    page = configured(config, {"log/StartLog": HOOK.format(1) * 3, "log/StarterLog.slot1": starter})
+    assert [(its["daemon"], value) for its, value in page.select("job_failures") if value] == [("startd", 3)]
+    assert not any("reason" in its for its, _ in page.select("job_failures"))
+
+
+@pytest.mark.parametrize("reason", ["start", "input", "output", "quick_exit"])
+def test_a_sites_job_failure_counts_once_a_run(reason, configured):
+    config = f"rules: [{{id: hook, contains: 'hook PREPARE_JOB', event: job_failure, labels: {{reason: {reason}}}}}]"
+    lines = ('Submitting machine is "ap"', "Create_Process succeeded, pid=7", *["hook PREPARE_JOB failed"] * 2)
+    starter = "".join(f"06/03/24 09:00:00 (pid:{pid}) {line}\n" for pid in (8, 9) for line in lines)
+    page = configured(config, {"log/StartLog": HOOK.format(1) * 3, "log/StarterLog.slot1": starter})
+    assert by(page, "job_failures", "daemon", "reason") == {("startd", reason): 3, ("starter", reason): 2}

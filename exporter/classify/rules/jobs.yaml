@@ -251,7 +251,7 @@
   samples: ["Job 88.2 is being evicted from slot4@n07.example.net"]
 
 - id: job-ended-badly
-  meaning: The job ended with a status other than 0. Version 25 does not log this.
+  meaning: The job ended with a status other than 0.
   daemons: [shadow]
   contains: ["d: exited with status 1", "d: exited with status 2", "d: exited with status 3", "d: exited with status 4", "d: exited with status 5", "d: exited with status 6", "d: exited with status 7", "d: exited with status 8", "d: exited with status 9", "d: exited with status -"]
   pattern: '^Job \S+ terminated: exited with status -?[1-9]'
