@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from exporter.diagnose import gathering
-from exporter.diagnose.cause import Cause, fill
+from exporter.diagnose.cause import Cause, Step, with_stand_ins
 from exporter.diagnose.causes import all_causes
 
 PAGE = Path(__file__).with_name("runbooks.md")
@@ -19,7 +19,9 @@ _INTRODUCTION = """\
 
 A section for each [alert](#alerts), and one for each [cause](#causes) that `diagnose` and the status page can name.
 Start with the status page, `http://HOST:19618/`, which fills the real names into these steps. Below, HOST is the
-machine with the fault, PEER the other end, and SUBSYS a daemon's name in capitals.
+machine with the fault and PEER the other end. CLIENT made a connection, and SERVER took it. SUBSYS is a daemon's name
+in capitals, and subsys the same in small letters. ADDRESS is the whole `<...>` that a daemon's log gives after
+`command socket at`. LEVEL is an access level such as DAEMON, SETTING a setting's name, and JOB a job's id.
 
 ## Gather a pool's logs while the collector is down"""
 
@@ -40,17 +42,16 @@ def _alert(name: str, alert: dict[str, Any]) -> Iterator[str]:
 
 def _cause(cause: Cause) -> Iterator[str]:
     yield from (f"### {cause.id}", f"*{cause.title}.* {cause.meaning}")
-    if cause.first_steps:
-        yield from ("First:", _steps(cause.first_steps))
     for variant in cause.variants:
         yield from (f"If {variant.when}:", _steps(variant.steps))
-    if cause.variants:
+    if cause.variants and cause.steps:
         yield "In each case:"
-    yield _steps(cause.steps)
+    if cause.steps:
+        yield _steps(cause.steps)
 
 
-def _steps(steps: Iterable[str]) -> str:
-    return "\n".join(f"{number}. {fill(' '.join(step.split()))}" for number, step in enumerate(steps, 1))
+def _steps(steps: Iterable[Step]) -> str:
+    return "\n".join(f"{number}. {' '.join(with_stand_ins(step).split())}" for number, step in enumerate(steps, 1))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 # The runbook of each alert in deploy/prometheus/rules.yml. docs/runbooks.md is built from this file and causes/,
-# which has the fixes for the `causes`. HOST and DAEMON stand for the alert's labels.
+# which has the fixes for the `causes`. HOST and SUBSYS stand for the alert's labels. Commands have the blanks of
+# cause.py, so that tests/e2e/steps.py can run them.
 
 HTCondorCollectorDown:
   meaning: >-
@@ -23,7 +24,7 @@ HTCondorHostCannotReachCollector:
     or a firewall.
   confirm:
     - On HOST, `condor_status -collector -debug` fails and says how.
-    - Elsewhere, `condor_status -master HOST -af Name LastHeardFrom` gives an old time, or nothing.
+    - Elsewhere, `condor_status -master {host} -af Name LastHeardFrom` gives an old time, or nothing.
   causes: [host_cut_off, collector_name_unknown]
   fix:
     - If only the probe fails and `condor_status` works on HOST, correct the exporter's `collectors` setting there.
@@ -34,7 +35,7 @@ HTCondorCollectorRedundancyLost:
     but may not survive the next fault.
   confirm:
     - "`condor_config_val COLLECTOR_HOST` lists the pool's collectors."
-    - "`condor_status -collector -pool COLLECTOR` fails for this one and works for another."
+    - "`condor_status -collector -pool {peer}` fails for this one and works for another."
     - "`condor_status -negotiator` shows that a negotiator still runs."
   causes: [backup_collector_down]
   fix:
@@ -50,7 +51,7 @@ HTCondorDaemonDown:
     - The end of the log that `condor_config_val MASTER_LOG` names has its exit status and the time of the next try.
   causes: [daemon_crashed, host_resources]
   fix:
-    - Start it with `condor_on -daemon DAEMON` on HOST. A dead master needs `systemctl start condor`.
+    - Start it with `condor_on -daemon {DAEMON}` on HOST. A dead master needs `systemctl start condor`.
     - If you took it out of DAEMON_LIST on purpose, silence the alert. It ends by itself after a day.
 
 HTCondorDaemonCrashLooping:
@@ -69,7 +70,7 @@ HTCondorDaemonHung:
     A daemon has neither written nor touched its log for over 9 minutes, which a working one does every minute. Or its
     master has killed it for not responding.
   confirm:
-    - On HOST, `condor_who -quick` gives its pid, and `ps -o stat,wchan,%cpu -p PID` what it is doing.
+    - On HOST, `ps -o pid,stat,wchan,%cpu -C condor_{daemon}` shows what it is doing.
     - "`condor_config_val -startd DAEMON_LIST` there asks the daemon itself, and hangs. Use `-schedd` and so on for others."
   causes: [daemon_stalled]
   fix:
@@ -88,7 +89,7 @@ HTCondorClaimsFailing:
   fix:
     - >-
       If the claims are refused, the StartLog of the worker says why. Compare its `condor_config_val START` with the
-      job, using `condor_q -better-analyze JOB -reverse -machine WORKER`.
+      job, using `condor_q -better-analyze JOB -reverse -machine {peer}`.
 
 HTCondorNegotiationFailing:
   meaning: >-
@@ -96,7 +97,7 @@ HTCondorNegotiationFailing:
     fails (`reason="schedd"`). Those jobs are not matched.
   confirm:
     - "`condor_status -negotiator -af Name LastNegotiationCycleEnd0 LastNegotiationCycleMatches0` shows the last cycle."
-    - "`condor_status -schedd` lists the schedds, and `condor_q -name SCHEDD -totals` fails for the one at fault."
+    - "`condor_status -schedd` lists the schedds, and `condor_q -name {peer} -allusers -totals` fails for the one at fault."
   causes: [schedd_unreachable, daemon_stalled, not_authorized]
   fix:
     - >-
@@ -121,7 +122,7 @@ HTCondorSocketErrorsHigh:
     collector explains them.
   confirm:
     - "`htcondor-log-exporter diagnose` on HOST names the peers."
-    - "`condor_ping -type MASTER -name PEER READ` on HOST tests one of them."
+    - "`condor_ping -type MASTER -name {peer} READ` on HOST tests one of them."
   causes: [startd_unreachable, daemon_stalled, unexplained]
   fix:
     - With many different peers, look at HOST itself. `ip -s link` shows a bad link, and `dmesg` a full conntrack table.
@@ -140,10 +141,15 @@ HTCondorSharedPortStalled:
     - If the daemon was stopped for good, the same log names the clients that still ask for it.
 
 HTCondorHostErrors:
-  meaning: In the last 10 minutes this daemon ran out of disk space, file descriptors or memory, or saw the clock jump.
+  meaning: >-
+    In the last 10 minutes this daemon ran out of disk space (`reason="disk"`), file descriptors (`descriptors`) or
+    memory (`memory`), met a file system that was read-only, failing or hanging (`storage`), found its port taken or
+    none left (`ports`), or saw the clock jump (`clock`).
   confirm:
     - On HOST, `htcondor-log-exporter diagnose` shows the lines.
     - "`df -h $(condor_config_val LOG SPOOL EXECUTE)`, `free -m` and `timedatectl` show the state now."
+    - For `storage`, `findmnt -T $(condor_config_val SPOOL)` shows whether the mount is read-only. Try LOG and EXECUTE too.
+    - For `ports`, `ss -tanp` shows who holds them, and `condor_config_val -dump LOWPORT HIGHPORT` the allowed range.
   causes: [host_resources]
   fix: []
 
@@ -152,7 +158,7 @@ HTCondorLogExporterDown:
     Prometheus has not been able to scrape this exporter for 7 minutes, or its textfile is no longer renewed. Faults on
     its hosts go unseen. If it is the manager's, an outage can take 12 minutes to page instead of 5.
   confirm:
-    - "`condor_status -master HOST` shows whether the machine is still in the pool."
+    - "`condor_status -master {host}` shows whether the machine is still in the pool."
     - On HOST, run `systemctl status htcondor-log-exporter` and `curl localhost:19618/-/healthy`.
     - The Targets page of Prometheus has the scrape's error.
   causes: []
@@ -164,12 +170,20 @@ HTCondorLogExporterDown:
 HTCondorLogExporterBlind:
   meaning: >-
     For 10 minutes this exporter has answered, but has found no log, cannot read one, has stalled, is more than 64 MiB
-    behind, or has lost a log to rotation. Its counts are too low.
+    behind, has lost a log to rotation, has reached a limit, or has met a bug. Its counts are too low, or not exact.
   confirm:
     - The exporter's status page and its own log name the file and the problem.
+    - The label `reason` of `htcondor_log_exporter_read_problems` says which kind it is.
     - Run `htcondor-log-exporter check` as the exporter's user, and compare its files with `condor_config_val LOG`.
   causes: []
   fix:
     - Let the exporter's user read the log folder, or correct the path.
     - If the logs are on a network file system, check that the mount answers.
     - If logs rotate away unread, raise MAX_DEFAULT_LOG or turn D_FULLDEBUG off, and run `condor_reconfig`.
+    - >-
+      For `reason="limit"`, there are too many logs or hosts, more failures at once than `limits.pending_processes`, or
+      a site's pattern is too slow. `htcondor_log_limit_overflows_total` tells the last two apart. Raise the
+      [limit](configuration.md#limits), or simplify the pattern.
+    - >-
+      `reason="failed"` is a bug in the exporter. Report it with the traceback from the exporter's log. That host is
+      tried again by itself, and the others go on.

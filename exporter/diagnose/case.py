@@ -101,6 +101,9 @@ class Case:
             if each.episode.daemon in PEER_DAEMONS:
                 self._by_peer[self._key(each.episode.peer)].append(each)
 
+    def that_logged(self, daemon: str) -> list[HostView]:
+        return [host for host in self.hosts if daemon in host.logged]
+
     def all(self, kind: type[Fact]) -> list[HostEpisode]:
         return self._by_kind.get(kind, [])
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 
@@ -40,9 +40,15 @@ class Finding:
     host: str = ""
     daemon: str = ""
     peer: str = ""
+    client: str = ""
+    server: str = ""
     setting: str = ""
+    level: str = ""
+    address: str = ""
     times: list[float] = field(init=False)
-    cause: Cause = field(init=False)  # It is set as the cause hands the finding in.
+    # These are set as the cause hands the finding in.
+    cause: Cause = field(init=False)
+    full_names: Mapping[str, str] = field(init=False)
 
     def __post_init__(self) -> None:
         self.times = [line.time for line in self.lines]
@@ -85,6 +91,6 @@ class Finding:
 
     @property
     def next_steps(self) -> list[str]:
-        return self.cause.next_steps(
-            self.variant, host=self.host, daemon=self.daemon, peer=self.peer, setting=self.setting
-        )
+        machines = {"host": self.host, "peer": self.peer, "client": self.client, "server": self.server}
+        others = {"daemon": self.daemon, "setting": self.setting, "level": self.level, "address": self.address}
+        return self.cause.next_steps(self.variant, machines | others, self.full_names)

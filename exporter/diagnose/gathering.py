@@ -1,7 +1,7 @@
 """How to collect a pool's logs while its collector is down."""
 
 STEPS = (
-    "`condor_status` and `condor_fetchlog` find hosts through the collector, so copy the logs yourself: the "
+    "HTCondor's own tools find hosts through the collector, so copy the logs yourself: the "
     "manager's, an access point's and one worker's. `condor_config_val LOG` names the folder on each.",
     "For each host: `rsync -a --include='*Log*' --exclude='*' HOST:/var/log/condor/ pool/HOST/`. On Windows, "
     "copy the `*Log*` files of `C:\\condor\\log`.",

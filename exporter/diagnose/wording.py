@@ -34,6 +34,9 @@ _STATUS = {4: " (a fatal error)", 44: " (it could not write its log)"}
 _TIME_TO_RESTART = 30.0
 
 
+_LOGS = {"schedd": "SchedLog", "startd": "StartLog"}
+
+
 def sentences(*parts: str) -> str:
     return " ".join(filter(None, parts))
 
@@ -48,6 +51,13 @@ def daemons(names: Iterable[str]) -> str:
 
 def spoken(daemon: str) -> str:
     return "shared port daemon" if daemon == "shared_port" else daemon
+
+
+def would_show(whose: str, wanted: Iterable[str], hosts: Iterable[HostView | None], what: str) -> str:
+    """Ask for the logs of the wanted daemons that none of these hosts gave. If they gave all, the result is ''."""
+    given = {daemon for host in hosts if host for daemon in host.logged}
+    logs = listed(_LOGS.get(daemon, f"{daemon.title()}Log") for daemon in wanted if daemon not in given)
+    return f"{whose} {logs} would show {what}." if logs else ""
 
 
 def how_it_failed(episodes: Iterable[HostEpisode], kind: type[Fact] = SocketError) -> str:

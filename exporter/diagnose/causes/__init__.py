@@ -35,9 +35,10 @@ def find_causes(
 
 
 def _solve(case: Case) -> list[Finding]:
+    full_names = {host.name: host.full_name for host in case.hosts}
     for turn in Turn:
         for cause in all_causes():
             for finding in cause.find[turn](case) if turn in cause.find else ():
-                finding.cause = cause
+                finding.cause, finding.full_names = cause, full_names
                 case.findings.append(finding)
     return case.findings

@@ -32,7 +32,7 @@ def _find(case: Case) -> Iterator[Finding]:
             case.goes_on(group),
             episodes,
             doubt=doubt,
-            host=shadows[0].host.name if shadows else "",
+            host=shadows[0].host.name if shadows else "".join(case.machines(startds)[:1]),
             peer=startds[0].host.name if startds else "".join(case.machines(shadows)[:1]),
         )
 
@@ -49,18 +49,20 @@ def _tell_activation(case: Case, startds: list[HostEpisode], shadows: list[HostE
     """The summary and the doubt."""
     if not startds:
         workers = listed(case.machines(shadows)) or "the worker"
-        was_read = any(host and host.runs("startd") for host in (case.host_of(each.episode.peer) for each in shadows))
+        hosts = [case.host_of(each.episode.peer) for each in shadows]
         return (
             f"The shadow on {wording.names(shadows)} connected to {workers} to start a job, but the exchange {how}.",
-            "The startd there logged no such failure: it, or the shared port before it, may be stalled."
-            if was_read
-            else f"The StartLog on {workers} would show whether the startd had given up waiting.",
+            wording.would_show("The worker's", ["startd"], hosts, "whether the startd had given up waiting")
+            or "The startd there logged no such failure: it, or the shared port before it, may be stalled.",
         )
     gave_up = startds[0].episode.first.time
     ended = "waited for the shadow to send the job, and gave up" if how == wording.TIMED_OUT else "and lost the shadow"
     summary = f"The startd on {wording.names(startds)} had granted a claim, {ended} at {clock(gave_up, case.zone)}."
     if not shadows:
-        return summary, "The ShadowLog on the access point would show what the shadow was doing."
+        submitter = case.host_of(startds[0].episode.peer)
+        hosts = [submitter] if submitter or startds[0].episode.peer.name else [*case.hosts]
+        asked = wording.would_show("The access point's", ["shadow"], hosts, "what the shadow was doing")
+        return summary, asked or "No ShadowLog that was read has such a failure."
     if (late := shadows[0].episode.first.time - gave_up) <= 0:
         return summary, ""
     return (
@@ -75,12 +77,14 @@ CAUSE = Cause(
     title="A job's start timed out",
     meaning="A claim was granted, but the shadow and the startd lost each other while starting the job.",
     find={Turn.CONVERSATIONS: _find},
+    unnamed={"host": "the access point", "peer": "the worker"},
     steps=(
         "On {host}, set `SHADOW_DEBUG = D_FULLDEBUG D_SECURITY D_HOSTNAME`, run `condor_reconfig`, and see where the "
         "next job's ShadowLog pauses.",
         "Time the name look-ups between {host} and {peer}, forward and reverse, on both. Slow DNS and an "
         "authentication method that hangs (see SEC_DEFAULT_AUTHENTICATION_METHODS) are the usual causes.",
         "Check the load on {host}, and any firewall or virus scanner that inspects the connection.",
-        "The jobs go back to idle and are tried again; `condor_q -allusers -af:j NumShadowStarts` shows how often.",
+        "The jobs go back to idle and are tried again. On {host}, `condor_q -allusers -af:j NumShadowStarts` "
+        "shows how often.",
     ),
 )

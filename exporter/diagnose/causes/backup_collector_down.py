@@ -32,9 +32,13 @@ CAUSE = Cause(
         Turn.PROBES: partial(failing_probes, spare=True),
     },
     explains_probe=True,
+    unnamed={"host": "that collector's host"},
     steps=(
-        "Ask it directly with `condor_status -collector -pool {peer}`.",
-        "On {peer}, `condor_who -quick` shows whether it runs, and `condor_on -daemon collector` starts it.",
+        (
+            "Ask it directly with `condor_status -collector -pool {peer}`.",
+            "`condor_config_val -dump COLLECTOR_HOST FLOCK_TO CONDOR_VIEW_HOST` lists the collectors in use.",
+        ),
+        "On {host}, `condor_who -quick` shows whether it runs, and `condor_on -daemon collector` starts it.",
         "If it is retired, take it out of COLLECTOR_HOST, FLOCK_TO or CONDOR_VIEW_HOST, and run `condor_reconfig`.",
     ),
 )

@@ -25,10 +25,14 @@ from exporter.metrics import catalog
 _AT_ONCE = 10.0  # A daemon that gives up over a setting is gone within this time.
 
 _SETTING = Variant(
-    when="the log names the setting",
+    when="a setting cannot be used",
     steps=(
-        "On {host}, `condor_config_val -v {setting}` shows the value, and the file and line that set it. Correct it "
-        "there.",
+        (
+            "On {host}, `condor_config_val -v {setting}` shows the value, and the file and line that set it. Correct "
+            "it there.",
+            "On {host}, `condor_config_val -summary` lists what each file sets. Correct what the evidence points to.",
+        ),
+        "Then run `condor_reconfig` on {host}. If the daemon is down, `condor_on` starts it without the master's wait.",
     ),
 )
 _SLOTS = Variant(
@@ -39,11 +43,21 @@ _SLOTS = Variant(
         "Correct the slot types, and run `condor_restart -daemon startd`. A reconfiguration does not make slots anew.",
     ),
 )
+_CORRECTED = Variant(
+    when="the error has gone since",
+    steps=(
+        (
+            "On {host}, `condor_config_val -v {setting}` shows the value now. Check that it is the one you want.",
+            "On {host}, `condor_config_val -summary` lists what each file sets now. Check that it is what you want.",
+        ),
+    ),
+)
 _SYNTAX = Variant(
     when="a daemon fell silent while it read its configuration",
     steps=(
         "On {host}, `condor_config_val LOG` reads the same files, and prints the file and line of a syntax error.",
-        "Correct it. If the master is gone, start it with `systemctl start condor` (Windows: `net start condor`).",
+        "Correct it. If the master is gone, start it with `systemctl start condor` (Windows: `net start condor`). "
+        "Otherwise `condor_on` starts what is missing.",
     ),
 )
 
@@ -59,7 +73,8 @@ def _find(case: Case) -> Iterator[Finding]:
     for death in deaths(case):
         if _died_rereading(death):
             doubt = "A daemon that finds a syntax error in its configuration exits like this, without logging it."
-            root = f"The {death.outage.daemon} on {death.host.name} was told to read its configuration again."
+            daemon = wording.spoken(death.outage.daemon)
+            root = f"The {daemon} on {death.host.name} was told to read its configuration again."
             finding = explain_death(case, death, root=root, doubt=doubt, variant=_SYNTAX)
             yield replace(finding, lines=[*_rereadings(*death), *finding.lines])
 
@@ -72,19 +87,14 @@ def _bad_setting(case: Case, group: list[HostEpisode]) -> Finding:
         each.kind is Misconfigured and each.daemon == episode.daemon and each.first.time > end for each in host.episodes
     )
     still = is_latest and host.gauge(catalog.MISCONFIGURED, episode.daemon) == 1
-    variant = _SLOTS if any(fact.needs_restart for fact in facts) else _SETTING if settings else None
+    variant = _SLOTS if any(fact.needs_restart for fact in facts) else _SETTING
+    has, cannot = ("has", "cannot") if still else ("had", "could not")
     what = (
-        "a slot that cannot be made as configured"
+        f"a slot that {cannot} be made as configured"
         if variant is _SLOTS
-        else f"a value of {listed(settings)} that it cannot use"
-        if settings
-        else "a configuration that it cannot use"
+        else f"{f'a value of {listed(settings)}' if settings else 'a configuration'} that it {cannot} use"
     )
-    root = (
-        f"The {wording.spoken(episode.daemon)} on {host.name} has {what}."
-        if still
-        else f"The {wording.spoken(episode.daemon)} on {host.name} had {what}."
-    )
+    root = f"The {wording.spoken(episode.daemon)} on {host.name} {has} {what}."
     own = [each for each in case.unexplained_outages(host) if each.daemon == episode.daemon]
     # The first exit can have status 0, which looks planned.
     died = [
@@ -113,7 +123,7 @@ def _bad_setting(case: Case, group: list[HostEpisode]) -> Finding:
             host=host.name,
             daemon=episode.daemon,
         )
-    return replace(finding, setting="".join(settings[:1]))
+    return replace(finding, variant=variant if still else _CORRECTED, setting="".join(settings[:1]))
 
 
 def _silent_master(case: Case, host: HostView) -> Iterator[Finding]:
@@ -171,9 +181,6 @@ CAUSE = Cause(
     title="Bad configuration",
     meaning="A setting does not parse or cannot be met. The daemon gives up over it, or runs on without it.",
     find={Turn.CONFIGURATION: _find},
-    variants=(_SETTING, _SLOTS, _SYNTAX),
-    steps=(
-        "Then run `condor_reconfig` on {host}. If the daemon is down, `condor_on` starts it without the master's wait.",
-        "If the same change went to other hosts, mend it there before their next reconfiguration or restart.",
-    ),
+    variants=(_SETTING, _SLOTS, _CORRECTED, _SYNTAX),
+    steps=("If the same change went to other hosts, mend it there before their next reconfiguration or restart.",),
 )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from exporter.diagnose import wording
 from exporter.diagnose.case import Case, HostEpisode, HostView, incidents, span, total
-from exporter.diagnose.cause import Cause, Turn, Variant
+from exporter.diagnose.cause import Cause, Turn, Variant, joined
 from exporter.diagnose.clues import failed_runs
 from exporter.diagnose.clues.failed_runs import AFTERWARDS, LEAD, ONLY_IF_USUAL, PROBLEMS, Blame, by_problem, problem_of
 from exporter.diagnose.episodes import Episode
@@ -28,6 +28,23 @@ _MOST = 0.5
 _ONE_WAVE = 10.0  # A drain or a restart ends all of a worker's runs within this time.
 _STAYS_FOR = 3600.0  # A black hole that gets no more jobs is still one.
 
+_DRAIN = Variant(
+    when="it still takes jobs",
+    steps=(
+        (
+            "Stop it from taking jobs: on the manager, run `condor_drain -graceful {host}`. For a glidein, have its "
+            "factory retire it.",
+            "Stop it from taking jobs: set `START = false` on {host}, and run `condor_reconfig` there.",
+        ),
+    ),
+)
+_UNSURE = Variant(
+    when="the jobs may be at fault instead",
+    steps=(
+        "On the access point, `condor_history -limit 50 -af:j Owner LastRemoteHost ExitCode` shows whether the same "
+        "jobs end well on other workers. If they fail there too, tell their owner, and leave {host} alone.",
+    ),
+)
 _EXECUTE = Variant(
     when="the job's folder cannot be made or written",
     steps=(
@@ -178,10 +195,9 @@ def _explain(case: Case, suspect: _Suspect, doubt: str) -> Finding:
     )
     statuses = {each.fact.status for _, each in failures if isinstance(each.fact, JobFailure) and each.fact.status}
     well_since = host.runs_begun("starter", end + LEAD, case.now - LEAD) if host and runs else 0
-    if not runs and not (host and "starter" in host.logged):
-        doubt = wording.sentences(
-            doubt, "Only the access point's side was read. The StarterLog on the worker says more."
-        )
+    variant = joined(_UNSURE if doubt else None, None if well_since else _DRAIN, _VARIANTS.get(suspect.problem))
+    if not runs:
+        doubt = wording.sentences(doubt, wording.would_show("The worker's", ["starter"], [host], "what went wrong"))
     return Finding(
         wording.sentences(
             f"On the worker {name}, {how_many} failed, because {PROBLEMS[suspect.problem].words}.",
@@ -195,7 +211,7 @@ def _explain(case: Case, suspect: _Suspect, doubt: str) -> Finding:
         [*failed_runs.first_of_each(failures)[:2], *(each.first for _, each in short[:1])],
         [host or HostView.unseen(name, failures[0].host.installation)],
         doubt,
-        variant=_VARIANTS.get(suspect.problem),
+        variant=variant,
         host=name,
         daemon="starter",
     )
@@ -223,13 +239,15 @@ CAUSE = Cause(
         "queue."
     ),
     find={Turn.WORKERS: _find},
-    variants=(_EXECUTE, _WRAPPER, _CONTAINER),
-    first_steps=(
-        "Stop it from taking jobs with `condor_drain -graceful {host}`. For a glidein, have its factory retire it.",
-    ),
+    variants=(_UNSURE, _DRAIN, _EXECUTE, _WRAPPER, _CONTAINER),
+    unnamed={"host": "the worker"},
     steps=(
-        "On {host}, the lines before the evidence in the StarterLog say what the starter tried.",
-        "When it is mended, run `condor_drain -cancel {host}`. Then `condor_q -allusers -hold` shows which jobs to "
-        "release.",
+        "On {host}, `ls -t $(condor_config_val STARTER_LOG)*` lists the starters' logs, the latest first. The lines "
+        "before a failure say what the starter tried.",
+        (
+            "When it is mended, end the drain from the manager with `condor_drain -cancel {host}`.",
+            "When it is mended, let it take jobs again.",
+        ),
+        "On the access point, `condor_q -allusers -hold` shows which jobs to release.",
     ),
 )

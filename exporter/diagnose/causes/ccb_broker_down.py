@@ -119,6 +119,7 @@ CAUSE = Cause(
         "cannot be claimed. Their own firewalls are not the fault."
     ),
     find={Turn.BROKERS: partial(_find, sure=True), Turn.STALLS: partial(_find, sure=False)},
+    unnamed={"host": "the broker's host", "peer": "a worker behind it"},
     steps=(
         "On {host}, `condor_who -quick` shows whether the broker runs. It is a collector, often under another name in "
         "`condor_config_val DAEMON_LIST`. `condor_on` starts it.",

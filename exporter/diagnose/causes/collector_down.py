@@ -50,10 +50,18 @@ _KILLED = Variant(
 _FROZEN = Variant(
     when="it runs but is silent",
     steps=(
-        "On {host}, look at `ps -o pid,stat,wchan,%cpu,rss -C condor_collector`. State T is stopped (`kill -CONT`), "
+        "On {host}, look at `ps -o pid,stat,wchan,%cpu,rss -C condor_collector`. State T is stopped by a signal, "
         "D waits for a disk, and a full core means overload.",
-        "If it does not recover, kill it with `kill -ABRT PID`. That leaves a stack dump, and the master starts it "
-        "again.",
+        "If it does not recover, kill it with `kill -ABRT $(condor_who -quick | sed -n 's/^COLLECTOR_PID = //p')`, "
+        "and the master starts it again. A stopped one needs `-CONT` instead.",
+    ),
+)
+_WAS_FROZEN = Variant(
+    when="it was silent for a while, and the failures have ended",
+    steps=(
+        "On {host}, look for a gap at that time in the log that `condor_config_val COLLECTOR_LOG` names. The line "
+        "before the gap is what it waited for. With no gap, suspect the network.",
+        "See what else happened on {host} then, with `journalctl`: swapping, a slow disk, a snapshot of the machine.",
     ),
 )
 _BLOCKED = Variant(
@@ -81,7 +89,11 @@ def _stopped(case: Case) -> Iterator[Finding]:
             yield replace(finding, variant=_KILLED)
         else:
             asked = _STOPPED if finding.ongoing else _BACK
-            yield replace(finding, variant={"crash": _DIED, "hung": _FROZEN}.get(outage.reason, asked))
+            yield replace(finding, variant={"crash": _DIED, "hung": _silence(finding)}.get(outage.reason, asked))
+
+
+def _silence(finding: Finding) -> Variant:
+    return _FROZEN if finding.ongoing else _WAS_FROZEN
 
 
 def _frozen(case: Case) -> Iterator[Finding]:
@@ -89,8 +101,9 @@ def _frozen(case: Case) -> Iterator[Finding]:
 
 
 def _silent(case: Case) -> Iterator[Finding]:
-    variants = {Silence.UNSEEN: _UNSEEN, Silence.FROZEN: _FROZEN, Silence.BLOCKED: _BLOCKED}
-    return (replace(finding, variant=variants[why]) for why, finding in unanswered(case, *variants))
+    variants = {Silence.UNSEEN: _UNSEEN, Silence.BLOCKED: _BLOCKED}
+    for why, finding in unanswered(case, Silence.FROZEN, *variants):
+        yield replace(finding, variant=variants.get(why) or _silence(finding))
 
 
 def _missed_by_probe(case: Case) -> Iterator[Finding]:
@@ -109,7 +122,8 @@ CAUSE = Cause(
         Turn.PROBES: _missed_by_probe,
     },
     explains_probe=True,
-    variants=(_STOPPED, _BACK, _DIED, _KILLED, _FROZEN, _BLOCKED, _UNSEEN),
+    variants=(_STOPPED, _BACK, _DIED, _KILLED, _FROZEN, _WAS_FROZEN, _BLOCKED, _UNSEEN),
+    unnamed={"host": "the manager"},
     steps=(
         "Confirm with `condor_status -collector`. The other hosts are back in `condor_status` within UPDATE_INTERVAL "
         "(300 s).",

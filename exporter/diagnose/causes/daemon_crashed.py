@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from exporter.diagnose import wording
 from exporter.diagnose.case import Case, HostEpisode, incidents, span, total
-from exporter.diagnose.cause import Cause, Turn, Variant
+from exporter.diagnose.cause import Cause, Turn, Variant, joined
 from exporter.diagnose.clues import failed_runs, symptoms
-from exporter.diagnose.clues.deaths import TOGETHER, deaths, explain_death, vanished_master
+from exporter.diagnose.clues.deaths import TOGETHER, Death, deaths, explain_death, vanished_master
 from exporter.diagnose.clues.failed_runs import problem_of
 from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
@@ -29,8 +29,12 @@ from exporter.metrics import catalog
 _DIED = Variant(
     when="it crashed",
     steps=(
-        "On {host}, read the log that `condor_config_val {DAEMON}_LOG` names, just before the crash. Look for `ERROR "
-        '"` or `Stack dump`, and for a core file beside it. For a bug report, add `condor_version`.',
+        (
+            "On {host}, read the log that `condor_config_val {DAEMON}_LOG` names, just before the crash. Look for "
+            '`ERROR "` or `Stack dump`, and for a core file beside it. For a bug report, add `condor_version`.',
+            'On {host}, look for `ERROR "` or `Stack dump` just before the crash, and for a core file in the folder '
+            "that `condor_config_val LOG` names. For a bug report, add `condor_version`.",
+        ),
     ),
 )
 _KILLED = Variant(
@@ -44,19 +48,43 @@ _NOT_LAUNCHED = Variant(
     when="it cannot be launched",
     steps=("On {host}, `ls -l $(condor_config_val {DAEMON})` shows whether its binary is there, and may be run.",),
 )
+_LONG_LIVED = Variant(
+    when="it is a daemon that the master starts, or the master itself",
+    steps=(
+        "On {host}, `condor_who -quick` shows whether it runs now. `condor_on` starts it without the master's wait. "
+        "If the master is down too, use `systemctl start condor` (Windows: `net start condor`).",
+    ),
+)
+_SHADOW = Variant(
+    when="it is a shadow",
+    steps=(
+        "The schedd tries each job again by itself. On {host}, `condor_q -allusers -af:j JobStatus NumShadowStarts` "
+        "shows whether the jobs run now (status 2), and how many shadows each has had.",
+    ),
+)
 
 
 def _died(case: Case) -> Iterator[Finding]:
     for death in deaths(case):
         if symptoms.was_killed(death.outage):
             yield explain_death(
-                case, death, doubt="Only the machine's system log can say what killed it.", variant=_KILLED
+                case,
+                death,
+                doubt="Only the machine's system log can say what killed it.",
+                variant=joined(_KILLED, _LONG_LIVED),
             )
         elif isinstance(death.outage.end.shown_by, ChildNotStarted):
-            yield explain_death(case, death, variant=_NOT_LAUNCHED)
+            yield explain_death(case, death, variant=joined(_NOT_LAUNCHED, _LONG_LIVED))
         elif death.outage.reason != "hung":
-            doubt = "These lines do not say why. Its own log, or the machine's system log, may."
-            yield explain_death(case, death, doubt="" if symptoms.last_words(*death) else doubt, variant=_DIED)
+            yield explain_death(case, death, doubt=_why_unknown(death), variant=joined(_DIED, _LONG_LIVED))
+
+
+def _why_unknown(death: Death) -> str:
+    if symptoms.last_words(*death):
+        return ""
+    if death.outage.daemon in death.host.logged:
+        return "No known line in its own log says why."
+    return "These lines do not say why. Its own log, or the machine's system log, may."
 
 
 def _shadows_died(case: Case) -> Iterator[Finding]:
@@ -76,9 +104,7 @@ def _shadows_died(case: Case) -> Iterator[Finding]:
                 f"On {host.name}, shadows died {times(total(group))}, {listed(ways)}. Each one's job must start again."
             )
         else:
-            what = (
-                f"The schedd on {host.name} could not launch the shadow, {times(total(group))}. No job can start there."
-            )
+            what = f"The schedd on {host.name} failed {times(total(group))} to launch a shadow, which each job needs."
         # The workers keep the jobs for a while, and turn away the next shadows.
         turned_away = [one for one in case.unexplained(ClaimFailure) if _is_left_behind(one.episode, start, end)]
         workers = [each for each in case.hosts if "startd" in each.logged]
@@ -89,7 +115,7 @@ def _shadows_died(case: Case) -> Iterator[Finding]:
             case.explain([*group, *turned_away, *failed_runs.fallout(case, workers, start, end)]),
             [each.first for _, each in group[:3]],
             [host],
-            variant=_KILLED if signals == {9} else _DIED if signals else _NOT_LAUNCHED,
+            variant=joined(_KILLED if signals == {9} else _DIED if signals else _NOT_LAUNCHED, _SHADOW),
             host=host.name,
             daemon="shadow",
         )
@@ -128,7 +154,7 @@ def _master_vanished(case: Case) -> Iterator[Finding]:
                 [master.stop],
                 [host],
                 "The machine's system log may show what killed it.",
-                variant=_KILLED,
+                variant=joined(_LONG_LIVED, _KILLED),
                 host=host.name,
                 daemon="master",
             )
@@ -139,9 +165,6 @@ CAUSE = Cause(
     title="A daemon crashed",
     meaning="A daemon ended without being asked to. Its master starts it again, and waits longer each time.",
     find={Turn.DEATHS: _died, Turn.SHADOWS: _shadows_died, Turn.VANISHED_MASTERS: _master_vanished},
-    variants=(_DIED, _KILLED, _NOT_LAUNCHED),
-    steps=(
-        "`condor_who -quick` there shows whether it runs now. `condor_on` starts it without the master's wait. If "
-        "the master is down too, use `systemctl start condor` (Windows: `net start condor`).",
-    ),
+    variants=(_DIED, _KILLED, _NOT_LAUNCHED, _LONG_LIVED, _SHADOW),
+    steps=(),
 )

@@ -5,30 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from exporter.diagnose import wording
 from exporter.diagnose.case import Case, HostEpisode, incidents, span, total
 from exporter.diagnose.cause import Cause, Turn, Variant
 from exporter.diagnose.clues import symptoms
 from exporter.diagnose.clues.deaths import deaths, explain_death
 from exporter.diagnose.clues.heartbeats import frozen
-from exporter.diagnose.episodes import Episode
+from exporter.diagnose.clues.stalls import WAKING, stalls
 from exporter.diagnose.finding import Finding, Impact
-from exporter.diagnose.phrases import clock, counted, duration, times
-from exporter.events.families import (
-    ClaimFailure,
-    NegotiationFailure,
-    SharedPortFailure,
-    SocketError,
-)
+from exporter.diagnose.phrases import clock, duration, times
 from exporter.events.notes import (
-    PeerFailure,
     StopOverdue,
     WaitedForDisk,
 )
-from exporter.metrics import catalog
-
-_WAKING = 300.0  # A stalled daemon's peers may try again only after this long.
-
 
 _LONG_WAIT = 30  # The negotiator gives up on a schedd after this many seconds.
 _DISK = Variant(
@@ -38,7 +26,6 @@ _DISK = Variant(
         "local disk. A user's job log on a slow file server has the same effect.",
     ),
 )
-_ASKS = {"negotiator": "schedd", "schedd": "startd", "shadow": "startd"}
 
 
 def _killed_as_hung(case: Case) -> Iterator[Finding]:
@@ -54,16 +41,16 @@ def _would_not_stop(case: Case) -> Iterator[Finding]:
             for each in case.unexplained_outages(host)
             if each.daemon == daemon and 0 <= each.stop.time - time <= symptoms.AFTERMATH
         ]
-        followed = symptoms.of_absence(case, host, daemon, episode.first.time - _WAKING, time + symptoms.AFTERMATH)
+        followed = symptoms.of_absence(case, host, daemon, episode.first.time - WAKING, time + symptoms.AFTERMATH)
         yield Finding(
             f"The {daemon} on {host.name} was told to stop at once, and did not. Its master gave up waiting at "
             f"{clock(time, case.zone)}, and killed it.",
             Impact.DAEMON,
-            not ended and host.runs(daemon) and case.now - time <= _WAKING,
+            not ended and host.runs(daemon) and case.now - time <= WAKING,
             case.explain([HostEpisode(host, episode), *followed]),
             [episode.first, *(each.stop for each in ended[:1])],
             [host],
-            "The last lines of its own log say what it was waiting for.",
+            "" if daemon in host.logged else "The last lines of its own log may say what it was waiting for.",
             host=host.name,
             daemon=daemon,
         )
@@ -83,9 +70,10 @@ def _waited_for_disk(case: Case) -> Iterator[Finding]:
             continue
         followed = symptoms.of_absence(case, host, episode.daemon, start - longest, end + symptoms.AFTERMATH)
         hung = case.on(host, start, end, lambda each: each.reason == "storage")
+        often = f" {times(total(group))}, once" if total(group) > 1 else ""
         yield Finding(
-            f"The {episode.daemon} on {host.name} waited for its disk {times(total(group))}, once for "
-            f"{duration(longest)}. It answers nobody meanwhile.",
+            f"The {episode.daemon} on {host.name} waited for its disk{often} for {duration(longest)}. It answers "
+            "nobody while it waits.",
             Impact.DAEMON,
             case.goes_on(group),
             case.explain([*group, *hung, *followed]),
@@ -97,126 +85,6 @@ def _waited_for_disk(case: Case) -> Iterator[Finding]:
         )
 
 
-def _slow_schedd(case: Case) -> Iterator[Finding]:
-    """The negotiator's connection opened, and its read timed out. A dead or walled-off schedd takes no connection."""
-    found = case.unexplained(
-        NegotiationFailure, PeerFailure, where=lambda each: each.daemon == "negotiator" and _has_asked(each)
-    )
-    for group in incidents(
-        case, (one for one in found if _time_outs(case, one)), lambda one: case.machine(one.episode.peer)
-    ):
-        start, end = span(group)
-        schedds = [host for host in case.hosts if "schedd" in host.logged]
-        host = case.host_of(group[0].episode.peer) or (
-            schedds[0] if len(schedds) == 1 and not case.machines(group) else None
-        )
-        skipped = total(group, NegotiationFailure)
-        if (host and host.gauge(catalog.UP, "schedd") == 0) or (not skipped and total(group) < 3):
-            continue
-        followed = symptoms.of_absence(case, host, "schedd", start - symptoms.AFTERMATH, end + _WAKING) if host else []
-        name = host.name if host else "".join(case.machines(group)[:1])
-        yield Finding(
-            wording.sentences(
-                f"{f'The schedd on {name}' if name else 'A schedd'} took the connections of the negotiator on "
-                f"{wording.names(group)}, but did not answer in time.",
-                f"The negotiator skipped a submitter {times(skipped)}." if skipped else "",
-            ),
-            Impact.DAEMON,
-            case.goes_on(group),
-            case.explain([*group, *followed]),
-            at=[host] if host else [],
-            doubt="" if host else "That machine's SchedLog would show what it was busy with.",
-            host=name,
-            daemon="schedd",
-        )
-
-
-def _stalled(case: Case) -> Iterator[Finding]:
-    found = case.unexplained(SharedPortFailure, SocketError, where=_shows_stall)
-    for group in incidents(case, found, lambda one: one.host):
-        yield _stall(case, group)
-    yield from _woke_too_late(case)
-    yield from _slow_schedd(case)
-
-
-def _woke_too_late(case: Case) -> Iterator[Finding]:
-    """Peers connected and timed out, and then the daemon wrote to connections that they had closed."""
-    found = case.unexplained(ClaimFailure, NegotiationFailure, PeerFailure, where=_has_asked)
-    waited = (one for one in found if case.host_of(one.episode.peer) and _time_outs(case, one))
-    for group in incidents(case, waited, lambda one: (case.host_of(one.episode.peer), _ASKS[one.episode.daemon])):
-        host, daemon = case.host_of(group[0].episode.peer), _ASKS[group[0].episode.daemon]
-        start, end = span([*group, *(each for one in group for each in _time_outs(case, one))])
-        woke = case.on(host, end - 5, end + _WAKING, partial(_is_late_answer, daemon)) if host else []
-        if not host or not woke:
-            continue
-        when = min(time for _, each in woke for time in (each.first.time, each.last.time) if time >= end - 5)
-        episodes = case.explain([*group, *woke, *symptoms.of_absence(case, host, daemon, start, end + _WAKING)])
-        yield Finding(
-            wording.sentences(
-                f"The {daemon} on {host.name} was running but did not answer: connections from "
-                f"{wording.names(group)} opened and timed out.",
-                f"When it got to them at {clock(when, case.zone)}, its clients had gone.",
-                wording.claims_lost(episodes),
-            ),
-            Impact.DAEMON,
-            False,
-            episodes,
-            [woke[0].episode.last],
-            [host],
-            f"A gap in its own log before {clock(when, case.zone)} would tell a stall of the {daemon} from one of the "
-            "shared port daemon before it.",
-            host=host.name,
-            daemon=daemon,
-        )
-
-
-def _has_asked(episode: Episode) -> bool:
-    return episode.daemon in _ASKS and episode.reason not in ("refused", "collector") and episode.stage != "reconnect"
-
-
-def _time_outs(case: Case, one: HostEpisode) -> list[HostEpisode]:
-    """The reads that timed out with that failure's peer at about that time."""
-    host, failure = one
-
-    def is_one(each: Episode) -> bool:
-        return (each.op, each.reason) == ("read", "timeout") and case.led_to(failure, each)
-
-    return case.on(host, failure.first.time - 1, failure.last.time + 1, is_one)
-
-
-def _is_late_answer(daemon: str, episode: Episode) -> bool:
-    return episode.daemon == daemon and (episode.op, episode.reason) == ("write", "closed")
-
-
-def _shows_stall(episode: Episode) -> bool:
-    return episode.reason == "busy" or symptoms.is_waking(episode)
-
-
-def _stall(case: Case, group: list[HostEpisode]) -> Finding:
-    host, (start, end) = group[0].host, span(group)
-    waiting = [one for one in group if one.episode.kind is SharedPortFailure]
-    woke = [one.episode for one in group if one not in waiting]
-    daemon = next(filter(None, [*(one.episode.target for one in waiting), *(each.daemon for each in woke)]), "")
-    episodes = case.explain([*group, *symptoms.of_absence(case, host, daemon, start - symptoms.AFTERMATH, end + 5)])
-    length = f" for at least {duration(end - start)}" if end - start >= 5 else ""
-    summary = wording.sentences(
-        f"{f'The {daemon}' if daemon else 'A daemon'} on {host.name} was running but did not answer{length}.",
-        f"Shared port gave up on handing it {counted(total(waiting), 'connection')}." if waiting else "",
-        f"When it woke at {clock(woke[-1].last.time, case.zone)}, its clients had gone." if woke else "",
-        wording.claims_lost(episodes),
-    )
-    return Finding(
-        summary,
-        Impact.DAEMON if total(group) > 1 else Impact.LITTLE,
-        case.goes_on(waiting) and not any(each.last.time >= end for each in woke),
-        episodes,
-        at=[host],
-        doubt=f"These lines do not say what blocked it. Its own log just before {clock(start, case.zone)} may.",
-        host=host.name,
-        daemon=daemon,
-    )
-
-
 CAUSE = Cause(
     id="daemon_stalled",
     title="A daemon stalled",
@@ -226,12 +94,16 @@ CAUSE = Cause(
         Turn.UNHEEDED_STOPS: _would_not_stop,
         Turn.DEATHS: _killed_as_hung,
         Turn.HEARTBEATS: partial(frozen, collector=False),
-        Turn.STALLS: _stalled,
+        Turn.STALLS: stalls,
     },
     variants=(_DISK,),
     steps=(
-        "On {host}, look for a gap in the log that `condor_config_val {DAEMON}_LOG` names. The line before the gap "
-        "is what it waited for.",
+        (
+            "On {host}, look for a gap in the log that `condor_config_val {DAEMON}_LOG` names. The line before the "
+            "gap is what it waited for.",
+            "On {host}, `condor_who -quick` shows which daemons run. Look for a gap in their logs: the line before it "
+            "is what the daemon waited for.",
+        ),
         "The usual culprits are slow DNS, a hung file system under LOG, SPOOL or EXECUTE, a virus scanner, swapping, "
         "and a peer that does not answer. Test them on {host}.",
         "If it comes again, set `{DAEMON}_DEBUG = D_FULLDEBUG D_COMMAND D_HOSTNAME` and run `condor_reconfig`.",

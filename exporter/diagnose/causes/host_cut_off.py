@@ -20,6 +20,7 @@ CAUSE = Cause(
     meaning="The collector answers others, but not these hosts. They drop out of the pool after 15 minutes.",
     find={Turn.COLLECTOR_LINKS: _cut_off},
     explains_probe=True,
+    unnamed={"peer": "the manager"},
     steps=(
         "On {host}, check that `condor_config_val -v COLLECTOR_HOST` names the right manager.",
         "Try `condor_status -collector -debug` there. Refused means a rejecting firewall or a wrong address; a "

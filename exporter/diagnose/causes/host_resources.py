@@ -27,8 +27,15 @@ _DISK = Variant(
 _DESCRIPTORS = Variant(
     when="file descriptors are short",
     steps=(
-        "On {host}, compare `ls /proc/PID/fd | wc -l` with /proc/PID/limits for the {daemon}.",
-        "Raise `{DAEMON}_MAX_FILE_DESCRIPTORS`, and LimitNOFILE in the service's unit. Then run `condor_restart`.",
+        (
+            "On {host}, compare `ls /proc/$(pidof -s condor_{daemon})/fd | wc -l` with `grep 'open files' "
+            "/proc/$(pidof -s condor_{daemon})/limits`.",
+            "On {host}, `grep 'open files' /proc/$(pidof -s condor_master)/limits` shows the master's limit.",
+        ),
+        (
+            "Raise `{DAEMON}_MAX_FILE_DESCRIPTORS`, and LimitNOFILE in the service's unit. Then run `condor_restart`.",
+            "Raise MAX_FILE_DESCRIPTORS, and LimitNOFILE in the service's unit. Then run `condor_restart`.",
+        ),
     ),
 )
 _MEMORY = Variant(
@@ -65,7 +72,7 @@ _SHORT_OF = {
     "descriptors": "ran out of file descriptors",
     "memory": "ran out of memory",
     "storage": "had a file system that was read-only, failing or hanging",
-    "ports": "had no port for HTCondor",
+    "ports": "had no free port for HTCondor",
 }
 _VARIANTS = {
     "disk": _DISK,
@@ -90,7 +97,7 @@ def _died_of_it(case: Case) -> Iterator[Finding]:
             yield replace(finding, lines=[short[0].episode.first, *finding.lines])
         elif outage.end.status == _CANNOT_LOG:
             doubt = (
-                "The file dprintf_failure.* beside the log says whether it was disk space, permissions or descriptors."
+                "A file dprintf_failure.* beside the log may say whether it was disk space, permissions or descriptors."
             )
             yield explain_death(case, death, doubt=doubt, variant=_DISK)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from exporter.diagnose import wording
 from exporter.diagnose.case import Case, HostEpisode, hosts_of, incidents, span, total
-from exporter.diagnose.cause import Cause, Turn, Variant
+from exporter.diagnose.cause import Cause, Turn, Variant, joined
 from exporter.diagnose.clues import failed_runs
 from exporter.diagnose.clues.failed_runs import AFTERWARDS, LEAD, ONLY_IF_USUAL, PROBLEMS, Blame, by_problem, problem_of
 from exporter.diagnose.episodes import Episode
@@ -30,11 +30,19 @@ _POLICY = Variant(
     when="a hold policy applies",
     steps=("On {host}, `condor_config_val -dump SYSTEM_PERIODIC_HOLD` shows the site's policy.",),
 )
+_HELD = Variant(
+    when="the jobs are held",
+    steps=(
+        "On {host}, `condor_q -allusers -hold -af Owner HoldReasonCode | sort | uniq -c` shows whose jobs are held, "
+        "and `condor_q -allusers -hold` why.",
+        "Tell the owners. Once the cause is gone, each can release their own jobs with `condor_release -all`.",
+    ),
+)
 _NOT_HELD = Variant(
     when="the jobs end with an error, and are not held",
     steps=(
         "On {host}, `condor_history -limit 50 -constraint 'ExitCode != 0' -af:j Owner ExitCode Err` shows whose they "
-        "are, and their error files.",
+        "are, and their error files. Tell the owners.",
     ),
 )
 
@@ -80,6 +88,7 @@ def _explain(case: Case, group: list[HostEpisode], held: list[HostEpisode], reas
         problems += Counter({"": total(held) - problems.total()})
     why = "; ".join(f"{number:,} because {PROBLEMS[name].words}" for name, number in problems.most_common(_MAX_REASONS))
     why += "; and others" * (len(problems) > _MAX_REASONS)
+    why = f", because {PROBLEMS[next(iter(problems))].words}" if len(problems) == 1 else f": {why}"
     workers = hosts_of(one for one in group if one.episode.daemon == "starter")
     names = list(
         dict.fromkeys(
@@ -101,17 +110,19 @@ def _explain(case: Case, group: list[HostEpisode], held: list[HostEpisode], reas
     short = [one for host in submit_hosts for one in case.on(host, start - LEAD, end + LEAD, _is_about_a_users_file)]
     return Finding(
         wording.sentences(
-            f"{what}: {why}.", f"They fail on {listed(names)} alike, so no worker is to blame." if names[1:] else ""
+            f"{what}{why}.", f"They fail on {listed(names)} alike, so no worker is to blame." if names[1:] else ""
         ),
         Impact.JOBS,
         case.goes_on([*held, *reasons]),
         case.explain([*held, *group, *short, *failed_runs.fallout(case, workers, start, end)]),
         failed_runs.first_of_each([one for one in reasons if problem_of(one.episode) in problems])[:_MAX_REASONS],
         submit_hosts[:1],
-        "Only one worker ran them, so that worker may be at fault for those whose reason is not the job's own."
+        "These logs show them on one worker only, so it may be at fault where the reason is not the job's own."
         if unsure
         else "",
-        variant=_POLICY if "policy" in problems else _NOT_HELD if set(problems) == {"quick_exit"} else None,
+        variant=_NOT_HELD
+        if set(problems) == {"quick_exit"}
+        else joined(_POLICY if "policy" in problems else None, _HELD),
         host=submit_hosts[0].name if submit_hosts else "",
         daemon="schedd",
     )
@@ -128,10 +139,7 @@ CAUSE = Cause(
         "Jobs are held, or end at once, for a reason of their own or on the access point's side. No worker is at fault."
     ),
     find={Turn.JOBS: _find},
-    variants=(_POLICY, _NOT_HELD),
-    steps=(
-        "On {host}, `condor_q -allusers -hold -af Owner HoldReasonCode | sort | uniq -c` shows whose jobs are held, "
-        "and `condor_q -allusers -hold` why.",
-        "Tell the owners. Once the cause is gone, they can release their jobs with `condor_release`.",
-    ),
+    variants=(_POLICY, _HELD, _NOT_HELD),
+    unnamed={"host": "the access point"},
+    steps=(),
 )

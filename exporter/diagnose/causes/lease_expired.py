@@ -30,7 +30,6 @@ def _find(case: Case) -> Iterator[Finding]:
         episodes += case.explain(each for shadow in shadows for each in _not_released(case, shadow, workers))
         ended = f"The startd on {wording.names(startds)} lost touch with the schedd"
         lost = f"On {wording.names(shadows)}, {counted(total(shadows), 'running job')} could not be reconnected"
-        other = "The access point's SchedLog and MasterLog" if startds else "The worker's StartLog and MasterLog"
         yield Finding(
             wording.sentences(
                 f"{ended} and ended {counted(total(startds), 'claim')}." if startds else "",
@@ -40,9 +39,17 @@ def _find(case: Case) -> Iterator[Finding]:
             Impact.JOBS,
             case.goes_on(group),
             episodes,
-            doubt="" if startds and shadows else f"{other} would show whether that side was down or only out of reach.",
+            doubt="" if startds and shadows else _of_the_other_side(case, episodes, "schedd" if startds else "startd"),
             host=group[0].host.name,
         )
+
+
+def _of_the_other_side(case: Case, episodes: list[HostEpisode], daemon: str) -> str:
+    named = [case.host_of(each.peer) for _, each in episodes if each.peer.machine]
+    whose = "The access point's" if daemon == "schedd" else "The worker's"
+    what = "whether that side was down or only out of reach"
+    asked = wording.would_show(whose, [daemon, "master"], named or [*case.that_logged(daemon)], what)
+    return asked or f"{whose} logs do not show {what}."
 
 
 def _not_released(case: Case, shadow: HostEpisode, workers: list[str]) -> list[HostEpisode]:
@@ -60,7 +67,7 @@ CAUSE = Cause(
     meaning="A schedd and a startd lost touch for a whole lease, so the claim ended and its job starts again.",
     find={Turn.LEASES: _find},
     steps=(
-        "Check that both ends run, with `condor_status -schedd` and `condor_status -startd -compact`.",
+        "Check that both ends run, with `condor_status -schedd` and `condor_status -compact`.",
         "Look for a network break, or for a firewall or NAT that drops idle connections. For the latter, set "
         "TCP_KEEPALIVE_INTERVAL below its time-out.",
         "To ride out longer breaks, raise JOB_DEFAULT_LEASE_DURATION on the access point, and run `condor_reconfig`.",

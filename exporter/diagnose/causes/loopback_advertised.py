@@ -22,7 +22,6 @@ def _find(case: Case) -> Iterator[Finding]:
         host, episode = group[0]
         peer = episode.peer
         misdirected = case.on(host, *span(group), _is_handed_to_no_startd)
-        doubt = "That worker's StartLog shows the address it chose, after `command socket at`."
         yield Finding(
             f"{f'The startd on {peer.name}' if peer.name else 'A startd'} advertises {peer.ip} as its address, so the "
             f"{episode.daemon} on {wording.names(group)} connects to its own machine instead. "
@@ -30,7 +29,7 @@ def _find(case: Case) -> Iterator[Finding]:
             Impact.DAEMON,
             case.goes_on(group),
             case.explain([*group, *misdirected]),
-            doubt="" if case.host_of(peer) else doubt,
+            doubt=wording.would_show("That worker's", ["startd"], [case.host_of(peer)], "which address it chose"),
             host=peer.name,
         )
 
@@ -45,6 +44,7 @@ CAUSE = Cause(
     meaning="A startd tells the collector a 127.x address, so each schedd connects to itself when it tries to claim "
     "it.",
     find={Turn.ADDRESSES: _find},
+    unnamed={"host": "each of them"},
     steps=(
         "List such workers with `condor_status -af Machine MyAddress | grep '<127\\.'`.",
         "On {host}, set NETWORK_INTERFACE to its real address, and see that /etc/hosts does not give its name a "

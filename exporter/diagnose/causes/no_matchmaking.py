@@ -94,7 +94,9 @@ def _not_found(case: Case) -> Iterator[Finding]:
             case.goes_on(group),
             case.explain(group),
             at=managers[:1],
-            doubt="" if managers else "The manager's MasterLog would show whether one runs.",
+            doubt=wording.would_show(
+                "The manager's", ["master"], managers or case.that_logged("collector"), "whether one runs"
+            ),
             variant=_MISSING,
             host=managers[0].name if managers else "",
             daemon="negotiator",
@@ -134,5 +136,6 @@ CAUSE = Cause(
     meaning="The collector answers, but no negotiator matches jobs. Running jobs go on, and idle ones stay idle.",
     find={Turn.UNHEEDED_STOPS: _switched_off, Turn.MATCHMAKING: _not_found},
     variants=(_SWITCHED_OFF, _STUCK, _MISSING),
+    unnamed={"host": "the manager"},
     steps=("Confirm with `condor_status -negotiator`, which also shows when the last cycle ended.",),
 )

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from exporter.diagnose import wording
 from exporter.diagnose.case import Case, HostEpisode, hosts_of, incidents, span, total
-from exporter.diagnose.cause import Cause, Turn, Variant
+from exporter.diagnose.cause import Cause, Turn, Variant, joined
 from exporter.diagnose.clues import symptoms
+from exporter.diagnose.clues.addresses import address_of
 from exporter.diagnose.clues.deaths import vanished_master
 from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
@@ -19,6 +20,17 @@ from exporter.events.families import (
 )
 from exporter.events.notes import PeerFailure, UnknownNegotiator
 
+_GONE = Variant(
+    when="its master has died",
+    steps=(
+        "On {host}, start HTCondor with `systemctl start condor` (Windows: `net start condor`). `journalctl -k -g oom` "
+        "and `journalctl -u condor` may show what killed it.",
+    ),
+)
+_RESTARTED = Variant(
+    when="the schedd may have restarted",
+    steps=("On {host}, `grep -i schedd $(condor_config_val MASTER_LOG) | tail` shows whether the schedd exited then.",),
+)
 _HANGS_UP = Variant(
     when="the schedd hangs up",
     steps=(
@@ -35,7 +47,7 @@ _ASKING = (NegotiationFailure, PeerFailure)
 
 _WHY_IT_HANGS_UP = (
     "A schedd hangs up like this when it has restarted, or does not accept this negotiator, as when flocking is set "
-    "up in one direction only. Its SchedLog says which."
+    "up in one direction only."
 )
 
 
@@ -72,18 +84,20 @@ def _explain(case: Case, group: list[HostEpisode]) -> Finding:
     machines = case.machines(asking) or [host.name for host in at]
     how = wording.how_it_failed(each for each in episodes if each.episode.daemon == "negotiator")
     verdict, doubt, variant = "", "", None
+    read = at if machines else case.that_logged("schedd")
     if gone:
         when = clock(gone[0].stop.time, case.zone)
         verdict = f"The master there had died without a word by {when}, so the schedd is probably gone too."
-        doubt = f"The system log on {at[0].name} may show what killed them."
+        doubt, variant = f"The system log on {at[0].name} may show what killed them.", _GONE
     elif any(each.episode.kind is UnknownNegotiator for each in asked):
         verdict, variant = "The schedd does not know this negotiator: its pool is not in FLOCK_TO.", _HANGS_UP
     elif any(each.episode.reason == "dead" for each in asked):
         verdict = "Shared port there found that it was not running."
     elif how == wording.CUT_OFF:
-        doubt, variant = _WHY_IT_HANGS_UP, _HANGS_UP
+        which = wording.would_show("Its", ["schedd"], read, "which") or "No known line in its SchedLog says which."
+        doubt, variant = f"{_WHY_IT_HANGS_UP} {which}", joined(_RESTARTED, _HANGS_UP)
     elif not at:
-        doubt = "That machine's SchedLog and MasterLog would show whether the schedd ran."
+        doubt = wording.would_show("That machine's", ["schedd", "master"], read, "whether the schedd ran")
     elif how in (wording.REFUSED, wording.NO_ROUTE) and not asked and at[0].runs("schedd"):
         verdict = "The schedd logged no exit: suspect a firewall or a wrong address."
     ended = f"{counted(total(leases), 'claim')} ended when the lease ran out." if leases else ""
@@ -98,6 +112,7 @@ def _explain(case: Case, group: list[HostEpisode]) -> Finding:
         variant=variant,
         host="".join(machines[:1]),
         peer=asking[0].host.name if asking else "",
+        address=address_of("schedd", next(iter(at), None), (each.peer for _, each in asking[:1])),
     )
 
 
@@ -117,12 +132,15 @@ CAUSE = Cause(
     title="Schedd out of reach",
     meaning="The negotiator cannot talk to a schedd, so that schedd's jobs are not matched.",
     find={Turn.CONVERSATIONS: _find},
-    variants=(_HANGS_UP,),
+    variants=(_GONE, _RESTARTED, _HANGS_UP),
+    unnamed={"host": "the access point", "peer": "the manager"},
     steps=(
-        "On {host}, `condor_who -quick` shows whether the schedd runs, and its SchedLog whether the negotiator got "
-        "through.",
-        "Find its address with `condor_status -schedd -af Name MyAddress`. From {peer}, try `condor_ping -address "
-        "'ADDRESS' NEGOTIATOR` with that whole address. If it cannot connect, check the address, and the firewall "
-        "for TCP port 9618.",
+        "On {host}, `condor_who -quick` shows whether the schedd runs.",
+        (
+            "On {peer}, as root, try `condor_ping -address '{address}' NEGOTIATOR`.",
+            "On {peer}, as root, try `condor_ping -type SCHEDD -name {host} NEGOTIATOR`.",
+        ),
+        "If {peer} cannot connect, check the address that `condor_status -schedd -af Name MyAddress` gives now, and "
+        "the firewall on {host} for TCP port 9618.",
     ),
 )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
 
 from exporter.diagnose import wording
 from exporter.diagnose.case import Case, HostEpisode, HostView, incidents, span, total
@@ -95,6 +94,10 @@ def _passing(case: Case, host: HostView, outage: Outage) -> list[HostEpisode]:
     return [one for one in symptoms.of_absence(case, host, outage.daemon, start, end) if one.episode.last.time <= end]
 
 
+def _broken_handshakes(case: Case) -> Iterator[Finding]:
+    return (each.finding for each in rejections(case, "authentication", broken=True))
+
+
 def _leftovers(case: Case) -> Iterator[Finding]:
     # Socket errors come last, since the other failures take theirs along.
     for kind in sorted(FAILURES, key=lambda each: each is SocketError):
@@ -114,7 +117,7 @@ def _leftovers(case: Case) -> Iterator[Finding]:
                 Impact.LITTLE,
                 ongoing,
                 episodes,
-                doubt="The lines just before these, and the other side's log, may say more.",
+                doubt="These lines do not say why.",
                 host=host.name,
                 daemon=episode.daemon,
                 peer=next(iter(machines), ""),
@@ -140,12 +143,15 @@ CAUSE = Cause(
     find={
         Turn.RACES: _lost_a_race,
         Turn.PLANNED_STOPS: _stopped_on_request,
-        Turn.REJECTIONS: partial(rejections, reason="authentication", broken=True),
+        Turn.REJECTIONS: _broken_handshakes,
         Turn.LEFTOVERS: _leftovers,
     },
     steps=(
         "Read the lines around the evidence, and the other side's log at the same time.",
         "On {host}, `condor_who -quick` shows which daemons run, and `condor_config_val DAEMON_LIST` which should.",
-        "For more detail, set `{DAEMON}_DEBUG = D_FULLDEBUG` there, and run `condor_reconfig`.",
+        (
+            "For more detail, set `{DAEMON}_DEBUG = D_FULLDEBUG` there, and run `condor_reconfig`.",
+            "For more detail, set `ALL_DEBUG = D_FULLDEBUG` there, and run `condor_reconfig`.",
+        ),
     ),
 )

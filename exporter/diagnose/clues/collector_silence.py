@@ -185,14 +185,14 @@ def _judge(case: Case, group: list[HostEpisode], manager: HostView | None, follo
         )
     if from_afar and not most and len(others) > 1 and end - start >= case.timers.update_interval:
         text = "The other hosts logged no such failure, so the fault is likely on the way between them."
-        doubt = "The manager's NegotiatorLog would show whether the collector kept answering."
+        doubt = wording.would_show("The manager's", ["negotiator"], [manager], "whether the collector kept answering")
         return _Verdict(text, doubt, Silence.CUT_OFF, Impact.DAEMON)
     if woke := [each.last.time for _, each in followed if _is_collector_waking(each)]:
         text = f"It was frozen or overloaded: when it woke at {clock(max(woke), case.zone)}, its clients had gone."
         return _Verdict(text, why=Silence.FROZEN)
     if total(group) == 1:
-        more = "" if manager else " The manager's MasterLog and CollectorLog would show one."
-        return _Verdict(doubt=f"One failure does not prove an outage.{more}", impact=Impact.LITTLE)
+        more = "" if manager else _ask_the_manager(case, group, "whether there was one")
+        return _Verdict(doubt=wording.sentences("One failure does not prove an outage.", more), impact=Impact.LITTLE)
     return _silent(case, group, manager)
 
 
@@ -208,18 +208,28 @@ def _silent(case: Case, group: list[HostEpisode], manager: HostView | None) -> _
             "It logged no exit, so it was frozen, overloaded or cut off from the network.", why=Silence.FROZEN
         )
     if any(one.episode.reason == "dead" for one in group):
-        doubt = "It logged no exit, so it was probably killed." if manager else "The MasterLog there would show why."
+        beside = hosts_of(one for one in group if one.episode.reason == "dead")
+        asked = wording.would_show("That host's", ["master"], beside, "why") or "The MasterLog there does not say why."
+        doubt = "It logged no exit, so it was probably killed." if manager else asked
         return _Verdict("Shared port found that it was not running.", doubt)
     if manager:
         return _Verdict(
             "It logged no exit.", "It may have been killed with its master; the system log would show that."
         )
-    if len(case.hosts) == 1:
+    if len(case.hosts) == 1 and not any(case.host_of(one.episode.peer) for one in group):
         return _Verdict(
             doubt="One host's logs cannot tell a dead collector from a cut cable. "
             "The manager's MasterLog and CollectorLog, or another host's MasterLog, would."
         )
-    return _Verdict(doubt="The manager's MasterLog and CollectorLog would show why.")
+    return _Verdict(doubt=_ask_the_manager(case, group, "why"))
+
+
+def _ask_the_manager(case: Case, group: list[HostEpisode], what: str) -> str:
+    """The host that the daemons called may have been read, and show no collector."""
+    called = [host for one in group if (host := case.host_of(one.episode.peer))]
+    if called and "master" in called[0].logged:
+        return f"The MasterLog on {called[0].name} shows no collector there."
+    return wording.would_show("The manager's", ["master", "collector"], called, what)
 
 
 def _why_spare(case: Case, group: list[HostEpisode], name: str) -> str:

@@ -48,10 +48,11 @@ def explain_death(
     followed = [one for each in (outage, *others) for one in symptoms.of_absence(case, host, each.daemon, start, end)]
     episodes = case.explain([*signs, *followed], [outage, *others])
     together = others and not symptoms.went_with_master(outage)
+    died, subject = wording.how_it_died(case, host, outage), f"The {wording.spoken(outage.daemon)} on {host.name} "
     return Finding(
         wording.sentences(
             root,
-            wording.how_it_died(case, host, outage),
+            died.replace(subject, "It ", 1) if root.startswith(subject) else died,
             f"It went together with {wording.daemons(each.daemon for each in others)}." if together else "",
             wording.what_came_after(case, host, outage),
             wording.claims_lost(episodes),

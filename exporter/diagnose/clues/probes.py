@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from exporter.diagnose.case import Case
@@ -23,6 +24,6 @@ def failing_probes(case: Case, *, spare: bool) -> Iterator[Finding]:
         at=[host for host in case.hosts if host.runs("schedd")][:1] or case.hosts[:1],
         doubt="The manager may be off, or only the way from this machine to it cut.",
         until=case.now,
-        host=dead[0].removesuffix(":9618"),
+        host=re.sub(r":\d+$", "", dead[0]).strip("[]"),
         peer=dead[0],
     )

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from typing import NamedTuple
 
 from exporter.diagnose import wording
 from exporter.diagnose.case import Case, HostEpisode, HostView, hosts_of, incidents, span, total
 from exporter.diagnose.clues import symptoms
+from exporter.diagnose.clues.addresses import address_of
 from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import counted, listed, times
@@ -27,7 +30,33 @@ _BROKEN = {
 }
 
 
-def rejections(case: Case, reason: str, *, broken: bool = False) -> Iterator[Finding]:
+# `condor_ping` has a command for each of these.
+_PINGABLE = (
+    "READ",
+    "WRITE",
+    "ADMINISTRATOR",
+    "CONFIG",
+    "DAEMON",
+    "NEGOTIATOR",
+    "ADVERTISE_MASTER",
+    "ADVERTISE_SCHEDD",
+    "ADVERTISE_STARTD",
+)
+
+
+class Side(Enum):
+    CLIENT = auto()
+    SERVER = auto()
+
+
+class Rejection(NamedTuple):
+    finding: Finding
+    side: Side  # The fault is there, as far as the logs tell.
+    is_sure: bool
+    methods: list[str] | None  # These failed. The list is empty if only FS was tried, and None if no line says.
+
+
+def rejections(case: Case, reason: str, *, broken: bool = False) -> Iterator[Rejection]:
     """Explain the rejections with that reason. With `broken`, explain those whose connection had only failed."""
     for group in incidents(case, case.unexplained(AuthFailure, where=lambda each: each.reason == reason)):
         clients = [one for one in group if _fact(one).as_client]
@@ -50,7 +79,7 @@ def rejections(case: Case, reason: str, *, broken: bool = False) -> Iterator[Fin
         yield _explain(case, group, episodes, _BROKEN[timed_out] if broken else "")
 
 
-def _explain(case: Case, group: list[HostEpisode], episodes: list[HostEpisode], broken: str) -> Finding:
+def _explain(case: Case, group: list[HostEpisode], episodes: list[HostEpisode], broken: str) -> Rejection:
     clients = [one for one in group if _fact(one).as_client]
     servers = [one for one in group if not _fact(one).as_client]
     denied, (start, end) = group[0].episode.reason == "denied", span(group)
@@ -67,17 +96,16 @@ def _explain(case: Case, group: list[HostEpisode], episodes: list[HostEpisode], 
             not all(_fact(one).of_server for one in group),
             "The network is fine: the connections arrive.",
         )
-        doubt = (
-            ""
-            if servers or not at_server
-            else f"The log of the daemon on {server_name or 'the other side'} gives the reason."
-        )
+        doubt = "" if servers or not at_server else _where_the_reason_is(server, server_name)
     else:
         at_server, verdict, doubt = _side_at_fault(case, clients, servers, server, server_name or "the server")
     at_fault = server if at_server else client
     stale = case.on(server, start, end + 2 * symptoms.AD_LIFETIME, lambda each: each.kind is StaleAd) if server else []
     everybody = at_server and not denied and not doubt
-    return Finding(
+    called = [each.peer for _, each in naming]
+    is_to_collector = any(each.kind is CollectorContact or each.peer.is_collector for _, each in naming)
+    serving = servers[0].episode.daemon if servers else "collector" if is_to_collector else ""
+    finding = Finding(
         wording.sentences(summary, "" if broken else _tell_methods(methods), "" if broken else verdict),
         Impact.POOL if everybody else Impact.JOBS if total(group) > 2 else Impact.LITTLE,
         case.goes_on(group),
@@ -88,7 +116,19 @@ def _explain(case: Case, group: list[HostEpisode], episodes: list[HostEpisode], 
         host=server_name if at_server else client_name,
         daemon=group[0].episode.daemon,
         peer=client_name if at_server else server_name,
+        client=client_name,
+        server=server_name,
+        level=next((level for one in servers if (level := _fact(one).level) in _PINGABLE), ""),
+        address=address_of(serving, server, called),
     )
+    side = Side.SERVER if at_server else Side.CLIENT
+    return Rejection(finding, side, not doubt, _methods_in(methods) if methods else None)
+
+
+def _where_the_reason_is(server: HostView | None, name: str) -> str:
+    if server:
+        return f"The logs that were read of {name} show no denial at that time, so they do not give the reason."
+    return f"The log of the daemon on {name or 'the other side'} gives the reason."
 
 
 def _side_at_fault(
@@ -98,8 +138,8 @@ def _side_at_fault(
     failing = {*hosts_of(clients), *filter(None, (case.host_of(each.peer) for _, each in servers))} - {server}
     others = [host for host in case.hosts if host is not server and (host in failing or host.runs("master"))]
     if len(failing) > 1 and 2 * len(failing) > len(others):
-        who = "every other host" if len(failing) == len(others) else "most hosts"
-        return True, f"As {who} fails, the fault is on {name}: its key, certificate, password or trust domain.", ""
+        who = "every other host fails" if len(failing) == len(others) else "most hosts fail"
+        return True, f"As {who}, the fault is on {name}.", ""
     if failing and len(others) > len(failing):
         return (
             False,
@@ -107,11 +147,15 @@ def _side_at_fault(
             f"{listed(sorted(host.name for host in failing))}.",
             "",
         )
+    if not clients and len(case.machines(servers)) > 1:
+        return True, "", f"Several clients fail, which points to {name}, unless they share one bad credential."
+    if set(others) - failing:
+        return False, "", "The other hosts that were read log no such failure, which points to the client's credential."
     doubt = (
         f"These logs cannot tell one client's bad credential from a fault on {name} that locks everybody out. Another "
         "host's MasterLog would."
     )
-    return not clients and len(case.machines(servers)) > 1, "", doubt
+    return False, "", doubt
 
 
 def _methods(case: Case, hosts: list[HostView], start: float, end: float) -> list[HostEpisode]:
@@ -191,8 +235,8 @@ def _tell_client_side(clients: list[HostEpisode], asked: list[str]) -> str:
     peer, often = listed(asked) or "a peer", times(total(clients))
     if _fact(clients[0]).of_server:
         return (
-            f"{_who(clients)} reached {peer}, and turned it down {often}: its own ALLOW_CLIENT or DENY_CLIENT does "
-            "not admit that server."
+            f"{_who(clients)} reached {peer}, and turned it down {often}: ALLOW_CLIENT or DENY_CLIENT on "
+            f"{wording.names(clients)} does not admit that server."
         )
     if clients[0].episode.reason == "denied":
         return f"{_who(clients)} reached {peer}, which denied {counted(total(clients), 'request')}."
@@ -200,4 +244,4 @@ def _tell_client_side(clients: list[HostEpisode], asked: list[str]) -> str:
 
 
 def _who(episodes: list[HostEpisode]) -> str:
-    return f"The {listed(each.episode.daemon for each in episodes)} on {wording.names(episodes)}"
+    return f"The {listed(wording.spoken(each.episode.daemon) for each in episodes)} on {wording.names(episodes)}"

@@ -1,0 +1,26 @@
+"""The address at which a step can try a daemon."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from exporter.diagnose.case import HostView
+from exporter.parse.addresses import Peer
+from exporter.parse.collectorhost import DEFAULT_COLLECTOR_PORT
+
+# These only repeat the rest or do not matter to `condor_ping`, and would make the address too long for one line.
+_NEEDLESS = re.compile(r"(?<=[?&])(?:addrs=[^&+>]*|noUDP)&")
+
+
+def address_of(daemon: str, host: HostView | None, peers: Iterable[Peer] = ()) -> str:
+    """The daemon's own address is preferred, since it is the latest. Otherwise it is the one that its clients used."""
+    own = [host.addresses[daemon]] if host and daemon in host.addresses else []
+    usable = (each.address for each in (*own, *peers) if _leads_to(daemon, each))
+    return _NEEDLESS.sub("", next(usable, ""))
+
+
+def _leads_to(daemon: str, peer: Peer) -> bool:
+    """Shared port hands a connection that names no socket to the collector."""
+    is_whole = peer.socket or daemon == "collector" or peer.port != DEFAULT_COLLECTOR_PORT
+    return bool(peer.address and is_whole and not peer.is_loopback)
