@@ -3,7 +3,7 @@
 import pytest
 
 from exporter.diagnose.causes import all_causes
-from tests.diagnose.support import AP, EP, REFUSED, at, died, every, failed_update, findings, started, stopped
+from tests.diagnose.support import AP, EP, REFUSED, at, died, every, failed_update, findings, report, started, stopped
 from tests.support import ROOT
 
 GOT_ADS = every(60, 0, 1200, "Got ads: 5 public and 2 private")
@@ -195,7 +195,7 @@ CASES = {
         },
         "not_authorized",
         ["denied 4 requests from 192.0.2.30", "ADVERTISE_STARTD"],
-        ["ALLOW_ DENY_` on cm"],
+        ["ALLOW_ADVERTISE_STARTD"],
     ),
     "no credential": (
         {
@@ -238,7 +238,7 @@ CASES = {
     "descriptors": (
         {"ap/SchedLog": at(0, "Cannot open a pipe: Too many open files")},
         "host_resources",
-        ["short of file descriptors"],
+        ["ran out of file descriptors"],
         ["SCHEDD_MAX_FILE_DESCRIPTORS"],
     ),
     "memory": (
@@ -256,7 +256,7 @@ CASES = {
     "job gone at reconnect": (
         {"ap/ShadowLog": at(0, "(7.0) (900): Reconnect FAILED: Job not found at execution machine")},
         "unexplained",
-        ["A claim failed once for the shadow on ap. The lines"],
+        ["A claim failed once for the shadow on ap. These lines"],
         ["SHADOW_DEBUG"],
     ),
     "a daemon that never came back": (
@@ -282,8 +282,25 @@ def test_cause(name, tmp_path):
     assert "{" not in steps and "condor_" in steps
 
 
+# These causes take more lines than are worth writing out, so a recording of a real pool stands in.
+RECORDED = {
+    "bad_configuration": ("bad-start-corrected-23", "had a value of START that it could not use. It exited"),
+    "black_hole": ("wrapper-not-executable-25", "because the USER_JOB_WRAPPER could not be run"),
+    "ccb_broker_down": ("ccb-broker-gone-25", "nobody can connect to ep"),
+    "jobs_held": ("periodic-hold-25", "jobs on ap, because a hold policy"),
+    "no_matchmaking": ("negotiator-not-listed-25", "has known of no negotiator"),
+}
+
+
+@pytest.mark.parametrize("cause", RECORDED)
+def test_recorded_cause(cause):
+    folder, said = RECORDED[cause]
+    (finding,) = report(ROOT / "tests" / "troubles" / folder).findings
+    assert finding.cause.id == cause and said in finding.summary
+
+
 def test_every_cause_has_a_case():
-    assert {cause for _, cause, _, _ in CASES.values()} == {cause.id for cause in all_causes()}
+    assert {*RECORDED, *(cause for _, cause, _, _ in CASES.values())} == {cause.id for cause in all_causes()}
 
 
 ROUTINE = {

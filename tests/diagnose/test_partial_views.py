@@ -147,7 +147,7 @@ WAITING = {
 
 @pytest.mark.parametrize(
     ("daemon", "log", "before"),
-    [("schedd", "ap/SchedLog", "schedd_unreachable"), ("startd", "ep/StartLog", "activation_timeout")],
+    [("schedd", "ap/SchedLog", "daemon_stalled"), ("startd", "ep/StartLog", "activation_timeout")],
 )
 def test_time_outs_and_then_late_answers_are_one_stall(daemon, log, before, tmp_path):
     late = "condor_write(): Socket closed when trying to write 493 bytes to <192.0.2.9:36539>, fd is 16"

@@ -13,8 +13,8 @@ from exporter.diagnose.finding import Finding
 _WHICH_SIDE = Variant(
     when="it is not known which side is at fault",
     steps=(
-        "On {server}, `condor_status -master -af Name LastHeardFrom` shows which hosts still report. If the others "
-        "do, mend {client}. If none does, mend {server}.",
+        "On {server}, `condor_status -master -af Name 'time()-LastHeardFrom'` shows which hosts still report: their "
+        "age is under 300 s. If other clients do, mend {client}. If none does, mend {server}.",
     ),
 )
 _NO_TOKEN = Variant(
@@ -79,7 +79,8 @@ _OTHER_METHOD = Variant(
     when="another method fails, or the logs name none",
     steps=(
         "Compare `condor_config_val -dump AUTHENTICATION_METHODS` on {client} and {server}. They need one in common, "
-        "and each needs its credential for it. Compare the clocks too.",
+        "and each needs its credential for it: for IDTOKENS, `condor_token_list` as root shows the client's. Compare "
+        "the clocks too.",
     ),
 )
 _BY_METHOD = {

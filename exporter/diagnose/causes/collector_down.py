@@ -50,10 +50,10 @@ _KILLED = Variant(
 _FROZEN = Variant(
     when="it runs but is silent",
     steps=(
-        "On {host}, look at `ps -o pid,stat,wchan,%cpu,rss -C condor_collector`. State T is stopped by a signal, "
+        "On {host}, look at `ps -o pid,stat,wchan,%cpu,rss -C condor_collector`. State T is stopped (`kill -CONT`), "
         "D waits for a disk, and a full core means overload.",
         "If it does not recover, kill it with `kill -ABRT $(condor_who -quick | sed -n 's/^COLLECTOR_PID = //p')`, "
-        "and the master starts it again. A stopped one needs `-CONT` instead.",
+        "and the master starts it again.",
     ),
 )
 _WAS_FROZEN = Variant(

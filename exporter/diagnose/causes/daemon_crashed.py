@@ -46,7 +46,12 @@ _KILLED = Variant(
 )
 _NOT_LAUNCHED = Variant(
     when="it cannot be launched",
-    steps=("On {host}, `ls -l $(condor_config_val {DAEMON})` shows whether its binary is there, and may be run.",),
+    steps=(
+        (
+            "On {host}, `ls -l $(condor_config_val {DAEMON})` shows whether its binary is there, and may be run.",
+            "On {host}, `ls -l $(condor_config_val SBIN)` shows whether its binary is there, and may be run.",
+        ),
+    ),
 )
 _LONG_LIVED = Variant(
     when="it is a daemon that the master starts, or the master itself",

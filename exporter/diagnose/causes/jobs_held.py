@@ -117,7 +117,7 @@ def _explain(case: Case, group: list[HostEpisode], held: list[HostEpisode], reas
         case.explain([*held, *group, *short, *failed_runs.fallout(case, workers, start, end)]),
         failed_runs.first_of_each([one for one in reasons if problem_of(one.episode) in problems])[:_MAX_REASONS],
         submit_hosts[:1],
-        "These logs show them on one worker only, so it may be at fault where the reason is not the job's own."
+        "These logs show only one worker's failures, so it may be at fault where the reason is not the job's own."
         if unsure
         else "",
         variant=_NOT_HELD

@@ -10,6 +10,8 @@ from exporter.diagnose.cause import Cause, Turn, Variant
 from exporter.diagnose.clues.rejections import Side, rejections
 from exporter.diagnose.finding import Finding
 
+# `ALL` would include CONFIG, which a healthy pool denies too.
+_LEVELS = "READ DAEMON ADVERTISE_MASTER ADVERTISE_SCHEDD ADVERTISE_STARTD"
 _BY_SERVER = Variant(
     when="the server denies the client",
     steps=(
@@ -20,12 +22,14 @@ _BY_SERVER = Variant(
             "identity and the level that it lacks. Add it to that level's ALLOW setting, or take it out of the DENY "
             "setting, which wins.",
         ),
-        "On {server}, `condor_config_val -dump '\\bALLOW_' '\\bDENY_'` shows those settings. After the change, run "
-        "`condor_reconfig`.",
+        "On {server}, `condor_config_val -dump '\\bALLOW_' '\\bDENY_'` shows those settings. An ADVERTISE level that "
+        "has none goes by ALLOW_DAEMON, so change that one then. Run `condor_reconfig` afterwards.",
         (
             "On {client}, as root, confirm with `condor_ping -verbose -address '{address}' {level}`.",
-            "On {client}, as root, `condor_ping -table -address '{address}' ALL` shows which levels it is granted.",
-            "On {client}, as root, `condor_ping -table -type COLLECTOR ALL` shows which levels the collector grants.",
+            "On {client}, as root, `condor_ping -table -address '{address}' "
+            f"{_LEVELS}` shows which of these it has.",
+            "On {client}, as root, `condor_ping -table -type COLLECTOR "
+            f"{_LEVELS}` shows which of these the collector grants it.",
         ),
     ),
 )

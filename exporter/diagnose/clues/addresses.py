@@ -16,11 +16,10 @@ _NEEDLESS = re.compile(r"(?<=[?&])(?:addrs=[^&+>]*|noUDP)&")
 def address_of(daemon: str, host: HostView | None, peers: Iterable[Peer] = ()) -> str:
     """The daemon's own address is preferred, since it is the latest. Otherwise it is the one that its clients used."""
     own = [host.addresses[daemon]] if host and daemon in host.addresses else []
-    usable = (each.address for each in (*own, *peers) if _leads_to(daemon, each))
+    usable = (each.address for each in (*own, *peers) if _is_whole(each))
     return _NEEDLESS.sub("", next(usable, ""))
 
 
-def _leads_to(daemon: str, peer: Peer) -> bool:
-    """Shared port hands a connection that names no socket to the collector."""
-    is_whole = peer.socket or daemon == "collector" or peer.port != DEFAULT_COLLECTOR_PORT
-    return bool(peer.address and is_whole and not peer.is_loopback)
+def _is_whole(peer: Peer) -> bool:
+    """Behind a shared port, only the socket's name picks the daemon."""
+    return bool(peer.address and not peer.is_loopback and (peer.socket or peer.port != DEFAULT_COLLECTOR_PORT))

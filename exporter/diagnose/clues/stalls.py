@@ -52,6 +52,7 @@ def _slow_schedd(case: Case) -> Iterator[Finding]:
             continue
         followed = symptoms.of_absence(case, host, "schedd", start - symptoms.AFTERMATH, end + WAKING) if host else []
         name = host.name if host else "".join(case.machines(group)[:1])
+        is_named = host or group[0].episode.peer.name  # A bare address may be that of a schedd whose log was read.
         yield Finding(
             wording.sentences(
                 f"{f'The schedd on {name}' if name else 'A schedd'} took the connections of the negotiator on "
@@ -63,7 +64,7 @@ def _slow_schedd(case: Case) -> Iterator[Finding]:
             case.explain([*group, *followed]),
             at=[host] if host else [],
             doubt=wording.would_show(
-                "That machine's", ["schedd"], [host] if name else schedds, "what it was busy with"
+                "That machine's", ["schedd"], [host] if is_named else schedds, "what it was busy with"
             ),
             host=name,
             daemon="schedd",
