@@ -61,6 +61,8 @@ class WorkerRecord:
 class RunsState:
     runs: dict[bytes, Run] = field(default_factory=dict)  # The key is the pid, and the latest run comes last.
     workers: dict[str, WorkerRecord] = field(default_factory=dict)
+    streak: int = 0  # So many runs have failed in a row.
+    latest_failed: bool = False
     swept_at: float = 0.0
     stopping: bool = False  # A schedd that is told to stop kills its shadows.
 
@@ -100,7 +102,10 @@ class Runs:
             return self._lost(run, fact, event)
         if isinstance(fact, OtherError) and not (run.launched or run.settled or run.worker):
             run.last_error = event
-        elif isinstance(fact, JobFailure):
+        elif isinstance(fact, JobFailure) and fact.reason not in _ON_THE_SCHEDD:
+            self._state.streak += 1
+            self._state.latest_failed = True
+            event = event._replace(fact=replace(fact, after=event.time - run.began, in_a_row=self._state.streak > 2))
             why, run.last_error = run.last_error, None
             if why and not fact.problem and event.time - why.time <= _WHY_WITHIN:
                 return event._replace(origin=why.origin, line=why.line, text=why.text)
@@ -110,6 +115,9 @@ class Runs:
         self._runs.pop(pid, None)
         if len(self._runs) >= self._limit or abs(time - self._state.swept_at) > _SWEEP_EVERY:
             self._sweep(time)
+        if not self._state.latest_failed:
+            self._state.streak = 0
+        self._state.latest_failed = False
         self._runs[pid] = Run(time, message.peer, settled=message.fact is None)
         if message.peer and (record := self._state.workers.get(message.peer.machine)):
             record.runs += 1

@@ -6,13 +6,14 @@ import math
 from dataclasses import dataclass, field
 
 from exporter.diagnose.episodes import MANY, Episode, Outage, Timers
-from exporter.diagnose.tallies import ErrorShape, RunTimes, count_error, count_run
+from exporter.diagnose.tallies import GIVEN_TO, ErrorShape, RunTimes, count_error, count_failure, count_run
 from exporter.events.counted import Failure
 from exporter.events.event import Event
 from exporter.events.fact import Fact
 from exporter.events.families import (
     Claim,
     CollectorFailure,
+    JobFailure,
     JobRun,
     OtherError,
     SharedPortFailure,
@@ -20,7 +21,7 @@ from exporter.events.families import (
     SocketError,
 )
 from exporter.events.lifecycle import ChildExited, DaemonDown, DaemonUp, Misconfigured, Reread, Rereading
-from exporter.events.notes import CollectorContact, PeerFailure, Sign
+from exporter.events.notes import CollectorContact, PeerFailure, RunLost, Sign
 from exporter.parse.collectorhost import DEFAULT_COLLECTOR_PORT
 
 _CONTACT_GAP = 150.0
@@ -38,7 +39,7 @@ class JournalState:
     episodes: list[Episode] = field(default_factory=list)
     outages: list[Outage] = field(default_factory=list)
     dropped: int = 0
-    runs: dict[str, RunTimes] = field(default_factory=dict)  # The key is the daemon that began or accepted them.
+    runs: dict[str, RunTimes] = field(default_factory=dict)  # The key is the name of a tally.
     other_errors: dict[str, ErrorShape] = field(default_factory=dict)
     dropped_errors: int = 0
 
@@ -71,6 +72,7 @@ class Journal:
         state.outages = [outage for outage in state.outages if isinstance(outage.stop.fact, DaemonDown)]
         self._open: dict[_Shape, dict[str, Episode]] = {}
         self._alike: dict[object, Episode] = {}  # This holds within one batch.
+        self._watched = [name for name in state.runs if name.startswith(GIVEN_TO)]
         self._unanswered = {each.daemon for each in state.episodes if each.no_collector_answered and not each.closed}
         self._index()
 
@@ -82,6 +84,8 @@ class Journal:
             if isinstance(fact, _TALLIED):
                 self._tally(event)
                 continue
+            if isinstance(fact, JobFailure | RunLost):
+                self._tally_failure(event)
             episode = alike.get(key := (fact.likeness, peer, origin))
             if episode and 0 <= time - episode.last.time <= episode.pause:
                 episode.count += 1
@@ -102,9 +106,25 @@ class Journal:
     def _tally(self, event: Event) -> None:
         state = self.state
         if isinstance(event.fact, Claim | JobRun):
-            count_run(state.runs.setdefault(event.origin.daemon, {}), event.time, _RUN_TIMES * self._limit)
+            count_run(state.runs, event.origin.daemon, event.time, _RUN_TIMES * self._limit)
+            if self._watched and event.peer and (name := GIVEN_TO + event.peer.machine) in state.runs:
+                count_run(state.runs, name, event.time, self._limit)
         elif event.time >= self._since:
             state.dropped_errors += count_error(state.other_errors, event, min(self._limit, _MAX_SHAPES))
+
+    def _tally_failure(self, event: Event) -> None:
+        fact, tallies = event.fact, self.state.runs
+        if isinstance(fact, JobFailure) and event.origin.daemon == "starter":
+            began = round(event.time - fact.after, 3)
+            count_failure(tallies, fact.problem or fact.reason, began, _RUN_TIMES * self._limit)
+        elif isinstance(fact, RunLost) and fact.as_usual and event.peer:
+            # Only the runs that such a worker gets later can show that it is mended.
+            name = GIVEN_TO + event.peer.machine
+            if name not in tallies:
+                tallies[name] = {}
+                self._watched.append(name)
+                if len(self._watched) > _MAX_PEERS:
+                    del tallies[self._watched.pop(0)]
 
     def _place(self, event: Event) -> Episode:
         time, fact, daemon = event.time, event.fact, event.origin.daemon

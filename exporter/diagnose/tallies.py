@@ -9,6 +9,8 @@ from exporter.events.event import Event
 from exporter.events.families import OtherError, SiteCount
 
 _FINE, _COARSE = 10, 600  # Runs are counted by so many seconds, and older ones by so many.
+# Beside each daemon's tally, there is one for each way in which a starter's runs fail, and for each failing worker.
+FAILED, GIVEN_TO = "failed ", "given to "
 
 RunTimes = dict[int, int]  # The key is the beginning of a stretch of time.
 
@@ -22,17 +24,36 @@ class ErrorShape:
     count: int = 1
 
 
-def count_run(times: RunTimes, time: float, limit: int) -> None:
+def count_run(tallies: dict[str, RunTimes], name: str, time: float, limit: int) -> None:
     """Logs are read in any order, so a count by time is the only way to know the runs of a given period."""
-    key = int(time // _FINE * _FINE)
+    times, step = tallies.setdefault(name, {}), 1 if name == "starter" else _FINE
+    key = int(time // step * step)
     times[key] = times.get(key, 0) + 1
     if len(times) > limit:
-        ordered, coarse = sorted(times.items()), Counter[int]()
-        for start, runs in ordered[: -limit // 2]:
-            coarse[start // _COARSE * _COARSE] += runs
-        kept = Counter(dict(list(coarse.items())[-limit // 4 :])) + Counter(dict(ordered[-limit // 2 :]))
-        times.clear()
-        times.update(kept)
+        edge = sorted(times)[-limit // 2]
+        coarse = _coarser(times, edge)
+        oldest = sorted(coarse)[-limit * 3 // 4 :][0]
+        for each in [name, *(each for each in tallies if name == "starter" and each.startswith(FAILED))]:
+            tallies[each] = {start: n for start, n in _coarser(tallies[each], edge).items() if start >= oldest}
+
+
+def _coarser(times: RunTimes, edge: int) -> RunTimes:
+    coarse = Counter[int]()
+    for start, runs in times.items():
+        coarse[start if start >= edge else start // _COARSE * _COARSE] += runs
+    return coarse
+
+
+def count_failure(tallies: dict[str, RunTimes], problem: str, began: float, limit: int) -> None:
+    """A failure goes where its run is counted, so that the two tallies give a share for any stretch of time."""
+    runs, key = tallies.get("starter", {}), int(began)
+    if key not in runs:
+        if key // _COARSE * _COARSE in runs and key < max(runs):
+            key = key // _COARSE * _COARSE
+        else:
+            count_run(tallies, "starter", began, limit)
+    failed = tallies.setdefault(FAILED + problem, {})
+    failed[key] = failed.get(key, 0) + 1
 
 
 def runs_between(times: RunTimes, start: float, end: float) -> int:

@@ -173,6 +173,8 @@ class JobFailure(Failure):
     problem: str = parsed("", job_problem)  # The line says that this went wrong.
     status: int = parsed(0, varies=True)  # The job ended with this status.
     signal: int = parsed(0)  # The shadow died of this signal.
+    after: float = parsed(0.0, varies=True)  # The run had begun so many seconds before.
+    in_a_row: bool = False  # The two runs before it in this log had failed too.
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ class Sign(Fact):
 
 @dataclass(frozen=True)
 class RunLost(Sign):
-    """The shadow saw its run fail. The peer is the worker."""
+    """A run was lost in a way that another line counts. In the shadow's log, the peer is the worker."""
 
     kind = "run_lost"
     problem: str = parsed("", job_problem)

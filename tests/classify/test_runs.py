@@ -27,6 +27,7 @@ STARTER = {
     "a quick exit": ((GIVEN, LAUNCHED, 10, exited(127)), "job_failure quick_exit"),
     "an exit after some work": ((GIVEN, LAUNCHED, 11, exited(1)), ""),
     "a quick exit after a long transfer": ((GIVEN, 600, LAUNCHED, 601, exited(1)), "job_failure quick_exit"),
+    "a checkpoint": ((GIVEN, LAUNCHED, 3, exited(85), "Create_Process succeeded, pid=78", 6, exited(0, 78)), ""),
     "a helper that exits": ((GIVEN, LAUNCHED, 2, "Create_Process succeeded, pid=78", exited(255, 78)), ""),
     "a quick exit and no output": ((GIVEN, LAUNCHED, exited(1), NO_OUTPUT), "job_failure quick_exit"),
     "no output after hours": ((GIVEN, LAUNCHED, 9000, exited(0), NO_OUTPUT, 9060, NO_OUTPUT), "job_failure output"),

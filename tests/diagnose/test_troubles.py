@@ -44,14 +44,13 @@ def test_counts_cause_and_blame(name):
 @pytest.mark.parametrize("name", BLACK_HOLES)
 def test_a_black_hole_shows_in_its_own_logs_and_not_in_the_good_workers(name, tmp_path):
     bad = EXPECTED[name]["blames"]
-    assert alone(name, bad, tmp_path)[0]["cause"] == "black_hole"
-    assert alone(name, {"ep": "ep2", "ep2": "ep"}[bad], tmp_path) == []
+    # With no worker to compare, a burst that ends by itself within a minute is put down to the jobs.
+    assert alone(name, bad, tmp_path)[0]["cause"] == ("jobs_held" if "mended" in name else "black_hole")
+    of_the_good = [each["cause"] for each in alone(name, {"ep": "ep2", "ep2": "ep"}[bad], tmp_path)]
+    assert of_the_good == (["jobs_held"] if "user-holds" in name else [])
 
 
-# Version 25's shadow does not log a job's exit status.
-@pytest.mark.parametrize(
-    "name", [name for name in BLACK_HOLES if not (name.startswith("wrapper-exits") and name.endswith("25"))]
-)
+@pytest.mark.parametrize("name", BLACK_HOLES)
 def test_the_access_point_alone_names_the_black_hole(name, tmp_path):
     first = alone(name, "ap", tmp_path)[0]
     worker = f"{EXPECTED[name]['blames']}.example.org"

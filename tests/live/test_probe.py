@@ -38,7 +38,7 @@ def collectors():
 def tried(monkeypatch):
     """The collectors that are tried. No connection is made."""
     names = []
-    monkeypatch.setattr(probe, "connects", lambda name: not names.append(name))
+    monkeypatch.setattr(probe, "connects", lambda collector: not names.append(collector.label))
 
     def so_far():
         for thread in threading.enumerate():
@@ -115,9 +115,9 @@ def test_a_reload_can_end_it(rig, tried):
 def test_a_try_that_hangs_holds_up_nothing_and_counts_as_a_failure(rig, monkeypatch):
     freed, hanging = threading.Event(), []
 
-    def connects(name):
-        if name == "127.0.0.1:1":
-            hanging.append(name)
+    def connects(collector):
+        if collector.label == "127.0.0.1:1":
+            hanging.append(collector)
             freed.wait()
         return True
 

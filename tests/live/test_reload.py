@@ -72,4 +72,7 @@ def test_a_lower_limit_applies_at_once(rig, reload):
     log.say(*(line for number in range(6) for line in failed_claim(f"10.1.2.{number}")))
     rig.settle()
     reload(limits=Limits(peers=2))
-    assert (len(rig.page().select("peer_failures")), rig.value("claim_failures")) == (3, 6)
+    assert (len(rig.page().select("peer_failures")), rig.value("claim_failures")) == (
+        4,
+        6,
+    )  # The schedd and the shadow each have `other`.

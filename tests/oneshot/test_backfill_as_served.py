@@ -17,6 +17,11 @@ from tests.support import RECORDINGS
 STEP = 60
 
 
+@pytest.fixture(autouse=True)
+def copies_that_never_pause(monkeypatch):
+    monkeypatch.setattr("exporter.pipeline.live.log.COPY_PAUSE", 1.0)
+
+
 def backfilled(folder, config):
     done = call("backfill", folder, "--config", config, "--step", STEP)
     steps = defaultdict(dict)

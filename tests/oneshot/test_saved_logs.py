@@ -68,7 +68,8 @@ def test_else_the_banner_or_the_messages_do(text, daemon, tmp_path):
 
 
 def daemons(page):
-    return {labels["daemon"] for labels, _ in page.select("socket_errors")}
+    """The daemons of jobs have their series before their first log."""
+    return {labels["daemon"] for labels, _ in page.select("socket_errors")} - {"starter", "shadow"}
 
 
 @pytest.mark.parametrize(

@@ -26,21 +26,32 @@
   samples: ["Create_Process succeeded, pid=5121"]
 
 - id: job-exited-badly
-  meaning: The job ended with a status other than 0. That is a failure of the run only if it came at once.
+  meaning: >-
+    The job ended with a status other than 0. That is a failure of the run only if it came at once. With 85, by
+    HTCondor's convention, a job says that it has written a checkpoint and wants to go on.
   daemons: [starter]
   # With each first digit spelt out, the scanner passes over the many jobs that end well.
   contains: [", status=1", ", status=2", ", status=3", ", status=4", ", status=5", ", status=6", ", status=7", ", status=8", ", status=9", ", status=-"]
-  pattern: '^Process exited, pid=(?P<subject>\d+), status=(?P<status>-?[1-9]\d{0,9})'
+  pattern: '^Process exited, pid=(?P<subject>\d+), status=(?!85\b)(?P<status>-?[1-9]\d{0,9})'
   event: job_failure
   labels: {reason: quick_exit}
   early: true
   samples: ["Process exited, pid=5121, status=127"]
   near_misses: ["Process exited, pid=5121, status=0", "Process exited, pid=5121, signal=15"]
 
+- id: job-held-by-worker
+  meaning: The startd's policy, WANT_HOLD, ends the run. The schedd counts the hold, and does not log why.
+  daemons: [starter]
+  starts: ["Hold all jobs", "Got vacate code=21 "]
+  event: run_lost
+  fields: {problem: policy}
+  early: true
+  samples: ["Hold all jobs", "Got vacate code=21 subcode=0 reason=ran for too long"]
+
 - id: job-stopped
   meaning: The job is removed, vacated or drained, so a transfer or a process that now ends badly is no failure.
   daemons: [starter]
-  starts: ["Got SIGTERM", "Got SIGQUIT", "ShutdownGraceful all jobs", "ShutdownFast all jobs", "Got vacate code", "Hold all jobs"]
+  starts: ["Got SIGTERM", "Got SIGQUIT", "ShutdownGraceful all jobs", "ShutdownFast all jobs", "Got vacate code"]
   event: run_stopped
   samples: ["Got SIGTERM. Performing graceful shutdown.", "ShutdownFast all jobs."]
 
@@ -72,7 +83,7 @@
 - id: scratch-not-made
   meaning: The starter cannot make or use the job's folder under EXECUTE.
   daemons: [starter]
-  starts: ["couldn't create dir ", "couldn't move to ", "Failed to setup LVM filesystem for job", "Failed to create directory "]
+  starts: ["couldn't create dir ", "couldn't move to ", "Failed to setup LVM filesystem for job", "Failed to create directory ", 'ERROR "stat failed on ']
   pattern: '(?!Failed to create directory (?!\S*dir_\d+:))'
   event: job_failure
   labels: {reason: start}

@@ -28,7 +28,10 @@ _MAX_REASONS = 5
 
 _POLICY = Variant(
     when="a hold policy applies",
-    steps=("On {host}, `condor_config_val -dump SYSTEM_PERIODIC_HOLD` shows the site's policy.",),
+    steps=(
+        "On {host}, `condor_config_val -dump SYSTEM_PERIODIC_HOLD` shows the site's policy.",
+        "On a worker, `condor_config_val -dump WANT_HOLD` shows that worker's own.",
+    ),
 )
 _HELD = Variant(
     when="the jobs are held",
@@ -56,11 +59,13 @@ def _find(case: Case) -> Iterator[Finding]:
     for group in incidents(case, found):
         held = [one for one in group if one.episode.reason == "held"]
         on_starters = [one for one in group if one.episode.kind is JobFailure and one not in held]
-        on_shadows = [
-            one for one in group if one.episode.kind is RunLost and problem_of(one.episode) not in ONLY_IF_USUAL
-        ]
+        lost = [one for one in group if one.episode.kind is RunLost and problem_of(one.episode) not in ONLY_IF_USUAL]
+        on_shadows = [one for one in lost if one.episode.daemon == "shadow"]
+        by_workers = [one for one in lost if one.episode.daemon == "starter"]
         # Both sides see most failures, so only the one that saw more tells the reasons.
-        reasons = max(on_starters, on_shadows, key=total) or [one for one in held if problem_of(one.episode)]
+        reasons = max(on_starters, on_shadows, by_workers, key=total) or [
+            one for one in held if problem_of(one.episode)
+        ]
         start, end = span(group)
         runs = max(
             sum(host.runs_begun(daemon, start - LEAD, end + AFTERWARDS) for host in case.hosts)
@@ -98,19 +103,23 @@ def _explain(case: Case, group: list[HostEpisode], held: list[HostEpisode], reas
             ]
         )
     )
-    submit_hosts = hosts_of([*held, *(one for one in group if one.episode.kind is RunLost)]) or [
+    submit_hosts = hosts_of([*held, *(one for one in group if one.episode.daemon == "shadow")]) or [
         host for host in case.hosts if host.runs("schedd")
     ]
     unsure = len(names) < 2 and any(PROBLEMS[name].blame is not Blame.JOB for name in problems)
+    of_workers = any(PROBLEMS[name].blame is Blame.WORKER for name in problems)
     what = (
         f"HTCondor held {counted(total(held), 'job')} on {wording.names(held)}"
         if held
         else f"{counted(problems.total(), 'run')} failed"
     )
+    if held and problems.total() > total(held):
+        what += f", and {counted(problems.total(), 'run')} failed"
     short = [one for host in submit_hosts for one in case.on(host, start - LEAD, end + LEAD, _is_about_a_users_file)]
     return Finding(
         wording.sentences(
-            f"{what}{why}.", f"They fail on {listed(names)} alike, so no worker is to blame." if names[1:] else ""
+            f"{what}{why}.",
+            f"They fail on {listed(names)}, so no single worker is to blame." if names[1:] and not of_workers else "",
         ),
         Impact.JOBS,
         case.goes_on([*held, *reasons]),

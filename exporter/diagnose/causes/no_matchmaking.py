@@ -50,6 +50,13 @@ def _switched_off(case: Case) -> Iterator[Finding]:
             if outage.daemon != "negotiator" or not outage.asked or host.runs("had"):  # HAD stops a standby negotiator.
                 continue
             start, end = outage.stop.time, outage.back.time if outage.back else case.now
+            if any(
+                each.daemon == "collector"
+                and abs(each.stop.time - start) <= _MISSED_FOR
+                and (not each.back or end - each.back.time <= _ROUTINE)
+                for each in host.outages
+            ):
+                continue  # The whole manager was stopped.
             missed = [one for one in case.unexplained(NoNegotiator) if one.episode.overlaps(start, end)]
             down = not outage.back and not host.runs("negotiator")
             elsewhere = [other for other in case.hosts if other is not host]

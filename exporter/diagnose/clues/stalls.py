@@ -21,6 +21,7 @@ from exporter.events.notes import (
     PeerFailure,
 )
 from exporter.metrics import catalog
+from exporter.parse.addresses import Peer
 
 WAKING = 300.0  # A stalled daemon's peers may try again only after this long.
 _ASKS = {"negotiator": "schedd", "schedd": "startd", "shadow": "startd"}
@@ -39,6 +40,12 @@ def _slow_schedd(case: Case) -> Iterator[Finding]:
     found = case.unexplained(
         NegotiationFailure, PeerFailure, where=lambda each: each.daemon == "negotiator" and _has_asked(each)
     )
+    # A peer that is a bare address had connected to the negotiator, and not the other way round.
+    found = [
+        one
+        for one in found
+        if one.episode.kind is NegotiationFailure or one.episode.peer != Peer(ip=one.episode.peer.ip)
+    ]
     for group in incidents(
         case, (one for one in found if _time_outs(case, one)), lambda one: case.machine(one.episode.peer)
     ):
