@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.oneshot.support import HOST, refused_updates, scan, write
+from tests.oneshot.support import HOST, call, refused_updates, scan, write
+from tests.support import Page
 
 NINE = 1717405200  # 06/03/24 09:00:00 UTC
 HOOK = "06/03/24 09:00:00 Warning: hook PREPARE_JOB failed with status {}\n"
@@ -126,10 +127,13 @@ def test_a_site_rule_silences_a_message(configured):
     assert configured("rules: {id: x, contains: 'host 10.9.9.9 ', event: ignore}", files).total("auth_failures") == 1
 
 
-def test_a_sites_counter_keeps_a_name_that_a_later_release_took(configured):
-    config = "rules: [{id: hook, contains: 'hook PREPARE_JOB', counter: job_failures}]"
+def test_a_sites_counter_keeps_a_name_that_a_later_release_took(tmp_path):
+    config = "logs: log\nrules: [{id: hook, contains: 'hook PREPARE_JOB', counter: job_failures}]"
     starter = "06/03/24 09:00:00 (pid:9) Failed to initialize JobInfoCommunicator, aborting\n"
-    page = configured(config, {"log/StartLog": HOOK.format(1) * 3, "log/StarterLog.slot1": starter})
+    write(tmp_path, {"config.yaml": config, "log/StartLog": HOOK.format(1) * 3, "log/StarterLog.slot1": starter})
+    done = call("scan", "--config", tmp_path / "config.yaml")
+    assert (done.status, done.err.count("hides the built-in metric htcondor_log_job_failures_total")) == (0, 1)
+    page = Page(done.out)
     assert [(its["daemon"], value) for its, value in page.select("job_failures") if value] == [("startd", 3)]
     assert not any("reason" in its for its, _ in page.select("job_failures"))
 
