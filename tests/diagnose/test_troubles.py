@@ -65,6 +65,15 @@ def test_the_access_point_alone_blames_no_good_worker(name, tmp_path):
     assert "black_hole" not in [finding["cause"] for finding in alone(name, "ap", tmp_path)]
 
 
+@pytest.mark.parametrize("name", ["healthy-cold-start-23", "healthy-cold-start-25"])
+def test_a_claim_shows_the_access_point_alone_that_it_only_lost_the_race_at_start(name, tmp_path):
+    assert alone(name, "ap", tmp_path) == []
+
+
+def test_runs_that_break_on_a_worker_without_storage_are_no_finding_of_their_own():
+    assert [each.cause.id for each in report(TROUBLES / "log-read-only-25").findings] == ["host_resources"]
+
+
 @pytest.mark.parametrize("name", ["jobs-exit-1-23", "jobs-exit-1-25"])
 def test_one_worker_alone_says_what_is_in_doubt(name, tmp_path):
     (finding,) = alone(name, "ep", tmp_path)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from exporter.diagnose import wording
 from exporter.diagnose.case import Case, HostEpisode, incidents, span, total
 from exporter.diagnose.cause import Cause, Turn, Variant
-from exporter.diagnose.clues import symptoms
+from exporter.diagnose.clues import failed_runs, symptoms
 from exporter.diagnose.clues.deaths import deaths, explain_death
 from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
@@ -127,8 +127,10 @@ def _ran_short(case: Case) -> Iterator[Finding]:
 
 
 def _starved(case: Case, group: list[HostEpisode]) -> list[HostEpisode]:
-    """With no port or descriptor to be had, the host's connections fail, and so do those that others await from it."""
+    """The connections that fail for it: a worker's starters' without storage, and all without a port or descriptor."""
     (host, episode), (start, end) = group[0], span(group)
+    if episode.reason in ("disk", "storage") and any(each.daemon in ("startd", "starter") for _, each in group):
+        return failed_runs.fallout(case, [host], start, end)
     if episode.reason not in ("ports", "descriptors"):
         return []
     found = case.on(host, start - 5, end + 5, lambda each: each.is_failure and each.kind is not HostError)

@@ -41,7 +41,9 @@ def _lost_a_race(case: Case) -> Iterator[Finding]:
             continue
         time = episode.first.time
         has_just_started = symptoms.context(host, episode.daemon, DaemonUp, time - 2 * _RACE, time)
-        never_again = case.now - time > case.timers.update_due and not any(
+        # A daemon that has just started gets a claim only if a collector has its ad.
+        was_matched = host.runs_begun(episode.daemon, time + 2 * _RACE, time + case.timers.gap)
+        never_again = (was_matched or case.now - time > case.timers.update_due) and not any(
             each.kind is CollectorFailure and each.overlaps(time + _RACE, time + case.timers.gap)
             for each in host.episodes
         )
