@@ -15,7 +15,6 @@ from exporter.parse.shapes import shape_of
 _PREFIX = 4  # No literal is shorter.
 _REMEMBERED = 1024  # An outage repeats a few messages. The cap bounds the memory when it does not.
 _LONGEST_REMEMBERED = 600
-_HASH = ord("#")
 _OUT_OF_TIME = Rule("out-of-time", "", LimitOverflow("pattern_time"), "", also=True)
 
 
@@ -39,7 +38,7 @@ class Matcher:
 
     def read(self, text: bytes, *, headerless: bool = False) -> Message | None:
         """What the rules make of a message. One that is ignored has a result too, so that it is remembered."""
-        clean = cut_secrets(text) if _HASH in text else text
+        clean = cut_secrets(text)
         stripped = clean.rstrip()
         first = last = None
         is_final = True  # The same text would get the same answer again.

@@ -13,14 +13,18 @@ from importlib import import_module
 
 from exporter import PROGRAM
 from exporter.errors import ExporterError, UsageError
-from exporter.parse.secrets import printable
+from exporter.parse.secrets import cut_secrets, printable
 
 _SERVICES = ("serve", "demo")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class _PlainFormatter(logging.Formatter):
-    """File and host names come from outside, and must not steer the terminal."""
+    """File and host names come from outside, and must not steer the terminal. An exception can quote a log line."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        lines = super().format(record).encode(errors="backslashreplace").split(b"\n")
+        return b"\n".join(map(cut_secrets, lines)).decode(errors="replace")
 
     def formatMessage(self, record: logging.LogRecord) -> str:
         return printable(super().formatMessage(record))

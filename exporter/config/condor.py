@@ -13,7 +13,7 @@ from exporter.config import machine, values
 from exporter.errors import ExporterError
 from exporter.follow.discovery import layout, list_logs
 from exporter.parse.collectorhost import ANY_PORT, DEFAULT_COLLECTOR_PORT, parse_collector
-from exporter.parse.secrets import printable
+from exporter.parse.secrets import display
 
 PATIENCE_SECONDS = 10
 _LONGEST_MESSAGE = 500
@@ -57,7 +57,7 @@ def condor_setting(name: str) -> str:
     # An undefined name and a broken configuration both give status 1, so only the message tells them apart.
     if re.search(rb"(?m)^Not defined\b", done.stderr + b"\n" + done.stdout):
         return ""
-    message = printable(" ".join((done.stderr.strip() or done.stdout).decode(errors="replace").split()))
+    message = display(b" ".join((done.stderr.strip() or done.stdout).split()))
     if len(message) > _LONGEST_MESSAGE:
         message = message[:_LONGEST_MESSAGE] + "..."
     ending = f"status {done.returncode}" if done.returncode > 0 else f"signal {-done.returncode}"

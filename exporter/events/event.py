@@ -20,5 +20,5 @@ class Event(NamedTuple):
     peer: Peer | None  # This is the other machine, as far as the failure's lines name it.
     origin: Origin
     line: int  # The number is 0 for a routine fact, and where the stream does not number its lines.
-    text: bytes  # The line is only ever quoted. Its claim secrets are cut.
+    text: bytes  # The line is only ever quoted. Its secrets are cut.
     counts: bool = True  # An event of the history sets states, and adds to no counter.
