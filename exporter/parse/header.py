@@ -1,4 +1,4 @@
-"""A line's header is what stands before the message: time stamp, debug tags, and the shadow's or slot's prefix."""
+"""A line's header is what stands before the message: time stamp, debug tags, and the prefix of a job or a slot."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ from exporter.parse.timestamps import StampReader
 _LEAD = r"(?:\xef\xbb\xbf|)[ \t]*+"  # Files joined with `cat` have a byte order mark in mid-stream.
 _TAGS = r"(?:\(fd:-?\d+\) |)(?:\(pid:(\d++)\) |)(?:\((?:tid:|cid:|bt:|D_)[\w:|]+\) )*+"
 _SHADOW = r"\([-\d?]++\.[-\d?]++\) ?+\((\d++(?:>\d+|))\):"
+# The starter of a local job writes two spaces. With one, the job's id is part of the message.
+_LOCAL_JOB = r"\(\d++\.\d++\)  "
 _SLOT = r"[A-Za-z_][\w-]*+(?<=\d)(?:\[[^\]\n]*\])?: "
 _LONGEST_JOINED = 4 << 20  # A log that is busier than this shows the clock's step back by itself.
 
@@ -24,7 +26,7 @@ _LONGEST_JOINED = 4 << 20  # A log that is busier than this shows the clock's st
 @cache
 def _patterns(formats: tuple[TimeFormat, ...]) -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
     stamp = f"{_LEAD}({'|'.join(form.shape for form in formats)})"
-    header = rf"{stamp}[ \t]*+{_TAGS}(?:{_SHADOW}|{_SLOT}|)[ \t]*+"
+    header = rf"{stamp}[ \t]*+{_TAGS}(?:{_SHADOW}|{_LOCAL_JOB}|{_SLOT}|)[ \t]*+"
     return re.compile(header.encode()), re.compile(f"^{stamp}".encode(), re.MULTILINE)
 
 
