@@ -12,36 +12,48 @@
   near_misses: ["Sweep done: 12 kept, 0 failed", "Result of the operation: no error", "TransferInFailed = 3", "Cleaned up with error = 0"]
 
 # What a healthy pool logs. These rules are tried after all others, so they hide no failure that a rule knows.
+# A line that can be the only sign of a fault does not belong here. Where a line gives a reason, name the harmless ones.
 
 - id: harmless-at-start
   meaning: A daemon probes its machine, or waits for another, as it starts.
   starts:
-    - "SharedPortEndpoint: failed to open "
     - "Cannot determine rotationality"
     - 'Failed to insert "condor_power_state'
     - "You can safely ignore the above error"
     - "ioctl(SIOCETHTOOL/GWOL) failed"
     - "Unable to calculate keyboard/mouse idle time"
     - "Invalidate failed - "
-    - "WinFirewall: "
+    - "WinFirewall: get_CurrentProfile failed"
     - "Version::load unable to open"
   event: ignore
+  samples: ["Cannot determine rotationality of execute dir, leaving it undefined"]
+  near_misses: ["WinFirewall: Add failed: 0x80070005"]
+
+- id: harmless-before-shared-port
+  meaning: The shared port daemon has not yet written its address.
+  starts: "SharedPortEndpoint: failed to open "
+  pattern: ".*: No such file"
+  event: ignore
   samples: ["SharedPortEndpoint: failed to open /var/lock/condor/shared_port_ad: No such file or directory"]
+  near_misses: ["SharedPortEndpoint: failed to open /var/lock/condor/shared_port_ad: Permission denied"]
 
 - id: harmless-missing-plugin
-  meaning: A transfer plug-in of the stock configuration is not installed. A job that needs it fails in other words.
+  meaning: An optional transfer plug-in of the stock configuration is not installed. A job that needs it fails in other words.
   starts: "FILETRANSFER: Failed to execute "
-  pattern: '.* -classad'
+  pattern: '.*[/\\](?:stash|osdf|pelican|box|gdrive|onedrive)_plugin\S* -classad: No such file'
   event: ignore
   samples: ["FILETRANSFER: Failed to execute /usr/libexec/condor/stash_plugin -classad: No such file or directory skipping"]
-  near_misses: ["FILETRANSFER: Failed to execute /usr/libexec/condor/curl_plugin: Permission denied"]
+  near_misses:
+    - "FILETRANSFER: Failed to execute /usr/libexec/condor/stash_plugin -classad: Permission denied skipping"
+    - "FILETRANSFER: Failed to execute /usr/libexec/condor/curl_plugin -classad: No such file or directory skipping"
 
 - id: harmless-after-a-job
   meaning: The startd, the starter, the shadow and the procd each tidy up after a job, and find that another was first.
   starts:
-    - "Failed to write ToE tag"
+    - "Failed to write ToE tag to .job.ad file (2)"
+    - "Failed to write ToE tag to .job.ad file (13)"
     - "Failed to open .job.ad, can't forward ToE"
-    - 'Result of "unregister_family"'
+    - 'Result of "unregister_family" operation from ProcD: ERROR: No family'
     - "error unregistering pid"
     - "Could not read job ClassAd update from starter"
     - "RemoteResource::killStarter(): "
@@ -75,10 +87,34 @@
     - "Socket activated, but could not read command"
     - "Couldn't reuse TCP socket"
     - "SharedPortServer: failed to receive request from"
-    - "WARNING: Failed to rotate"
   contains: ["failed but was not required", "because duration = -", "(Negotiator probably invalidated"]
   event: ignore
   samples: ["DaemonCore: Can't receive command request from 10.1.0.9 (perhaps a timeout?)"]
+
+- id: harmless-rotation-race
+  meaning: The collector's workers, and all shadows, share one log, and another of them has rotated it first. On Windows the line means that the file is held open.
+  daemons: [collector, shadow]
+  starts: "WARNING: Failed to rotate "
+  pattern: ".* into file /"
+  event: ignore
+  samples: ["WARNING: Failed to rotate old log into file /var/log/condor/CollectorLog.old!"]
+  near_misses: ['WARNING: Failed to rotate old log into file C:\condor\log/CollectorLog.old!']
+
+- id: harmless-port-in-use
+  meaning: The daemon tries the ports of its range in turn, and says in another line if none is free.
+  starts: "Sock::bindWithin - failed to bind to port"
+  pattern: ".*Address (?:already )?in use"
+  event: ignore
+  samples: ["Sock::bindWithin - failed to bind to port 9700: Address already in use"]
+  near_misses: ["Sock::bindWithin - failed to bind to port 700: Permission denied"]
+
+- id: harmless-transfer-cut-short
+  meaning: The other end hung up, as it does when the job is stopped. A fault has a reason after the address, or a line of the socket's.
+  starts: "DoUpload: "
+  pattern: 'DoUpload: \w+ at \S+ failed to send file\(s\) to <[^>]*>$'
+  event: ignore
+  samples: ["DoUpload: SHADOW at 10.1.0.2 failed to send file(s) to <10.1.0.7:40001>"]
+  near_misses: ["DoUpload: SHADOW at 10.1.0.2 failed to send file(s) to <10.1.0.7:40001>: error reading from /home/carol/in.dat"]
 
 - id: harmless-when-verbose
   meaning: Verbose logs tell of each method that is tried, and of each job's files.
@@ -100,14 +136,12 @@
     - "Skipping update to collector"
     - "AUTHENTICATE: handshake failed"
     - "Warning: Failed to create IPv"
-    - "Sock::bindWithin - failed to bind to port"
-    - "ERROR saving to history file"
     - "Failed to send starter error string"
     - "startd exiting because of fatal exception"
     - "Lines following corrupt log record"
     - "cannot connect to addr "
     - "cannot start command HAD_"
-    - "AbstractReplicatorStateMachine::sendCommand unable"
+    - "AbstractReplicatorStateMachine::sendCommand unable to connect"
     - "AbstractReplicatorStateMachine::sendCommand cannot"
   event: ignore
   samples: ["File transfer failed (status=0).", "Failed to send RESCHEDULE to unknown daemon:"]
