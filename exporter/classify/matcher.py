@@ -34,7 +34,9 @@ class Matcher:
 
     @cached_property
     def scanner(self) -> Scanner:
-        return make_scanner({text for rule in self._rules for text in rule.starts + rule.contains}, self._engine)
+        """A line that only an `ignore` rule knows need not be found."""
+        wanted = (rule for rule in self._rules if rule.event is not Action.IGNORE)
+        return make_scanner({text for rule in wanted for text in rule.starts + rule.contains}, self._engine)
 
     def read(self, text: bytes, *, headerless: bool = False) -> Message | None:
         """What the rules make of a message. One that is ignored has a result too, so that it is remembered."""

@@ -5,6 +5,6 @@ STEPS = (
     "manager's, an access point's and one worker's. `condor_config_val LOG` names the folder on each.",
     "For each host: `rsync -a --include='*Log*' --exclude='*' HOST:/var/log/condor/ pool/HOST/`. On Windows, "
     "copy the `*Log*` files of `C:\\condor\\log`.",
-    "Run `htcondor-log-exporter diagnose pool`. The logs can hold claim secrets and its report does not, so "
+    "Run `htcondor-log-exporter diagnose pool`. The logs can hold secrets, which its report cuts, so "
     "share the report: add `--format html > report.html`.",
 )

@@ -9,8 +9,21 @@ import re
 _CLAIM_SECRET = re.compile(rb"(#[^#()<>:]{1,24}#[^#()<>:]{1,16}#)(?!\.\.\.)(?:\s*\[[^\]]*\]?)?[^)]*")
 _HASH, _PERCENT = b"#%"
 
-# Most lines have none of these, and cost one search. It runs on lower case, which is far quicker than IGNORECASE.
-_HINT = re.compile(rb"://|:\\/|%2f%2f|eyj|bearer|authorization|pass|secret|token|key|signature|sig=|credential")
+# Most lines have none of these. To look for each in a lower-case str is far quicker than one regular expression.
+_HINTS = (
+    "://",
+    ":\\/",
+    "%2f%2f",
+    "eyj",
+    "bearer",
+    "authorization",
+    "pass",
+    "secret",
+    "token",
+    "key",
+    "sig",
+    "credential",
+)
 
 # To stay linear in time, each pattern below either consumes what it has searched, or searches a bounded stretch.
 _USER_INFO = re.compile(
@@ -70,7 +83,11 @@ def cut_secrets(line: bytes) -> bytes:
     """Put `...` in the place of each secret. To cut a line again changes nothing."""
     if _HASH in line:
         line = _CLAIM_SECRET.sub(rb"\1...", line)
-    if not _HINT.search(line.lower()):
+    lowered = line.lower().decode("latin-1")
+    for hint in _HINTS:
+        if hint in lowered:
+            break
+    else:
         return line
     line = _URL.sub(_cut_query, _USER_INFO.sub(rb"\1...", line))
     if _PERCENT in line:
