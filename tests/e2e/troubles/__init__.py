@@ -7,9 +7,9 @@ from tests.e2e.troubles import (
     black_holes,
     configuration,
     healthy,
-    held_out,
     jobs,
     matchmaking,
+    mixed,
     network,
     security,
     storage,
@@ -27,10 +27,10 @@ _UNINVOLVED = {
     security: (),
     network: (),
     healthy: (),
-    held_out: (),
+    mixed: (),
 }
 # These keep every log, so that the tests meet every kind.
-_WHOLE = (black_holes.wrapper_not_executable, healthy.healthy_cold_start, *filter(callable, vars(held_out).values()))
+_WHOLE = (black_holes.wrapper_not_executable, healthy.healthy_cold_start, *filter(callable, vars(mixed).values()))
 
 TROUBLES = {
     f"{name.replace('_', '-')}-{version}": Script(

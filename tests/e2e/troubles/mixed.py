@@ -1,4 +1,4 @@
-"""Faults and controls that were written without a look at the rules."""
+"""Faults that have a history or company, and controls that look like faults."""
 
 from signal import SIGSEGV
 from time import sleep
