@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
 _NAME = rb"[A-Za-z0-9][\w-]{0,62}(?:\.[\w-]{1,63}){0,8}"
@@ -64,7 +63,6 @@ class Peer(NamedTuple):
         return any(entry.rpartition("-")[0].strip("[]") == ip.replace(":", "-") for entry in entries)
 
 
-@lru_cache(maxsize=4096)
 def parse_peer(text: bytes) -> Peer:
     """Read texts such as `collector cm.example.org` or `startd slot1@ep <192.0.2.30:9618?alias=...> for alice`."""
     hosts: list[bytes] = []

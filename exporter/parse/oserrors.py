@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
 # Linux, macOS and Winsock numbers. These are the socket errors of each, so none means two things.
@@ -44,7 +43,6 @@ _STACK_FAULTS: dict[bytes, dict[bytes, tuple[str, str]]] = {
 }
 
 
-@lru_cache(maxsize=256)
 def socket_reason(detail: bytes) -> str:
     """The reason is `refused`, `closed`, `timeout`, `unreachable` or `other`, and empty if the text does not say."""
     if (number := _ERRNO.search(detail)) and number[1] != b"0":
