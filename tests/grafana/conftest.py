@@ -22,7 +22,14 @@ POOLS = (
     *("disk-full", "stale-ads", "startd-crash-loop"),
 )
 # These last two minutes, and are moved so that they end in the outages of the others.
-TROUBLES = ("wrapper-not-executable-25", "files-missing-23", "shadows-killed-25", "bad-rank-25", "schedd-frozen-25")
+TROUBLES = (
+    "wrapper-not-executable-25",
+    "files-missing-23",
+    "shadows-killed-25",
+    "bad-rank-25",
+    "schedd-frozen-25",
+    "slot-user-unknown-25",
+)
 TROUBLES_AFTER = 420
 OVER_THE_LIMIT = "shadows-killed-25"
 SETTINGS = "resolve_collectors: false\nprobe: on\n"

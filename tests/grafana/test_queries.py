@@ -173,8 +173,8 @@ def test_a_bad_setting_shows_on_its_daemon_alone(monitoring):
 
 
 def test_other_errors_and_limits_name_their_host_and_daemon(monitoring):
-    errors = rows(monitoring, "pool", "Most other errors", OVER_THE_LIMIT, "host", "daemon")
-    assert errors.keys() == {("ep", "starter"), ("ep2", "starter")}
+    errors = rows(monitoring, "pool", "Most other errors", "slot-user-unknown-25", "host", "daemon")
+    assert errors.keys() == {("ep2", "starter")}
     limits = rows(monitoring, "exporter", "Limits reached", OVER_THE_LIMIT, "host", "daemon", "limit")
     assert ("ap", "shadow", "pending_processes") in limits
     assert rows(monitoring, "exporter", "Limits reached", "healthy", "host") == {}

@@ -33,7 +33,12 @@ PEERS = {
 
 @pytest.mark.parametrize("text", PEERS)
 def test_peer_texts(text):
-    assert parse_peer(text.encode()) == PEERS[text]
+    assert parse_peer(text.encode())[:3] == PEERS[text]
+
+
+def test_a_peer_keeps_its_daemon_and_its_whole_address():
+    peer = parse_peer(b"startd slot1@n07 <10.1.0.7:9618?sock=startd_1_a> for carol")
+    assert (peer.daemon, peer.address) == ("startd", "<10.1.0.7:9618?sock=startd_1_a>")
 
 
 @pytest.mark.parametrize(
