@@ -1,6 +1,6 @@
 import pytest
 
-from exporter.parse.addresses import Peer, different_peers, parse_peer
+from exporter.parse.addresses import Peer, different_peers, merged, parse_peer
 
 PEERS = {
     "<10.1.0.7:9618>": ("", "10.1.0.7", 9618),
@@ -24,7 +24,6 @@ PEERS = {
     "< slot4@n07.example.net , 10.1.0.7 >": ("n07.example.net", "10.1.0.7", 0),
     "< n07.example.net >": ("n07.example.net", "", 0),
     "< My Pool - head@head , 10.1.0.1 >": ("", "10.1.0.1", 0),
-    "collector head.example.net\n<10.1.0.1:9618>": ("head.example.net", "10.1.0.1", 9618),
     "unknown source": ("", "", 0),
     '"} evil{x="': ("", "", 0),
     "": ("", "", 0),
@@ -61,3 +60,8 @@ def test_peers_differ_only_on_evidence(one, other, different):
 
 def test_loopback():
     assert [Peer(ip=ip).is_loopback for ip in ("127.0.1.1", "::1", "10.127.0.1", "")] == [True, True, False, False]
+
+
+def test_two_lines_about_one_peer_add_up():
+    peer = merged(parse_peer(b"collector head.example.net"), parse_peer(b"<10.1.0.1:9618>"))
+    assert peer[:4] == ("head.example.net", "10.1.0.1", 9618, "collector")
