@@ -57,8 +57,10 @@ def looks_like_a_log(head: bytes, dialect: Dialect, now: float) -> bool:
     reader = dialect.stamp_reader(now)
     if not any(reader.read(found[1], 0.0) for found in dialect.stamps.finditer(head)):
         return False
-    telling = {form.name for form in STOCK if "epoch" not in form.name} | {form.name for form in dialect.custom_formats}
-    return reader.format_name in telling or sniff_daemon(head) != UNKNOWN
+    distinctive = {form.name for form in STOCK if "epoch" not in form.name} | {
+        form.name for form in dialect.custom_formats
+    }
+    return reader.format_name in distinctive or sniff_daemon(head) != UNKNOWN
 
 
 def cannot_read(path: Path | str, error: OSError) -> str:

@@ -8,7 +8,7 @@ from exporter.diagnose import wording
 from exporter.diagnose.case import Case, HostEpisode, HostView, span, total
 from exporter.diagnose.cause import Cause, Turn, Variant, joined
 from exporter.diagnose.clues import failed_runs, suspects
-from exporter.diagnose.clues.failed_runs import AFTERWARDS, LEAD, ONLY_IF_USUAL, PROBLEMS, Blame, problem_of
+from exporter.diagnose.clues.failed_runs import AFTERWARDS, LEAD, ONLY_IF_USUAL, PROBLEMS, problem_of
 from exporter.diagnose.clues.suspects import Suspect
 from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
@@ -86,7 +86,7 @@ def _explain(case: Case, suspect: Suspect, doubt: str, guilty: list[Suspect]) ->
         where=lambda each: (
             each.overlaps(start - LEAD, end + AFTERWARDS)
             and each.first.time >= start - case.timers.gap
-            and PROBLEMS[problem_of(each)].blame is not Blame.JOB
+            and failed_runs.may_be_the_workers(each)
             and suspect.is_peer_of(case, each)
         ),
     )
@@ -142,7 +142,7 @@ def _holds(case: Case, suspect: Suspect, at_once: list[Suspect]) -> tuple[list[H
         problem = problem_of(one.episode)
         if not one.episode.overlaps(start - LEAD, end) or problem in ("quick_exit", "starter", *ONLY_IF_USUAL):
             return False
-        return PROBLEMS[problem].blame is Blame.JOB or not any(
+        return not failed_runs.may_be_the_workers(one.episode) or not any(
             one.host is each.host or each.is_peer_of(case, one.episode) for each in at_once
         )
 

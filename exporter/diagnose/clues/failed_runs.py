@@ -71,6 +71,11 @@ def problem_of(episode: Episode) -> str:
     return name if name in PROBLEMS else ""
 
 
+def may_be_the_workers(episode: Episode) -> bool:
+    """Whether the failure is of a kind that a worker can be at fault for."""
+    return PROBLEMS[problem_of(episode)].blame is not Blame.JOB
+
+
 def on_starters(case: Case) -> list[HostEpisode]:
     return case.unexplained(JobFailure, where=lambda each: each.reason not in ("held", "shadow"))
 

@@ -45,7 +45,7 @@ def find(case: Case) -> list[Suspect]:
 
 
 def _by_their_starters(case: Case) -> Iterator[Suspect]:
-    theirs = (one for one in failed_runs.on_starters(case) if PROBLEMS[problem_of(one.episode)].blame is not Blame.JOB)
+    theirs = (one for one in failed_runs.on_starters(case) if failed_runs.may_be_the_workers(one.episode))
     for group in incidents(case, theirs, lambda one: one.host):
         host, (first, last), gap = group[0].host, span(group), case.timers.gap
         taken: list[Burst] = []
@@ -95,7 +95,7 @@ def _runs_well(host: HostView, start: float, end: float) -> bool:
 
 def _by_the_shadows(case: Case, known: list[Suspect]) -> Iterator[Suspect]:
     """These are the workers whose own logs do not show their runs, as for glideins."""
-    lost = case.unexplained(RunLost, where=lambda each: PROBLEMS[problem_of(each)].blame is not Blame.JOB)
+    lost = case.unexplained(RunLost, where=failed_runs.may_be_the_workers)
     for group in incidents(case, lost, lambda one: one.episode.target):
         (start, end), peer = span(group), group[0].episode.peer
         host = case.host_of(peer)
