@@ -1,17 +1,14 @@
 # Alerts for htcondor-log-exporter, on Prometheus 2.42 and later. docs/alerting.md explains them.
+# `htcondor-log-exporter rules` made this file: change the settings under `alerts`, and make it again.
 #
-# The scrape job is `htcondor-log`; `pool` and `ephemeral` are optional target labels. The times assume HTCondor's
-# stock timers and a scrape every 30 s. Search for "Threshold" to find the numbers that a site may want to change.
-#
-# Three idioms recur:
-#   last_over_time(x[5m])  keeps the last word of an exporter that is restarting.
-#   A rule that reads its own name gets its previous result, and so remembers since when something has been true.
-#   A range that ends between two samples, such as 3m45s, holds the same samples on Prometheus 2 and 3.
+# The times assume HTCondor's stock timers and a scrape every 30 s. `pool` and `ephemeral` are optional target labels.
+# last_over_time(x[5m]) keeps the last word of an exporter that is restarting.
 groups:
-  # Each rule here builds on those above it, so they must stay in one group and in this order.
+  # Each rule builds only on those above it, so these must stay in one group and in this order.
   - name: htcondor-collector
     interval: 30s
     rules:
+
       # With `serve --textfile` there is no `up`, and a dead exporter leaves its last file behind.
       - record: instance:htcondor_exporter:down
         expr: |
@@ -23,167 +20,63 @@ groups:
             )
           )
 
-      # ---- What the managers' own logs say. A manager is a host with a collector's log.
-
-      # A daemon touches its log every 60 s. Both tests are needed: a wrong clock fools the first, a new series the
-      # second. Threshold: 4m29s, the most that still pages for a frozen collector within 5 minutes.
+      # A daemon touches its log every 60 s. A wrong clock fools the first test alone, and a new series the second.
       - record: daemon:htcondor_silent:seconds
         expr: |
           max by (pool, installation, instance, host, daemon) (
-            abs(time() - htcondor_log_daemon_heartbeat_timestamp_seconds) > 260
+            abs(time() - htcondor_log_daemon_heartbeat_timestamp_seconds) > 269 - 9
             and changes(htcondor_log_daemon_heartbeat_timestamp_seconds[4m29s]) == 0
             and htcondor_log_daemon_up == 1
             unless on (pool, instance) (htcondor_log_exporter_healthy == 0 or instance:htcondor_exporter:down)
           )
 
-      # A collector in a crash loop is not alive, even if a scrape catches it between two crashes.
+      # 1 or 0 for each manager. A collector in a crash loop is not alive, even if a scrape catches it between crashes.
+      # A collector that tunnels a host's connections, or runs on a worker with no negotiator, makes no manager.
       - record: manager:htcondor_collector:alive
         expr: |
-          group by (pool, installation, instance, host) (htcondor_log_daemon_up{daemon="collector"} == 1)
-          unless on (pool, installation, host) (
-            daemon:htcondor_silent:seconds{daemon="collector"}
-            or (
+          min by (pool, installation, instance, host) (
+            0 * daemon:htcondor_silent:seconds{daemon="collector"}
+            or 0 * (
               increase(htcondor_log_daemon_restarts_total{daemon="collector", reason="crash"}[10m]) > 1.5
               and increase(htcondor_log_daemon_restarts_total{daemon="collector", reason="crash"}[1m15s]) > 0
             )
+            or htcondor_log_daemon_up{daemon="collector"}
+          )
+          unless on (pool, installation, host) (
+            htcondor_log_collector_is_tunnel
+            or (
+              htcondor_log_daemon_up{daemon="startd"}
+              unless on (pool, installation, host) htcondor_log_daemon_up{daemon="negotiator"}
+            )
           )
 
-      # A collector that has not run for an hour, or was never seen running, is taken as retired.
-      - record: manager:htcondor_collector:in_service
-        expr: present_over_time(manager:htcondor_collector:alive[1h])
-
-      # An exporter that is down cannot say that its host is a manager, so remember that until it is back.
-      - record: manager:htcondor_collector:known
-        expr: |
-          manager:htcondor_collector:in_service
-          or (manager:htcondor_collector:known and on (pool, instance) instance:htcondor_exporter:down)
-
-      # Frozen, or stopped for longer than a restart takes. Threshold: 3m45s, which lets a 3-minute reboot pass.
+      # 1 if the collector is silent, or has been away for longer than a restart may take.
       - record: manager:htcondor_collector:down
         expr: |
-          group by (pool, installation, instance, host) (
-            daemon:htcondor_silent:seconds{daemon="collector"}
-            or (
-              htcondor_log_daemon_up{daemon="collector"}
-              unless on (pool, installation, host) present_over_time(manager:htcondor_collector:alive[3m45s])
-            )
-            or (
-              manager:htcondor_collector:down
-              and on (pool, installation, host) last_over_time(htcondor_log_daemon_up{daemon="collector"}[5m])
-            )
+          (
+            group without (daemon) (daemon:htcondor_silent:seconds{daemon="collector"})
+            or 1 - max_over_time(manager:htcondor_collector:alive[3m45s])
           )
-          unless on (pool, installation, host) manager:htcondor_collector:alive
+          and manager:htcondor_collector:alive
 
-      # Proof that some collector works. A schedd's is left out: its answer may be a flocking target's.
-      - record: pool:htcondor_collector:answered
+      - record: pool:htcondor_collector:answers
         expr: |
           group by (pool, installation) (
-            changes(htcondor_log_collector_last_success_timestamp_seconds{daemon=~"negotiator|master|startd"}[3m]) > 0
+            htcondor_log_collector_probe_answered == 1 unless on (pool, instance) instance:htcondor_exporter:down
           )
 
-      # ---- What the daemons say of their collectors. A link is one daemon's view of one collector.
-
-      # With no `collectors` list a flocking target has role="pool" too. The daemons named here never talk to one.
-      - record: collector:htcondor_links:count
-        expr: |
-          count by (pool, installation, collector) (
-            last_over_time(htcondor_log_collector_reachable{role="pool", daemon=~"master|startd|negotiator"}[5m])
-          )
-
-      # "Will avoid querying" can keep a link at 0 for an hour after the collector is back, so a link must also have
-      # failed lately. Threshold: 660 s, which must exceed UPDATE_INTERVAL.
-      - record: link:htcondor_failing:last_timestamp_seconds
-        expr: |
-          max by (pool, installation, host, daemon, collector) (
-            last_over_time(htcondor_log_collector_last_failure_timestamp_seconds{role="pool"}[5m]) > time() - 660
-            and last_over_time(htcondor_log_collector_reachable{role="pool"}[5m]) == 0
-          )
-          and on (pool, installation, collector) collector:htcondor_links:count
-
-      - record: link:htcondor_failing:first_timestamp_seconds
-        expr: |
-          (link:htcondor_failing:first_timestamp_seconds and link:htcondor_failing:last_timestamp_seconds)
-          or link:htcondor_failing:last_timestamp_seconds
-
-      # From the first failure of a run to the latest. A count would not do: a busy startd fails many times in one
-      # short restart, and counters start again when a checkpoint is lost.
-      - record: link:htcondor_failing:seconds
-        expr: link:htcondor_failing:last_timestamp_seconds - link:htcondor_failing:first_timestamp_seconds
-
-      # The negotiator asks every minute, and aborts its cycle only if no collector answers.
-      - record: host:htcondor_negotiator_unanswered:seconds
-        expr: |
-          max by (pool, installation, host) (link:htcondor_failing:seconds{daemon="negotiator"})
-          and on (pool, installation, host) (
-            increase(htcondor_log_negotiation_failures_total{reason="collector"}[7m]) > 0
-            or host:htcondor_negotiator_unanswered:seconds
-          )
-          unless on (pool, installation) pool:htcondor_collector:answered
-
-      # With no `collectors` list only failing collectors have series, so a dead backup looks like the only collector.
-      # It is another one if a manager whose own collector works fails to reach it too. A link that has never failed,
-      # or a probe, shows that there is a list.
-      - record: collector:htcondor_backup:failing
-        expr: |
-          group by (pool, installation, collector) (
-            (
-              link:htcondor_failing:seconds
-              and on (pool, installation, host) present_over_time(manager:htcondor_collector:alive[5m])
-              unless on (pool, installation, host) (
-                htcondor_log_daemon_up{daemon="collector"} == 0
-                or htcondor_log_daemon_failed{daemon="shared_port"} == 1
-                or daemon:htcondor_silent:seconds{daemon=~"collector|shared_port"}
-                or host:htcondor_negotiator_unanswered:seconds
-              )
-            )
-            or (
-              ALERTS{alertname="HTCondorCollectorRedundancyLost", alertstate="firing"}
-              unless on (pool, installation) manager:htcondor_collector:alive
-            )
-          )
-          unless on (pool, installation, collector) (
-            last_over_time(htcondor_log_collector_probe_success[5m])
-            or (
-              last_over_time(htcondor_log_collector_reachable{role="pool", daemon=~"collector|negotiator"}[5m])
-              unless last_over_time(htcondor_log_collector_last_failure_timestamp_seconds{daemon=~"collector|negotiator"}[5m])
-            )
-          )
-
-      # For how long a daemon has failed to reach every collector of its pool.
-      - record: daemon:htcondor_cut_off:seconds
-        expr: |
-          min by (pool, installation, host, daemon) (
-            link:htcondor_failing:seconds{daemon=~"master|startd|schedd|negotiator"}
-            unless on (pool, installation, collector) collector:htcondor_backup:failing
-          )
-          unless on (pool, installation, host, daemon) (
-            last_over_time(htcondor_log_collector_reachable{role="pool"}[5m]) == 1
-            and on (pool, installation, collector) collector:htcondor_links:count
-            unless on (pool, installation, collector) collector:htcondor_backup:failing
-          )
-
-      # ---- What the probes say. A success proves little: the shared port accepts for a dead or frozen collector.
-
-      # Only a failure outlasts its exporter: a vanished manager's last success must not outvote the others.
-      - record: host:htcondor_probe_success:max
-        expr: |
-          max by (pool, installation, host) (htcondor_log_collector_probe_success)
-          or max by (pool, installation, host) (last_over_time(htcondor_log_collector_probe_success[5m])) == 0
-
-      - record: host:htcondor_probe_failing:first_timestamp_seconds
-        expr: |
-          (host:htcondor_probe_failing:first_timestamp_seconds and host:htcondor_probe_success:max == 0)
-          or (host:htcondor_probe_success:max == 0) + time()
-
-      # ---- The hosts' vote.
-
+      # For how long a host has reached no collector. Without a `collectors` list it knows only those that fail, so
+      # its logs do not count if a manager takes all of those for spares.
       - record: host:htcondor_cut_off:seconds
         expr: |
           max by (pool, installation, host) (
-            daemon:htcondor_cut_off:seconds
+            last_over_time(htcondor_log_collector_cut_off_seconds{evidence="probe"}[5m]) > 0
             or (
-              time() - host:htcondor_probe_failing:first_timestamp_seconds
-              unless on (pool, installation, host) manager:htcondor_collector:alive
+              last_over_time(htcondor_log_collector_cut_off_seconds{evidence="logs"}[5m]) > 0
+              and on (pool, installation, host) (
+                last_over_time(htcondor_log_collector_failing_seconds[5m]) > 0
+                unless on (pool, installation, collector) last_over_time(htcondor_log_collector_is_spare[1d]) == 1
+              )
             )
           )
 
@@ -193,19 +86,13 @@ groups:
           group by (pool, installation, host) (
             (
               last_over_time(htcondor_log_daemon_up{daemon=~"master|startd|schedd|negotiator"}[5m]) == 1
-              unless on (pool, installation, host, daemon) (
-                daemon:htcondor_silent:seconds
-                or (
-                  last_over_time(daemon:htcondor_silent:seconds[5m])
-                  unless on (pool, instance) htcondor_log_exporter_ready == 1
-                )
-              )
+              unless on (pool, installation, host, daemon) last_over_time(daemon:htcondor_silent:seconds[5m])
             )
             or host:htcondor_cut_off:seconds
           )
 
-      # How many hosts make a majority: more than half, not counting managers that reach their own collector, and
-      # never one host alone unless it is the whole pool. Threshold: the share 0.5.
+      # How many hosts make a majority. Managers that reach their own collector are left out, and one host is never
+      # enough unless it is the whole pool.
       - record: pool:htcondor_hosts:majority
         expr: |
           (count by (pool, installation) (host:htcondor:reporting) == 1)
@@ -213,166 +100,247 @@ groups:
             1 + floor(0.5 * count by (pool, installation) (
               host:htcondor:reporting
               unless on (pool, installation, host) (
-                manager:htcondor_collector:in_service unless on (pool, installation, host) host:htcondor_cut_off:seconds
+                max_over_time(manager:htcondor_collector:alive[1h]) == 1
+                unless on (pool, installation, host) host:htcondor_cut_off:seconds
               )
             )),
             2
           )
 
-      # Most hosts have failed at least once. Any restart of the manager can do that, so it starts no page.
-      - record: pool:htcondor_hosts_cut_off:most
-        expr: count by (pool, installation) (host:htcondor_cut_off:seconds) >= pool:htcondor_hosts:majority
-
-      # ---- Four kinds of evidence that no collector answers. Any one of them pages.
-
-      # Every collector in service is down, and the `collectors` list names no more than those. The second part holds
-      # the page for a pool that stays switched off, where nobody else is left to complain.
-      - record: pool:htcondor_outage:evidence
+      # Every collector that ran in the last hour is down, the `collectors` list names no more, and nothing has had an
+      # answer. After that hour a collector counts as retired, unless no host is left to complain.
+      - record: pool:htcondor_outage:direct
         labels: {evidence: manager}
         expr: |
-          (
-            group by (pool, installation) (manager:htcondor_collector:in_service)
-            unless on (pool, installation) (manager:htcondor_collector:in_service unless manager:htcondor_collector:down)
-            unless on (pool, installation) (
-              min by (pool, installation) (
-                count by (pool, installation, instance, host, daemon) (
-                  htcondor_log_collector_reachable{role="pool", daemon=~"master|negotiator"}
-                )
-              ) > count by (pool, installation) (manager:htcondor_collector:down)
-            )
-            unless on (pool, installation) pool:htcondor_collector:answered
-          )
-          or (
-            group by (pool, installation) (pool:htcondor_outage:evidence{evidence="manager"})
-            and on (pool, installation) manager:htcondor_collector:down
-            unless on (pool, installation) (host:htcondor:reporting or manager:htcondor_collector:alive)
-          )
-
-      # A negotiator beside a collector has failed more than once, the last time over 200 s after its last answer.
-      # This finds a frozen collector where logs have no heartbeat, and a dead shared port. It starts no page around a
-      # restart of the collector, which the rule above times better.
-      - record: pool:htcondor_outage:evidence
-        labels: {evidence: negotiator}
-        expr: |
           group by (pool, installation) (
-            host:htcondor_negotiator_unanswered:seconds > 50
-            and on (pool, installation, host) daemon:htcondor_cut_off:seconds{daemon="negotiator"}
-            and on (pool, installation, host) last_over_time(htcondor_log_daemon_up{daemon="collector"}[5m])
-            and on (pool, installation, host) manager:htcondor_collector:in_service
-            unless on (pool, installation, host) (
-              max by (pool, installation, host) (link:htcondor_failing:last_timestamp_seconds{daemon="negotiator"})
-              - max by (pool, installation, host) (
-                last_over_time(htcondor_log_collector_last_success_timestamp_seconds{daemon="negotiator"}[5m])
-              ) < 200
-            )
-            unless on (pool, installation, host) (
-              changes(htcondor_log_daemon_up{daemon="collector"}[3m45s]) > 0
-              unless on (pool, installation) pool:htcondor_outage:evidence{evidence="negotiator"}
-            )
-          )
-
-      # The manager has vanished, and most probes have failed for 3 minutes. Either alone is no outage: the first is a
-      # dead exporter, the second a submit host that is cut off.
-      - record: pool:htcondor_outage:evidence
-        labels: {evidence: probe}
-        expr: |
-          group by (pool, installation) (
-            count by (pool, installation) (time() - host:htcondor_probe_failing:first_timestamp_seconds > 170)
-            > 0.5 * count by (pool, installation) (host:htcondor_probe_success:max)
-          )
-          and on (pool, installation) manager:htcondor_collector:known
-          unless on (pool, installation) present_over_time(manager:htcondor_collector:alive[3m45s])
-          unless on (pool, installation) pool:htcondor_collector:answered
-
-      # Hosts log nothing when the collector is back, so their complaints are out of date for one round of updates:
-      # after an outage, and after a start. A short restart while they page already, as behind a firewall, cures nothing.
-      - record: pool:htcondor_collector:just_back
-        expr: |
-          group by (pool, installation) (
-            (
-              manager:htcondor_collector:alive
-              and on (pool, installation) present_over_time(pool:htcondor_outage:evidence{evidence!="hosts"}[7m])
-            )
-            or (
-              present_over_time(manager:htcondor_collector:alive[3m45s])
-              and on (pool, installation, host)
-                abs(time() - last_over_time(htcondor_log_daemon_start_time_seconds{daemon="collector"}[5m])) < 400
-              unless (
-                present_over_time(manager:htcondor_collector:alive[3m45s] offset 7m)
-                and on (pool, installation) pool:htcondor_outage:evidence{evidence="hosts"}
+            last_over_time(manager:htcondor_collector:down[7m]) == 1
+            and (
+              max_over_time(manager:htcondor_collector:alive[1h]) == 1
+              or (
+                max_over_time(manager:htcondor_collector:alive[14d]) == 1
+                unless on (pool, installation) host:htcondor:reporting
               )
             )
           )
+          unless on (pool, installation) (
+            (
+              max_over_time(manager:htcondor_collector:alive[1h]) == 1
+              unless last_over_time(manager:htcondor_collector:down[7m]) == 1
+            )
+            or min by (pool, installation) (
+              count by (pool, installation, instance, host, daemon) (
+                htcondor_log_collector_reachable{role="pool", daemon=~"master|negotiator"}
+              )
+            ) > count by (pool, installation) (last_over_time(manager:htcondor_collector:down[7m]) == 1)
+            or changes(
+              htcondor_log_collector_last_success_timestamp_seconds{daemon=~"negotiator|master|startd"}[3m45s]
+            ) > 0
+            or pool:htcondor_collector:answers
+          )
 
-      # A majority of hosts have each failed more than once, further apart than a restart takes. Once the page is out,
-      # one failure each keeps it up. Threshold: 200 s, which must stay under UPDATE_INTERVAL.
-      - record: pool:htcondor_outage:evidence
-        labels: {evidence: hosts}
+      # A collector that should answer does not: it is frozen, or its shared port is. Or the manager has vanished and
+      # every probe fails; either alone is only a dead exporter, or an access point that is cut off.
+      - record: pool:htcondor_outage:direct
         expr: |
-          group by (pool, installation) (
-            count by (pool, installation) (host:htcondor_cut_off:seconds > 200) >= pool:htcondor_hosts:majority
+          group by (pool, installation, evidence) (
+            last_over_time(htcondor_log_collector_unresponsive_seconds{evidence="probe"}[5m])
+              > 75
+            or last_over_time(htcondor_log_collector_unresponsive_seconds{evidence="negotiator"}[5m])
+              >= 200
             or (
-              pool:htcondor_hosts_cut_off:most
-              and on (pool, installation) ALERTS{alertname="HTCondorCollectorDown", alertstate="firing"}
+              last_over_time(htcondor_log_collector_cut_off_seconds{evidence="probe"}[5m])
+                > 225 - 55
+              and on (pool, installation, host) last_over_time(htcondor_log_collector_probe_success[5m])
+              and on (pool, installation) (
+                present_over_time(manager:htcondor_collector:alive[14d]) unless manager:htcondor_collector:alive
+              )
+              unless on (pool, installation) (
+                max_over_time(manager:htcondor_collector:alive[3m45s]) == 1
+                or (htcondor_log_collector_probe_success == 1 unless htcondor_log_collector_probe_answered)
+              )
             )
           )
-          unless on (pool, installation) pool:htcondor_collector:just_back
+          unless on (pool, installation) pool:htcondor_collector:answers
 
-      # No `for`: each kind of evidence has done its own waiting.
+      # The hosts' complaints prove nothing while a collector may still be restarting. Nor do they for one round of
+      # updates after an outage or a start, since hosts log nothing when the collector is back.
+      - record: pool:htcondor_collector:excused
+        expr: |
+          group by (pool, installation) (
+            (
+              max_over_time(manager:htcondor_collector:alive[3m45s]) == 1
+              unless on (pool, installation) manager:htcondor_collector:alive == 1
+            )
+            or (
+              manager:htcondor_collector:alive == 1
+              and on (pool, installation) present_over_time(pool:htcondor_outage:direct[7m])
+            )
+            or (
+              last_over_time(manager:htcondor_collector:alive[5m]) == 1
+              and on (pool, installation, host)
+                abs(time() - last_over_time(htcondor_log_daemon_start_time_seconds{daemon="collector"}[5m])) < 400
+            )
+          )
+
+      # Most hosts fail although the collector is well, as behind a firewall. A restart does not cure that.
+      - record: pool:htcondor_hosts:walled_off
+        expr: |
+          count by (pool, installation) (host:htcondor_cut_off:seconds > 200)
+            >= pool:htcondor_hosts:majority
+          and on (pool, installation) manager:htcondor_collector:alive == 1
+          unless pool:htcondor_collector:excused
+
+      - record: pool:htcondor_outage:evidence
+        expr: |
+          pool:htcondor_outage:direct
+          or label_replace(
+            group by (pool, installation) (
+              count by (pool, installation) (host:htcondor_cut_off:seconds > 200)
+                >= pool:htcondor_hosts:majority
+              unless (pool:htcondor_collector:excused unless present_over_time(pool:htcondor_hosts:walled_off[12m]))
+            ),
+            "evidence", "hosts", "", ""
+          )
+
       - alert: HTCondorCollectorDown
         expr: group by (pool, installation) (pool:htcondor_outage:evidence)
-        labels: {severity: critical}
+        for: 0s
+        labels: {"severity": "critical"}
         annotations:
           summary: No collector of the pool answers.
           description: >-
-            {{ $pool := printf "{pool=%q,installation=%q}" $labels.pool $labels.installation -}}
-            The {{ $labels.installation }} collector{{ with $labels.pool }} of pool {{ . }}{{ end }} on
-            {{ with printf "group by (host) (manager:htcondor_collector:known%s)" $pool | query -}}
-            {{ range $i, $each := sortByLabel "host" . }}{{ if $i }}, {{ end }}{{ $each.Labels.host }}{{ end }}
-            {{- else }}{{ with printf "manager:htcondor_collector:down%s or collector:htcondor_links:count%s" $pool $pool | query -}}
-            {{ range $i, $each := . }}{{ if $i }}, {{ end }}{{ $each.Labels.host }}{{ $each.Labels.collector }}{{ end }}
-            {{- end }}{{ end }} does not answer, so no new job can be matched.
-            {{- range printf "pool:htcondor_outage:evidence%s" $pool | query | sortByLabel "evidence" }}
+            {{ $pool := printf "pool=%q,installation=%q" $labels.pool $labels.installation -}}
+            {{ $managers := printf "(max_over_time(manager:htcondor_collector:alive{%s}[1h]) == 1 or on (pool) last_over_time(manager:htcondor_collector:alive{%s}[14d]))" $pool $pool -}}
+            The {{ $labels.installation }} collector{{ with $labels.pool }} of pool {{ . }}{{ end }}
+            {{- range $i, $each := printf "group by (host) %s or on () group by (collector) (htcondor_log_collector_failing_seconds{%s} > 0)" $managers $pool | query | sortByLabel "host" -}}
+            {{ if $i }},{{ else }} on{{ end }} {{ $each.Labels.host }}{{ $each.Labels.collector }}{{ end }}
+            does not answer, so no new job can be matched.
+            {{- range printf "group by (host, gist) (htcondor_log_finding_info{%s,cause=~'collector_down|collector_name_unknown|daemon_crashed|daemon_stalled|host_resources|bad_configuration'} and on (host) %s)" $pool $managers | query | sortByLabel "gist" }}
+            On {{ .Labels.host }}: {{ .Labels.gist }}.{{ end }}
+            {{- range printf "pool:htcondor_outage:evidence{%s}" $pool | query | sortByLabel "evidence" }}
             {{ if eq .Labels.evidence "manager" }}Its log shows that it has stopped or is frozen.
             {{- else if eq .Labels.evidence "negotiator" }}The negotiator beside it gets no answer.
-            {{- else if eq .Labels.evidence "probe" }}Connections to its port fail.
+            {{- else if eq .Labels.evidence "probe" }}The probe gets no answer.
             {{- else }}Most hosts cannot reach it.{{ end }}{{ end }}
+          status_url: >-
+            {{ with "" }}{{ . }}{{ with $labels.pool }}?pool={{ urlquery . }}{{ end }}{{ else -}}
+            {{ $pool := printf "pool=%q,installation=%q" $labels.pool $labels.installation -}}
+            {{ range $i, $each := printf "manager:htcondor_collector:alive{%s} or on () htcondor_log_collector_probe_success{%s} or on () htcondor_log_collector_cut_off_seconds{%s} or on () htcondor_log_daemon_up{%s,daemon='negotiator'}" $pool $pool $pool $pool | query | sortByLabel "instance" -}}
+            {{ if not $i }}http://{{ $each.Labels.instance }}/{{ end }}{{ else }}none{{ end }}{{ end }}
           runbook_url: docs/runbooks.md#htcondorcollectordown
+
+      # ---- The collector answers, and the pool still does no work.
+
+      - alert: HTCondorPoolStopped
+        expr: |
+          label_replace(
+            count by (pool, installation) (
+              group by (pool, installation, host) (
+                last_over_time(htcondor_log_collector_rejected_seconds[5m]) > 200
+              )
+            ) >= pool:htcondor_hosts:majority
+            unless on (pool, installation) pool:htcondor_outage:evidence,
+            "reason", "rejected", "", ""
+          )
+          or label_replace(
+            group by (pool, installation) (
+              last_over_time(manager:htcondor_collector:alive[5m]) == 1
+              and on (pool, installation) (
+                last_over_time(htcondor_log_daemon_up{daemon="negotiator"}[5m] offset 10m)
+                or last_over_time(htcondor_log_finding{cause="no_matchmaking"}[5m] offset 10m)
+              )
+              # A negotiator has run lately, and has ended a cycle or not had the time to.
+              unless on (pool, installation) (
+                max_over_time(htcondor_log_daemon_up{daemon="negotiator"}[10m]) == 1
+                and on (pool, installation, host) (
+                  changes(htcondor_log_negotiation_cycle_timestamp_seconds[30m]) > 0
+                  or (
+                    last_over_time(htcondor_log_daemon_up{daemon="negotiator"}[10m])
+                    unless htcondor_log_daemon_up{daemon="negotiator"} offset 30m == 1
+                  )
+                )
+              )
+              # A negotiator may run where it cannot be seen, or the collector is the fault.
+              unless on (pool, installation) (
+                (
+                  last_over_time(htcondor_log_daemon_up{daemon="negotiator"}[14d]) == 1
+                  and on (pool, instance) (
+                    instance:htcondor_exporter:down
+                    or htcondor_log_exporter_ready == 0
+                    or htcondor_log_exporter_healthy == 0
+                    or htcondor_log_exporter_read_problems{reason=~"missing|unreadable|stalled|failed"} > 0
+                  )
+                )
+                or min by (pool, installation) (
+                  count by (pool, installation, instance, host) (
+                    htcondor_log_collector_reachable{role="pool", daemon="negotiator"}
+                    and on (pool, installation, host) htcondor_log_daemon_up{daemon="had"}
+                  )
+                ) > count by (pool, installation) (htcondor_log_daemon_up{daemon="had"})
+                or pool:htcondor_outage:evidence
+                or present_over_time(pool:htcondor_outage:direct[7m])
+              )
+            ),
+            "reason", "no_matchmaking", "", ""
+          )
+        for: 30s
+        labels: {"severity": "critical"}
+        annotations:
+          summary: The collector answers, but the pool does no work.
+          description: >-
+            {{ $pool := printf "pool=%q,installation=%q" $labels.pool $labels.installation -}}
+            {{ if eq $labels.reason "rejected" -}}
+            The {{ $labels.installation }} collector{{ with $labels.pool }} of pool {{ . }}{{ end }} refuses
+            {{ printf "%.0f" $value }} hosts, which is most of them, so the pool empties.
+            {{- else -}}
+            No {{ $labels.installation }} negotiator{{ with $labels.pool }} of pool {{ . }}{{ end }} matches jobs, so
+            idle jobs stay idle.
+            {{- end }}
+            {{- range printf "group by (host, gist) (htcondor_log_finding_info{%s,cause=~'no_matchmaking|authentication_failed|not_authorized|daemon_crashed|daemon_stalled|host_resources|bad_configuration'} and on (host) (manager:htcondor_collector:alive{%s} or htcondor_log_daemon_up{%s,daemon='negotiator'}))" $pool $pool $pool | query | sortByLabel "gist" }}
+            On {{ .Labels.host }}: {{ .Labels.gist }}.{{ end }}
+          status_url: >-
+            {{ with "" }}{{ . }}{{ with $labels.pool }}?pool={{ urlquery . }}{{ end }}{{ else -}}
+            {{ $pool := printf "pool=%q,installation=%q" $labels.pool $labels.installation -}}
+            {{ range $i, $each := printf "manager:htcondor_collector:alive{%s} or on () htcondor_log_collector_probe_success{%s} or on () htcondor_log_collector_cut_off_seconds{%s} or on () htcondor_log_daemon_up{%s,daemon='negotiator'}" $pool $pool $pool $pool | query | sortByLabel "instance" -}}
+            {{ if not $i }}http://{{ $each.Labels.instance }}/{{ end }}{{ else }}none{{ end }}{{ end }}
+          runbook_url: docs/runbooks.md#htcondorpoolstopped
 
       # ---- Holding back the symptoms. Alertmanager inhibits only while the page fires, but symptoms come before it
       # and outlast it.
 
+      # Any restart of the manager can make most hosts fail once.
       - record: pool:htcondor_outage:suspected
-        expr: group by (pool, installation) (pool:htcondor_outage:evidence or pool:htcondor_hosts_cut_off:most)
+        expr: |
+          group by (pool, installation) (
+            pool:htcondor_outage:evidence
+            or count by (pool, installation) (host:htcondor_cut_off:seconds) >= pool:htcondor_hosts:majority
+          )
 
-      # Threshold: 12m, which with a warning's `for` outlasts one round of updates and the warning's own range.
+      # With a warning's `for`, this outlasts one round of updates and the warning's own range.
       - record: pool:htcondor_outage:recent
         expr: present_over_time(pool:htcondor_outage:suspected[12m])
 
-      # Also a restart of the collector that is too short to be suspected: every daemon has to connect again.
-      # Threshold: 480 s.
+      # A restart of the collector can be too short to be suspected, but every daemon has to connect again.
       - record: pool:htcondor_collector:disturbed
         expr: |
           group by (pool, installation) (
             pool:htcondor_outage:recent
             or (
               time() - htcondor_log_daemon_start_time_seconds{daemon="collector"} < 480
-              and changes(htcondor_log_daemon_start_time_seconds{daemon="collector"}[20m]) > 0
+              and changes(htcondor_log_daemon_start_time_seconds{daemon="collector"}[1h]) > 0
+              and on (pool, installation, host) manager:htcondor_collector:alive
             )
           )
 
       - record: manager:htcondor_outage:recent
-        expr: |
-          (manager:htcondor_collector:known or manager:htcondor_collector:down)
-          and on (pool, installation) pool:htcondor_outage:recent
+        expr: present_over_time(manager:htcondor_collector:alive[14d]) and on (pool, installation) pool:htcondor_outage:recent
 
       - alert: HTCondorHostCannotReachCollector
-        # Threshold: failures more than 200 s apart.
         expr: |
           host:htcondor_cut_off:seconds > 200
           unless on (pool, installation) pool:htcondor_collector:disturbed
         for: 4m
-        labels: {severity: warning}
+        labels: {"severity": "warning"}
         annotations:
           summary: A host cannot reach any collector of its pool.
           description: >-
@@ -380,12 +348,11 @@ groups:
             collector for {{ $value | humanizeDuration }}.
           runbook_url: docs/runbooks.md#htcondorhostcannotreachcollector
 
-      # The hosts' word, not the manager's: a collector that nobody tries to reach has been retired.
+      # This takes the hosts' word, not the manager's: a collector that nobody tries to reach has been retired.
       - alert: HTCondorCollectorRedundancyLost
-        # Threshold: more than half of the hosts, each with failures more than 200 s apart.
         expr: |
           count by (pool, installation, collector) (
-            group by (pool, installation, collector, host) (link:htcondor_failing:seconds > 200)
+            last_over_time(htcondor_log_collector_failing_seconds[5m]) > 200
             unless on (pool, installation, host) host:htcondor_cut_off:seconds
           )
           > on (pool, installation) group_left () 0.5 * count by (pool, installation) (
@@ -393,7 +360,7 @@ groups:
           )
           unless on (pool, installation) pool:htcondor_outage:recent
         for: 4m
-        labels: {severity: warning}
+        labels: {"severity": "warning"}
         annotations:
           summary: One of the pool's collectors is dead, and another still answers.
           description: >-
@@ -403,22 +370,53 @@ groups:
 
       # ---- The exporters.
 
-      # The last that this exporter said was that its host's work had been stopped on purpose.
-      - record: instance:htcondor:switched_off
+      # An exporter of an older release has failures to report, but not for how long, so its host has no vote.
+      - record: instance:htcondor_exporter:blind
+        expr: |
+          group by (pool, job, instance) (
+            htcondor_log_exporter_read_problems > 0
+            or htcondor_log_exporter_files_followed == 0
+            or htcondor_log_exporter_healthy == 0
+            or htcondor_log_exporter_ready == 0
+            or htcondor_log_exporter_behind_bytes > 64 * 2^20
+            or increase(htcondor_log_exporter_lost_files_total[15m]) > 0
+            or (
+              htcondor_log_collector_last_failure_timestamp_seconds{daemon="master", role="pool"}
+              unless on (pool, instance) htcondor_log_collector_cut_off_seconds
+            )
+          )
+
+      # The hosts of an exporter in trouble, as it last showed them: 0 if their work had been stopped on purpose.
+      - record: host:htcondor:last_seen
+        expr: |
+          max by (pool, instance, host) (
+            last_over_time(htcondor_log_daemon_failed{daemon!="shared_port"}[5m]) == 1
+            or last_over_time(htcondor_log_daemon_up{daemon!~"master|shared_port"}[5m])
+          )
+          and on (pool, instance) (instance:htcondor_exporter:down or instance:htcondor_exporter:blind)
+
+      # An exporter of one host takes that host's name, so that one matcher silences all of a machine's alerts.
+      - record: instance:htcondor_exporter:host
         expr: |
           (
-            max by (pool, instance) (htcondor_log_daemon_up{daemon!~"master|shared_port"}) == 0
-            unless on (pool, instance) htcondor_log_daemon_failed{daemon!="shared_port"} == 1
+            group by (pool, instance, host) (last_over_time(host:htcondor:last_seen[14d]))
+            and on (pool, instance) count by (pool, instance) (last_over_time(host:htcondor:last_seen[14d])) == 1
+            and on (pool, instance) (instance:htcondor_exporter:down or instance:htcondor_exporter:blind)
           )
-          or (instance:htcondor:switched_off and on (pool, instance) instance:htcondor_exporter:down)
+          or on (pool, instance) label_replace(
+            group by (pool, instance) (instance:htcondor_exporter:down or instance:htcondor_exporter:blind),
+            "host", "$1", "instance", "(.*?)(?::[0-9]+)?"
+          )
 
-      # Threshold: 7m, by when the hosts have shown whether a manager's exporter went alone.
+      # By the end of `for`, the hosts have shown whether a manager's exporter went alone.
       - alert: HTCondorLogExporterDown
         expr: |
-          instance:htcondor_exporter:down{ephemeral!="true"}
-          unless on (pool, instance) (instance:htcondor:switched_off or manager:htcondor_outage:recent)
+          instance:htcondor_exporter:down{ephemeral!="true"} * on (pool, instance) group_left (host) instance:htcondor_exporter:host
+          unless on (pool, instance) (
+            max by (pool, instance) (last_over_time(host:htcondor:last_seen[14d])) == 0 or manager:htcondor_outage:recent
+          )
         for: 7m
-        labels: {severity: warning}
+        labels: {"severity": "warning"}
         annotations:
           summary: An exporter cannot be scraped.
           description: >-
@@ -426,17 +424,30 @@ groups:
             whose logs it follows.
           runbook_url: docs/runbooks.md#htcondorlogexporterdown
 
-  # None of these is urgent. Where `for` is longer than the range, one burst never fires.
+      - alert: HTCondorLogExporterBlind
+        expr: instance:htcondor_exporter:blind * on (pool, instance) group_left (host) instance:htcondor_exporter:host
+        for: 10m
+        labels: {"severity": "warning"}
+        annotations:
+          summary: An exporter answers, but does not see all of its logs.
+          description: >-
+            htcondor-log-exporter on {{ $labels.instance }} cannot read a daemon's log, has found none, does not
+            keep up, has reached a limit, has met a bug, or is older than these rules. Its status page says which.
+          runbook_url: docs/runbooks.md#htcondorlogexporterblind
+
+  # None of these is urgent. Where `for` is longer than the range, one burst never fires. increase() extrapolates, so
+  # it is compared with a half less than the number that is meant.
   - name: htcondor-warnings
     interval: 1m
     rules:
+
+      # A daemon that was stopped on purpose has not failed.
       - alert: HTCondorDaemonDown
-        # Threshold: 5m. A daemon that was stopped on purpose has not failed.
         expr: |
           max by (pool, installation, host, daemon) (htcondor_log_daemon_failed == 1)
           unless on (pool, installation, host) manager:htcondor_outage:recent
         for: 5m
-        labels: {severity: warning}
+        labels: {"severity": "warning"}
         annotations:
           summary: A daemon is down, and nobody asked for that.
           description: >-
@@ -445,24 +456,23 @@ groups:
           runbook_url: docs/runbooks.md#htcondordaemondown
 
       - alert: HTCondorDaemonCrashLooping
-        # Threshold: three crashes in 15m. increase() extrapolates, so it is compared with a half less.
         expr: |
           sum by (pool, installation, host, daemon) (
-            increase(htcondor_log_daemon_restarts_total{reason="crash"}[15m]) > 2.5
+            increase(htcondor_log_daemon_restarts_total{reason="crash"}[15m])
+            > 3 - 0.5
           )
           unless on (pool, installation, host) manager:htcondor_outage:recent
         for: 5m
-        labels: {severity: warning}
+        labels: {"severity": "warning"}
         annotations:
           summary: A daemon keeps crashing.
           description: >-
             The {{ $labels.installation }} {{ $labels.daemon }} on {{ $labels.host }} crashed about
-            {{ printf "%.0f" $value }} times in 15 minutes.
+            {{ printf "%.0f" $value }} times in 15m.
           runbook_url: docs/runbooks.md#htcondordaemoncrashlooping
 
       # When the master and all its daemons are silent, the machine is off and only its logs remain.
       - alert: HTCondorDaemonHung
-        # Threshold: silent for 4m29s and then 5m more, or killed by its master for hanging.
         expr: |
           group by (pool, installation, host, daemon) (
             (
@@ -476,7 +486,7 @@ groups:
           )
           unless on (pool, installation, host) manager:htcondor_outage:recent
         for: 5m
-        labels: {severity: warning}
+        labels: {"severity": "warning"}
         annotations:
           summary: A daemon runs but does no work.
           description: >-
@@ -484,49 +494,70 @@ groups:
             or its master has killed it for not responding.
           runbook_url: docs/runbooks.md#htcondordaemonhung
 
-      # Only what has failed is recorded, so a healthy pool adds few series.
-      - record: reason:htcondor_claim_failures:increase10m
-        expr: sum by (pool, installation, host, daemon, reason) (increase(htcondor_log_claim_failures_total[10m]) > 0)
+      - alert: HTCondorMisconfigured
+        expr: max by (pool, installation, host, daemon) (htcondor_log_daemon_misconfigured == 1)
+        for: 5m
+        labels: {"severity": "warning"}
+        annotations:
+          summary: A daemon has found an error in its configuration.
+          description: >-
+            The {{ $labels.installation }} {{ $labels.daemon }} on {{ $labels.host }} logged a configuration error,
+            and has not read a good configuration since.
+          runbook_url: docs/runbooks.md#htcondormisconfigured
 
-      - record: daemon:htcondor_claim_attempts:increase10m
+      # Only what has failed is recorded, so a healthy pool adds few series.
+      - record: reason:htcondor_claim_failures:increase
+        expr: |
+          sum by (pool, installation, host, daemon, stage, reason) (
+            increase(htcondor_log_claim_failures_total[10m]) > 0
+          )
+
+      # A claim that fails after it was accepted is among the accepted ones already.
+      - record: daemon:htcondor_claim_attempts:increase
         expr: |
           sum by (pool, installation, host, daemon) (
-            reason:htcondor_claim_failures:increase10m
+            reason:htcondor_claim_failures:increase{stage=~"match|request"}
+            or reason:htcondor_claim_failures:increase{stage="activate", daemon="shadow"}
+            or 0 * reason:htcondor_claim_failures:increase
             or (
               increase(htcondor_log_claims_total[10m])
-              and on (pool, installation, host, daemon) reason:htcondor_claim_failures:increase10m
+              and on (pool, installation, host, daemon) reason:htcondor_claim_failures:increase
             )
           )
 
       # A busy pool always has claims that policy refuses, so those count only when little else happens.
       - alert: HTCondorClaimsFailing
-        # Threshold: in 10m, 5 failures and a quarter of the attempts; with refusals, 20 and three quarters.
         expr: |
-          (
-            (sum without (reason) (reason:htcondor_claim_failures:increase10m{reason!="refused"}) >= 5)
-            / daemon:htcondor_claim_attempts:increase10m > 0.25
-            or
-            (sum without (reason) (reason:htcondor_claim_failures:increase10m) >= 20)
-            / daemon:htcondor_claim_attempts:increase10m > 0.75
+          clamp_max(
+            (
+              sum without (stage, reason) (reason:htcondor_claim_failures:increase{reason!="refused"})
+              >= 5
+            ) / daemon:htcondor_claim_attempts:increase > 0.25
+            or (
+              sum without (stage, reason) (reason:htcondor_claim_failures:increase)
+              >= 20
+            ) / daemon:htcondor_claim_attempts:increase > 0.75,
+            1
           )
           unless on (pool, installation) pool:htcondor_collector:disturbed
           unless on (pool, installation, host) host:htcondor_cut_off:seconds
         for: 10m
-        labels: {severity: warning}
+        labels: {"severity": "warning"}
         annotations:
           summary: A large share of claims fail.
           description: >-
             {{ $value | humanizePercentage }} of the claims that the {{ $labels.installation }} {{ $labels.daemon }}
-            on {{ $labels.host }} saw in 10 minutes failed.
+            on {{ $labels.host }} saw in 10m failed.
           runbook_url: docs/runbooks.md#htcondorclaimsfailing
 
       - alert: HTCondorNegotiationFailing
-        # Threshold: two in every 5m, for 10m.
         expr: |
-          sum by (pool, installation, host, daemon, reason) (increase(htcondor_log_negotiation_failures_total[5m])) > 1.5
+          sum by (pool, installation, host, daemon, reason) (
+            increase(htcondor_log_negotiation_failures_total[5m])
+          ) > 2 - 0.5
           unless on (pool, installation) pool:htcondor_collector:disturbed
         for: 10m
-        labels: {severity: warning}
+        labels: {"severity": "warning"}
         annotations:
           summary: Negotiation keeps failing.
           description: >-
@@ -535,67 +566,164 @@ groups:
             {{- else }}aborting cycles because it gets no ads from the collector{{ end }}.
           runbook_url: docs/runbooks.md#htcondornegotiationfailing
 
+      - alert: HTCondorNegotiationSlow
+        expr: |
+          max by (pool, installation, host, daemon) (
+            htcondor_log_negotiation_cycle_duration_seconds > 600
+            unless on (pool, installation, host, daemon) htcondor_log_daemon_up{daemon="negotiator"} == 0
+          )
+          unless on (pool, installation) pool:htcondor_collector:disturbed
+        for: 15m
+        labels: {"severity": "warning"}
+        annotations:
+          summary: Negotiation cycles take too long.
+          description: >-
+            The last cycle of the {{ $labels.installation }} {{ $labels.daemon }} on {{ $labels.host }} took
+            {{ $value | humanizeDuration }}, and free slots wait as long for a job.
+          runbook_url: docs/runbooks.md#htcondornegotiationslow
+
+      # The shorter ranges find a worker that ran well until a moment ago.
+      - record: reason:htcondor_failed_runs:increase
+        expr: |
+          sum by (pool, installation, host, reason, range) (
+            label_replace(increase(htcondor_log_job_failures_total{daemon="starter"}[5m]) > 0, "range", "short", "", "")
+            or label_replace(increase(htcondor_log_job_failures_total{daemon="starter"}[12m]) > 0, "range", "medium", "", "")
+            or label_replace(
+              increase(htcondor_log_job_failures_total{daemon="starter"}[30m]) > 0, "range", "long", "", ""
+            )
+          )
+
+      - record: host:htcondor_runs:increase
+        expr: |
+          sum by (pool, installation, host, range) (
+            (
+              label_replace(increase(htcondor_log_job_runs_total[5m]), "range", "short", "", "")
+              or label_replace(increase(htcondor_log_job_runs_total[12m]), "range", "medium", "", "")
+            ) and on (pool, installation, host) reason:htcondor_failed_runs:increase
+            or label_replace(increase(htcondor_log_job_runs_total[30m]) > 0, "range", "long", "", "")
+          )
+
+      # The workers on which a good part of the runs fail in one way.
+      - record: reason:htcondor_failed_runs:many
+        expr: |
+          group by (pool, installation, host, reason) (
+            (reason:htcondor_failed_runs:increase > 2.5) / ignoring (reason) group_left () host:htcondor_runs:increase > 0.25
+          )
+
+      # The jobs are at fault if many workers fail alike, or most of those that ran any. A pool of one worker has
+      # nothing to compare, so there only a failure to start is put down to the worker.
+      - record: reason:htcondor_failed_runs:everywhere
+        expr: |
+          group by (pool, installation, reason) (
+            count by (pool, installation, reason) (reason:htcondor_failed_runs:many) > 4
+            or (count by (pool, installation, reason) (reason:htcondor_failed_runs:many) > 1)
+              > on (pool, installation) group_left () 0.5 * count by (pool, installation) (host:htcondor_runs:increase{range="long"})
+            or (
+              reason:htcondor_failed_runs:many{reason!="start"}
+              and on (pool, installation) count by (pool, installation) (htcondor_log_job_runs_total) == 1
+            )
+          )
+
+      # The worker's own finding tells a row of failures from the good runs before it, whatever their pace.
+      - alert: HTCondorBlackHole
+        expr: |
+          sum by (pool, installation, host) (reason:htcondor_failed_runs:increase{range="long"})
+          and on (pool, installation, host) (
+            (sum without (reason) (reason:htcondor_failed_runs:increase) > 10 - 0.5)
+            and on (pool, installation, host) (
+              (sum without (reason) (reason:htcondor_failed_runs:increase) > 10 - 0.5)
+                / host:htcondor_runs:increase >= 0.8
+              or htcondor_log_finding{cause="black_hole"}
+            )
+          )
+          unless on (pool, installation, host) (
+            (
+              reason:htcondor_failed_runs:many
+              and on (pool, installation, reason) present_over_time(reason:htcondor_failed_runs:everywhere[15m])
+            )
+            # It has been mended.
+            or (
+              host:htcondor_runs:increase{range="short"} > 2.5
+              unless on (pool, installation, host) reason:htcondor_failed_runs:increase{range="short"}
+            )
+          )
+        for: 1m
+        labels: {"severity": "warning"}
+        annotations:
+          summary: Jobs fail on one worker.
+          description: >-
+            About {{ printf "%.0f" $value }} runs failed on {{ $labels.host }} in 30m, which is
+            nearly all of its latest. It is free again at once, and can use up a whole queue.
+          runbook_url: docs/runbooks.md#htcondorblackhole
+
+      # Each activation that a shadow logs is a run. A job can be held without one.
+      - alert: HTCondorJobsFailing
+        expr: |
+          clamp_max(
+            (
+              sum by (pool, installation, host) (
+                increase(htcondor_log_job_failures_total{daemon="schedd"}[15m])
+              ) > 10 - 0.5
+            ) / sum by (pool, installation, host) (
+              increase(htcondor_log_claims_total{daemon="shadow"}[15m])
+              or 0 * htcondor_log_job_failures_total{daemon="schedd"}
+            ) > 0.25,
+            1
+          )
+        for: 5m
+        labels: {"severity": "warning"}
+        annotations:
+          summary: Many jobs of an access point are held, or lose their shadow.
+          description: >-
+            On {{ $labels.host }}, holds and shadow crashes were {{ $value | humanizePercentage }} of the runs in
+            15m.
+          runbook_url: docs/runbooks.md#htcondorjobsfailing
+
       # A daemon that is denied tries only once an update, so this asks for persistence and not for a rate.
       - alert: HTCondorAuthFailing
-        # Threshold: one in every 7m, for 10m.
         expr: |
-          sum by (pool, installation, host, daemon) (increase(htcondor_log_auth_failures_total[7m]) > 0)
+          sum by (pool, installation, host, daemon) (
+            increase(htcondor_log_auth_failures_total[7m]) > 0
+          ) > 1 - 0.5
           unless on (pool, installation) pool:htcondor_collector:disturbed
         for: 10m
-        labels: {severity: warning}
+        labels: {"severity": "warning"}
         annotations:
           summary: Connections keep failing authentication or being denied.
           description: >-
             The {{ $labels.installation }} {{ $labels.daemon }} on {{ $labels.host }} logged about
-            {{ printf "%.0f" $value }} connections in 7 minutes that failed authentication or were denied.
+            {{ printf "%.0f" $value }} connections in 7m that failed authentication or were denied.
           runbook_url: docs/runbooks.md#htcondorauthfailing
 
       - alert: HTCondorSharedPortStalled
-        # Threshold: three in every 5m, for 10m.
         expr: |
-          sum by (pool, installation, host, daemon) (increase(htcondor_log_shared_port_failures_total[5m]) > 0) > 2.5
+          sum by (pool, installation, host, daemon) (
+            increase(htcondor_log_shared_port_failures_total[5m]) > 0
+          ) > 3 - 0.5
           unless on (pool, installation) pool:htcondor_collector:disturbed
         for: 10m
-        labels: {severity: warning}
+        labels: {"severity": "warning"}
         annotations:
           summary: The shared port cannot hand connections to a daemon.
           description: >-
             The {{ $labels.installation }} {{ $labels.daemon }} daemon on {{ $labels.host }} dropped about
-            {{ printf "%.0f" $value }} connections in 5 minutes, because a daemon behind it is dead or busy.
+            {{ printf "%.0f" $value }} connections in 5m, because a daemon behind it is dead or busy.
           runbook_url: docs/runbooks.md#htcondorsharedportstalled
-
-      - alert: HTCondorLogExporterBlind
-        # Threshold: any of these for 10m; for the backlog, 64 MiB.
-        expr: |
-          group by (pool, job, instance) (
-            htcondor_log_exporter_read_problems > 0
-            or htcondor_log_exporter_files_followed == 0
-            or htcondor_log_exporter_healthy == 0
-            or htcondor_log_exporter_ready == 0
-            or htcondor_log_exporter_behind_bytes > 64 * 2^20
-            or increase(htcondor_log_exporter_lost_files_total[15m]) > 0
-          )
-        for: 10m
-        labels: {severity: warning}
-        annotations:
-          summary: An exporter answers, but does not see all of its logs.
-          description: >-
-            htcondor-log-exporter on {{ $labels.instance }} cannot read a daemon's log, has found none, does not
-            keep up, has reached a limit, or has met a bug. Its status page says which.
-          runbook_url: docs/runbooks.md#htcondorlogexporterblind
 
   # Every daemon has these counters, so they are most of a pool's series and most of the rules' cost.
   - name: htcondor-wide-counters
     interval: 2m
     rules:
+
       - alert: HTCondorSocketErrorsHigh
-        # Threshold: 10 a minute, for 10m.
         expr: |
-          60 * sum by (pool, installation, host, daemon) (rate(htcondor_log_socket_errors_total[5m]) > 0) > 10
+          60 * sum by (pool, installation, host, daemon) (
+            rate(htcondor_log_socket_errors_total[5m]) > 0
+          ) > 10
           unless on (pool, installation) pool:htcondor_collector:disturbed
           unless on (pool, installation, host) host:htcondor_cut_off:seconds
         for: 10m
-        labels: {severity: warning}
+        labels: {"severity": "warning"}
         annotations:
           summary: A daemon has many socket errors.
           description: >-
@@ -605,7 +733,6 @@ groups:
 
       # A desktop that wakes up and a collector that thaws both see the clock jump.
       - alert: HTCondorHostErrors
-        # Threshold: one in 10m.
         expr: |
           sum by (pool, installation, host, daemon, reason) (
             increase(htcondor_log_host_errors_total{reason!="clock"}[10m]) > 0
@@ -613,8 +740,9 @@ groups:
               increase(htcondor_log_host_errors_total{reason="clock", ephemeral!="true"}[10m]) > 0
               unless on (pool, installation, host) manager:htcondor_outage:recent
             )
-          )
-        labels: {severity: warning}
+          ) > 1 - 0.5
+        for: 0s
+        labels: {"severity": "warning"}
         annotations:
           summary: A daemon is short of a resource, its storage fails, or its clock jumped.
           description: >-

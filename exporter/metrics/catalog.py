@@ -42,6 +42,21 @@ REACHABLE = _gauge("collector_reachable", _LINK, "0 from a failed attempt until 
 LAST_FAILURE = _gauge("collector_last_failure_timestamp_seconds", _LINK, "Log time of the last failed attempt.")
 LAST_SUCCESS = _gauge("collector_last_success_timestamp_seconds", _D, "Log time of the last answer from a collector.")
 PROBE = _gauge("collector_probe_success", ("collector",), "Whether a TCP connection to the collector opens.")
+PROBE_ANSWERED = _gauge("collector_probe_answered", ("collector",), "Whether the collector itself answers the probe.")
+FAILING_FOR = _gauge(
+    "collector_failing_seconds", ("collector",), "For how long attempts at this collector have failed."
+)
+CUT_OFF_FOR = _gauge("collector_cut_off_seconds", ("evidence",), "For how long no collector has been reached.")
+UNRESPONSIVE_FOR = _gauge(
+    "collector_unresponsive_seconds", ("evidence",), "For how long a collector that runs has not answered."
+)
+REJECTED_FOR = _gauge("collector_rejected_seconds", (), "For how long the collectors have refused this host's updates.")
+IS_SPARE = _gauge(
+    "collector_is_spare", ("collector",), "1 if this manager cannot reach a collector that is not its own."
+)
+IS_TUNNEL = _gauge("collector_is_tunnel", (), "1 if this host's collector only tunnels its connections.")
+FINDING = _gauge("finding", ("cause",), "1 while this exporter has an ongoing finding with that cause.")
+FINDING_INFO = _gauge("finding_info", ("cause", "gist"), "1, with a few fixed words on an ongoing finding.")
 UP = _gauge("daemon_up", _D, "0 once the daemon has exited and not come back.")
 FAILED = _gauge("daemon_failed", _D, "1 while the daemon is down and nobody asked for that.")
 START_TIME = _gauge("daemon_start_time_seconds", _D, "Log time of the daemon's last start.")
@@ -56,7 +71,8 @@ CYCLE_DURATION = _gauge("negotiation_cycle_duration_seconds", _D, "How long the 
 OF_HOSTS = (
     *COUNTER_OF.values(),
     *(PEER_FAILURES, REACHABLE, LAST_FAILURE, LAST_SUCCESS, PROBE, UP, FAILED, START_TIME, HEARTBEAT, INFO),
-    *(MISCONFIGURED, CYCLE_END, CYCLE_DURATION),
+    *(MISCONFIGURED, CYCLE_END, CYCLE_DURATION, PROBE_ANSWERED, FAILING_FOR, CUT_OFF_FOR, UNRESPONSIVE_FOR),
+    *(REJECTED_FOR, IS_SPARE, IS_TUNNEL, FINDING, FINDING_INFO),
 )
 
 # The exporter's own have no `host` and no `installation`.

@@ -1,0 +1,1 @@
+"""The alert rules, made from a site's settings."""

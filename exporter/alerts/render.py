@@ -1,0 +1,44 @@
+"""Fill the template of the rules. The Helm chart does the same in its own language, and a test holds the two equal."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+_HERE = Path(__file__).parent
+_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+
+
+def defaults() -> dict[str, Any]:
+    return dict(yaml.safe_load((_HERE / "defaults.yaml").read_text(encoding="utf-8")))
+
+
+def seconds_of(span: str) -> int:
+    return sum(int(number) * _UNITS[unit] for number, unit in re.findall(r"(\d+)([dhms])", span))
+
+
+def render(given: Mapping[str, Any]) -> str:
+    """`given` has the shape of defaults.yaml, and only the keys that the site has set."""
+    settings = defaults()
+    for key, value in given.items():
+        settings[key] = settings[key] | value if isinstance(value, dict) else value
+
+    def filled(blank: re.Match[str]) -> str:
+        alert, key, in_seconds = blank.groups()
+        own = settings[alert] if alert else settings
+        if key == "labels":
+            return json.dumps({"severity": own["severity"]} | settings["labels"] | own["labels"], ensure_ascii=False)
+        return str(seconds_of(own[key]) if in_seconds else own[key])
+
+    def is_wanted(paragraph: str) -> bool:
+        alert = re.search(r"- alert: (\w+)", paragraph)
+        return not alert or settings[alert[1]]["enabled"]
+
+    paragraphs = (_HERE / "template.yaml").read_text(encoding="utf-8").rstrip().split("\n\n")
+    text = "\n\n".join(filter(is_wanted, paragraphs)) + "\n"
+    return re.sub(r"\$\{(?:(\w+)\.)?(\w+)(:seconds)?\}", filled, text)
