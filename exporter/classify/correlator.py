@@ -32,7 +32,7 @@ from exporter.events.lifecycle import FatalError
 from exporter.events.notes import CollectorAvoided, CollectorContact, PeerFailure
 from exporter.parse.addresses import different_peers, merged
 
-_CONTACT, _PREFETCH_FAILURE = CollectorContact(), PeerFailure(in_prefetch=True)
+_PREFETCH_FAILURE = PeerFailure(in_prefetch=True)
 
 
 class Correlator(ConnectionFolder):
@@ -170,7 +170,7 @@ class Correlator(ConnectionFolder):
         if op and op not in NETWORK:  # The collector answered, if only to say no.
             if trail:
                 self._blame_peer(trail)
-            self._emit(_CONTACT, peer)
+            self._emit(CollectorContact(refused=op), peer)
         else:
             self._emit(_with_reason(fact, reason or "other"), peer)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from functools import partial
@@ -66,8 +66,27 @@ class HostView:
         return self.gauge(catalog.UP, daemon) == 1
 
     @property
+    def is_tunnel(self) -> bool:
+        """Whether its collector is only the broker of USE_OUTBOUND_CCB."""
+        return catalog.IS_TUNNEL in self.samples
+
+    @property
+    def runs_pool_collector(self) -> bool:
+        return self.runs("collector") and not self.is_tunnel
+
+    @property
     def short_name(self) -> str:
         return self.name.lower().partition(".")[0]
+
+
+class ProbeView(NamedTuple):
+    """The last probe of one collector from one machine."""
+
+    host: str
+    installation: str
+    collector: str
+    connects: bool
+    failing: float  # It has had no answer for so many seconds.
 
 
 class HostEpisode(NamedTuple):
@@ -81,7 +100,7 @@ class Case:
     """The hosts of one installation. Causes take episodes in turn, so each is explained once."""
 
     def __init__(
-        self, hosts: list[HostView], now: float, zone: tzinfo | None, timers: Timers, probes: Mapping[str, bool]
+        self, hosts: list[HostView], now: float, zone: tzinfo | None, timers: Timers, probes: Sequence[ProbeView]
     ) -> None:
         self.hosts, self.now, self.zone, self.timers, self.probes = hosts, now, zone, timers, probes
         self.findings: list[Finding] = []
@@ -171,6 +190,9 @@ class Case:
     def host_of(self, peer: Peer) -> HostView | None:
         name = self.machine(peer)
         return self._by_name.get(name) or self._by_name.get(self._key(peer))
+
+    def host_named(self, name: str) -> HostView | None:
+        return self._by_name.get(name.lower()) or self._by_name.get(name.lower().partition(".")[0])
 
     def may_be(self, peer: Peer, host: HostView) -> bool:
         return len(self.hosts) == 1 or self._key(peer) in ("", host.short_name)

@@ -34,7 +34,9 @@ class Finding:
     lines: Sequence[Event] = ()  # These are quoted before the episodes' lines.
     at: Sequence[HostView] = ()  # The fault is there, if those logs were read.
     doubt: str = ""  # This says what the logs do not show, and which would.
+    since: float = 0.0  # It began then, if no line shows that.
     until: float = 0.0  # It ended then, if that is later than its last line.
+    gist: str = ""  # These few fixed words become a label. Without them the cause's title stands in.
     # The next steps use these.
     variant: Variant | None = None
     host: str = ""
@@ -53,7 +55,7 @@ class Finding:
     def __post_init__(self) -> None:
         self.times = [line.time for line in self.lines]
         self.times += [time for _, episode in self.episodes for time in (episode.first.time, episode.last.time)]
-        self.times += [self.until] if self.until else []
+        self.times += filter(None, (self.since, self.until))
 
     @property
     def first(self) -> float:
@@ -62,6 +64,10 @@ class Finding:
     @property
     def last(self) -> float:
         return max(self.times)
+
+    @property
+    def in_short(self) -> str:
+        return self.gist or self.cause.title[0].lower() + self.cause.title[1:]
 
     @property
     def hosts(self) -> list[HostView]:

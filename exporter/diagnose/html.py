@@ -111,8 +111,9 @@ def _collectors(report: Report) -> list[CollectorRow]:
             row.hosts.add(host.name)
             if not reachable:
                 row.failing.add(host.name)
-    for name, success in report.probes.items():
-        rows.setdefault(name, CollectorRow(name, "pool", set(), set(), [])).probes.append(success)
+    for probe in report.probes:
+        name = probe.collector
+        rows.setdefault(name, CollectorRow(name, "pool", set(), set(), [])).probes.append(not probe.failing)
     return sorted(rows.values(), key=lambda row: (row.role != "pool", row.name))[:MAX_HOSTS]
 
 

@@ -10,7 +10,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from exporter.diagnose import phrases
-from exporter.diagnose.case import HostView
+from exporter.diagnose.case import HostView, ProbeView
 from exporter.diagnose.causes import find_causes
 from exporter.diagnose.episodes import Timers
 from exporter.diagnose.finding import Finding
@@ -45,7 +45,7 @@ class Report:
     zone: tzinfo | None
     timers: Timers
     notes: list[str] = field(default_factory=list)  # These say what was not read.
-    probes: dict[str, bool] = field(default_factory=dict)  # The key is the collector.
+    probes: list[ProbeView] = field(default_factory=list)
     findings: list[Finding] = field(init=False)
     other_errors: list[ErrorGroup] = field(init=False)
 

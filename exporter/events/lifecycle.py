@@ -95,6 +95,12 @@ class Misconfigured(OwnLifeCycle):
     needs_restart: bool = False  # A reconfiguration does not put it right.
 
 
+class Tunnelling(OwnLifeCycle):
+    """The host's collector is the inside broker of USE_OUTBOUND_CCB, and not one of the pool's."""
+
+    kind = "tunnelling"
+
+
 class Rereading(OwnLifeCycle):
     """The daemon begins to read its configuration again."""
 

@@ -16,6 +16,7 @@ class CollectorContact(Fact):
     kind = "collector_contact"
     routine = True
     gave_ads: bool = False  # It answered the negotiator's query. The line does not say which collector did.
+    refused: str = parsed("", varies=True)  # It said no to the daemon (`auth`), or only to its old `session`.
 
 
 @dataclass(frozen=True)

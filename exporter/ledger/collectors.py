@@ -25,6 +25,15 @@ class Link:
     failed_at: float = 0.0
     down_until: float = 0.0
     avoided: bool = False  # So there are others, and a success that names none may be theirs.
+    failing_since: float = 0.0
+
+
+@dataclass
+class Spell:
+    """A run of like failures. `last` is 0 until one of them counts."""
+
+    first: float = 0.0
+    last: float = 0.0
 
 
 @dataclass
@@ -32,6 +41,8 @@ class CollectorsState:
     links: dict[str, dict[str, Link]] = field(default_factory=dict)  # The keys are daemon and collector.
     last_success: dict[str, float] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)  # Failures gave these names with their addresses.
+    aborted: Spell | None = None  # These cycles of the negotiator had no answer from any collector.
+    refusals: dict[str, dict[str, Spell]] = field(default_factory=dict)  # The keys are daemon and collector.
 
 
 class LinkStatus(NamedTuple):
@@ -45,8 +56,9 @@ class Collectors:
     def __init__(
         self, state: CollectorsState, configured: tuple[CollectorAddress, ...], interval: float, limit: int
     ) -> None:
-        self.state, self._hold, self._limit = state, interval + GRACE, limit
+        self.state, self.hold, self._limit = state, interval + GRACE, limit
         self._configured = {collector.label: collector for collector in configured}
+        self.listed = frozenset(self._configured)
         self._addresses: Mapping[str, frozenset[str]] = {}
         self._labels: dict[tuple[str, Peer | None], str] = {}
         self._relabel()
@@ -68,20 +80,51 @@ class Collectors:
             if len(strangers) >= self._limit:
                 del links[min(strangers, key=lambda name: links[name].failed_at)]
             link = links[label] = Link(peer or Peer())
+        if time < link.failing_since or not self.is_failing(link, time):
+            link.failing_since = time
+        elif not link.failing_since:  # An earlier release saved this link.
+            link.failing_since = link.failed_at
         link.failed_at = time
-        if link.down_until < time + self._hold:
-            link.down_until = time + self._hold
+        if link.down_until < time + self.hold:
+            link.down_until = time + self.hold
+
+    def is_failing(self, link: Link, now: float) -> bool:
+        """A collector can be avoided for an hour after it is back, so it must also have failed lately."""
+        return now < link.down_until and now - link.failed_at < 2 * self.hold
+
+    def aborted_cycle(self, time: float) -> None:
+        spell = self.state.aborted
+        if spell and 0 <= time - spell.last < self.hold:
+            spell.last = time
+        else:
+            self.state.aborted = Spell(time, time)
+
+    def refused(self, daemon: str, peer: Peer | None, time: float, *, stale_session: bool) -> None:
+        """A restarted collector first rejects the old session, and only the next update shows whether it refuses."""
+        label, spells = self.label(daemon, peer), self.state.refusals.setdefault(daemon, {})
+        spell = spells.get(label)
+        if not spell or not 0 <= time - max(spell.first, spell.last) < self.hold:
+            if spell and stale_session and spell.last:
+                spell.first = time  # Its last refusal stays, so that the series does.
+                return
+            if not spell and len(spells) >= self._limit + len(self.listed):
+                del spells[min(spells, key=lambda name: spells[name].last)]
+            spell = spells[label] = Spell(time)
+        if not stale_session:
+            spell.last = time
 
     def avoided(self, daemon: str, peer: Peer | None, time: float, seconds: float) -> None:
         label = self.label(daemon, peer)
         link = self.state.links.get(daemon, {}).get(label)
         if link and link.down_until > time:
-            link.avoided, link.down_until = True, max(link.down_until, time + seconds + self._hold)
+            link.avoided, link.down_until = True, max(link.down_until, time + seconds + self.hold)
 
     def answered(self, daemon: str, peer: Peer | None, time: float) -> None:
         label = self.label(daemon, peer) if peer else UNKNOWN
         if label == UNKNOWN or self.role(label) == "pool":
             self.state.last_success[daemon] = time
+            if daemon == "negotiator" and self.state.aborted:
+                self.state.aborted = Spell()
         if links := self.state.links.get(daemon):
             link = self._who_answered(links, time) if label == UNKNOWN else links.get(label)
             if link:
@@ -98,7 +141,7 @@ class Collectors:
         for links in self.state.links.values():
             for link in links.values():
                 if link.failed_at > now + GRACE and not link.avoided:
-                    link.down_until = min(link.down_until, now + self._hold)
+                    link.down_until = min(link.down_until, now + self.hold)
 
     def role(self, label: str) -> str:
         return "pool" if label in self._configured or not self._configured else "other"

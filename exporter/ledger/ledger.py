@@ -84,6 +84,16 @@ class Ledger:
     def waiting(self) -> int:
         return len(self._state.life_cycle)
 
+    @property
+    def is_tunnel(self) -> bool:
+        """Whether the collector here is only the broker of USE_OUTBOUND_CCB."""
+        records = self.daemons.records
+        return "negotiator" not in records and any(record.tunnels for record in records.values())
+
+    @property
+    def is_manager(self) -> bool:
+        return "collector" in self.daemons.records and not self.is_tunnel
+
     def see_log(self, daemon: str, log: str, last_line: float) -> None:
         if daemon not in self.logged:
             self.logged.append(daemon)
@@ -128,8 +138,12 @@ class Ledger:
         match event.fact:
             case CollectorFailure() as failure:
                 self.collectors.failed(daemon, event.peer, event.time, unresolved=failure.reason == "dns")
-            case CollectorContact():
+                if daemon == "negotiator" and (failure.by_all or failure.reason == "dns"):
+                    self.collectors.aborted_cycle(event.time)
+            case CollectorContact(refused=refused):
                 self.collectors.answered(daemon, event.peer, event.time)
+                if refused:
+                    self.collectors.refused(daemon, event.peer, event.time, stale_session=refused == "session")
             case CollectorAvoided(seconds=seconds):
                 self.collectors.avoided(daemon, event.peer, event.time, seconds)
             case CycleStarted():

@@ -66,6 +66,7 @@ class Daemon:
     address: Peer | None = None
     misconfigured: Misconfigured | None = None
     rereading_since: float = 0.0  # The master began to read its configuration then, and has not been heard of since.
+    tunnels: bool = False  # Since its last start, its log has said that the host's collector is a tunnel.
     clock_went_back: bool = False  # It did so since the last start, so the log's times prove nothing.
 
 

@@ -20,6 +20,8 @@ class OwnLog:
             case lifecycle.Misconfigured() as fact:
                 if not (record.misconfigured and record.misconfigured.needs_restart):
                     record.misconfigured = fact
+            case lifecycle.Tunnelling():
+                record.tunnels = True
             case lifecycle.Rereading():
                 self._rereading(record, event)
             case lifecycle.Banner():
@@ -42,7 +44,7 @@ class OwnLog:
     def _started(self, record: Daemon, event: Event) -> None:
         if event.origin.daemon == MASTER:
             self._master_log.master_began(record, event)
-        record.misconfigured = None
+        record.misconfigured, record.tunnels = None, False
         record.own = self._lives.start(record, event, by_master=False)
         if event.origin.daemon == MASTER:
             record.master = Witness()

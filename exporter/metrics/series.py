@@ -10,6 +10,7 @@ from exporter.events.families import NEVER_UPDATE, LimitOverflow, Restart, SiteC
 from exporter.ledger.daemons import is_long_lived
 from exporter.ledger.ledger import Ledger
 from exporter.ledger.peers import OTHER
+from exporter.ledger.reach import Reach
 from exporter.metrics import catalog
 from exporter.metrics.catalog import Metric
 
@@ -105,4 +106,20 @@ def gauges(ledger: Ledger, now: float, touched: Mapping[str, float] | None = Non
                     put(catalog.LAST_FAILURE, failed_at, daemon, collector, role)
         if is_long_lived(daemon) and (success := collectors.state.last_success.get(daemon)):
             put(catalog.LAST_SUCCESS, success, daemon)
-    return samples
+    if ledger.is_tunnel:
+        put(catalog.IS_TUNNEL, 1)
+    return samples | _reach(Reach(ledger, now)) if collectors.state.links or collectors.state.refusals else samples
+
+
+def _reach(reach: Reach) -> Samples:
+    spans: dict[Metric, dict[tuple[str, ...], float | None]] = {
+        catalog.FAILING_FOR: {(collector,): span for collector, span in reach.failing().items()},
+        catalog.IS_SPARE: {(collector,): is_spare for collector, is_spare in reach.spares().items()},
+        catalog.CUT_OFF_FOR: {("logs",): reach.cut_off()},
+        catalog.UNRESPONSIVE_FOR: {("negotiator",): reach.unanswered()},
+        catalog.REJECTED_FOR: {(): reach.rejected()},
+    }
+    known = {
+        metric: {key: each for key, each in series.items() if each is not None} for metric, series in spans.items()
+    }
+    return {metric: series for metric, series in known.items() if series}

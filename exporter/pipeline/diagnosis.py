@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from exporter.diagnose.case import HostView
+from exporter.diagnose.case import HostView, ProbeView
 from exporter.diagnose.episodes import Timers
 from exporter.diagnose.journal import JournalState
 from exporter.diagnose.report import FileRead, Report
 from exporter.metrics import catalog
 from exporter.metrics.series import Series
 from exporter.pipeline.host import JournalOptions
+from exporter.pipeline.live.collector_query import Outcome
 from exporter.pipeline.places import NO_HEADER
 from exporter.pipeline.stored.logs import StoredLogs
 
@@ -70,6 +71,9 @@ def diagnose_live(live: Live, now: float) -> Report:
             if entry := log.current:
                 problem = problems.get(str(entry.path))
                 files.append(FileRead(host.host.name, str(entry.path), log.daemon, problem.reason if problem else ""))
-    probes = {name: bool(up) for part in live.probe.parts() for (name,), up in part.samples[catalog.PROBE].items()}
+    probes = [
+        ProbeView(*each.host, each.collector, each.outcome is not Outcome.NO_CONNECTION, each.failing)
+        for each in live.probe.results
+    ]
     zone, timers = live.settings.sources[0].dialect.zone, Timers(live.settings.update_interval)
     return Report(hosts, sorted(files), 0.0, now, zone, timers, probes=probes)

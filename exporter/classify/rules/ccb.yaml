@@ -110,3 +110,15 @@
   pattern: '.*? server (?P<peer>\S+)'
   event: collector_contact
   samples: ["CCBListener: registered with CCB server head.example.net as ccbid 10.1.0.1:9618#204"]
+
+- id: ccb-tunnel-here
+  meaning: This host's collector only tunnels its connections, so the host is no manager.
+  daemons: [master, collector]
+  starts:
+    - "Adding COLLECTOR to DAEMON_LIST to act as the local (inside) CCB"
+    - "Injecting OUTBOUND_CCB_ADDRESS="
+    - "CCB: registering with next-hop CCB"
+  event: tunnelling
+  samples:
+    - "Injecting OUTBOUND_CCB_ADDRESS=<10.1.0.7:9618> (local inside CCB, outbound-CCB tunnel) for STARTD"
+    - "CCB: registering with next-hop CCB head.example.net (non-blocking); the inbound tunnel path becomes available once it completes."

@@ -5,7 +5,7 @@
   meaning: The daemon runs, but does not take its connections.
   # Not all of "SharedPortClient: ", which at D_FULLDEBUG begins a line for each connection.
   starts: &failures ["SharedPortServer: ", "SharedPortClient - ", "SharedPortClient: f", "SharedPortClient: F", "SharedPortClient: server", "ERROR: SharedPortClient: "]
-  pattern: '(?=(?:.*?(?:connect(?: to)?|passed for|socket to|FD to|pipe id) ''?(?P<target>[a-z_]{1,32}?)(?:_\d|[ '']))?).*(?:response deadline has passed|Wait for named pipe .* failed: 121\b|[Ff]ailed to (?:connect|open named pipe).*(?:\((?:err=)?(?:11|35)\)|socket: 231\b|: Resource temporarily unavailable))'
+  pattern: '(?!.* by htcondor-log-exporter on )(?=(?:.*?(?:connect(?: to)?|passed for|socket to|FD to|pipe id) ''?(?P<target>[a-z_]{1,32}?)(?:_\d|[ '']))?).*(?:response deadline has passed|Wait for named pipe .* failed: 121\b|[Ff]ailed to (?:connect|open named pipe).*(?:\((?:err=)?(?:11|35)\)|socket: 231\b|: Resource temporarily unavailable))'
   event: shared_port_failure
   labels: {reason: busy}
   samples:
@@ -16,7 +16,7 @@
 - id: target-dead
   meaning: The daemon is not running.
   starts: *failures
-  pattern: '(?=(?:.*?(?:connect(?: to)?|passed for|socket to|FD to|pipe id) ''?(?P<target>[a-z_]{1,32}?)(?:_\d|[ '']))?).*[Ff]ailed to (?:connect|open named pipe).*(?:\((?:err=)?(?:111|61|2)\)|socket: 2\b|: Connection refused|: No such file)'
+  pattern: '(?!.* by htcondor-log-exporter on )(?=(?:.*?(?:connect(?: to)?|passed for|socket to|FD to|pipe id) ''?(?P<target>[a-z_]{1,32}?)(?:_\d|[ '']))?).*[Ff]ailed to (?:connect|open named pipe).*(?:\((?:err=)?(?:111|61|2)\)|socket: 2\b|: Connection refused|: No such file)'
   event: shared_port_failure
   labels: {reason: dead}
   samples:
@@ -27,7 +27,7 @@
 - id: hand-over-failed
   meaning: The hand-over broke off, or failed for another reason.
   starts: *failures
-  pattern: '(?=(?:.*?(?:connect(?: to)?|passed for|socket to|FD to|pipe id) ''?(?P<target>[a-z_]{1,32}?)(?:_\d|[ '']))?)[^:]*(?:: SharedPortClient)?: (?:(?:server was busy, )?[Ff]ailed to (?:connect|open named pipe|created? named socket|pass socket|receive result|send SHARED_PORT_PASS)|Wait for named pipe .* failed|.*socket name.* is too long)'
+  pattern: '(?!.* by htcondor-log-exporter on )(?=(?:.*?(?:connect(?: to)?|passed for|socket to|FD to|pipe id) ''?(?P<target>[a-z_]{1,32}?)(?:_\d|[ '']))?)[^:]*(?:: SharedPortClient)?: (?:(?:server was busy, )?[Ff]ailed to (?:connect|open named pipe|created? named socket|pass socket|receive result|send SHARED_PORT_PASS)|Wait for named pipe .* failed|.*socket name.* is too long)'
   event: shared_port_failure
   labels: {reason: other}
   samples:
@@ -35,3 +35,11 @@
     - "SharedPortClient: failed to receive result for SHARED_PORT_PASS_FD to 901_ab12_4 as requested by <10.1.0.9:40001>: Connection reset by peer"
     - "ERROR: SharedPortClient: full socket name as requested by <10.1.0.9:40001> is too long: schedd_901_ab12"
   near_misses: ["SharedPortServer: failed to receive request from <10.1.0.9:40001>."]
+
+- id: own-probe-not-handed-over
+  meaning: The exporter's own probe has met a dead or busy collector. That is no traffic of the pool.
+  starts: *failures
+  pattern: '.* by htcondor-log-exporter on '
+  event: ignore
+  samples:
+    - "SharedPortServer: server was busy, failed to connect to collector as requested by htcondor-log-exporter on <10.1.0.9:40001>: primary (c00c1e/collector): Connection refused (111); alt (/run/condor/collector): Connection refused (111)"

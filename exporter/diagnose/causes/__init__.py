@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import pkgutil
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Sequence
 from datetime import tzinfo
 from functools import cache
 from importlib import import_module
 
-from exporter.diagnose.case import Case, HostView
+from exporter.diagnose.case import Case, HostView, ProbeView
 from exporter.diagnose.cause import Cause, Turn
 from exporter.diagnose.episodes import Timers
 from exporter.diagnose.finding import Finding
@@ -22,15 +22,15 @@ def all_causes() -> tuple[Cause, ...]:
 
 
 def find_causes(
-    hosts: list[HostView], now: float, zone: tzinfo | None, timers: Timers, probes: Mapping[str, bool]
+    hosts: list[HostView], now: float, zone: tzinfo | None, timers: Timers, probes: Sequence[ProbeView]
 ) -> list[Finding]:
     """What goes on comes before what is past, then the wider fault, and then the later one."""
     installations: dict[str, list[HostView]] = defaultdict(list)
     for host in hosts:
         installations[host.installation].append(host)
     findings: list[Finding] = []
-    for number, members in enumerate(installations.values()):
-        findings += _solve(Case(members, now, zone, timers, {} if number else probes))
+    for name, members in installations.items():
+        findings += _solve(Case(members, now, zone, timers, [each for each in probes if each.installation == name]))
     return sorted(findings, key=lambda finding: (not finding.ongoing, finding.impact, -finding.last))
 
 

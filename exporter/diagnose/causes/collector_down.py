@@ -10,9 +10,12 @@ from exporter.diagnose.cause import Cause, Turn, Variant
 from exporter.diagnose.clues import symptoms
 from exporter.diagnose.clues.collector_silence import Silence, unanswered
 from exporter.diagnose.clues.collector_stops import collector_stops
+from exporter.diagnose.clues.deaths import CANNOT_LOG
 from exporter.diagnose.clues.heartbeats import frozen
 from exporter.diagnose.clues.probes import failing_probes
+from exporter.diagnose.episodes import Outage
 from exporter.diagnose.finding import Finding
+from exporter.metrics import catalog
 
 _STOPPED = Variant(
     when="it was stopped, or did not come back with its master",
@@ -86,10 +89,19 @@ _UNSEEN = Variant(
 def _stopped(case: Case) -> Iterator[Finding]:
     for outage, finding in collector_stops(case, spare=False):
         if symptoms.was_killed(outage):
-            yield replace(finding, variant=_KILLED)
+            yield replace(finding, variant=_KILLED, gist="killed")
         else:
             asked = _STOPPED if finding.ongoing else _BACK
-            yield replace(finding, variant={"crash": _DIED, "hung": _silence(finding)}.get(outage.reason, asked))
+            variant = {"crash": _DIED, "hung": _silence(finding)}.get(outage.reason, asked)
+            yield replace(finding, variant=variant, gist=_gist(finding, outage))
+
+
+def _gist(finding: Finding, outage: Outage) -> str:
+    if outage.end.status == CANNOT_LOG:
+        return "cannot write its log, as on a full disk"
+    if not outage.asked:
+        return "killed for hanging" if outage.reason == "hung" else "crashed"
+    return "not back after a restart" if finding.hosts[0].gauge(catalog.FAILED, "collector") else "stopped on request"
 
 
 def _silence(finding: Finding) -> Variant:
@@ -97,7 +109,7 @@ def _silence(finding: Finding) -> Variant:
 
 
 def _frozen(case: Case) -> Iterator[Finding]:
-    return (replace(finding, variant=_FROZEN) for finding in frozen(case, collector=True))
+    return (replace(finding, variant=_FROZEN, gist="frozen") for finding in frozen(case, collector=True))
 
 
 def _silent(case: Case) -> Iterator[Finding]:

@@ -9,7 +9,7 @@ from exporter.diagnose import wording
 from exporter.diagnose.case import Case, HostEpisode, incidents, span, total
 from exporter.diagnose.cause import Cause, Turn, Variant
 from exporter.diagnose.clues import failed_runs, symptoms
-from exporter.diagnose.clues.deaths import deaths, explain_death
+from exporter.diagnose.clues.deaths import CANNOT_LOG, deaths, explain_death
 from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import times
@@ -82,7 +82,13 @@ _VARIANTS = {
     "storage": _STORAGE,
     "ports": _PORTS,
 }
-_CANNOT_LOG = 44  # A daemon exits with this status when it cannot write its log.
+_GISTS = {
+    "disk": "disk full",
+    "descriptors": "out of file descriptors",
+    "memory": "out of memory",
+    "storage": "a file system fails",
+    "ports": "no free port",
+}
 
 
 def _died_of_it(case: Case) -> Iterator[Finding]:
@@ -94,12 +100,14 @@ def _died_of_it(case: Case) -> Iterator[Finding]:
             finding = explain_death(
                 case, death, root=root, signs=[*short, *_starved(case, short)], variant=_VARIANTS[reason]
             )
-            yield replace(finding, lines=[short[0].episode.first, *finding.lines])
-        elif outage.end.status == _CANNOT_LOG:
+            yield replace(finding, lines=[short[0].episode.first, *finding.lines], gist=_GISTS[reason])
+        elif outage.end.status == CANNOT_LOG:
             doubt = (
                 "A file dprintf_failure.* beside the log may say whether it was disk space, permissions or descriptors."
             )
-            yield explain_death(case, death, doubt=doubt, variant=_DISK)
+            yield replace(
+                explain_death(case, death, doubt=doubt, variant=_DISK), gist="cannot write its log, as on a full disk"
+            )
 
 
 def _is_shortage(episode: Episode) -> bool:
@@ -120,6 +128,7 @@ def _ran_short(case: Case) -> Iterator[Finding]:
             episode.reason in _SHORT_OF and case.goes_on(group),
             case.explain([*group, *_starved(case, group)]),
             at=[host],
+            gist=_GISTS.get(episode.reason, ""),
             variant=_VARIANTS[episode.reason],
             host=host.name,
             daemon=episode.daemon,

@@ -77,6 +77,7 @@ def _switched_off(case: Case) -> Iterator[Finding]:
                 [*symptoms.context(host, "master", ChildSwitchedOff, start - _ROUTINE, start)[-1:], outage.stop],
                 [host],
                 "" if missed else "Another host may have taken over its work.",
+                gist="the negotiator was stopped on request",
                 variant=_SWITCHED_OFF if down else None,
                 host=host.name,
                 daemon="negotiator",
@@ -94,7 +95,7 @@ def _not_found(case: Case) -> Iterator[Finding]:
         )
         if end - start < _MISSED_FOR or cut_off or answered_meanwhile(case, start, end):
             continue
-        managers = [host for host in case.hosts if host.runs("collector")]
+        managers = [host for host in case.hosts if host.runs_pool_collector]
         yield Finding(
             f"The collector has known of no negotiator for {duration(end - start)}. {_effect(group)}",
             Impact.POOL,

@@ -144,7 +144,7 @@ def _is_most(some: int, of: int) -> bool:
 
 def _manager(case: Case, group: list[HostEpisode]) -> HostView | None:
     """The collector's host, if its logs were read. A bare address is taken for the only collector that there is."""
-    managers = [host for host in case.hosts if host.gauge(catalog.UP, "collector") is not None]
+    managers = [host for host in case.hosts if host.gauge(catalog.UP, "collector") is not None and not host.is_tunnel]
     handing_over = [one.host for one in group if one.episode.kind is SharedPortFailure]
     named = (host for host in (*handing_over, *(case.host_of(one.episode.peer) for one in group)) if host in managers)
     sole = len(managers) == 1 and all(case.may_be(one.episode.peer, managers[0]) for one in group)
@@ -246,7 +246,7 @@ def _why_spare(case: Case, group: list[HostEpisode], name: str) -> str:
         return "It is not one of this pool's collectors."
     if name and {collector for _, collector, role in known if role == "pool"} - {key[1] for key in failed}:
         return "Another of the pool's collectors has not failed, so the pool can go on."
-    managers = [host for host in case.hosts if host.runs("collector")]
+    managers = [host for host in case.hosts if host.runs_pool_collector]
     flocks = all(host.runs("master") for host in failing) and all(one.episode.daemon in FLOCKING for one in group)
     if managers and not _manager(case, group) and answered_meanwhile(case, start - _CYCLES, end + _CYCLES):
         # Under an alias, the manager's own name is not among the hosts either.

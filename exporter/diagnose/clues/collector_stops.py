@@ -43,14 +43,14 @@ class _Story(NamedTuple):
 def collector_stops(case: Case, *, spare: bool) -> Iterator[tuple[Outage, Finding]]:
     """Explain the stops of spare collectors, or those of collectors that the pool needs."""
     for host in case.hosts:
-        for outage in case.unexplained_outages(host):
+        for outage in () if host.is_tunnel else case.unexplained_outages(host):
             is_wanted = outage.daemon == "collector" and _is_spare(case, host, outage) == spare
             if is_wanted and (finding := _explain(case, host, outage, spare=spare)):
                 yield outage, finding
 
 
 def _is_spare(case: Case, host: HostView, outage: Outage) -> bool:
-    if any(other is not host and other.runs("collector") for other in case.hosts):
+    if any(other is not host and other.runs_pool_collector for other in case.hosts):
         return True
     return outage.count == 1 and answered_meanwhile(
         case, outage.stop.time, outage.back.time if outage.back else case.now

@@ -17,6 +17,8 @@ from exporter.events.lifecycle import (
 
 TOGETHER = 660.0  # A daemon can take this long to notice that its master has gone.
 
+CANNOT_LOG = 44  # A daemon exits with this status when it cannot write its log.
+
 
 class Death(NamedTuple):
     host: HostView

@@ -26,7 +26,7 @@ def frozen(case: Case, *, collector: bool) -> Iterator[Finding]:
     for host in case.hosts:
         beats = {name: beat for (name,), beat in host.samples.get(catalog.HEARTBEAT, {}).items() if host.runs(name)}
         stale = {name: beat for name, beat in beats.items() if is_frozen(name, beat, case.now)}
-        if not stale or ("collector" in stale) != collector:
+        if not stale or ("collector" in stale and not host.is_tunnel) != collector:
             continue
         daemon = "collector" if "collector" in stale else min(stale, key=stale.__getitem__)
         followed = [
@@ -36,7 +36,7 @@ def frozen(case: Case, *, collector: bool) -> Iterator[Finding]:
         yield Finding(
             f"On {host.name}, {wording.daemons(stale)} logged no exit, but {'has' if len(stale) == 1 else 'have'} not "
             f"touched the log for {duration(case.now - stale[daemon])}. A running daemon does that every minute.",
-            Impact.POOL if daemon == "collector" else Impact.DAEMON,
+            Impact.POOL if collector else Impact.DAEMON,
             True,
             case.explain(followed),
             at=[host],

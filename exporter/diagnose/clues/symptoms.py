@@ -43,7 +43,7 @@ def window(case: Case, outage: Outage) -> tuple[float, float]:
 def of_absence(case: Case, host: HostView, daemon: str, start: float, end: float) -> list[HostEpisode]:
     """The failures that follow from this daemon being down or frozen in that time."""
     found = _of_its_peers(case, host, daemon, start, end)
-    if daemon == "collector" or (daemon == "shared_port" and host.runs("collector")):
+    if (daemon == "collector" and not host.is_tunnel) or (daemon == "shared_port" and host.runs_pool_collector):
         found += case.unexplained(
             CollectorFailure,
             where=lambda each: start <= each.first.time <= end and case.may_be(each.peer, host),

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from exporter.metrics.exposition import Part
 from exporter.pipeline.live.host import ReadTotals
 from exporter.pipeline.live.problems import FAILED, Problem, Problems
+from exporter.pipeline.live.role import Role
 from exporter.pipeline.places import Host, Place
 
 _LONGEST_BACK_OFF = 60.0
@@ -28,7 +29,7 @@ class HostFailure:
     saved: str  # The last consistent state, as JSON.
     count_from: float  # In a log that the saved state lacks, earlier lines are history.
     shown: Part | None = None
-    has_schedd: bool = False
+    role: Role = field(default_factory=Role)
     totals: ReadTotals = field(default_factory=ReadTotals)
     problems: Problems = field(default_factory=Problems)
     count: int = 0

@@ -23,6 +23,7 @@ from exporter.pipeline.live.known_files import KnownFiles
 from exporter.pipeline.live.log import LiveLog, LogState
 from exporter.pipeline.live.logfinder import FoundLogs, LogFinder
 from exporter.pipeline.live.problems import Problem, Problems, unreadable
+from exporter.pipeline.live.role import Role
 from exporter.pipeline.live.schedule import ReadSchedule
 from exporter.pipeline.places import NO_HEADER, Host, Place
 
@@ -63,7 +64,7 @@ class LiveHost:
         self.part: Part | None = None  # This is None until the host has caught up.
         self.shown: Part | None = None  # Scrapes see this one, whose counts are never ahead of `saved`.
         self.error: Exception | None = None  # Once it is set, only `saved` and `shown` can be trusted.
-        self.has_schedd = False
+        self.role = Role()
         self.due, self.surveyed = 0.0, False
         self.behind = self.followed = 0
         self.clock_offset = 0.0
@@ -201,7 +202,7 @@ class LiveHost:
         records = {} if self.source.copies else self.ledger.daemons.records
         touched = {daemon: self.logs[each.log].touched for daemon, each in records.items() if each.log in self.logs}
         samples = self.pipeline.samples(self.context.series, now, touched)
-        self.has_schedd = "schedd" in self.ledger.logged and not self.ledger.daemons.status("schedd", now).left_over
+        self.role = Role.of(self.ledger, now)
         if self.part is None or samples != self.part.samples:
             self.part = Part(self.host.labels, samples, self.part)
 

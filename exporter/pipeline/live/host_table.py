@@ -21,6 +21,7 @@ from exporter.pipeline.live.failures import HostFailure
 from exporter.pipeline.live.host import CountFrom, HostState, LiveHost, ReadTotals
 from exporter.pipeline.live.log import HISTORY_AGE
 from exporter.pipeline.live.problems import Problem, Problems, unreadable
+from exporter.pipeline.live.role import Role
 from exporter.pipeline.live.saver import SavedHosts
 from exporter.pipeline.live.supervisor import Supervisor
 from exporter.pipeline.places import Host, Place, cannot_read, no_logs, places_of
@@ -136,7 +137,7 @@ class HostTable:
             failure = self._fail(host.host, host.places, host.saved, error, now)
             failure.totals, failure.problems = host.totals, host.problems
             if host.shown:
-                failure.shown, failure.has_schedd = _without_heartbeats(host.shown), host.has_schedd
+                failure.shown, failure.role = _without_heartbeats(host.shown), host.role._replace(collector_run=None)
         recovered = [each for each in self.failed if each.host in self.hosts and self.hosts[each.host].shown]
         for failure in recovered:
             failure.recovered_at = now
@@ -190,9 +191,14 @@ class HostTable:
     def totals(self) -> list[ReadTotals]:
         return [self.totals_of_removed, *(each.totals for each in self.in_order), *(f.totals for f in self._waiting())]
 
-    def paths_with_schedd(self) -> set[Path]:
-        paths = {host.source.path for host in self.in_order if host.has_schedd}
-        return paths | {each.places[0].source.path for each in self.failed if each.has_schedd and each.places}
+    def roles(self) -> dict[Path, Role]:
+        """Return the role of each PATH's host. Of several hosts, the one that matters most to the pool gives it."""
+        roles: dict[Path, Role] = {}
+        present: list[LiveHost | HostFailure] = [*self.in_order, *self.failed]
+        for each in present:
+            if each.places and each.role[:3] >= roles.get(path := each.places[0].source.path, Role())[:3]:
+                roles[path] = each.role
+        return roles
 
     def is_stalled(self, host: LiveHost) -> bool:
         return self._supervisor.is_stalled(host) or self._supervisor.is_stalled(self._roots.get(host.source))

@@ -19,6 +19,7 @@ from exporter.metrics import catalog
 from exporter.metrics.exposition import Part, render
 from exporter.metrics.series import Samples
 from exporter.pipeline.live.context import HostContext
+from exporter.pipeline.live.findings import Findings
 from exporter.pipeline.live.host import POLL, CountFrom, LiveHost, ReadTotals
 from exporter.pipeline.live.host_table import HostTable
 from exporter.pipeline.live.probe import Probe
@@ -55,7 +56,8 @@ class Live:
             self._saver.note_change(clock(), urgent=True)
         self.host_table = HostTable(HostContext.of(settings, HandleBudget()), self.supervisor, checkpoint)
         self._resolver = Resolver(settings)
-        self.probe = Probe()
+        self.probe = Probe(checkpoint.probes if checkpoint else {})
+        self.findings = Findings(self, clock)
         self._watcher: FolderWatcher | None = None
         self._wake = threading.Event()
         self._woken: set[Path] = set()
@@ -126,8 +128,8 @@ class Live:
         metrics = self.host_table.context.series.metrics
         if self.fault:  # A heartbeat that is not being read must not pass for a hang.
             metrics = tuple(metric for metric in metrics if metric != catalog.HEARTBEAT)
-        probes = [] if self.supervisor.fault else self.probe.parts()  # The reading thread starts each try.
-        of_hosts = render(metrics, self._parts + probes, openmetrics=openmetrics)
+        probes = [] if self.supervisor.fault else self.probe.parts  # The reading thread starts each try.
+        of_hosts = render(metrics, self._parts + probes + self.findings.parts(), openmetrics=openmetrics)
         return of_hosts + render(catalog.OF_EXPORTER, [Part({}, self._own_samples())], openmetrics=openmetrics)
 
     def current_problems(self) -> list[Problem]:
@@ -234,7 +236,8 @@ class Live:
         self._resolver.refresh()
         if self.host_table.discover(now):
             self._saver.note_change(now, urgent=False)
-        self.probe.tick(self.settings, self.host_table.paths_with_schedd(), now)
+        if self.probe.tick(self.settings, self.host_table.roles(), now):
+            self._saver.note_change(now, urgent=False)
         self._watch()
 
     def _begin_watching(self) -> None:
@@ -261,7 +264,9 @@ class Live:
             since = saver.begin()
             for host in hosts:
                 host.attempt(host.snapshot)
-            self.supervisor.run(saver, partial(saver.write, self.host_table.saved_states(), now, since))
+            self.supervisor.run(
+                saver, partial(saver.write, self.host_table.saved_states(), self.probe.states(), now, since)
+            )
 
     def _publish(self, now: float) -> None:
         host_table, saver = self.host_table, self._saver

@@ -1,76 +1,200 @@
-"""Try a TCP connection to each configured collector. When packets vanish, the logs are silent for 15 minutes."""
+"""Probe the configured collectors, and keep for how long they have failed. When packets vanish, logs stay silent."""
 
 from __future__ import annotations
 
-import socket
+import math
 import threading
-from collections.abc import Collection
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from exporter.config.settings import Settings, Source
 from exporter.metrics import catalog
 from exporter.metrics.exposition import Part
+from exporter.metrics.series import Samples
 from exporter.parse.collectorhost import ANY_PORT, CollectorAddress
+from exporter.pipeline.live.collector_query import Asker, Outcome, Reply
+from exporter.pipeline.live.role import Role
 from exporter.pipeline.places import Host
 
-INTERVAL = 30.0
-TIMEOUT = 5.0
+_STUCK_AFTER = 30.0  # Only DNS can take so long.
+_FIRST_WITHIN = 20  # Workers that start together spread their first tries over so many seconds.
+_LONGEST_STEP = 60.0  # A longer time between two failures was a sleep or a restart, and is not all counted.
+_FORGOTTEN_AFTER = 600.0
+_LATE_ANSWER = 15.0  # An answer from just before the first failure can reach the log this much later.
 
 
-def connects(collector: CollectorAddress) -> bool:
-    """Try a connection, and close it without a word, which HTCondor logs as a routine line that is not counted."""
-    try:
-        socket.create_connection((collector.ip or collector.name, collector.port), TIMEOUT).close()
-    except (OSError, UnicodeError):
-        return False
-    return True
+class Pace(NamedTuple):
+    """The seconds between two tries. A worker only knocks: it checks the way to the port, and leaves no log line."""
+
+    well: float
+    failing: float
+    only_knocks: bool = False
 
 
-def _wants_probe(settings: Settings, source: Source, with_schedd: Collection[Path]) -> bool:
-    """Tell whether a PATH's collectors are probed. `auto` spares them a connection from every worker."""
-    if settings.probe != "auto":
-        return settings.probe == "on"
-    return not source.copies and source.path in with_schedd
+_OF_MANAGERS, _OF_ACCESS_POINTS, _ON_REQUEST = Pace(10, 10), Pace(30, 10), Pace(30, 30)
+_OF_WORKERS = Pace(240, 30, only_knocks=True)
+
+
+@dataclass
+class ProbeState:
+    """What the probes of one collector have shown. The checkpoint keeps it."""
+
+    has_worked: bool = False
+    is_local: bool = False
+    failing: float = 0.0  # It has failed for so many seconds.
+    unresponsive: float = 0.0  # For so many of those it ought to have answered.
+    failed_at: float = 0.0
+    overruled: bool = False  # The logs have shown an answer meanwhile, so the probe asks in the wrong place.
+
+
+class ProbeResult(NamedTuple):
+    host: Host
+    collector: str
+    outcome: Outcome
+    failing: float
+
+
+def _pace(settings: Settings, source: Source, role: Role) -> Pace | None:
+    if settings.probe == "off" or (settings.probe == "auto" and source.copies):
+        return None
+    if role.manages or role.submits:
+        return _OF_MANAGERS if role.manages else _OF_ACCESS_POINTS
+    return _ON_REQUEST if settings.probe == "on" else _OF_WORKERS if role.works else None
+
+
+class _Target:
+    """Each try has a thread of its own, so neither the reading nor another collector waits for it."""
+
+    def __init__(self, host: Host, collector: CollectorAddress, state: ProbeState) -> None:
+        self.state, self.asker = state, Asker(collector)
+        self.pace, self.role = _ON_REQUEST, Role()
+        self.outcome: Outcome | None = None
+        self._spread = zlib.crc32(host.name.encode(errors="replace"))
+        self._began, self._wait = math.nan, 0.0
+        self._thread: threading.Thread | None = None
+        self._replies: list[Reply] = []
+
+    def tick(self, pace: Pace, role: Role, now: float) -> None:
+        state = self.state
+        if role.answered_at != self.role.answered_at and self.outcome and state.failing > _LATE_ANSWER:
+            state.overruled = True
+        if role.collector_run != self.role.collector_run and self.outcome:
+            state.unresponsive = 0.0
+        if math.isnan(self._began) or (pace != self.pace and not self._thread):
+            self._began, self._wait = now, self._spread % _FIRST_WITHIN if pace.only_knocks else 0.0
+        self.pace, self.role = pace, role
+        if self._replies:
+            self._thread = None
+            self._take(self._replies.pop(), now)
+        if self._thread:
+            if now - self._began > _STUCK_AFTER:
+                self._take(Reply(Outcome.NO_CONNECTION), now)
+        elif not 0 <= now - self._began < self._wait:
+            ask = self.asker.knock if pace.only_knocks else self.asker.ask
+            self._began = now
+            self._thread = threading.Thread(target=lambda: self._replies.append(ask(now)), name="probe", daemon=True)
+            self._thread.start()
+
+    @property
+    def is_evidence(self) -> bool:
+        """A probe that has never worked may have the wrong address. Only on an access point is that worth a warning."""
+        if self.state.has_worked:
+            return not self.state.overruled
+        is_expected_to_work = not self.role.manages and not self.pace.only_knocks
+        return is_expected_to_work and self.outcome is Outcome.NO_CONNECTION and not self.state.overruled
+
+    def _take(self, reply: Reply, now: float) -> None:
+        state, pace, is_first, self.outcome = self.state, self.pace, self.outcome is None, reply.outcome
+        if reply.outcome in (Outcome.ANSWERED, Outcome.TOO_OLD):
+            has_worked = reply.outcome is Outcome.ANSWERED or not pace.only_knocks
+            self.state = ProbeState(has_worked, reply.is_local, failed_at=state.failed_at)
+            # An old collector notes each connection in its log.
+            self._wait = max(pace.well, _ON_REQUEST.well) if reply.outcome is Outcome.TOO_OLD else pace.well
+            if is_first and pace.only_knocks:
+                self._wait = 1 + self._spread % pace.well
+            return
+        goes_on = state.failing and 0 <= now - state.failed_at < _FORGOTTEN_AFTER
+        took = min(max(now - self._began, 1.0), _LONGEST_STEP)
+        step = min(now - state.failed_at, _LONGEST_STEP) if goes_on else took
+        runs_here = state.is_local and self.role.collector_run is not None
+        if state.has_worked and (reply.outcome is Outcome.SILENT or runs_here):
+            state.unresponsive = state.unresponsive + step if goes_on and state.unresponsive else min(took, step)
+        else:
+            state.unresponsive = 0.0
+        state.failing, state.failed_at = state.failing + step if goes_on else step, now
+        self._wait = pace.failing if state.has_worked else pace.well
 
 
 class Probe:
-    """Each try has a thread of its own, so neither the reading nor another collector waits for it."""
+    def __init__(self, saved: Mapping[str, ProbeState]) -> None:
+        self._saved = dict(saved)
+        self._targets: dict[Host, dict[str, _Target]] = {}
+        # These two are replaced and never changed, so any thread may read them.
+        self.parts: list[Part] = []
+        self.results: list[ProbeResult] = []
 
-    def __init__(self) -> None:
-        self._targets: dict[Host, dict[CollectorAddress, None]] = {}
-        self._results: dict[CollectorAddress, bool] = {}
-        self._tries: dict[CollectorAddress, tuple[float, threading.Thread]] = {}
-
-    def tick(self, settings: Settings, with_schedd: Collection[Path], now: float) -> None:
-        """Start the tries that are due. `with_schedd` are the PATHs that hold the log of a schedd in use."""
-        targets: dict[Host, dict[CollectorAddress, None]] = {}
+    def tick(self, settings: Settings, roles: Mapping[Path, Role], now: float) -> bool:
+        """Start the tries that are due, and take in those that have ended. Return whether there is news to save."""
+        before = self._worth_saving()
+        wanted: dict[Host, dict[str, _Target]] = {}
         for source in settings.sources:
+            role = roles.get(source.path, Role())
+            if not (pace := _pace(settings, source, role)):
+                continue
             # The result is this machine's, also where it follows the logs of many.
-            if source.collectors and _wants_probe(settings, source, with_schedd):
-                probed = (each for each in source.collector_addresses if each.port != ANY_PORT)
-                targets.setdefault(Host(source.host, source.installation), {}).update(dict.fromkeys(probed))
-        self._targets = targets
-        wanted = {collector for collectors in targets.values() for collector in collectors}
-        for collector in self._tries.keys() - wanted:
-            del self._tries[collector]
-            self._results.pop(collector, None)
-        for collector in wanted:
-            last = self._tries.get(collector)
-            if last and 0 <= now - last[0] < INTERVAL:
-                continue
-            if last and last[1].is_alive():  # The last try is stuck in DNS.
-                self._results[collector] = False
-                continue
-            thread = threading.Thread(target=self._try, args=(collector,), name="probe", daemon=True)
-            self._tries[collector] = (now, thread)
-            thread.start()
-
-    def parts(self) -> list[Part]:
-        results = self._results.copy()
-        return [
-            Part(host.labels, {catalog.PROBE: {(each.label,): results[each] for each in collectors if each in results}})
-            for host, collectors in self._targets.items()
+            host = Host(source.host, source.installation)
+            for collector in source.collector_addresses:
+                if collector.port != ANY_PORT and collector.label not in wanted.setdefault(host, {}):
+                    target = wanted[host][collector.label] = self._target(host, collector)
+                    target.tick(pace, role, now)
+        self._targets = wanted
+        self.parts = [Part(host.labels, _samples(targets)) for host, targets in wanted.items()]
+        self.results = [
+            ProbeResult(host, label, target.outcome, target.state.failing)
+            for host, targets in wanted.items()
+            for label, target in targets.items()
+            if target.outcome and (target.is_evidence or not target.state.failing)
         ]
+        return before != self._worth_saving()
 
-    def _try(self, collector: CollectorAddress) -> None:
-        self._results[collector] = connects(collector)
+    def states(self) -> dict[str, ProbeState]:
+        """A target that has not come up again yet, since its host is still being read, keeps its saved state."""
+        running = {
+            _key(host, label): target.state
+            for host, targets in self._targets.items()
+            for label, target in targets.items()
+        }
+        return running or self._saved
+
+    def _worth_saving(self) -> list[tuple[object, ...]]:
+        return [(key, *vars(state).values()) for key, state in self.states().items()]
+
+    def _target(self, host: Host, collector: CollectorAddress) -> _Target:
+        known = self._targets.get(host, {}).get(collector.label)
+        return known or _Target(host, collector, self._saved.pop(_key(host, collector.label), ProbeState()))
+
+
+def _key(host: Host, collector: str) -> str:
+    return f"{host.installation} {collector}"
+
+
+def _samples(targets: Mapping[str, _Target]) -> Samples:
+    samples: Samples = {catalog.PROBE: {}, catalog.PROBE_ANSWERED: {}}
+    for label, target in targets.items():
+        if target.outcome and not target.pace.only_knocks:
+            samples[catalog.PROBE][label,] = target.outcome is not Outcome.NO_CONNECTION
+            if not target.asker.is_known_as_old:
+                samples[catalog.PROBE_ANSWERED][label,] = target.outcome is Outcome.ANSWERED
+    everyone = targets.values()
+    # Until the first tries have ended, the rules go by what the last process said.
+    if all(each.outcome for each in everyone) and any(each.state.failed_at for each in everyone):
+        # A spare that has been dead since before the first try must not hide the loss of the one that worked.
+        cut_off = min(each.state.failing for each in everyone) * any(each.is_evidence for each in everyone)
+        samples[catalog.CUT_OFF_FOR] = {("probe",): round(cut_off)}
+        if not any(each.pace.only_knocks for each in everyone):
+            unresponsive = max(each.state.unresponsive * each.is_evidence for each in everyone)
+            samples[catalog.UNRESPONSIVE_FOR] = {("probe",): round(min(cut_off, unresponsive))}
+    return samples

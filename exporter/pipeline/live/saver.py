@@ -13,6 +13,7 @@ from exporter import jsonstate
 from exporter.events.kinds import KINDS
 from exporter.follow.checkpoint import MISFITS, CheckpointFile, to_json
 from exporter.pipeline.live.host import HostState
+from exporter.pipeline.live.probe import ProbeState
 from exporter.pipeline.places import Host
 
 _OFFSETS_ONLY = 10.0  # Lines that counted nothing can simply be read again.
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 class Checkpoint:
     saved_at: float
     hosts: list[HostState] = field(default_factory=list)
+    probes: dict[str, ProbeState] = field(default_factory=dict)
 
 
 class SavedHosts(NamedTuple):
@@ -34,6 +36,7 @@ class SavedHosts(NamedTuple):
 
     saved_at: float
     states: dict[Host, dict[str, Any]]
+    probes: dict[str, ProbeState]
 
 
 class Saver:
@@ -57,7 +60,12 @@ class Saver:
                 states[host] = _converted(version, state)
             except MISFITS as error:
                 self.file.keep_copy(f"the saved state of {host.name} cannot be read ({error!r}), so it starts afresh")
-        return SavedHosts(float(data["saved_at"]), states)
+        probes = {}
+        try:
+            probes = {key: jsonstate.load(ProbeState, state) for key, state in data.get("probes", {}).items()}
+        except MISFITS as error:
+            self.file.keep_copy(f"the saved state of the probe cannot be read ({error!r}), so it starts afresh")
+        return SavedHosts(float(data["saved_at"]), states, probes)
 
     def note_change(self, now: float, *, urgent: bool) -> None:
         self.unsaved_since, self._urgent = self.unsaved_since or now, self._urgent or urgent
@@ -76,10 +84,11 @@ class Saver:
         since, self.unsaved_since, self._urgent, self._began = self.unsaved_since, 0.0, False, self._clock()
         return since
 
-    def write(self, hosts: list[str], now: float, since: float) -> None:
+    def write(self, hosts: list[str], probes: dict[str, ProbeState], now: float, since: float) -> None:
         """Write the checkpoint from the hosts' states, which are JSON."""
         self.writing_since = since
-        saved = self.file.save(f'{{"saved_at":{to_json(now)},"hosts":[{",".join(hosts)}]}}')
+        of_probes = f',"probes":{to_json(jsonstate.dump(probes))}' if probes else ""
+        saved = self.file.save(f'{{"saved_at":{to_json(now)},"hosts":[{",".join(hosts)}]{of_probes}}}')
         took = self._clock() - self._began
         self._not_before = self._clock() + (min(took * _SHARE, _LONGEST_PAUSE) if saved else _RETRY)
         if not saved:

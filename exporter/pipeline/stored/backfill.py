@@ -113,7 +113,9 @@ class _Recorder:
         samples = self._pipeline.samples(self._series, time)
         if self._unborn:
             samples = {
-                metric: {key: n for key, n in series.items() if metric.type == "counter" or key[0] not in self._unborn}
+                metric: {key: n for key, n in series.items() if key[0] not in self._unborn}
+                if metric.type == "gauge" and metric.labels[:1] == ("daemon",)
+                else series
                 for metric, series in samples.items()
             }
         if samples != self._shown:
