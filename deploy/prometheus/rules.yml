@@ -277,6 +277,7 @@ groups:
                     and on (pool, installation, host) htcondor_log_daemon_up{daemon="had"}
                   )
                 ) > count by (pool, installation) (htcondor_log_daemon_up{daemon="had"})
+                or count by (pool, installation) (htcondor_log_daemon_up{daemon="had"}) == 1
                 or pool:htcondor_outage:evidence
                 or present_over_time(pool:htcondor_outage:direct[7m])
               )
@@ -382,7 +383,7 @@ groups:
             or increase(htcondor_log_exporter_lost_files_total[15m]) > 0
             or (
               htcondor_log_collector_last_failure_timestamp_seconds{daemon="master", role="pool"}
-              unless on (pool, instance) htcondor_log_collector_cut_off_seconds
+              unless on (pool, instance) htcondor_log_collector_failing_seconds
             )
           )
 
@@ -639,7 +640,8 @@ groups:
           unless on (pool, installation, host) (
             (
               reason:htcondor_failed_runs:many
-              and on (pool, installation, reason) present_over_time(reason:htcondor_failed_runs:everywhere[15m])
+              and on (pool, installation, reason)
+                present_over_time(reason:htcondor_failed_runs:everywhere[30m])
             )
             # It has been mended.
             or (
@@ -647,7 +649,7 @@ groups:
               unless on (pool, installation, host) reason:htcondor_failed_runs:increase{range="short"}
             )
           )
-        for: 1m
+        for: 2m
         labels: {"severity": "warning"}
         annotations:
           summary: Jobs fail on one worker.

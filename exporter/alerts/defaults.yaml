@@ -30,7 +30,7 @@ HTCondorClaimsFailing:
 HTCondorNegotiationFailing: {enabled: true, severity: warning, labels: {}, for: 10m, window: 5m, failures: 2}
 HTCondorNegotiationSlow: {enabled: true, severity: warning, labels: {}, for: 15m, longer_than: 10m}
 HTCondorBlackHole:
-  {enabled: true, severity: warning, labels: {}, for: 1m, window: 30m, failures: 10, share: 0.8, most_workers: 4}
+  {enabled: true, severity: warning, labels: {}, for: 2m, window: 30m, failures: 10, share: 0.8, most_workers: 4}
 HTCondorJobsFailing: {enabled: true, severity: warning, labels: {}, for: 5m, window: 15m, failures: 10, share: 0.25}
 HTCondorAuthFailing: {enabled: true, severity: warning, labels: {}, for: 10m, window: 7m, failures: 1}
 HTCondorSharedPortStalled: {enabled: true, severity: warning, labels: {}, for: 10m, window: 5m, failures: 3}

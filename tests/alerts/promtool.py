@@ -1,6 +1,8 @@
 """Run the shipped rules over series in promtool, and get back when each alert fired."""
 
 import json
+import math
+import os
 import re
 import subprocess
 from typing import NamedTuple
@@ -10,10 +12,12 @@ import yaml
 from tests.support import ROOT, need
 
 RULES = ROOT / "deploy" / "prometheus" / "rules.yml"
+RELEASED = ROOT / "tests" / "alerts" / "released" / "rules.yml"
 ALERTMANAGER = ROOT / "deploy" / "alertmanager" / "alertmanager.yml"
 STEP = 30  # seconds between scrapes, and between evaluations
 MINUTE = 60
 PAGE = "HTCondorCollectorDown"
+STOPPED = "HTCondorPoolStopped"
 
 
 def rules():
@@ -25,7 +29,8 @@ def alerts():
 
 
 def promtool(*arguments):
-    argv = [need("promtool", "prometheus"), *map(str, arguments)]
+    """The one on PATH, or the one that PROMTOOL names."""
+    argv = [os.environ.get("PROMTOOL") or need("promtool", "prometheus"), *map(str, arguments)]
     return subprocess.run(argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=1200)
 
 
@@ -47,20 +52,30 @@ class Scrapes:
     def add(self, name, labels, time, value):
         self._series.setdefault((name, *sorted(labels.items())), {})[time] = value
 
-    def inputs(self, end):
+    def tick(self):
+        """The longest interval that has every sample on it. promtool is slow to read the gaps of a shorter one."""
+        return math.gcd(STEP, *(min(samples) for samples in self._series.values()))
+
+    def inputs(self, end, names):
+        tick = self.tick()
+        gap = f" _x{STEP // tick - 1} " if tick < STEP else " "
         for (name, *labels), samples in self._series.items():
+            if name not in names:
+                continue
             first, last = min(samples), min(max(samples) + STEP, end)
             values = (f"{samples[time]:.0f}" if time in samples else "stale" for time in range(first, last + 1, STEP))
             selector = ",".join(f'{label}="{value}"' for label, value in labels if value)
-            lead = f"_x{first} " if first else ""
-            yield {"series": f"{name}{{{selector}}}", "values": lead + f" _x{STEP - 1} ".join(values)}
+            lead = f"_x{first // tick} " if first else ""
+            yield {"series": f"{name}{{{selector}}}", "values": lead + gap.join(values)}
 
 
 def evaluate(scrapes, end, folder, rule_file=RULES):
     """promtool prints only what it did not expect, so this expects nothing at every step and reads the complaints."""
     times = range(0, end + 1, STEP)
     queries = [{"expr": 'ALERTS{alertstate="firing"} or vector(0)', "eval_time": f"{time}s"} for time in times]
-    test = {"interval": "1s", "input_series": list(scrapes.inputs(end)), "promql_expr_test": queries}
+    read = set(re.findall(r"\w+", rule_file.read_text()))
+    inputs = list(scrapes.inputs(end, read))
+    test = {"interval": f"{scrapes.tick()}s", "input_series": inputs, "promql_expr_test": queries}
     path = folder / "timeline.json"
     path.write_text(json.dumps({"rule_files": [str(rule_file)], "evaluation_interval": f"{STEP}s", "tests": [test]}))
     output = promtool("test", "rules", path).stdout

@@ -6,13 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.alerts.model import DROPPED, HOLD, Pool, Setup
-from tests.alerts.promtool import MINUTE, PAGE, RULES, STEP, Scrapes, evaluate
+from tests.alerts.model import DROPPED, Pool, Setup
+from tests.alerts.promtool import MINUTE, PAGE, RULES, STEP, STOPPED, Scrapes, evaluate
+from tests.alerts.spans import HOLD
 
 FAULT = 11 * MINUTE  # late enough for `offset`, and for the timers to be at any phase
 CURE = FAULT + 19 * MINUTE
 END = CURE + 24 * MINUTE  # a warning that was only held back would show by then
 BLIP = FAULT + 3 * MINUTE
+NOTIFIED = 5  # seconds that Alertmanager adds to a page
 SILENT_RECOVERY = HOLD + 2 * STEP  # where no log shows it: the last failure expires, is scraped and is evaluated
 
 # With these phases the timers run out just after the fault, just before it, and just before the cure.
@@ -33,6 +35,11 @@ def _where(**wanted):
     return tuple(setup for setup in SETUPS if all(bool(getattr(setup, key)) == is_so for key, is_so in wanted.items()))
 
 
+PROBED = _where(listed=True, central=False)
+FEW = (SETUPS[2], SETUPS[4], SETUPS[6], SETUPS[8])  # one of each shape
+PAIRS = {"setups": FEW[:3], "managers": ("cm", "cm2")}
+
+
 class Row(NamedTuple):
     inject: Callable
     page_within: int | None = None  # None: no page
@@ -41,6 +48,12 @@ class Row(NamedTuple):
     blames: tuple[str, ...] = ()  # the hosts that those name
     setups: tuple[Setup, ...] = SETUPS
     managers: tuple[str, ...] = ("cm",)
+    stopped: str | None = None  # the `reason`, if the page is HTCondorPoolStopped
+    probed_within: int | None = None  # a closer limit for the set-ups in PROBED
+
+    @property
+    def page(self):
+        return STOPPED if self.stopped else PAGE
 
 
 ROWS = {}
@@ -91,7 +104,7 @@ def collector_crashes(pool):
     symptoms(pool, FAULT, CURE)
 
 
-@row(page_within=5 * MINUTE)
+@row(page_within=5 * MINUTE, probed_within=3 * MINUTE - NOTIFIED)
 def collector_freezes(pool):
     pool.freeze("cm", FAULT, CURE, ["collector"])
     pool.count("cm", "collector", "host_errors", [CURE], reason="clock")
@@ -100,7 +113,7 @@ def collector_freezes(pool):
 
 @row(page_within=5 * MINUTE, setups=_where(workers=True))
 def collector_freezes_with_no_negotiator(pool):
-    pool.stop("cm", -3600, daemons=["negotiator"])
+    pool.hosts["cm"] = ("master", "shared_port", "collector")
     pool.freeze("cm", FAULT, CURE, ["collector"])
 
 
@@ -122,7 +135,31 @@ def firewall_refuses_most_hosts(pool):
     pool.block(pool.others[: len(pool.others) // 2 + 1], FAULT, CURE)
 
 
-@row(page_within=12 * MINUTE)
+@row(page_within=10 * MINUTE - NOTIFIED, setups=_where(workers=True, listed=True, central=False))
+def firewall_drops_most_hosts_packets(pool):
+    pool.block(pool.others[-(len(pool.others) // 2 + 1) :], FAULT, CURE, DROPPED)
+
+
+@row(page_within=5 * MINUTE, setups=PROBED[1:])
+def collector_too_old_to_answer_freezes(pool):
+    pool.is_too_old_to_answer = True
+    pool.freeze("cm", FAULT, CURE, ["collector"])
+
+
+@row(page_within=5 * MINUTE, setups=(SETUPS[2], SETUPS[4]))
+def collector_too_old_to_answer_loses_power(pool):
+    pool.is_too_old_to_answer = True
+    pool.unplug("cm", FAULT, CURE)
+
+
+@row(page_within=5 * MINUTE, setups=FEW[:3])
+def manager_stopped_beside_tunnels(pool):
+    pool.tunnel("ep0")
+    pool.tunnel("ap")
+    pool.stop("cm", FAULT, CURE)
+
+
+@row(page_within=5 * MINUTE, probed_within=3 * MINUTE - NOTIFIED)
 def shared_port_dead(pool):
     pool.stop("cm", FAULT, CURE, ["shared_port"], "crash")
 
@@ -163,7 +200,89 @@ def manager_stopped_beside_a_retired_one(pool):
     pool.stop("cm", FAULT, CURE)
 
 
+# The collector answers, and the pool does no work.
+
+
+def _stops(reason, setups=FEW, **expected):
+    return row(page_within=12 * MINUTE - NOTIFIED, stopped=reason, setups=setups, **expected)
+
+
+@_stops("rejected", clears_within=SILENT_RECOVERY + STEP)
+def hosts_rejected(pool):
+    pool.reject(pool.others or ["cm"], FAULT, CURE)
+
+
+@_stops("rejected", clears_within=SILENT_RECOVERY + STEP)
+def hosts_rejected_after_a_restart(pool):
+    pool.stop("cm", FAULT - 15, FAULT)
+    pool.reject(pool.others or ["cm"], FAULT, CURE)
+
+
+@_stops("no_matchmaking")
+def negotiator_switched_off(pool):
+    pool.stop("cm", FAULT, CURE, ["negotiator"])
+
+
+@_stops("no_matchmaking")
+def negotiator_stays_away_after_a_restart(pool):
+    pool.stop("cm", FAULT, FAULT + MINUTE, ["master", "shared_port", "collector"])
+    pool.stop("cm", FAULT, CURE, ["negotiator"])
+
+
+@_stops("no_matchmaking", **PAIRS)
+def both_negotiators_stopped(pool):
+    high_availability(pool)
+    pool.stop("cm", FAULT, CURE, ["negotiator"])
+
+
+def high_availability(pool):
+    for manager in pool.collectors:
+        pool.hosts[manager] += ("had",)
+    pool.stop("cm2", -3600, daemons=["negotiator"])
+
+
 # No outages.
+
+
+@row(setups=(*PROBED, SETUPS[2]))
+def collector_freezes_for_a_minute(pool):
+    for start in range(FAULT, END - 5 * MINUTE, 5 * MINUTE + 7):  # each meets the timers at another phase
+        pool.freeze("cm", start, start + MINUTE, ["collector"])
+
+
+@row(setups=PROBED)
+def manager_reboots_in_150_seconds(pool):
+    """Its exporter is the last to go and the first to be back, and the collector is slow to answer."""
+    pool.stop("cm", FAULT, FAULT + 130)
+    pool.unplug("cm", FAULT + 20, FAULT + 110)
+    pool.freeze("cm", FAULT + 130, FAULT + 150, ["collector"])
+
+
+@row(setups=FEW[:3])
+def tunnels_stop(pool):
+    pool.unwatched.add("cm")
+    for host in ("ep0", "ap"):
+        pool.tunnel(host)
+        pool.stop(host, FAULT, daemons=["collector"])
+
+
+@row(**PAIRS)
+def standby_negotiator_whose_partner_is_unwatched(pool):
+    high_availability(pool)
+    pool.unwatched.add("cm")
+
+
+@row(warns=("HTCondorLogExporterDown",), setups=(SETUPS[4], SETUPS[6]))
+def negotiators_exporter_dies(pool):
+    pool.hosts["cm"] = ("master", "shared_port", "collector")
+    pool.hosts["matchmaker"] = ("master", "negotiator")
+    pool.kill_exporter("matchmaker", FAULT, CURE)
+
+
+@row(setups=FEW[1:])
+def compute_entry_point_with_no_negotiator(pool):
+    pool.installation = "condor-ce"
+    pool.hosts = {"cm": ("master", "shared_port", "collector", "schedd")}
 
 
 @row()
@@ -247,7 +366,9 @@ def unwatched_second_collector_dead(pool):
 
 @row(warns=("HTCondorAuthFailing",), setups=_where(workers=True))
 def workers_denied(pool):
-    for host in pool.workers:
+    denied_hosts = pool.workers[: len(pool.others) // 2]  # one more would stop the pool
+    pool.reject(denied_hosts, FAULT, CURE)
+    for host in denied_hosts:
         denied = [time for time in pool.updates(host, CURE) if time >= FAULT]
         pool.count(host, "startd", "auth_failures", denied, reason="denied")
         pool.count("cm", "collector", "auth_failures", denied, reason="denied")
@@ -298,9 +419,9 @@ def retired_manager_and_unwatched_successor(pool):
     pool.unwatched.add("cm")
 
 
-def play(name, folder, rule_file=RULES):
+def play(fault, folder, rule_file=RULES):
     """The alerts of each set-up. All are pools in one Prometheus, with the same host names; one has no `pool`."""
-    fault, scrapes, pools = ROWS[name], Scrapes(), []
+    scrapes, pools = Scrapes(), []
     for number, setup in enumerate(fault.setups):
         pools.append(pool := Pool(setup, f"pool{number}" if number else "", fault.managers))
         fault.inject(pool)
@@ -315,9 +436,9 @@ def _range(seconds):
 
 def main():
     for name, fault in ROWS.items():
-        alert = PAGE if fault.page_within else next(iter(fault.warns), None)
+        alert = fault.page if fault.page_within else next(iter(fault.warns), None)
         with tempfile.TemporaryDirectory() as folder:
-            played = play(name, Path(folder)).values() if alert else ()
+            played = play(fault, Path(folder)).values() if alert else ()
         spells = [each for spells in played for each in spells if each.name == alert]
         fired = _range([each.start - FAULT for each in spells if each.start >= FAULT])
         cleared = _range([each.end - CURE for each in spells if each.end and each.end >= CURE])

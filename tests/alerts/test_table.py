@@ -1,19 +1,19 @@
 """Each fault over its whole time line: what fires, how soon, how often, and that nothing else does."""
 
-import re
-
 import pytest
 
 from tests.alerts.model import Pool, Setup
-from tests.alerts.promtool import MINUTE, PAGE, RULES, Scrapes, evaluate, warning_wait
-from tests.alerts.table import CURE, END, FAULT, ROWS, SETUPS, play
+from tests.alerts.promtool import MINUTE, PAGE, RELEASED, STOPPED, Scrapes, evaluate, warning_wait
+from tests.alerts.table import CURE, END, FAULT, FEW, PROBED, ROWS, SETUPS, play
 
 
 def check(row, played):
     for setup, spells in played.items():
         if row.page_within:
-            assert [each.name for each in spells] == [PAGE], setup
-            assert FAULT < spells[0].start <= FAULT + row.page_within, setup
+            assert [each.name for each in spells] == [row.page], setup
+            assert spells[0].labels.get("reason") == row.stopped, setup
+            within = (setup in PROBED and row.probed_within) or row.page_within
+            assert FAULT < spells[0].start <= FAULT + within, setup
             assert CURE <= (spells[0].end or END) <= CURE + row.clears_within, setup
             continue
         assert {each.name for each in spells} == set(row.warns), setup
@@ -28,21 +28,17 @@ def check(row, played):
 
 @pytest.mark.parametrize("name", ROWS)
 def test_fault(name, tmp_path):
-    check(ROWS[name], play(name, tmp_path))
+    check(ROWS[name], play(ROWS[name], tmp_path))
 
 
-@pytest.mark.parametrize("name", ["collector_freezes", "manager_loses_power", "manager_reboots", "workers_denied"])
-def test_fault_with_the_ranges_of_prometheus_3(name, tmp_path):
-    """There a range leaves out the sample on its left edge, as one that is a millisecond shorter does on 2."""
-
-    def shorter(found):
-        hours, minutes, seconds = (int(each or 0) for each in found.groups())
-        return f"[{(hours * 3600 + minutes * 60 + seconds) * 1000 - 1}ms]"
-
-    text, changed = re.subn(r"\[(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?\]", shorter, RULES.read_text())
-    assert changed
-    (tmp_path / "rules.yml").write_text(text)
-    check(ROWS[name], play(name, tmp_path, tmp_path / "rules.yml"))
+@pytest.mark.parametrize(
+    "name",
+    ["collector_freezes", "manager_loses_power", "firewall_refuses_most_hosts", "manager_reboots", "access_point_cut_off"],
+)
+def test_the_released_rules_work_on_these_exporters(name, tmp_path):
+    row = ROWS[name]._replace(probed_within=None, setups=[each for each in ROWS[name].setups if each in FEW])
+    assert row.setups
+    check(row, play(row, tmp_path, RELEASED))
 
 
 def spells_of(pools, end, folder):
@@ -75,6 +71,28 @@ def test_the_page_outlasts_the_hour_after_which_a_manager_counts_as_retired(tmp_
     unplugged.unplug("cm", FAULT)
     spells = spells_of([alone, stopped, unplugged], FAULT + 80 * MINUTE, tmp_path)
     assert [(each.name, each.end) for each in spells] == [(PAGE, None)] * 3
+
+
+def test_a_negotiator_that_ends_no_cycle_pages_after_half_an_hour(tmp_path):
+    pool = Pool(SETUPS[0])
+    pool.freeze("cm", FAULT, daemons=["negotiator"])
+    pages = [each for each in spells_of([pool], END, tmp_path) if each.labels["severity"] == "critical"]
+    assert [(each.name, each.labels["reason"], each.end) for each in pages] == [(STOPPED, "no_matchmaking", None)]
+    assert 28 * MINUTE <= pages[0].start - FAULT <= 32 * MINUTE
+
+
+def test_a_long_outage_is_one_page_even_if_the_negotiator_is_late(tmp_path):
+    stopped, frozen, rejecting = (Pool(SETUPS[4], name) for name in ("stopped", "frozen", "rejecting"))
+    back = FAULT + 70 * MINUTE
+    stopped.stop("cm", FAULT, back, ["master", "shared_port", "collector"])
+    stopped.stop("cm", FAULT, back + 2 * MINUTE, ["negotiator"])
+    frozen.freeze("cm", FAULT, back, ["collector"])
+    rejecting.reject(rejecting.others, 0, back)
+    rejecting.stop("cm", FAULT, back)
+    spells = spells_of([stopped, frozen, rejecting], back + 12 * MINUTE, tmp_path)
+    assert [(each.name, each.labels["pool"]) for each in spells[:1]] == [(STOPPED, "rejecting")]
+    assert [each.name for each in spells[1:]] == [PAGE] * 3
+    assert spells[0].end <= next(each.start for each in spells[1:] if each.labels["pool"] == "rejecting")
 
 
 def test_an_outage_that_began_before_the_first_scrape_pages(tmp_path):

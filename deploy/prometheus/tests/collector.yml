@@ -6,7 +6,7 @@ tests:
   - name: a collector that stops pages, and one that restarts does not
     interval: 1m
     input_series:
-      - series: htcondor_log_daemon_up{pool="physics", installation="condor", host="cm", daemon="collector"}
+      - series: htcondor_log_daemon_up{pool="physics", instance="cm:19618", installation="condor", host="cm", daemon="collector"}
         values: 1x4 0x10
       - series: htcondor_log_daemon_up{pool="biology", installation="condor", host="cm", daemon="collector"}
         values: 1x4 0x2 1x7
@@ -21,15 +21,16 @@ tests:
               description: >-
                 The condor collector of pool physics on cm does not answer, so no new job can be matched.
                 Its log shows that it has stopped or is frozen.
+              status_url: http://cm:19618/
               runbook_url: docs/runbooks.md#htcondorcollectordown
 
   - name: with no manager in sight, the page names the collector that the hosts ask
     interval: 1m
     input_series:
-      - series: htcondor_log_collector_reachable{installation="condor", host="ep", daemon="startd", collector="cm", role="pool"}
-        values: 0x10
-      - series: htcondor_log_collector_last_failure_timestamp_seconds{installation="condor", host="ep", daemon="startd", collector="cm", role="pool"}
-        values: 0x4 300x5
+      - series: htcondor_log_collector_failing_seconds{installation="condor", instance="ep:19618", host="ep", collector="cm"}
+        values: 1x4 300x5
+      - series: htcondor_log_collector_cut_off_seconds{installation="condor", instance="ep:19618", host="ep", evidence="logs"}
+        values: 1x4 300x5
     alert_rule_test:
       - {eval_time: 4m, alertname: HTCondorCollectorDown}
       - eval_time: 5m
@@ -40,6 +41,7 @@ tests:
               summary: No collector of the pool answers.
               description: >-
                 The condor collector on cm does not answer, so no new job can be matched. Most hosts cannot reach it.
+              status_url: http://ep:19618/
               runbook_url: docs/runbooks.md#htcondorcollectordown
 
   - name: a heartbeat that stands still is no outage if the exporter has stalled, or if only the clock is wrong
@@ -69,10 +71,10 @@ tests:
     input_series:
       - series: htcondor_log_daemon_up{installation="condor", host="ep2", daemon="startd"}
         values: 1x10
-      - series: htcondor_log_collector_reachable{installation="condor", host="ep1", daemon="startd", collector="cm", role="pool"}
-        values: 0x10
-      - series: htcondor_log_collector_last_failure_timestamp_seconds{installation="condor", host="ep1", daemon="startd", collector="cm", role="pool"}
-        values: 0x4 300x5
+      - series: htcondor_log_collector_failing_seconds{installation="condor", host="ep1", collector="cm"}
+        values: 1x4 300x5
+      - series: htcondor_log_collector_cut_off_seconds{installation="condor", host="ep1", evidence="logs"}
+        values: 1x4 300x5
     alert_rule_test:
       - {eval_time: 8m, alertname: HTCondorHostCannotReachCollector}
       - {eval_time: 9m, alertname: HTCondorCollectorDown}
@@ -91,12 +93,10 @@ tests:
     input_series:
       - series: htcondor_log_daemon_up{installation="condor", host="ep", daemon="startd"}
         values: 1x10
-      - series: htcondor_log_collector_reachable{installation="condor", host="ep", daemon="startd", collector="cm1", role="pool"}
-        values: 1x10
-      - series: htcondor_log_collector_reachable{installation="condor", host="ep", daemon="startd", collector="cm2", role="pool"}
+      - series: htcondor_log_collector_failing_seconds{installation="condor", host="ep", collector="cm2"}
+        values: 1x4 300x5
+      - series: htcondor_log_collector_cut_off_seconds{installation="condor", host="ep", evidence="logs"}
         values: 0x10
-      - series: htcondor_log_collector_last_failure_timestamp_seconds{installation="condor", host="ep", daemon="startd", collector="cm2", role="pool"}
-        values: 0x4 300x5
     alert_rule_test:
       - {eval_time: 9m, alertname: HTCondorCollectorDown}
       - {eval_time: 9m, alertname: HTCondorHostCannotReachCollector}
@@ -108,3 +108,74 @@ tests:
               summary: One of the pool's collectors is dead, and another still answers.
               description: The condor collector on cm2 does not answer most hosts. The pool runs on its other collectors.
               runbook_url: docs/runbooks.md#htcondorcollectorredundancylost
+
+  - name: the page carries the manager's finding, and not a worker's
+    interval: 1m
+    input_series:
+      - series: htcondor_log_daemon_up{installation="condor", pool="off", instance="cm:19618", host="cm", daemon="collector"}
+        values: 1x4 0x10
+      - series: htcondor_log_finding_info{installation="condor", pool="off", instance="cm:19618", host="cm", cause="collector_down", gist="stopped on request"}
+        values: _x5 1x9
+      - series: htcondor_log_daemon_up{installation="condor", pool="crash", instance="cm:19618", host="cm", daemon="collector"}
+        values: 1x4 0x10
+      - series: htcondor_log_finding_info{installation="condor", pool="crash", instance="cm:19618", host="cm", cause="daemon_crashed", gist="crashed"}
+        values: _x5 1x9
+      - series: htcondor_log_daemon_up{installation="condor", pool="full", instance="cm:19618", host="cm", daemon="collector"}
+        values: 1x4 0x10
+      - series: htcondor_log_finding_info{installation="condor", pool="full", instance="cm:19618", host="cm", cause="host_resources", gist="disk full"}
+        values: _x5 1x9
+      - series: htcondor_log_finding_info{installation="condor", pool="off", instance="ep:19618", host="ep", cause="host_resources", gist="disk full"}
+        values: 1x15
+    alert_rule_test:
+      - eval_time: 9m
+        alertname: HTCondorCollectorDown
+        exp_alerts:
+          - exp_labels: {severity: critical, pool: "off", installation: condor}
+            exp_annotations:
+              summary: No collector of the pool answers.
+              description: >-
+                The condor collector of pool off on cm does not answer, so no new job can be matched. On cm: stopped
+                on request. Its log shows that it has stopped or is frozen.
+              status_url: http://cm:19618/
+              runbook_url: docs/runbooks.md#htcondorcollectordown
+          - exp_labels: {severity: critical, pool: "crash", installation: condor}
+            exp_annotations:
+              summary: No collector of the pool answers.
+              description: >-
+                The condor collector of pool crash on cm does not answer, so no new job can be matched. On cm:
+                crashed. Its log shows that it has stopped or is frozen.
+              status_url: http://cm:19618/
+              runbook_url: docs/runbooks.md#htcondorcollectordown
+          - exp_labels: {severity: critical, pool: "full", installation: condor}
+            exp_annotations:
+              summary: No collector of the pool answers.
+              description: >-
+                The condor collector of pool full on cm does not answer, so no new job can be matched. On cm: disk
+                full. Its log shows that it has stopped or is frozen.
+              status_url: http://cm:19618/
+              runbook_url: docs/runbooks.md#htcondorcollectordown
+
+  - name: a collector that leaves the probe unanswered pages, unless another host has an answer
+    interval: 1m
+    input_series:
+      - series: htcondor_log_daemon_up{installation="condor", pool="frozen", instance="cm:19618", host="cm", daemon="collector"}
+        values: 1x5
+      - series: htcondor_log_collector_unresponsive_seconds{installation="condor", pool="frozen", instance="cm:19618", host="cm", evidence="probe"}
+        values: 0 10+60x4
+      - series: htcondor_log_collector_unresponsive_seconds{installation="condor", pool="well", instance="ap1:19618", host="ap1", evidence="probe"}
+        values: 0 10+60x4
+      - series: htcondor_log_collector_probe_answered{installation="condor", pool="well", instance="ap2:19618", host="ap2", collector="cm"}
+        values: 1x5
+    alert_rule_test:
+      - {eval_time: 2m, alertname: HTCondorCollectorDown}
+      - eval_time: 4m
+        alertname: HTCondorCollectorDown
+        exp_alerts:
+          - exp_labels: {severity: critical, pool: frozen, installation: condor}
+            exp_annotations:
+              summary: No collector of the pool answers.
+              description: >-
+                The condor collector of pool frozen on cm does not answer, so no new job can be matched. The probe
+                gets no answer.
+              status_url: http://cm:19618/
+              runbook_url: docs/runbooks.md#htcondorcollectordown

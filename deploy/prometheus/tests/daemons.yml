@@ -37,7 +37,7 @@ tests:
           - exp_labels: {severity: warning, installation: condor, host: ep1, daemon: startd}
             exp_annotations:
               summary: A daemon keeps crashing.
-              description: The condor startd on ep1 crashed about 3 times in 15 minutes.
+              description: The condor startd on ep1 crashed about 3 times in 15m.
               runbook_url: docs/runbooks.md#htcondordaemoncrashlooping
 
   - name: a silent daemon and one killed for hanging, but not a machine that is off
@@ -127,3 +127,45 @@ tests:
               summary: A daemon is short of a resource, its storage fails, or its clock jumped.
               description: The condor schedd on ap saw the clock jump.
               runbook_url: docs/runbooks.md#htcondorhosterrors
+
+  - name: a configuration error that stays, but not one that is corrected
+    interval: 1m
+    input_series:
+      - series: htcondor_log_daemon_misconfigured{installation="condor", host="ep1", daemon="startd"}
+        values: 0 1x10
+      - series: htcondor_log_daemon_misconfigured{installation="condor", host="ep2", daemon="startd"}
+        values: 0x3 1x3 0x3
+    alert_rule_test:
+      - {eval_time: 5m, alertname: HTCondorMisconfigured}
+      - eval_time: 7m
+        alertname: HTCondorMisconfigured
+        exp_alerts:
+          - exp_labels: {severity: warning, installation: condor, host: ep1, daemon: startd}
+            exp_annotations:
+              summary: A daemon has found an error in its configuration.
+              description: >-
+                The condor startd on ep1 logged a configuration error, and has not read a good configuration since.
+              runbook_url: docs/runbooks.md#htcondormisconfigured
+
+  - name: slow cycles, but not quick ones, or the last of a negotiator that has stopped
+    interval: 1m
+    input_series:
+      - series: htcondor_log_negotiation_cycle_duration_seconds{installation="condor", host="cm1", daemon="negotiator"}
+        values: 720x20
+      - series: htcondor_log_negotiation_cycle_duration_seconds{installation="condor", host="cm2", daemon="negotiator"}
+        values: 60x20
+      - series: htcondor_log_negotiation_cycle_duration_seconds{installation="condor", host="cm3", daemon="negotiator"}
+        values: 720x20
+      - series: htcondor_log_daemon_up{installation="condor", host="cm3", daemon="negotiator"}
+        values: 0x20
+    alert_rule_test:
+      - {eval_time: 14m, alertname: HTCondorNegotiationSlow}
+      - eval_time: 17m
+        alertname: HTCondorNegotiationSlow
+        exp_alerts:
+          - exp_labels: {severity: warning, installation: condor, host: cm1, daemon: negotiator}
+            exp_annotations:
+              summary: Negotiation cycles take too long.
+              description: >-
+                The last cycle of the condor negotiator on cm1 took 12m 0s, and free slots wait as long for a job.
+              runbook_url: docs/runbooks.md#htcondornegotiationslow

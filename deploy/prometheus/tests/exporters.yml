@@ -24,12 +24,12 @@ tests:
       - eval_time: 11m
         alertname: HTCondorLogExporterDown
         exp_alerts:
-          - exp_labels: {severity: warning, job: htcondor-log, instance: ep}
+          - exp_labels: {severity: warning, job: htcondor-log, instance: ep, host: ep}
             exp_annotations:
               summary: An exporter cannot be scraped.
               description: htcondor-log-exporter on ep does not answer, so nothing is known of the daemons whose logs it follows.
               runbook_url: docs/runbooks.md#htcondorlogexporterdown
-          - exp_labels: {severity: warning, job: htcondor-log, instance: old-file}
+          - exp_labels: {severity: warning, job: htcondor-log, instance: old-file, host: old-file}
             exp_annotations:
               summary: An exporter cannot be scraped.
               description: htcondor-log-exporter on old-file does not answer, so nothing is known of the daemons whose logs it follows.
@@ -53,18 +53,84 @@ tests:
       - eval_time: 11m
         alertname: HTCondorLogExporterBlind
         exp_alerts:
-          - exp_labels: {severity: warning, job: htcondor-log, instance: denied}
+          - exp_labels: {severity: warning, job: htcondor-log, instance: denied, host: denied}
             exp_annotations:
               summary: An exporter answers, but does not see all of its logs.
-              description: htcondor-log-exporter on denied cannot read a daemon's log, has found none, does not keep up, has reached a limit, or has met a bug. Its status page says which.
+              description: htcondor-log-exporter on denied cannot read a daemon's log, has found none, does not keep up, has reached a limit, has met a bug, or is older than these rules. Its status page says which.
               runbook_url: docs/runbooks.md#htcondorlogexporterblind
-          - exp_labels: {severity: warning, job: htcondor-log, instance: empty}
+          - exp_labels: {severity: warning, job: htcondor-log, instance: empty, host: empty}
             exp_annotations:
               summary: An exporter answers, but does not see all of its logs.
-              description: htcondor-log-exporter on empty cannot read a daemon's log, has found none, does not keep up, has reached a limit, or has met a bug. Its status page says which.
+              description: htcondor-log-exporter on empty cannot read a daemon's log, has found none, does not keep up, has reached a limit, has met a bug, or is older than these rules. Its status page says which.
               runbook_url: docs/runbooks.md#htcondorlogexporterblind
-          - exp_labels: {severity: warning, job: htcondor-log, instance: stalled}
+          - exp_labels: {severity: warning, job: htcondor-log, instance: stalled, host: stalled}
             exp_annotations:
               summary: An exporter answers, but does not see all of its logs.
-              description: htcondor-log-exporter on stalled cannot read a daemon's log, has found none, does not keep up, has reached a limit, or has met a bug. Its status page says which.
+              description: htcondor-log-exporter on stalled cannot read a daemon's log, has found none, does not keep up, has reached a limit, has met a bug, or is older than these rules. Its status page says which.
+              runbook_url: docs/runbooks.md#htcondorlogexporterblind
+
+  - name: an exporter of one host has that host's name, and a central one or one never seen has its target's
+    interval: 1m
+    input_series:
+      - series: up{job="htcondor-log", instance="192.0.2.1:19618"}
+        values: 1 1 0x20
+      - series: htcondor_log_daemon_up{installation="condor", job="htcondor-log", instance="192.0.2.1:19618", host="ep1", daemon="startd"}
+        values: 1 1 stale
+      - series: up{job="htcondor-log", instance="logs:19618"}
+        values: 1 1 0x20
+      - series: htcondor_log_daemon_up{installation="condor", job="htcondor-log", instance="logs:19618", host="ep2", daemon="startd"}
+        values: 1 1 stale
+      - series: htcondor_log_daemon_up{installation="condor", job="htcondor-log", instance="logs:19618", host="ep3", daemon="startd"}
+        values: 1 1 stale
+      - series: up{job="htcondor-log", instance="new.example.org:19618"}
+        values: 0x22
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: HTCondorLogExporterDown
+        exp_alerts:
+          - exp_labels: {severity: warning, job: htcondor-log, instance: "192.0.2.1:19618", host: ep1}
+            exp_annotations:
+              summary: An exporter cannot be scraped.
+              description: >-
+                htcondor-log-exporter on 192.0.2.1:19618 does not answer, so nothing is known of the daemons whose
+                logs it follows.
+              runbook_url: docs/runbooks.md#htcondorlogexporterdown
+          - exp_labels: {severity: warning, job: htcondor-log, instance: "logs:19618", host: logs}
+            exp_annotations:
+              summary: An exporter cannot be scraped.
+              description: >-
+                htcondor-log-exporter on logs:19618 does not answer, so nothing is known of the daemons whose logs it
+                follows.
+              runbook_url: docs/runbooks.md#htcondorlogexporterdown
+          - exp_labels: {severity: warning, job: htcondor-log, instance: "new.example.org:19618", host: new.example.org}
+            exp_annotations:
+              summary: An exporter cannot be scraped.
+              description: >-
+                htcondor-log-exporter on new.example.org:19618 does not answer, so nothing is known of the daemons
+                whose logs it follows.
+              runbook_url: docs/runbooks.md#htcondorlogexporterdown
+
+  - name: an exporter that is older than the rules, but not a new one that fails with one collector of two
+    interval: 1m
+    input_series:
+      - series: htcondor_log_daemon_up{installation="condor", job="htcondor-log", instance="192.0.2.1:19618", host="old", daemon="startd"}
+        values: 1x12
+      - series: htcondor_log_collector_last_failure_timestamp_seconds{installation="condor", job="htcondor-log", instance="192.0.2.1:19618", host="old", daemon="master", collector="cm2", role="pool"}
+        values: 0+60x12
+      - series: htcondor_log_daemon_up{installation="condor", job="htcondor-log", instance="192.0.2.2:19618", host="new", daemon="startd"}
+        values: 1x12
+      - series: htcondor_log_collector_last_failure_timestamp_seconds{installation="condor", job="htcondor-log", instance="192.0.2.2:19618", host="new", daemon="master", collector="cm2", role="pool"}
+        values: 0+60x12
+      - series: htcondor_log_collector_failing_seconds{installation="condor", job="htcondor-log", instance="192.0.2.2:19618", host="new", collector="cm2"}
+        values: 1+60x12
+    alert_rule_test:
+      - eval_time: 11m
+        alertname: HTCondorLogExporterBlind
+        exp_alerts:
+          - exp_labels: {severity: warning, job: htcondor-log, instance: "192.0.2.1:19618", host: old}
+            exp_annotations:
+              summary: An exporter answers, but does not see all of its logs.
+              description: >-
+                htcondor-log-exporter on 192.0.2.1:19618 cannot read a daemon's log, has found none, does not keep up,
+                has reached a limit, has met a bug, or is older than these rules. Its status page says which.
               runbook_url: docs/runbooks.md#htcondorlogexporterblind

@@ -33,12 +33,12 @@ tests:
           - exp_labels: {severity: warning, installation: condor, host: broken, daemon: schedd}
             exp_annotations:
               summary: A large share of claims fail.
-              description: 50% of the claims that the condor schedd on broken saw in 10 minutes failed.
+              description: 50% of the claims that the condor schedd on broken saw in 10m failed.
               runbook_url: docs/runbooks.md#htcondorclaimsfailing
           - exp_labels: {severity: warning, installation: condor, host: refused, daemon: schedd}
             exp_annotations:
               summary: A large share of claims fail.
-              description: 90% of the claims that the condor schedd on refused saw in 10 minutes failed.
+              description: 90% of the claims that the condor schedd on refused saw in 10m failed.
               runbook_url: docs/runbooks.md#htcondorclaimsfailing
 
   - name: a schedd that is skipped in every cycle, but not during its restart
@@ -74,7 +74,7 @@ tests:
           - exp_labels: {severity: warning, installation: condor, host: ep, daemon: startd}
             exp_annotations:
               summary: Connections keep failing authentication or being denied.
-              description: The condor startd on ep logged about 7 connections in 7 minutes that failed authentication or were denied.
+              description: The condor startd on ep logged about 7 connections in 7m that failed authentication or were denied.
               runbook_url: docs/runbooks.md#htcondorauthfailing
 
   - name: many socket errors, but not the usual few
@@ -112,5 +112,33 @@ tests:
           - exp_labels: {severity: warning, installation: condor, host: ap1, daemon: shared_port}
             exp_annotations:
               summary: The shared port cannot hand connections to a daemon.
-              description: The condor shared_port daemon on ap1 dropped about 10 connections in 5 minutes, because a daemon behind it is dead or busy.
+              description: The condor shared_port daemon on ap1 dropped about 10 connections in 5m, because a daemon behind it is dead or busy.
               runbook_url: docs/runbooks.md#htcondorsharedportstalled
+
+  - name: total failure is 100 %, whether the claims were counted as accepted or not
+    interval: 1m
+    input_series:
+      - series: htcondor_log_claims_total{installation="condor", host="ep", daemon="startd"}
+        values: 0+5x25
+      - series: htcondor_log_claim_failures_total{installation="condor", host="ep", daemon="startd", stage="activate", reason="other"}
+        values: 0+5x25
+      - series: htcondor_log_claims_total{installation="condor", host="ap", daemon="shadow"}
+        values: 0x25
+      - series: htcondor_log_claim_failures_total{installation="condor", host="ap", daemon="shadow", stage="activate", reason="network"}
+        values: 0+5x25
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: HTCondorClaimsFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, installation: condor, host: ep, daemon: startd}
+            exp_annotations:
+              summary: A large share of claims fail.
+              description: >-
+                100% of the claims that the condor startd on ep saw in 10m failed.
+              runbook_url: docs/runbooks.md#htcondorclaimsfailing
+          - exp_labels: {severity: warning, installation: condor, host: ap, daemon: shadow}
+            exp_annotations:
+              summary: A large share of claims fail.
+              description: >-
+                100% of the claims that the condor shadow on ap saw in 10m failed.
+              runbook_url: docs/runbooks.md#htcondorclaimsfailing
