@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test e2e installs lint audit bench dashboards runbooks clean
+.PHONY: demo test e2e installs lint audit bench dashboards rules runbooks clean
 
 demo: $(READY)
 	$(BIN)/htcondor-log-exporter demo
@@ -32,6 +32,10 @@ bench: $(READY)
 
 dashboards: $(READY)
 	$(BIN)/python -m grafana
+
+rules: $(READY)
+	$(BIN)/htcondor-log-exporter rules > deploy/prometheus/rules.yml.new
+	mv deploy/prometheus/rules.yml.new deploy/prometheus/rules.yml
 
 runbooks: $(READY)
 	$(BIN)/python docs/build_runbooks.py

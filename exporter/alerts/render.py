@@ -22,6 +22,22 @@ def seconds_of(span: str) -> int:
     return sum(int(number) * _UNITS[unit] for number, unit in re.findall(r"(\d+)([dhms])", span))
 
 
+def ranges() -> set[str]:
+    """The settings that say how far a rule looks back, as `key` or `Alert.key`."""
+    return set(re.findall(r"(?:\[|offset )\$\{([\w.]+)\}", _template()))
+
+
+def _template() -> str:
+    return (_HERE / "template.yaml").read_text(encoding="utf-8")
+
+
+def _without_empty_groups(paragraphs: list[str]) -> list[str]:
+    """A group's head is a paragraph that ends in `rules:`."""
+    following = [*paragraphs[1:], "rules:"]
+    pairs = zip(paragraphs, following, strict=True)
+    return [this for this, after in pairs if not (this.endswith("rules:") and after.endswith("rules:"))]
+
+
 def render(given: Mapping[str, Any]) -> str:
     """`given` has the shape of defaults.yaml, and only the keys that the site has set."""
     settings = defaults()
@@ -39,6 +55,6 @@ def render(given: Mapping[str, Any]) -> str:
         alert = re.search(r"- alert: (\w+)", paragraph)
         return not alert or settings[alert[1]]["enabled"]
 
-    paragraphs = (_HERE / "template.yaml").read_text(encoding="utf-8").rstrip().split("\n\n")
-    text = "\n\n".join(filter(is_wanted, paragraphs)) + "\n"
+    paragraphs = list(filter(is_wanted, _template().rstrip().split("\n\n")))
+    text = "\n\n".join(_without_empty_groups(paragraphs)) + "\n"
     return re.sub(r"\$\{(?:(\w+)\.)?(\w+)(:seconds)?\}", filled, text)

@@ -104,11 +104,13 @@ _COMMANDS = {
     "diagnose": ("say what went wrong", (*_READING, "--format", "--since", "--until")),
     "backfill": ("print the logs' history as OpenMetrics", (*_READING, "--step", "--label", "--since", "--until")),
     "check": ("test the configuration and the rules; list each file and how it is read", _READING + _SERVING),
+    "rules": ("print Prometheus's alert rules, with the settings under `alerts`", ("--config",)),
     "demo": (
         "replay a recorded outage through `serve`; needs no HTCondor",
         ("--log.level", "--speed", "--state-dir", "--web.listen-address", "--web.config.file"),
     ),
 }
+_WITHOUT_PATHS = ("rules", "demo")
 
 _EXAMPLES = f"""examples:
   {PROGRAM} demo
@@ -161,7 +163,7 @@ def parse_arguments(argv: Sequence[str]) -> Call:
     listing = "".join(f"  {name:10}{text}\n" for name, (text, _) in _COMMANDS.items())
     parser = _Parser(
         prog=f"{PROGRAM} {command}".strip(),
-        usage=f"%(prog)s{'' if command else ' [COMMAND]'} [FLAG...]{'' if command == 'demo' else ' [PATH...]'}",
+        usage=f"%(prog)s{'' if command else ' [COMMAND]'} [FLAG...]{'' if command in _WITHOUT_PATHS else ' [PATH...]'}",
         description=about
         if command
         else f"Count failures in HTCondor daemon logs, for Prometheus.\n\ncommands:\n{listing}",
@@ -171,7 +173,7 @@ def parse_arguments(argv: Sequence[str]) -> Call:
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
-    if command != "demo":
+    if command not in _WITHOUT_PATHS:
         stdin = "" if command in ("", "serve") else "; - is standard input"
         parser.add_argument("paths", nargs="*", metavar="PATH", help=_PATH_HELP + stdin)
     for flag in flags:

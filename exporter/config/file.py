@@ -45,7 +45,21 @@ def absolute(path: str | Path) -> Path:
 
 
 def _section(node: Node, readers: Readers, required: tuple[str, ...] = ()) -> Options:
-    return {key: readers[key](value) for key, value in node.mapping(readers, required, _RIGHT_PLACES).items()}
+    try:
+        entries = node.mapping(readers, required, _RIGHT_PLACES)
+    except UsageError:
+        # The key may be one of the alerts'. They take time to load, so only a mistake pays for that.
+        from exporter.alerts.render import defaults
+        from exporter.config.alerts import right_places
+
+        entries = node.mapping(readers, required, right_places(defaults()) | _RIGHT_PLACES)
+    return {key: readers[key](value) for key, value in entries.items()}
+
+
+def _alerts(node: Node) -> Options:
+    from exporter.config.alerts import read_alerts
+
+    return read_alerts(node, _RIGHT_PLACES)
 
 
 def _checked(convert: Callable[[str], T]) -> Callable[[Node], T]:
@@ -115,6 +129,7 @@ TOP_KEYS: Readers = {
     "textfile": _path,
     "log_level": lambda node: node.choice(values.LOG_LEVELS),
     "web": lambda node: _section(node, WEB_KEYS),
+    "alerts": _alerts,
 }
 # The commonest mistake in YAML is a right key at the wrong depth.
 _RIGHT_PLACES = {

@@ -24,6 +24,7 @@ def load_settings(
     A caller that reloads passes the same `condor` each time, so that HTCondor's last answers outlive a failure.
     """
     options = read_file(config) if config else {}
+    options.pop("alerts", None)  # They have been checked, and only the command `rules` uses them.
     web = options.pop("web", {}) | {key[4:]: value for key, value in flags.items() if key.startswith("web.")}
     given = {key: value for key, value in flags.items() if not key.startswith("web.")}
     entries: list[Options] = options.pop("logs", [])

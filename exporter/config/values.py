@@ -10,6 +10,8 @@ from exporter.parse.header import Dialect
 from exporter.parse.timeformats import TimeFormat, from_strftime
 
 LOG_LEVELS = ("debug", "info", "warn", "warning", "error")
+_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_SPAN = "".join(rf"(?:(\d{{1,9}}) ?{unit} ?)?" for unit in _UNITS)
 
 
 def zone(text: str) -> tzinfo | None:
@@ -75,10 +77,12 @@ def port(text: str) -> int:
 
 
 def seconds(text: str) -> int:
-    found = re.fullmatch(r"(\d{1,9}) ?([smhd]?)", text)
-    if not found or not int(found[1]):
-        raise ValueError(f"{text!r} is not a time span; write seconds, such as 300, or 5m, 2h, 1d")
-    return int(found[1]) * {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}[found[2]]
+    """Seconds, or numbers with units from the largest to the smallest, as Prometheus writes them."""
+    found = re.fullmatch(_SPAN, f"{text}s" if text.isdigit() else text, re.ASCII)
+    parts = zip(found.groups("0"), _UNITS.values(), strict=True) if found else ()
+    if not (total := sum(int(number) * unit for number, unit in parts)):
+        raise ValueError(f"{text!r} is not a time span; write seconds, such as 300, or 5m, 3m45s, 2h, 1d")
+    return total
 
 
 def listen_address(text: str) -> str:
@@ -108,7 +112,7 @@ def label_pair(text: str) -> tuple[str, str]:
 
 def moment(text: str, zone: tzinfo | None, now: float) -> float:
     """The time that the text means. It is ISO 8601, a stamp as the logs write it, or a span before `now`."""
-    if re.fullmatch(r"\d{1,9} ?[smhd]", text):
+    if text and re.fullmatch(_SPAN, text):
         return now - seconds(text)
     try:
         if not text.isdigit():

@@ -25,12 +25,12 @@ def test_commands_and_their_flags():
     takers = {
         flag: {name for name, (_, its) in arguments._COMMANDS.items() if flag in its} for flag in arguments._FLAGS
     }
-    reading = set(arguments._COMMANDS) - {"demo"}
-    documented = {flag: cells[0].replace("all but demo", ", ".join(reading)) for flag, cells in table("Flags").items()}
+    every = set(arguments._COMMANDS)
     documented = {
-        flag: reading | {"demo"} if cell == "all" else set(cell.split(", ")) for flag, cell in documented.items()
+        flag: every - set(cell.split()) if cell.startswith("all") else set(cell.split(", "))
+        for flag, (cell, _) in table("Flags").items()
     }
-    assert documented == takers | {"--version": reading | {"demo"}}
+    assert documented == takers | {"--version": every}
 
 
 @pytest.mark.parametrize(

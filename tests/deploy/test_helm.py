@@ -10,7 +10,10 @@ import pytest
 import yaml
 
 import exporter
+from exporter.alerts.render import defaults
 from exporter.cli.arguments import parse_arguments
+from tests.alerts.samples import ALERTS, ALL_OFF, MISTAKES, everything_changed
+from tests.oneshot.support import call
 from tests.support import ROOT, need
 
 CHART = ROOT / "deploy/helm/htcondor-log-exporter"
@@ -29,6 +32,7 @@ CHANGED = {
     "collectors": ["cm1.example.org", "cm2.example.org:9620"],
     "timezone": "Europe/Berlin",
     "config": {"probe": "off", "limits": {"hosts": 1000000}},
+    "alerts": {"job": "batch", "HTCondorWatchdog": {"enabled": True}},
     "webConfigSecret": "web",
     "daemonSet": {
         "logFolders": ["/var/log/condor", "/var/log/condor-ce"],
@@ -50,7 +54,7 @@ CHANGED = {
 
 def helm(*arguments, values=None):
     argv = [need("helm", "it with .ci/tools"), *arguments, *(["--values=-"] if values else [])]
-    return subprocess.run(argv, input=json.dumps(values), capture_output=True, text=True)
+    return subprocess.run(argv, input=json.dumps(values, ensure_ascii=False), capture_output=True, text=True)
 
 
 def render(values=None, chart=CHART):
@@ -169,7 +173,7 @@ def test_the_values_reach_the_exporter_and_prometheus(changed, tmp_path):
     assert (gateway.installation, settings.probe, settings.limits.hosts) == ("condor-ce", "off", 1000000)
     assert settings.web.config_file.name == "web.yaml"
     assert node_labels(changed) == {
-        "job": "htcondor-log",
+        "job": "batch",
         "instance": "node-7",
         "pool": "007",
         "ephemeral": "true",
@@ -202,7 +206,7 @@ def test_a_packaged_chart_holds_the_rules_and_dashboards_of_the_repository(tmp_p
     assert shipped == {f"htcondor-log-{file.name}": json.loads(file.read_text()) for file in sources}
 
 
-@pytest.mark.parametrize("name", ["rules.yml", "dashboards"])
+@pytest.mark.parametrize("name", ["alert-template.yaml", "alert-defaults.yaml", "dashboards"])
 def test_a_clone_without_links_is_refused_and_not_installed_empty(name, tmp_path):
     chart = shutil.copytree(
         CHART, tmp_path / "chart", ignore=lambda folder, _: [name] if folder.endswith("files") else []
@@ -210,6 +214,39 @@ def test_a_clone_without_links_is_refused_and_not_installed_empty(name, tmp_path
     (chart / "files" / name).write_text(str((CHART / "files" / name).readlink()))  # as git does on Windows
     done = helm("template", chart)
     assert done.returncode and f"files/{name} is a link" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "alerts",
+    [
+        {},
+        defaults(),
+        everything_changed(lambda name: True),
+        everything_changed(lambda name: ALERTS.index(name) % 2 == 1),
+        ALL_OFF,
+        {"labels": None, "HTCondorDaemonDown": {"for": 0}, "HTCondorBlackHole": {"share": 1.0}, "majority": 0},
+    ],
+    ids=["none", "defaults", "changed", "half off", "all off", "edges"],
+)
+def test_the_rules_are_those_of_the_command(alerts, tmp_path):
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump({"alerts": alerts}))
+    printed = call("rules", "--config", tmp_path / "config.yaml").out
+    assert only(render({"alerts": alerts}), "PrometheusRule")["spec"] == yaml.safe_load(printed)
+
+
+@pytest.mark.parametrize("alerts", [alerts for alerts, _ in MISTAKES], ids=str)
+def test_what_the_command_refuses_is_refused_by_name(alerts):
+    path, value = "alerts", alerts
+    while isinstance(value, dict) and "Deamon" not in path:
+        ((key, value),) = value.items()
+        path += f".{key}"
+    done = helm("template", CHART, values={"alerts": alerts})
+    assert done.returncode and f"{path} " in done.stderr
+
+
+def test_alerts_among_the_exporters_settings_are_refused():
+    done = helm("template", CHART, values={"config": {"alerts": {"job": "batch"}}})
+    assert done.returncode and "move `alerts` to the top" in done.stderr
 
 
 def test_a_misspelt_value_is_refused():

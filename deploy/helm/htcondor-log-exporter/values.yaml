@@ -13,6 +13,8 @@ collectors: []
 timezone: ""
 # More settings, as in docs/configuration.md.
 config: {}
+# The settings of the alert rules, as in docs/alert-settings.md. files/alert-defaults.yaml has every key.
+alerts: {}
 # The name of a Secret that holds web.yaml, for --web.config.file, and the files that it names.
 webConfigSecret: ""
 

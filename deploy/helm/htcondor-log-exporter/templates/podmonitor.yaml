@@ -12,7 +12,7 @@ spec:
   podMetricsEndpoints:
     - {{- mergeOverwrite (dict "port" "htcondor-log" "interval" "30s" "scrapeTimeout" "20s") (omit $endpoint "relabelings") | toYaml | nindent 6 }}
       relabelings:
-        - {action: replace, targetLabel: job, replacement: htcondor-log}
+        - {action: replace, targetLabel: job, replacement: {{ include "alerts.job" . }}}
         # Not the address, and no `pod`: a new pod on the same node must go on with the same series.
         - {action: replace, targetLabel: instance, sourceLabels: [__meta_kubernetes_pod_name]}
         - action: replace
