@@ -36,6 +36,8 @@ class HostView:
     addresses: Mapping[str, Peer] = field(default_factory=dict)  # Each daemon announced this as its own.
     logged: Collection[str] = ()  # The logs of these daemons were read.
     last_line: float = 0.0  # This is the time of the newest line in its long-lived daemons' logs.
+    pool: str = ""  # This is the label that Prometheus gives its exporter.
+    blind: str = ""  # This says why its present state cannot be vouched for, in words that follow its name.
 
     @property
     def episodes(self) -> list[Episode]:
@@ -87,6 +89,7 @@ class ProbeView(NamedTuple):
     collector: str
     connects: bool
     failing: float  # It has had no answer for so many seconds.
+    pool: str = ""
 
 
 class HostEpisode(NamedTuple):

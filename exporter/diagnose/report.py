@@ -34,6 +34,25 @@ class FileRead(NamedTuple):
     path: str
     daemon: str
     problem: str = ""
+    touched: float = 0.0  # It last moved then. Only a log that is being followed has this.
+
+
+class Unanswered(NamedTuple):
+    """An exporter that gave no usable answer."""
+
+    host: str
+    url: str
+    why: str  # The words follow "The exporter on HOST".
+    pool: str = ""
+    is_silent: bool = True  # Nothing came at all, so the machine may be off.
+
+
+class NotAsked(NamedTuple):
+    """A host of a large pool that is known only through Prometheus."""
+
+    host: str
+    trouble: str  # This is empty if Prometheus shows none.
+    pool: str = ""
 
 
 @dataclass
@@ -46,6 +65,9 @@ class Report:
     timers: Timers
     notes: list[str] = field(default_factory=list)  # These say what was not read.
     probes: list[ProbeView] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)  # These say why the report cannot give the all-clear.
+    unanswered: list[Unanswered] = field(default_factory=list)
+    not_asked: list[NotAsked] = field(default_factory=list)
     findings: list[Finding] = field(init=False)
     other_errors: list[ErrorGroup] = field(init=False)
 

@@ -36,7 +36,7 @@ class Site:
                 return
 
     def page(self, query="", show_lines=False):
-        return StatusPage(self.live, lambda: self.now).render(query, show_lines=show_lines).decode()
+        return StatusPage(self.live).render(query, show_lines=show_lines).decode()
 
 
 @pytest.fixture
@@ -85,9 +85,13 @@ def test_a_vanished_manager_shows_by_the_probe(site):
     with socket.socket() as never_listening:
         never_listening.bind(("127.0.0.1", 0))
         site.start(collectors=(f"127.0.0.1:{never_listening.getsockname()[1]}",))
-        site.now += 2
-        site.live.turn()
-        page = wait_for(lambda: "does not connect" in (page := site.page()) and page)
+
+        def shown():
+            site.now += 2
+            site.live.turn()
+            return "does not answer" in (page := site.page()) and page
+
+        page = wait_for(shown)
     assert '<h1 class="bad">No answer from the collector' in page
 
 

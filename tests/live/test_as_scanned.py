@@ -16,15 +16,14 @@ from tests.support import RECORDED, Page
 
 
 def series_of(page, *, counters):
-    kept = (each for each in page.samples if "host" in each[1] and each[0] != HEARTBEAT)
+    kept = (each for each in page.samples if "host" in each[1] and each[0] not in (HEARTBEAT, "finding", "finding_info"))
     gauges = (
         "daemon_up",
         "daemon_failed",
         "daemon_start",
         "daemon_info",
         "daemon_mis",
-        "collector_re",
-        "collector_la",
+        "collector_",
         "negotiation_cy",
     )
     return {
@@ -55,6 +54,8 @@ def test_a_first_start_shows_what_scan_and_diagnose_do(rig, recording, from_star
     assert series_of(rig.page(), counters=from_start) == series_of(scanned, counters=from_start)
     assert from_start or rig.value("socket_errors") == rig.value("daemon_restarts") == 0
     assert comparable(diagnose_live(rig.live, report.now)) == comparable(report)
+    ongoing = {finding.cause.id for finding in report.findings if finding.ongoing}
+    assert {labels["cause"] for labels, _ in rig.page().select("finding")} == ongoing
 
 
 def test_a_forked_workers_stack_dump_in_the_history_does_not_mark_the_daemon_failed(rig):

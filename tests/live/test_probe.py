@@ -1,135 +1,270 @@
 """The probe, against listeners of the test's own on the loopback address."""
 
-import socket
 import threading
 
 import pytest
 
-from exporter.pipeline.live import probe
+from exporter.pipeline.live import collector_query
+from tests.live.collector import OLD, OWN_PORT, SHARED, Collector
 from tests.live.rig import HOST, NOISE, banner
-from tests.support import wait_for
 
-PROBE = "collector_probe_success"
-
-
-class Collector:
-    """Keeps its port while it refuses connections."""
-
-    def __init__(self):
-        self.socket = socket.socket()
-        self.socket.bind(("127.0.0.1", 0))
-        self.socket.settimeout(60)
-        self.name = f"127.0.0.1:{self.socket.getsockname()[1]}"
-
-    def heard(self):
-        with self.socket.accept()[0] as connection:
-            return connection.recv(100)
+CUT_OFF, UNRESPONSIVE = "collector_cut_off_seconds", "collector_unresponsive_seconds"
+EXIT = "**** condor_collector (condor_COLLECTOR) pid 100 EXITING WITH STATUS 0"
 
 
 @pytest.fixture
-def collectors():
-    both = Collector(), Collector()
-    yield both
-    for each in both:
-        each.socket.close()
+def collector(monkeypatch):
+    made = Collector()
+    yield made
+    made.close()
 
 
 @pytest.fixture
-def tried(monkeypatch):
-    """The collectors that are tried. No connection is made."""
-    names = []
-    monkeypatch.setattr(probe, "connects", lambda collector: not names.append(collector.label))
+def impatient(monkeypatch, collector):
+    """A frozen collector times out at once, and only that does."""
+    real = collector_query.exchange
 
-    def so_far():
+    def exchange(address, question):
+        is_ignored = collector.state == "frozen" and (b"collector\0" in question or collector.layout != SHARED)
+        monkeypatch.setattr(collector_query, "ANSWER_TIMEOUT", 0.01 if is_ignored else 60)
+        return real(address, question)
+
+    monkeypatch.setattr(collector_query, "exchange", exchange)
+
+
+def live_for(rig, seconds):
+    """Each try ends within the second in which it began."""
+    for _ in range(seconds):
         for thread in threading.enumerate():
             if thread.name == "probe":
                 thread.join()
-        return names
+        rig.turn()
 
-    return so_far
+
+def start(rig, *collectors, log="SchedLog", **options):
+    written = rig.log(log)
+    written.say(NOISE)
+    rig.configure(rig.source(collectors=tuple(each.name for each in collectors)), **options)
+    rig.start()
+    live_for(rig, 3)
+    return written
 
 
 def results(rig):
-    return {labels["collector"]: value for labels, value in rig.page().select(PROBE, host=HOST)}
+    return rig.value("collector_probe_success", host=HOST), rig.value("collector_probe_answered", host=HOST)
 
 
-def test_each_collector_has_its_result_and_hears_nothing(rig, collectors):
-    up, down = collectors
-    up.socket.listen()
-    rig.configure(rig.source(collectors=(up.name, down.name)), probe="on")
+def spans(rig):
+    return rig.value(CUT_OFF, evidence="probe"), rig.value(UNRESPONSIVE, evidence="probe")
+
+
+@pytest.mark.parametrize("layout", [SHARED, OWN_PORT])
+def test_a_frozen_collector_accepts_and_does_not_answer(rig, collector, impatient, layout):
+    collector.layout = layout
+    start(rig, collector.open())
+    assert (results(rig), spans(rig)) == ((1, 1), (None, None))
+    assert "daemon" not in rig.page().select("collector_probe_answered")[0][0]
+    collector.state = "frozen"
+    live_for(rig, 110)
+    assert results(rig) == (1, 0)
+    assert 70 < spans(rig)[0] == spans(rig)[1] < 90
+    assert rig.value("finding", cause="collector_down") == 1
+    collector.state = "running"
+    live_for(rig, 12)
+    assert (results(rig), spans(rig)) == ((1, 1), (0, 0))
+
+
+@pytest.mark.parametrize("from_the_start", [False, True])
+def test_the_shared_port_does_not_answer_for_a_dead_collector(rig, collector, from_the_start):
+    collector.state = "dead" if from_the_start else "running"
+    start(rig, collector.open())
+    collector.state = "dead"
+    live_for(rig, 40)
+    assert results(rig) == (1, 0)
+    collector.run += 1
+    live_for(rig, 40)
+    assert results(rig) == (1, 0)
+    assert not spans(rig)[1]
+
+
+@pytest.mark.parametrize(("layout", "lines"), [(SHARED, 0), (OWN_PORT, 2)])
+def test_a_healthy_manager_logs_nothing_but_the_first_questions(rig, collector, layout, lines):
+    collector.layout = layout
+    start(rig, collector.open())
+    live_for(rig, 200)
+    assert (results(rig), collector.log_lines) == ((1, 1), lines)
+
+
+def test_a_shared_port_that_takes_over_the_collectors_port_is_noticed(rig, collector):
+    collector.layout = OWN_PORT
+    start(rig, collector.open())
+    collector.layout, collector.state = SHARED, "dead"
+    live_for(rig, 35)
+    assert results(rig) == (1, 0)
+    collector.layout, collector.state, collector.run = OWN_PORT, "running", 2
+    live_for(rig, 15)
+    assert results(rig) == (1, 1)
+
+
+def test_an_old_collector_is_judged_by_the_connection_and_asked_once(rig, collector):
+    collector.layout = OLD
+    start(rig, collector.open(), log="CollectorLog")
+    live_for(rig, 100)
+    assert results(rig) == (1, None)
+    assert collector.asked == ["collector", "", None, None, None]
+    collector.refuse()
+    live_for(rig, 30)
+    assert results(rig) == (0, None)
+    collector.layout = SHARED
+    collector.open()
+    live_for(rig, 15)
+    assert results(rig) == (1, 1)
+
+
+def test_a_collector_that_has_answered_never_passes_for_an_old_one(rig, collector):
+    start(rig, collector.open())
+    collector.layout = OLD  # A proxy before a dead collector closes every connection too.
+    live_for(rig, 40)
+    assert results(rig) == (1, 0)
+
+
+def test_one_collector_of_two_is_enough(rig, collector):
+    spare = Collector()
+    start(rig, collector.open(), spare)
+    live_for(rig, 60)
+    assert rig.value("collector_probe_success", collector=spare.name) == 0
+    assert spans(rig) == (0, 0)
+    collector.refuse()
+    live_for(rig, 60)
+    assert 25 < spans(rig)[0] <= 60
+    spare.close()
+
+
+def test_a_manager_expects_an_answer_only_while_its_logs_say_that_the_collector_runs(rig, collector):
+    log = start(rig, collector.open(), log="CollectorLog")
+    log.say(EXIT)
+    collector.refuse()
+    live_for(rig, 150)
+    assert spans(rig)[0] > 130 and spans(rig)[1] == 0
+    log.say(*banner("collector"))
+    live_for(rig, 25)
+    assert 0 < spans(rig)[1] <= 25
+    live_for(rig, 70)
+    assert spans(rig)[1] > 75
+
+
+def test_a_probe_that_has_never_worked_is_no_evidence_on_a_manager(rig, collector):
+    start(rig, collector, log="CollectorLog")
+    live_for(rig, 100)
+    assert (results(rig), spans(rig)) == ((0, 0), (0, 0))
+    assert rig.value("finding") is None
+
+
+def test_an_answer_in_the_logs_overrules_the_probe(rig, collector):
+    negotiator = rig.log("NegotiatorLog")
+    start(rig, collector.open(), log="CollectorLog")
+    collector.refuse()
+    live_for(rig, 45)
+    assert spans(rig)[1] > 20
+    negotiator.say("Got ads: 9 public and 3 private")
+    live_for(rig, 100)
+    assert spans(rig) == (0, 0)
+
+
+def test_the_time_of_failure_outlasts_a_restart_and_a_sleep_adds_little(rig, collector):
+    start(rig, collector.open(), log="StartLog")
+    live_for(rig, 25)
+    collector.refuse()
+    live_for(rig, 400)
+    before, _ = spans(rig)
+    assert before > 130
+    rig.restart()
+    live_for(rig, 25)
+    assert before < spans(rig)[0] < before + 65
+    rig.wait(500)
+    live_for(rig, 2)
+    assert spans(rig)[0] < before + 130
+
+
+def test_workers_knock_rarely_each_at_its_own_time_and_show_no_series_while_all_is_well(rig, collector, tmp_path):
+    collector.open()
+    sources = [rig.source(tmp_path / f"ep{n}", host=f"ep{n}", collectors=(collector.name,)) for n in range(8)]
+    for source in sources:
+        source.path.mkdir()
+        (source.path / "StartLog").write_bytes(rig.log().lines(NOISE))
+    rig.configure(*sources)
     rig.start()
-    wait_for(lambda: results(rig) == {up.name: 1, down.name: 0})
-    assert up.heard() == b""
-    up.socket.close()
-    down.socket.listen()
-    wait_for(lambda: rig.wait(30) or results(rig) == {up.name: 0, down.name: 1})
-    assert "daemon" not in rig.page().select(PROBE)[0][0]
+    live_for(rig, 270)
+    knocks = []
+    for _ in range(240):
+        del collector.asked[:]
+        live_for(rig, 1)
+        knocks += [collector.asked[:]] * bool(collector.asked)
+    assert [name for second in knocks for name in second] == [""] * 8 and len(knocks) >= 7
+    assert "probe" not in rig.page().text and collector.log_lines == 0
 
 
-def test_it_tries_every_30_seconds_and_only_what_is_configured(rig, tried):
-    log = rig.log("SchedLog")
-    rig.configure(rig.source(collectors=("127.0.0.1:1",)), probe="on")
-    rig.start()
-    log.say("Failed to start non-blocking update to <127.0.0.2:2>.")
-    for _ in range(65):
-        rig.turn()
-        tried()
-    assert tried() == ["127.0.0.1:1"] * 3
-    assert rig.value("collector_reachable", collector="127.0.0.2:2") == 0
+def test_a_worker_leaves_an_old_collector_alone(rig, collector):
+    collector.layout = OLD
+    start(rig, collector.open(), log="StartLog")
+    live_for(rig, 600)
+    assert collector.log_lines == 1
 
 
 @pytest.mark.parametrize(
-    ("setting", "name", "copies", "wanted"),
+    ("setting", "name", "copies", "tries"),
     [
-        ("auto", "SchedLog", False, True),
-        ("auto", "StartLog", False, False),
-        ("auto", "SchedLog", True, False),
-        ("on", "StartLog", False, True),
-        ("off", "SchedLog", False, False),
+        ("auto", "CollectorLog", False, 7),
+        ("auto", "SchedLog", False, 3),
+        ("auto", "SchedLog", True, 0),
+        ("on", "StartLog", False, 3),
+        ("off", "SchedLog", False, 0),
     ],
 )
-def test_where_it_runs(rig, tried, setting, name, copies, wanted):
-    rig.log(name).say(NOISE)
-    rig.configure(rig.source(collectors=("127.0.0.1:1",), copies=copies), probe=setting)
+def test_where_and_how_often_it_asks(rig, collector, setting, name, copies, tries):
+    rig.log(name).say(NOISE, "Failed to start non-blocking update to <127.0.0.2:2>.")
+    rig.configure(rig.source(collectors=(collector.open().name,), copies=copies), probe=setting)
     rig.start()
-    assert bool(tried()) == bool(results(rig)) == wanted
+    live_for(rig, 65)
+    assert collector.asked.count("collector") == tries
+    assert len(rig.page().select("collector_probe_success")) == bool(tries)
 
 
-def test_a_left_over_schedd_log_is_no_schedd(rig, tried):
+def test_a_left_over_schedd_log_is_no_schedd_and_a_tunnel_no_manager(rig, collector):
     rig.log("SchedLog").say(NOISE, ago=3600)
     rig.log("MasterLog").say(*banner("master"))
-    rig.configure(rig.source(collectors=("127.0.0.1:1",)))
-    rig.start()
-    assert not tried()
+    rig.log("CollectorLog").say(
+        *banner("collector"), "CCB: registering with next-hop CCB head.example.net (non-blocking)"
+    )
+    start(rig, collector.open(), log="StartLog")
+    live_for(rig, 30)
+    assert (collector.asked, rig.value("collector_is_tunnel")) == ([], 1)
 
 
-def test_a_reload_can_end_it(rig, tried):
-    rig.configure(rig.source(collectors=("127.0.0.1:1",)), probe="on")
-    rig.start()
-    assert len(tried()) == 1
-    rig.live.reload(rig.configure(rig.source(collectors=("127.0.0.1:1",)), probe="off"))
-    rig.wait(60)
-    assert (len(tried()), results(rig)) == (1, {})
+def test_a_reload_can_end_it(rig, collector):
+    start(rig, collector.open())
+    rig.live.reload(rig.configure(rig.source(collectors=(collector.name,)), probe="off"))
+    live_for(rig, 60)
+    assert (collector.asked.count("collector"), results(rig)) == (1, (None, None))
 
 
 def test_a_try_that_hangs_holds_up_nothing_and_counts_as_a_failure(rig, monkeypatch):
     freed, hanging = threading.Event(), []
 
-    def connects(collector):
-        if collector.label == "127.0.0.1:1":
-            hanging.append(collector)
-            freed.wait()
-        return True
+    def exchange(address, _):
+        hanging.append(address)
+        freed.wait()
+        return collector_query.Reply(collector_query.Outcome.NO_CONNECTION)
 
-    monkeypatch.setattr(probe, "connects", connects)
+    monkeypatch.setattr(collector_query, "exchange", exchange)
     log = rig.log()
-    rig.configure(rig.source(collectors=("127.0.0.1:1", "127.0.0.1:2")), probe="on")
+    rig.configure(rig.source(collectors=("127.0.0.1:1",)), probe="on")
     try:
         rig.start()
         log.fail()
         assert rig.failures() == 1
-        wait_for(lambda: rig.wait(30) or results(rig) == {"127.0.0.1:1": 0, "127.0.0.1:2": 1})
-        rig.wait(30)
-        assert len(hanging) == 1
+        rig.wait(31)
+        rig.wait(31)
+        assert (results(rig), len(hanging)) == ((0, 0), 1)
     finally:
         freed.set()

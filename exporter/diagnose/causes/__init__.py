@@ -25,12 +25,13 @@ def find_causes(
     hosts: list[HostView], now: float, zone: tzinfo | None, timers: Timers, probes: Sequence[ProbeView]
 ) -> list[Finding]:
     """What goes on comes before what is past, then the wider fault, and then the later one."""
-    installations: dict[str, list[HostView]] = defaultdict(list)
+    installations: dict[tuple[str, str], list[HostView]] = defaultdict(list)
     for host in hosts:
-        installations[host.installation].append(host)
+        installations[host.pool, host.installation].append(host)
     findings: list[Finding] = []
-    for name, members in installations.items():
-        findings += _solve(Case(members, now, zone, timers, [each for each in probes if each.installation == name]))
+    for key, members in installations.items():
+        own = [each for each in probes if (each.pool, each.installation) == key]
+        findings += _solve(Case(members, now, zone, timers, own))
     return sorted(findings, key=lambda finding: (not finding.ongoing, finding.impact, -finding.last))
 
 

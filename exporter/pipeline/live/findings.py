@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from exporter.events.notes import Sign
 from exporter.metrics import catalog
 from exporter.metrics.exposition import Part
 from exporter.metrics.series import Samples
@@ -15,10 +16,13 @@ from exporter.pipeline.places import Host
 
 if TYPE_CHECKING:
     from exporter.diagnose.report import Report
+    from exporter.pipeline.live.host import LiveHost
     from exporter.pipeline.live.loop import Live
 
 _FRESH = 2.0  # A report is reused for this many seconds.
 _SHARE = 0.1  # Reports take at most this share of the time, however often they are asked for.
+_CALM_AFTER = 7200.0  # No finding goes on for so long after its last line, unless a state shows it.
+_MISSED_TOUCH = 120.0
 log = logging.getLogger(__name__)
 
 
@@ -42,6 +46,10 @@ class Findings:
 
     def parts(self) -> list[Part]:
         """The gauges. A bug in a cause must not cost the scrape, which the page depends on."""
+        live, now = self._live, self._clock()
+        # The causes take 2 MiB once loaded, which a worker with nothing to tell is spared.
+        if not any(each.failing for each in live.probe.results) and all(_is_calm(each, now) for each in live.published):
+            return []
         try:
             report = self.report()
         except Exception:
@@ -60,3 +68,17 @@ class Findings:
                     own.setdefault(catalog.FINDING, {})[finding.cause.id,] = 1
                     own.setdefault(catalog.FINDING_INFO, {})[finding.cause.id, finding.in_short] = 1
         return [Part(host.labels, samples[host]) for host in sorted(samples)]
+
+
+def _is_calm(host: LiveHost, now: float) -> bool:
+    """Whether no cause can find anything ongoing. A test holds this against the findings of every recording."""
+    samples, journal = host.part.samples if host.part else {}, host.state.journal
+    recent = (each for each in journal.episodes[:] if now - each.last.time < _CALM_AFTER)
+    return (
+        all(samples.get(catalog.UP, {}).values())
+        and not any(samples.get(catalog.MISCONFIGURED, {}).values())
+        and catalog.CYCLE_END not in samples
+        and all(now - beat < _MISSED_TOUCH for beat in samples.get(catalog.HEARTBEAT, {}).values())
+        and not any(each.is_failure or isinstance(each.fact, Sign) for each in recent)
+        and all(each.back and (each.asked or now - each.last_stop > _CALM_AFTER) for each in journal.outages[:])
+    )

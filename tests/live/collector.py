@@ -1,0 +1,67 @@
+"""A stand-in for a manager's port, which behaves as HTCondor 25.14 was seen to. `make e2e` asks the real one."""
+
+import socket
+import struct
+import threading
+
+SHARED, OWN_PORT, OLD = "shared port", "own port", "too old"
+
+
+class Collector:
+    """`state` is running, frozen, or dead behind its shared port. It keeps its port while it refuses connections."""
+
+    def __init__(self, layout=SHARED):
+        self.layout, self.state, self.run = layout, "running", 1
+        self.asked, self.log_lines, self._held = [], 0, []
+        self._socket = self._bound(0)
+        self.port = self._socket.getsockname()[1]
+        self.name = f"127.0.0.1:{self.port}"
+
+    def open(self):
+        self._socket.listen()
+        threading.Thread(target=self._serve, args=(self._socket,), daemon=True).start()
+        return self
+
+    def refuse(self):
+        self._socket.shutdown(socket.SHUT_RDWR)
+        self._socket.close()
+        self._socket = self._bound(self.port)
+
+    def close(self):
+        for each in (self._socket, *self._held):
+            each.close()
+
+    def _bound(self, port):
+        made = socket.socket()
+        made.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        made.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+        made.bind(("127.0.0.1", port))
+        return made
+
+    def _serve(self, listener):
+        while True:
+            try:
+                connection, _ = listener.accept()
+            except OSError:
+                return
+            answer = self._answer(connection.recv(1000))
+            if answer is None:
+                self._held.append(connection)
+                continue
+            with connection:
+                connection.sendall(answer and b"\x01" + struct.pack(">I", 16) + answer.ljust(16, b"0"))
+
+    def _answer(self, question):
+        """No bytes close the connection, and None leaves it waiting."""
+        is_named = question[5:13] == struct.pack(">q", 75)
+        name = question[13:].partition(b"\0")[0].decode() if is_named else ""
+        self.asked.append(name if question else None)
+        assert not question or question.endswith(b"\x01" + struct.pack(">Iq", 8, 60045))
+        if self.layout == SHARED and name in ("", "self") and question:
+            return b"front%d" % self.run
+        if self.state == "frozen":
+            return None
+        if self.layout == OLD or self.state == "dead" or not question or (self.layout == OWN_PORT and is_named):
+            self.log_lines += 1
+            return b""
+        return b"collector%d" % self.run
