@@ -60,7 +60,7 @@ class App:
 
     def __init__(self, live: Live, reload: Callable[[], None]) -> None:
         self._live, self._reload = live, reload
-        self._status = StatusPage(live)
+        self._status = StatusPage(lambda: live.findings.report())
         self._slow_work = ShortQueue()
         self._rendering = threading.Semaphore(2)  # more would only take more memory
         self._process = CollectorRegistry()

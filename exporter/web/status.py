@@ -2,32 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 from urllib.parse import parse_qs
 
-from exporter.pipeline.live.loop import Live
-from exporter.pipeline.live.problems import FAILED
+if TYPE_CHECKING:
+    from exporter.diagnose.report import Report
 
-_MAX_WARNINGS = 5
+_LONGEST_NAME = 253
 
 
 class StatusPage:
-    def __init__(self, live: Live) -> None:
-        self._live = live
+    """`on_host` is told each name that a visitor filters by, so that a pool's next report can include that host."""
+
+    def __init__(self, report: Callable[[], Report], on_host: Callable[[str], None] | None = None) -> None:
+        self._report, self._on_host = report, on_host
 
     def render(self, query: str, *, show_lines: bool) -> bytes:
         # This import is late, so that an exporter whose page nobody opens stays small.
         from exporter.diagnose import html
 
-        wanted = parse_qs(query).get("host", [""])[0].strip()[:253]
-        view = html.LiveView(show_lines, self._warnings(), wanted)
-        return html.render(self._live.findings.report(), view).encode(errors="replace")
-
-    def _warnings(self) -> list[str]:
-        live = self._live
-        # A failed host is missing from the report, so its warning must not be cut off.
-        problems = [each.message for each in sorted(live.current_problems(), key=lambda each: each.reason != FAILED)]
-        if more := len(problems[_MAX_WARNINGS:]):
-            problems[_MAX_WARNINGS:] = [f"{more:,} more like these are in the exporter's own log."]
-        if live.fault:
-            return [f"This page is out of date: {live.fault}.", *problems]
-        return problems if live.ready else ["Still reading what the logs held at start.", *problems]
+        host = parse_qs(query).get("host", [""])[0].strip()[:_LONGEST_NAME]
+        if host and self._on_host:
+            self._on_host(host)
+        report = self._report()
+        return html.render(report, html.LiveView(show_lines, report.warnings, host)).encode(errors="replace")

@@ -36,7 +36,7 @@ class Site:
                 return
 
     def page(self, query="", show_lines=False):
-        return StatusPage(self.live).render(query, show_lines=show_lines).decode()
+        return StatusPage(self.live.findings.report).render(query, show_lines=show_lines).decode()
 
 
 @pytest.fixture
