@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import calendar
 import os
 import threading
 import time
@@ -11,50 +12,23 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from signal import SIGCONT, SIGKILL, SIGSTOP, SIGTERM
 
 from tests.e2e import tree
+from tests.e2e.faults import FAULTS, HEALTHY, OUTAGES, VERSION, Fault
 from tests.e2e.machine import PoolError
 from tests.e2e.monitor import Monitor, Notice
-from tests.e2e.pool import DAEMONS, RESET, Pool
+from tests.e2e.pool import DAEMONS, Pool
 
-PAGE = "HTCondorCollectorDown"
-# Both are promised. A frozen collector's page may use all of its 5 minutes, so a busy machine gets one more.
-PAGE_WITHIN, CLEAR_WITHIN = 300 + 60, 360
-# Every daemon meets an outage of this length, since each sends an update every 300 s.
-OUTAGE = 310
-# Short enough for a busy machine to have the manager back within the 3 minutes that must not page.
-REBOOT = 150
-# How long the pools are watched from the faults on: at least two rounds of updates.
+CLEAR_WITHIN = 360
+# How long the pools are watched from the faults on, at the least: two rounds of updates.
 WATCH = max(600, 60 * int(os.environ.get("DRILL_MINUTES") or 0))
+# The drill waits for these pages to resolve. The others come too late for that, unless it is told to watch for longer.
+CLEARED = [
+    name
+    for name, fault in OUTAGES.items()
+    if fault.page and (fault.page.within <= 300 or fault.page.within + CLEAR_WITHIN <= WATCH)
+]
 START_WITHIN = 240
-
-
-def _switch_off_manager(pool: Pool) -> None:
-    pool.admin("cm", "condor_off", "-master", "-fast")
-    pool.kill("cm", "exporter", SIGTERM)
-
-
-Action = Callable[[Pool], None]
-OUTAGES: dict[str, tuple[Action, Action]] = {
-    "collector-stopped": (
-        lambda pool: pool.admin("cm", "condor_off", "-daemon", "collector"),
-        lambda pool: pool.admin("cm", "condor_on", "-daemon", "collector"),
-    ),
-    "collector-frozen": (
-        lambda pool: pool.kill("cm", "collector", SIGSTOP),
-        lambda pool: pool.kill("cm", "collector", SIGCONT),
-    ),
-    "manager-unplugged": (lambda pool: pool.unplug("cm"), lambda pool: pool.plug_in("cm")),
-}
-# None of these may page. Only the reboot comes to an end.
-MISHAPS: dict[str, Action] = {
-    "worker-cut-off": lambda pool: pool.block("cm", RESET, "ep"),
-    "prober-cut-off": lambda pool: pool.block("cm", RESET, "ap"),
-    "exporter-killed": lambda pool: pool.kill("cm", "exporter", SIGKILL),
-    "manager-rebooted": _switch_off_manager,
-}
-HEALTHY = "healthy"
 
 
 @dataclass(repr=False)
@@ -71,18 +45,29 @@ class Drill:
         return [each for each in sent if status in (None, each.status)]
 
     def ever(self, function: str, metric: str, **labels: str) -> list[tuple[dict[str, str], float]]:
-        """`min` or `max` of each series over the whole drill."""
+        """`min`, `max` or `last` of each series over the whole drill."""
         matchers = ",".join(f'{label}="{value}"' for label, value in labels.items())
         return self.monitor.query(f"{function}_over_time({metric}{{{matchers}}}[{int(time.time() - self.began) + 1}s])")
+
+    def failed_runs(self) -> list[float]:
+        """When each run failed on the black hole, by its starters' logs and not by the exporter."""
+        logs = (self.pools["black-hole"].home("ep2") / "log").glob("StarterLog.slot*")
+        lines = (line for log in logs for line in log.read_text().splitlines() if "execute USER_JOB_WRAPPER" in line)
+        return sorted(calendar.timegm(time.strptime(line[:17], "%m/%d/%y %H:%M:%S")) for line in lines)
+
+    def black_holes(self) -> Iterator[tuple[str, float]]:
+        """The host and the start of each such alert, in any pool."""
+        for labels, start, _ in self.monitor.spells(
+            'ALERTS{alertname="HTCondorBlackHole",alertstate="firing"}', self.began
+        ):
+            yield labels["host"], start
 
     def play(self) -> None:
         self._start()
         end = time.time() + WATCH
-        for name, cause in MISHAPS.items():
-            self._break(name, cause)
-        with ThreadPoolExecutor(len(OUTAGES) + 1) as threads:
+        with ThreadPoolExecutor(len(FAULTS)) as threads:
             try:
-                stories = [threads.submit(self._reboot), *(threads.submit(self._outage, name) for name in OUTAGES)]
+                stories = [threads.submit(self._story, name, fault) for name, fault in FAULTS.items()]
                 for story in as_completed(stories):
                     story.result()
             finally:
@@ -106,53 +91,52 @@ class Drill:
             raise PoolError(f"after {START_WITHIN} s, still waiting for {what}")
 
     def _start(self) -> None:
-        for pool in self.pools.values():
-            pool.up()
-        for name, pool in self.pools.items():
-            self._require(pool.is_whole, f"the daemons of {name} to find their collector")
-            for host in DAEMONS:
-                pool.start_exporter(host)
-            if name != HEALTHY:  # which stays idle, so that whatever it counts comes from the probe
-                pool.submit(40, 60)
+        with ThreadPoolExecutor(4) as threads:
+            list(threads.map(self._start_pool, self.pools))
         self.monitor.start()
         self._require(self.monitor.is_ready, "Prometheus and Alertmanager")
-        # Two scrapes of each, so that the rules have seen every pool healthy.
-        for metric, each_pool in (("htcondor_log_exporter_ready", 3), ("htcondor_log_collector_probe_success", 1)):
-            seen = f"count(sum_over_time({metric}[5m]) >= 2) == {each_pool * len(self.pools)}"
+        # Two scrapes of each, so that the rules have seen every pool healthy. Managers and access points show a probe.
+        hosts, probers = sum(len(pool.hosts) for pool in self.pools.values()), 2 * len(self.pools)
+        for metric, count in (("exporter_ready", hosts), ("collector_probe_answered", probers)):
+            seen = f"count(sum_over_time(htcondor_log_{metric}[5m]) >= 2) == {count}"
             self._require(partial(self.monitor.query, seen), f"{metric} to be 1 in every pool")
 
-    def _outage(self, name: str) -> None:
+    def _start_pool(self, name: str) -> None:
+        pool = self.pools[name]
+        pool.up(**(FAULTS[name].configuration if name in FAULTS else {}))
+        self._require(pool.is_whole, f"the daemons of {name} to find their collector")
+        for host in pool.hosts:
+            pool.start_exporter(host)
+        if name != HEALTHY:  # which stays idle, so that whatever it counts comes from the probe
+            pool.submit(60, 60)
+
+    def _story(self, name: str, fault: Fault) -> None:
         """A wait that runs out is no error here: the tests say what is missing."""
-        pool, (cause, mend) = self.pools[name], OUTAGES[name]
-        self._break(name, cause)
-        self._until(lambda: self.notices(name, "pager", "firing"), PAGE_WITHIN)
-        self._pause(self.broken[name] + OUTAGE - time.time())
-        self.mended[name] = time.time()
-        mend(pool)
-        self._until(lambda: self.notices(name, "pager", "resolved"), CLEAR_WITHIN)
-
-    def _reboot(self) -> None:
-        name = "manager-rebooted"
-        self._pause(self.broken[name] + REBOOT - time.time())
-        self.mended[name] = time.time()
-        self.pools[name].start("cm")
-        self.pools[name].start_exporter("cm")
-
-    def _break(self, name: str, cause: Action) -> None:
+        pool = self.pools[name]
         self.broken[name] = time.time()
-        cause(self.pools[name])
+        fault.cause(pool)
+        if fault.page:
+            # A late page is waited for a little, so that the report can say how late it was.
+            self._until(lambda: self.notices(name, "pager", "firing"), fault.page.within + 30)
+        if fault.mend:
+            self._pause(self.broken[name] + fault.lasts - time.time())
+            self.mended[name] = time.time()
+            fault.mend(pool)
+        if name in CLEARED:
+            self._until(lambda: self.notices(name, "pager", "resolved"), CLEAR_WITHIN)
 
 
 @contextmanager
 def run(work: Path) -> Iterator[Drill]:
     """Play the drill. The monitor can still be asked until the context ends."""
-    root = tree.provide()
+    root, monitoring = tree.provide(VERSION), tree.provide_monitoring()
     site = tree.install_exporter(root, work)
+    hosts_of = {HEALTHY: DAEMONS} | {name: fault.hosts for name, fault in FAULTS.items()}
     with ExitStack() as stack:
         pools = {
-            name: stack.enter_context(Pool(root, work / name, subnet, f"{name}.example.org", site))
-            for subnet, name in enumerate((HEALTHY, *OUTAGES, *MISHAPS))
+            name: stack.enter_context(Pool(root, work / name, subnet, f"{name}.example.org", site, hosts))
+            for subnet, (name, hosts) in enumerate(hosts_of.items())
         }
-        drill = Drill(pools, stack.enter_context(Monitor(work / "monitor", pools)))
+        drill = Drill(pools, stack.enter_context(Monitor(monitoring, work / "monitor", pools)))
         drill.play()
         yield drill

@@ -11,7 +11,7 @@ import os
 import shlex
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -46,6 +46,17 @@ def obstacle() -> str | None:
     except PoolError as error:
         return f"the pool needs CAP_SYS_ADMIN, CAP_NET_ADMIN and a kernel with bridge, veth and nf_tables: {error}"
     return None
+
+
+def mounts(tree: Path, binds: Mapping[str, Path | None]) -> list[tuple[object, ...]]:
+    """The setup of a machine that shares `tree` read-only. `binds` says what it sees at a path of that tree."""
+    return [
+        ("mount", "--bind", "-o", "ro", tree, tree),
+        ("mount", "-t", "proc", "proc", tree / "proc"),
+        ("mount", "--rbind", "/dev", tree / "dev"),
+        *(("mount", "-t", "tmpfs", "tmpfs", tree / folder) for folder in ("tmp", "var/tmp", "run")),
+        *(("mount", "--bind", source, f"{tree}{target}") for target, source in binds.items() if source),
+    ]
 
 
 class Machine:

@@ -18,12 +18,12 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from tests.e2e.machine import Machine
-from tests.e2e.pool import DAEMONS, EXPORTER_PORT, Pool
+from tests.e2e.machine import Machine, mounts
+from tests.e2e.pool import EXPORTER_PORT, Pool
 from tests.support import ROOT
 
-RULES = ROOT / "deploy/prometheus/rules.yml"
-ROUTES = ROOT / "deploy/alertmanager/alertmanager.yml"
+_DEPLOY, _WORK = "/mnt", "/srv"  # where the machine sees deploy/ and its own folder
+_RULES, _ROUTES = "prometheus/rules.yml", "alertmanager/alertmanager.yml"
 INTERVAL = 30
 _PROMETHEUS, _ALERTMANAGER = "127.0.0.1:9090", "127.0.0.1:9093"
 
@@ -39,8 +39,10 @@ class Notice(NamedTuple):
 
 
 class Monitor:
-    def __init__(self, work: Path, pools: dict[str, Pool]) -> None:
-        self._work, self._pools = work, pools
+    """`tree` has the programs."""
+
+    def __init__(self, tree: Path, work: Path, pools: dict[str, Pool]) -> None:
+        self._tree, self._work, self._pools = tree, work, pools
         self._cleanup = ExitStack()
         self.notices: list[Notice] = []
 
@@ -53,7 +55,7 @@ class Monitor:
     def start(self) -> None:
         work = self._work
         work.mkdir()
-        machine = Machine()
+        machine = Machine(mounts(self._tree, {_DEPLOY: ROOT / "deploy", _WORK: work}), self._tree)
         self._cleanup.callback(machine.close)
         self._inside = self._cleanup.enter_context(machine.thread())
         for pool in self._pools.values():
@@ -61,8 +63,8 @@ class Monitor:
         self._receive()
         machine.spawn(
             "prometheus-alertmanager",
-            f"--config.file={ROUTES}",
-            f"--storage.path={work / 'alertmanager'}",
+            f"--config.file={_DEPLOY}/{_ROUTES}",
+            f"--storage.path={_WORK}/alertmanager",
             f"--web.listen-address={_ALERTMANAGER}",
             "--cluster.listen-address=",
             log=work / "alertmanager.out",
@@ -70,8 +72,8 @@ class Monitor:
         (work / "prometheus.yml").write_text(yaml.safe_dump(self._configuration()))
         machine.spawn(
             "prometheus",
-            f"--config.file={work / 'prometheus.yml'}",
-            f"--storage.tsdb.path={work / 'prometheus'}",
+            f"--config.file={_WORK}/prometheus.yml",
+            f"--storage.tsdb.path={_WORK}/prometheus",
             f"--web.listen-address={_PROMETHEUS}",
             log=work / "prometheus.out",
         )
@@ -95,6 +97,10 @@ class Monitor:
             starts, ends = (sorted(when for when in times if when + side not in times) for side in (-step, step))
             yield from ((series["metric"], start, end + step) for start, end in zip(starts, ends, strict=True))
 
+    def versions(self) -> str:
+        alertmanager = json.loads(self._get(f"{_ALERTMANAGER}/api/v2/status"))["versionInfo"]
+        return f"Prometheus {self._api('status/buildinfo')['version']}, Alertmanager {alertmanager['version']}"
+
     def rule_errors(self) -> list[str]:
         rules = [rule for group in self._api("rules")["groups"] for rule in group["rules"]]
         return [f"{rule['name']}: {rule['lastError']}" for rule in rules if rule.get("lastError")]
@@ -117,18 +123,18 @@ class Monitor:
                 "labels": {"pool": name, "instance": f"{pool.name(host)}:{EXPORTER_PORT}"},
             }
             for name, pool in self._pools.items()
-            for host in DAEMONS
+            for host in pool.hosts
         ]
         return {
             "global": {"scrape_interval": f"{INTERVAL}s", "evaluation_interval": f"{INTERVAL}s"},
-            "rule_files": [str(RULES)],
+            "rule_files": [f"{_DEPLOY}/{_RULES}"],
             "alerting": {"alertmanagers": [{"static_configs": [{"targets": [_ALERTMANAGER]}]}]},
             "scrape_configs": [{"job_name": "htcondor-log", "static_configs": targets}],
         }
 
     def _receive(self) -> None:
         """Listen wherever the shipped configuration sends its webhooks."""
-        notices = self.notices
+        notices, record = self.notices, self._work / "webhooks.jsonl"
 
         class Hook(BaseHTTPRequestHandler):
             def do_POST(self) -> None:
@@ -137,13 +143,15 @@ class Monitor:
                     notices.append(
                         Notice(now, call["receiver"], alert["status"], alert["labels"], alert["annotations"])
                     )
+                with record.open("a") as file:
+                    print(json.dumps({"time": now, **call}), file=file)
                 self.send_response(200)
                 self.end_headers()
 
             def log_message(self, *_: object) -> None:
                 pass
 
-        receivers = yaml.safe_load(ROUTES.read_text())["receivers"]
+        receivers = yaml.safe_load((ROOT / "deploy" / _ROUTES).read_text())["receivers"]
         urls = [hook["url"] for receiver in receivers for hook in receiver.get("webhook_configs", ())]
         for port in {urllib.parse.urlsplit(url).port or 80 for url in urls}:
             server = self._inside.submit(ThreadingHTTPServer, ("127.0.0.1", port), Hook).result()

@@ -1,9 +1,10 @@
 """Real HTCondor, exporter, Prometheus and Alertmanager: who gets paged?
 
-`make e2e` runs this file. Its name keeps it out of `make test`, since it takes 12 minutes.
+`make e2e` runs this file. Its name keeps it out of `make test`, since it takes 14 minutes.
 """
 
 import os
+import re
 import subprocess
 import time
 
@@ -13,10 +14,10 @@ from exporter.events.families import CollectorFailure, Restart
 from exporter.metrics import catalog
 from tests.e2e import drill as plan
 from tests.e2e import machine, report, tree
-from tests.e2e.drill import CLEAR_WITHIN, HEALTHY, MISHAPS, OUTAGE, OUTAGES, PAGE, PAGE_WITHIN, WATCH
+from tests.e2e.drill import CLEAR_WITHIN, CLEARED, WATCH
+from tests.e2e.faults import FAULTS, HAS_TUNNELS, HEALTHY, MISHAPS, OUTAGE, OUTAGES, VERSION
 from tests.e2e.monitor import INTERVAL
-from tests.e2e.pool import DAEMONS
-from tests.support import need
+from tests.e2e.pool import EXPORTER_PORT
 
 every_outage = pytest.mark.parametrize("name", OUTAGES)
 every_cut = pytest.mark.parametrize(("name", "host"), [("worker-cut-off", "ep"), ("prober-cut-off", "ap")])
@@ -24,12 +25,10 @@ every_cut = pytest.mark.parametrize(("name", "host"), [("worker-cut-off", "ep"),
 
 @pytest.fixture(scope="module")
 def drill(request, tmp_path_factory):
-    if reason := machine.obstacle() or tree.obstacle():
+    if reason := machine.obstacle() or tree.obstacle(VERSION) or tree.obstacle(25):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
-    need("prometheus", "prometheus")
-    need("prometheus-alertmanager", "prometheus-alertmanager")
     work = tmp_path_factory.mktemp("e2e")
-    print(f"\nThe drill takes about {WATCH // 60 + 2} minutes. Its logs are in {work}", flush=True)
+    print(f"\nThe drill takes about {max(WATCH // 60, 12) + 2} minutes. Its logs are in {work}", flush=True)
     try:
         with plan.run(work) as played:
             print(f"\n{report.summary(played)}\n", flush=True)
@@ -46,42 +45,103 @@ def values(drill, function, metric, **labels):
     return [value for _, value in drill.ever(function, metric, **labels)]
 
 
+def page_of(drill, name):
+    pages = drill.notices(name, "pager", "firing")
+    assert pages, f"{name} did not page"
+    return pages[0]
+
+
 @every_outage
-def test_an_outage_pages_once_and_then_resolves(drill, name):
-    sent = [(notice.labels["alertname"], notice.status) for notice in drill.notices(name, "pager")]
-    assert sent == [(PAGE, "firing"), (PAGE, "resolved")]
+def test_an_outage_brings_its_own_page_once_and_no_other(drill, name):
+    page = OUTAGES[name].page
+    sent = [notice.labels for notice in drill.notices(name, "pager", "firing")]
+    # Alertmanager could hide a second alert, so Prometheus is asked too.
+    fired = [labels for labels, _ in drill.ever("max", "ALERTS", pool=name, alertstate="firing", severity="critical")]
+    for alerts in (sent, fired):
+        assert [(labels["alertname"], labels.get("reason")) for labels in alerts] == [(page.alert, page.reason)]
 
 
 @every_outage
 def test_the_page_comes_in_time(drill, name):
-    page = drill.notices(name, "pager", "firing")[0]
-    assert 0 < page.time - drill.broken[name] <= PAGE_WITHIN
-    assert page.labels["severity"] == "critical"
-    assert name in page.annotations["description"]
+    assert 0 < page_of(drill, name).time - drill.broken[name] <= OUTAGES[name].page.within
 
 
 @every_outage
+def test_the_page_names_its_pool_and_links_to_a_status_page_that_is_there(drill, name):
+    page, host = page_of(drill, name), "ap" if name == "manager-unplugged" else "cm"
+    assert f"pool {name}" in page.annotations["description"]
+    assert page.annotations["status_url"] == f"http://{drill.pools[name].name(host)}:{EXPORTER_PORT}/"
+
+
+@pytest.mark.parametrize("name", CLEARED)
 def test_the_page_clears_in_time_and_not_before_the_repair(drill, name):
-    assert 0 < drill.notices(name, "pager", "resolved")[0].time - drill.mended[name] <= CLEAR_WITHIN
+    (resolution,) = drill.notices(name, "pager", "resolved")
+    assert 0 < resolution.time - drill.mended[name] <= CLEAR_WITHIN
 
 
-@pytest.mark.parametrize("name", [*OUTAGES, "manager-rebooted"])
+@pytest.mark.parametrize("name", [*OUTAGES, "manager-rebooted", "collector-paused"])
 def test_an_outage_sends_no_warning_for_its_symptoms(drill, name):
     assert drill.notices(name, "tickets") == []
-    # Most warnings wait longer than the drill lasts, so none may be on its way either.
+
+
+@pytest.mark.parametrize(
+    "name", [*(name for name in CLEARED if OUTAGES[name].lasts), "manager-rebooted", "collector-paused"]
+)
+def test_no_warning_is_on_its_way_after_a_short_outage(drill, name):
+    """Most warnings wait longer than the drill lasts."""
     assert drill.monitor.query(f'ALERTS{{pool="{name}"}}') == []
+
+
+def test_the_page_for_a_stopped_collector_says_why_on_the_managers_word(drill):
+    name = "collector-stopped"
+    pool, description = drill.pools[name], page_of(drill, name).annotations["description"]
+    assert "stopped on request" in description
+    assert set(re.findall(rf"\w+\.{name}\.example\.org", description)) == {pool.name("cm")}
+    assert values(drill, "max", "pool:htcondor_outage:evidence", pool=name, evidence="manager") == [1]
+
+
+@pytest.mark.skipif(not HAS_TUNNELS, reason="this HTCondor has no USE_OUTBOUND_CCB")
+def test_a_worker_of_that_pool_ran_a_collector_for_its_tunnel_all_along(drill):
+    worker = drill.pools["collector-stopped"].name("ep2")
+    assert values(drill, "min", catalog.UP.name, host=worker, daemon="collector") == [1]
+
+
+def test_the_replaced_password_kept_every_other_host_out(drill):
+    pool = drill.pools["password-replaced"]
+    assert set((pool.home("cm") / "known_hosts").read_text().split()) - {"undefined"} == {pool.name("cm")}
+
+
+def test_the_firewall_spared_the_access_point_and_the_monitor(drill):
+    assert values(drill, "min", catalog.PROBE_ANSWERED.name, pool="workers-walled-off") == [1, 1]
+    assert values(drill, "min", "up", pool="workers-walled-off") == [1] * 4
+
+
+@pytest.mark.parametrize("name", ["collector-paused", "black-hole"], ids=["shared port", "own port"])
+def test_the_probe_connects_to_a_frozen_collector_and_gets_an_answer_only_once_it_thaws(drill, name):
+    pool = drill.pools[name]
+    assert (pool.home("cm") / "log/SharedPortLog").exists() == (name == "collector-paused")
+    assert values(drill, "min", catalog.PROBE.name, pool=name) == [1, 1]
+    assert values(drill, "min", catalog.PROBE_ANSWERED.name, host=pool.name("cm")) == [0]
+    assert values(drill, "last", catalog.PROBE_ANSWERED.name, pool=name) == [1, 1]
+
+
+def test_a_black_hole_is_named_within_5_minutes_of_its_tenth_failed_run(drill):
+    alerts = list(drill.black_holes())
+    assert [host for host, _ in alerts] == [drill.pools["black-hole"].name("ep2")]
+    assert 0 < alerts[0][1] - drill.failed_runs()[9] <= 300
+    assert {notice.labels["alertname"] for notice in drill.notices("black-hole", "tickets")} <= {"HTCondorBlackHole"}
 
 
 def test_the_unplugged_manager_vanished_for_the_probe_and_for_prometheus(drill):
     manager = drill.pools["manager-unplugged"].name("cm")
-    assert values(drill, "min", catalog.PROBE.name, collector=manager) == [0]
+    assert values(drill, "min", catalog.PROBE.name, host=drill.pools["manager-unplugged"].name("ap")) == [0]
     assert values(drill, "min", "up", instance=f"{manager}:19618") == [0]
 
 
 @pytest.mark.parametrize("name", MISHAPS)
 def test_a_mishap_does_not_page(drill, name):
     assert drill.notices(name, "pager") == []
-    assert values(drill, "max", "ALERTS", alertname=PAGE, alertstate="firing", pool=name) == []
+    assert values(drill, "max", "ALERTS", severity="critical", alertstate="firing", pool=name) == []
 
 
 @every_cut
@@ -105,14 +165,14 @@ def test_only_the_host_that_was_cut_off_is_warned_of(drill, name, host):
 
 def test_the_rebooted_manager_was_away_and_came_back(drill):
     pool = drill.pools["manager-rebooted"]
-    assert values(drill, "min", catalog.PROBE.name, collector=pool.name("cm")) == [0]
+    assert values(drill, "min", catalog.PROBE.name, host=pool.name("ap")) == [0]
     restarts = catalog.COUNTER_OF[Restart].name
     counted = drill.ever("max", restarts, host=pool.name("cm"), daemon="collector")
     assert {labels["reason"]: count for labels, count in counted if count} == {"planned": 1}
 
 
 def test_the_probe_of_the_host_that_was_cut_off_failed(drill):
-    assert values(drill, "min", catalog.PROBE.name, pool="prober-cut-off") == [0]
+    assert values(drill, "min", catalog.PROBE.name, host=drill.pools["prober-cut-off"].name("ap")) == [0]
 
 
 def test_a_dead_exporter_gets_a_warning_while_other_pools_are_down(drill):
@@ -122,13 +182,19 @@ def test_a_dead_exporter_gets_a_warning_while_other_pools_are_down(drill):
 
 def test_the_healthy_pool_raises_nothing(drill):
     assert values(drill, "max", "ALERTS", alertstate="firing", pool=HEALTHY) == []
-    assert [notice for notice in drill.monitor.notices if notice.labels.get("pool") not in {*OUTAGES, *MISHAPS}] == []
+    assert [notice for notice in drill.monitor.notices if notice.labels.get("pool") not in FAULTS] == []
+
+
+def test_the_probe_leaves_no_line_in_the_managers_logs(drill):
+    pool = drill.pools[HEALTHY]
+    assert values(drill, "min", catalog.PROBE_ANSWERED.name, pool=HEALTHY) == [1, 1]
+    trace = re.compile(r"(?i)exporter|QUERY_INSTANCE|60045|\b(error|failed|denied)\b|can't|closed")
+    for log in ("SharedPortLog", "CollectorLog"):
+        lines = (pool.home("cm") / "log" / log).read_text().splitlines()
+        assert lines and [line for line in lines if trace.search(line)] == [], log
 
 
 def test_the_probe_raises_none_of_our_counters(drill):
-    pool = drill.pools[HEALTHY]
-    assert values(drill, "min", catalog.PROBE.name, pool=HEALTHY) == [1]
-    assert (pool.home("cm") / "log/SharedPortLog").read_text().count(f"from {pool.address('ap')} ") >= 10
     for metric in (*catalog.COUNTER_OF.values(), catalog.PEER_FAILURES):
         assert set(values(drill, "max", metric.name, pool=HEALTHY)) == {0}, metric.name
 
@@ -149,7 +215,7 @@ def test_only_the_frozen_collector_has_a_stale_heartbeat(drill):
 
 
 def test_no_exporter_complains(drill):
-    logs = [pool.home(host) / "exporter.out" for pool in drill.pools.values() for host in DAEMONS]
+    logs = [pool.home(host) / "exporter.out" for pool in drill.pools.values() for host in pool.hosts]
     assert [f"{log}: {line}" for log in logs for line in log.read_text().splitlines() if " INFO " not in line] == []
 
 

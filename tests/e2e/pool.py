@@ -9,13 +9,14 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from tests.e2e.machine import Machine, PoolError, Switch
+from tests.e2e.machine import Machine, PoolError, Switch, mounts
 from tests.e2e.tree import SITE, provide
 
 DAEMONS = {"cm": "MASTER COLLECTOR NEGOTIATOR", "ap": "MASTER SCHEDD", "ep": "MASTER STARTD"}
 TWO_WORKERS = {**DAEMONS, "ep2": DAEMONS["ep"]}
 HOME = "/srv"  # each host's own folder, as it sees it
 EXPORTER_PORT = 19618
+_NETWORKS = ("192.0.2", "198.51.100", "203.0.113")  # reserved for documentation; each has room for 8 pools
 _NUMBERS = {"monitor": 1, "cm": 10, "ap": 20, "ep": 30, "ep2": 29}  # within the pool's 32 addresses
 
 _CONFIG = f"""
@@ -66,7 +67,7 @@ def _as(user: str, group: str) -> tuple[str, ...]:
 class Pool:
     """Central manager `cm`, access point `ap` and execution point `ep` on a switch of their own.
 
-    The hosts share `tree` read-only, and write below `work`. Pools that one monitor watches need a `subnet` (0 to 7)
+    The hosts share `tree` read-only, and write below `work`. Pools that one monitor watches need a `subnet` (0 to 23)
     and a `domain` each. `site` is the installed exporter. `hosts=TWO_WORKERS` adds the worker `ep2`.
     """
 
@@ -92,7 +93,8 @@ class Pool:
         self._cleanup.close()
 
     def address(self, host: str) -> str:
-        return f"192.0.2.{32 * self._subnet + _NUMBERS[host]}"
+        network, place = divmod(self._subnet, 8)
+        return f"{_NETWORKS[network]}.{32 * place + _NUMBERS[host]}"
 
     def name(self, host: str) -> str:
         return f"{host}.{self._domain}"
@@ -193,6 +195,9 @@ class Pool:
             os.kill(pid, number)
         self.mark(f"{number.name} to {len(found)} {daemon} on {host}")
 
+    def runs(self, host: str, daemon: str) -> bool:
+        return bool(self._hosts[host].processes(f"condor_{daemon}"))
+
     def submit(self, jobs: int, seconds: int, *more: str) -> None:
         """Jobs that sleep. `more` are submit commands, which override these."""
         job = (
@@ -236,17 +241,9 @@ class Pool:
         (home / "config").write_text(_CONFIG + own + extra)
 
     def _setup(self, host: str) -> list[tuple[object, ...]]:
-        tree = self._tree
         binds = {HOME: self.home(host), SITE: self._site}
         binds |= {f"/etc/{name}": self._work / name for name in ("hosts", "nsswitch.conf")}
-        return [
-            ("hostname", self.name(host)),
-            ("mount", "--bind", "-o", "ro", tree, tree),
-            ("mount", "-t", "proc", "proc", tree / "proc"),
-            ("mount", "--rbind", "/dev", tree / "dev"),
-            *(("mount", "-t", "tmpfs", "tmpfs", tree / folder) for folder in ("tmp", "var/tmp", "run")),
-            *(("mount", "--bind", source, f"{tree}{target}") for target, source in binds.items() if source),
-        ]
+        return [("hostname", self.name(host)), *mounts(self._tree, binds)]
 
 
 @contextmanager

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from tests.e2e.drill import PAGE, Drill
+from tests.e2e.drill import Drill
+from tests.e2e.faults import PAGES
 
 _LOG_LINES = 4
 
@@ -18,9 +19,14 @@ def summary(drill: Drill) -> str:
         spans = _span(broken, page and page.time), _span(broken, mended), _span(mended, clear and clear.time)
         fired = {labels["alertname"] for labels, _ in drill.ever("max", "ALERTS", pool=name, alertstate="firing")}
         told = {notice.labels["alertname"] for notice in drill.notices(name, "tickets")}
-        others = " ".join(alert + "*" * (alert in told) for alert in sorted(fired - {PAGE}))
+        others = " ".join(alert + "*" * (alert in told) for alert in sorted(fired - set(PAGES)))
         lines.append(f"{name:<19}{spans[0]:>9}{spans[1]:>9}{spans[2]:>10}  {others or '-'}")
-    return "\n".join(lines)
+    for tenth in drill.failed_runs()[9:10]:
+        lines += [
+            f"{host}: a black hole {_span(tenth, at)} after the tenth failed run" for host, at in drill.black_holes()
+        ]
+    condor = " ".join(next(iter(drill.pools.values())).run("cm", "condor_version").split()[1:2])
+    return "\n".join([f"HTCondor {condor}, {drill.monitor.versions()}", *lines])
 
 
 def stories(drill: Drill) -> str:
@@ -50,16 +56,21 @@ def _happenings(drill: Drill, name: str) -> Iterator[tuple[float, str]]:
     for notice in drill.monitor.notices:
         if notice.labels.get("pool") == name:
             yield notice.time, f"{notice.receiver} is told: {notice.status} {_describe(notice.labels)}"
+            if notice.status == "firing":
+                yield notice.time, f"  with the words: {notice.annotations.get('description')}"
     own = f'{{pool="{name}"}}'
     gauges = (
         "up",
         "htcondor_log_daemon_up",
         "htcondor_log_collector_reachable",
         "htcondor_log_collector_probe_success",
+        "htcondor_log_collector_probe_answered",
     )
     stale = f"(time() - htcondor_log_daemon_heartbeat_timestamp_seconds{own} > 120)"
     states = {
         "alert": f"ALERTS{own}",
+        "evidence": f"pool:htcondor_outage:evidence{own}",
+        **{each: f"htcondor_log_collector_{each}_seconds{own} > 0" for each in ("cut_off", "unresponsive", "rejected")},
         "stale heartbeat": stale,
         **{f"{each}=0": f"{each}{own} == 0" for each in gauges},
     }
@@ -71,4 +82,4 @@ def _happenings(drill: Drill, name: str) -> Iterator[tuple[float, str]]:
 def _describe(labels: dict[str, str]) -> str:
     host = labels.get("host") or labels.get("instance", "")
     words = (labels.get("alertname"), labels.get("alertstate"), host.partition(".")[0], labels.get("daemon"))
-    return " ".join(filter(None, words))
+    return " ".join(filter(None, (*words, labels.get("evidence"), labels.get("reason"))))

@@ -1,4 +1,7 @@
-"""The Debian trees with HTCondor that a pool's hosts boot from, and the exporter installed for one."""
+"""The Debian trees that a pool's hosts and its monitor boot from, and the exporter installed for one.
+
+`python -m tests.e2e.tree` provides the tree with Prometheus 3, and prints where it is.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,8 @@ import fcntl
 import os
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from tests.e2e.machine import PoolError, sh
@@ -15,6 +19,7 @@ from tests.support import ROOT
 SUITES = {23: "trixie", 25: "forky"}  # by HTCondor's major version
 VARIABLES = {23: "HTCONDOR_TREE", 25: "HTCONDOR_TREE_25"}
 SITE = "/mnt"  # where the hosts see the installed exporter
+MONITORING = ("prometheus", "prometheus-alertmanager", "promtool", "mtail")
 _NEEDED = ("usr/sbin/condor_master", "usr/bin/python3", "etc/hosts", "etc/nsswitch.conf")
 # What is mounted or started in there ends with the command, so an interrupted install leaves only files.
 _CONTAINED = ("setpriv", "--pdeathsig", "KILL", "unshare", "--mount", "--pid", "--fork", "--kill-child")
@@ -48,21 +53,32 @@ def _bootstrap(root: Path, suite: str) -> None:
     no_services = root / "usr/sbin/policy-rc.d"
     no_services.write_text("#!/bin/sh\nexit 101\n")
     no_services.chmod(0o755)
-    apt = [*_CONTAINED, f"--mount-proc={root}/proc", "chroot", root]  # some packages need /proc to be set up
-    apt += ["env", "-u", "TMPDIR", "DEBIAN_FRONTEND=noninteractive", "apt-get"]
-    apt += ["-o", "Acquire::Retries=3", "-o", "Dpkg::Options::=--force-unsafe-io"]
-    # No `update`: debootstrap has just fetched the lists, and apt refuses a mirror whose release file has expired.
-    sh(*apt, "install", "--yes", "--no-install-recommends", "condor", "python3", timeout=1200)
+    _install(root, "condor", "python3")
+
+
+def _install(root: Path, *packages: str) -> None:
+    inside = [*_CONTAINED, f"--mount-proc={root}/proc", "chroot", root]  # some packages need /proc to be set up
+    inside += ["env", "-u", "TMPDIR", "DEBIAN_FRONTEND=noninteractive"]
+    sh(*inside, "dpkg", "--configure", "--pending")  # An earlier install may have been interrupted.
+    apt = [*inside, "apt-get", "-o", "Acquire::Retries=3", "-o", "Dpkg::Options::=--force-unsafe-io"]
+    # No `update`: debootstrap has fetched the lists, and apt refuses a mirror whose release file has expired.
+    sh(*apt, "install", "--yes", "--no-install-recommends", *packages, timeout=1200)
     sh(*apt, "clean")
     sh("sync", "--file-system", root)
+
+
+@contextmanager
+def _locked(root: Path) -> Iterator[None]:
+    with root.with_name(f"{root.name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 def ensure(root: Path, build: Callable[[Path], None], variable: str = VARIABLES[23]) -> Path:
     """Build the tree unless it is there. It gets its name only when it is whole, and one process builds at a time."""
     if not root.exists():
         root.parent.mkdir(parents=True, exist_ok=True)
-        with root.with_name(f"{root.name}.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with _locked(root):
             if not root.exists():
                 partial = root.with_name(f"{root.name}.partial")
                 if partial.exists():
@@ -77,6 +93,18 @@ def ensure(root: Path, build: Callable[[Path], None], variable: str = VARIABLES[
 def provide(version: int = 23) -> Path:
     """The tree with that major version of HTCondor, built on first use."""
     return ensure(location(version), lambda root: _bootstrap(root, SUITES[version]), VARIABLES[version])
+
+
+def provide_monitoring() -> Path:
+    """HTCondor 25's tree, with Prometheus 3, its Alertmanager and promtool, and mtail. What it lacks is added."""
+    root = provide(25)
+    with _locked(root):
+        states = sh(
+            "chroot", root, "dpkg-query", "--show", "--showformat=${db:Status-Status} ", *MONITORING, check=False
+        )
+        if states.split() != ["installed"] * len(MONITORING):
+            _install(root, *MONITORING)
+    return root
 
 
 def install_exporter(root: Path, work: Path) -> Path:
@@ -96,3 +124,7 @@ def install_exporter(root: Path, work: Path) -> Path:
     sh(*_CONTAINED, "sh", "-c", script, "sh", site, root)
     sh("chmod", "-R", "a+rX", site)
     return site
+
+
+if __name__ == "__main__":
+    print(provide_monitoring())

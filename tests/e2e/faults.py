@@ -1,0 +1,148 @@
+"""The faults of the fire drill, one for each pool, and the page that each must bring."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from signal import SIGCONT, SIGKILL, SIGQUIT, SIGSTOP, SIGTERM
+from typing import NamedTuple
+
+from tests.e2e.machine import PoolError
+from tests.e2e.pool import DAEMONS, HOME, RESET, TWO_WORKERS, Pool
+from tests.e2e.tree import SUITES
+
+_CHOSEN = os.environ.get("DRILL_HTCONDOR") or "25"
+if _CHOSEN not in map(str, SUITES):
+    raise PoolError(f"DRILL_HTCONDOR is {_CHOSEN!r}; it must be one of {list(SUITES)}")
+VERSION = int(_CHOSEN)
+HAS_TUNNELS = VERSION >= 25
+
+COLLECTOR_DOWN, POOL_STOPPED = PAGES = ("HTCondorCollectorDown", "HTCondorPoolStopped")
+# Every daemon meets an outage of this length, since each sends an update every 300 s.
+OUTAGE = 310
+# Short enough for a busy machine to have the manager back within the 3 minutes that must not page.
+REBOOT = 150
+PAUSE = 60
+
+_SHARED_PORT = "/usr/libexec/condor/condor_shared_port"
+_TUNNEL = {
+    "cm": "CCB_OUTBOUND_PROXY = true",
+    "ep2": "USE_OUTBOUND_CCB = true\nCCB_OUTBOUND_NEXT_HOP = $(COLLECTOR_HOST)",
+}
+
+
+class Page(NamedTuple):
+    alert: str
+    within: int  # the promised seconds from the fault to the webhook
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Fault:
+    """It is mended once it has paged, if it must, and has lasted for `lasts` seconds."""
+
+    cause: Callable[[Pool], None]
+    mend: Callable[[Pool], None] | None = None
+    lasts: int = 0
+    page: Page | None = None
+    hosts: dict[str, str] = field(default_factory=DAEMONS.copy)
+    configuration: dict[str, str] = field(default_factory=dict)  # by host
+
+
+def _switch(command: str, daemon: str) -> Callable[[Pool], None]:
+    return lambda pool: pool.admin("cm", command, "-daemon", daemon)
+
+
+def _freeze(pool: Pool) -> None:
+    pool.kill("cm", "collector", SIGSTOP)
+
+
+def _thaw(pool: Pool) -> None:
+    pool.kill("cm", "collector", SIGCONT)
+
+
+def _kill_shared_port(pool: Pool) -> None:
+    """The master would start it again, so its program is spoilt first."""
+    pool.shell("cm", f"mount --bind /bin/false {_SHARED_PORT}")
+    pool.kill("cm", "shared_port", SIGKILL)
+
+
+def _restore_shared_port(pool: Pool) -> None:
+    """By now the master waits minutes between its tries, and no command can reach it."""
+    pool.shell("cm", f"umount --lazy {_SHARED_PORT}")
+    pool.kill("cm", "master", SIGQUIT)
+    pool.wait_for(lambda: not pool.runs("cm", "master"), "the master to exit")
+    pool.start("cm")
+
+
+def _replace_password(pool: Pool) -> None:
+    """The restart ends the old sessions. FS lets no other host in, since each has a /tmp of its own."""
+    pool.shell("cm", "cp -p pool_password old_password; printf another-password-for-tests >pool_password")
+    pool.admin("cm", "condor_restart")
+
+
+def _restore_password(pool: Pool) -> None:
+    pool.shell("cm", "condor_status -any -af Machine >known_hosts; mv old_password pool_password")
+    pool.admin("cm", "condor_reconfig")
+
+
+def _switch_off_manager(pool: Pool) -> None:
+    pool.admin("cm", "condor_off", "-master", "-fast")
+    pool.kill("cm", "exporter", SIGTERM)
+
+
+def _switch_on_manager(pool: Pool) -> None:
+    pool.start("cm")
+    pool.start_exporter("cm")
+
+
+def _spoil_worker_and_freeze(pool: Pool) -> None:
+    pool.shell("ep2", r"""printf '#!/bin/sh\nexec "$@"\n' >wrapper; chmod 644 wrapper""")
+    pool.configure("ep2", f"USER_JOB_WRAPPER = {HOME}/wrapper")
+    pool.admin("ep2", "condor_reconfig")
+    _freeze(pool)
+
+
+OUTAGES = {
+    "collector-stopped": Fault(
+        _switch("condor_off", "collector"),
+        _switch("condor_on", "collector"),
+        OUTAGE,
+        Page(COLLECTOR_DOWN, 300),
+        TWO_WORKERS,
+        _TUNNEL if HAS_TUNNELS else {},
+    ),
+    "collector-frozen": Fault(_freeze, _thaw, OUTAGE, Page(COLLECTOR_DOWN, 180)),
+    "shared-port-dead": Fault(_kill_shared_port, _restore_shared_port, OUTAGE, Page(COLLECTOR_DOWN, 180)),
+    "manager-unplugged": Fault(
+        lambda pool: pool.unplug("cm"), lambda pool: pool.plug_in("cm"), OUTAGE, Page(COLLECTOR_DOWN, 300)
+    ),
+    # The access point still gets its answers, so only the workers can tell.
+    "workers-walled-off": Fault(
+        lambda pool: pool.block("cm", "drop", "ep", "ep2"),
+        lambda pool: pool.unblock("cm"),
+        page=Page(COLLECTOR_DOWN, 600),
+        hosts=TWO_WORKERS,
+    ),
+    "password-replaced": Fault(_replace_password, _restore_password, page=Page(POOL_STOPPED, 720, "rejected")),
+    "negotiator-stopped": Fault(
+        _switch("condor_off", "negotiator"),
+        _switch("condor_on", "negotiator"),
+        page=Page(POOL_STOPPED, 720, "no_matchmaking"),
+    ),
+}
+# None of these may page.
+MISHAPS = {
+    "worker-cut-off": Fault(lambda pool: pool.block("cm", RESET, "ep")),
+    "prober-cut-off": Fault(lambda pool: pool.block("cm", RESET, "ap")),
+    "exporter-killed": Fault(lambda pool: pool.kill("cm", "exporter", SIGKILL)),
+    "manager-rebooted": Fault(_switch_off_manager, _switch_on_manager, REBOOT),
+    "collector-paused": Fault(_freeze, _thaw, PAUSE),
+    # To save a pool, this one also has the collector with a port of its own, and pauses it.
+    "black-hole": Fault(
+        _spoil_worker_and_freeze, _thaw, PAUSE, hosts=TWO_WORKERS, configuration={"cm": "USE_SHARED_PORT = false"}
+    ),
+}
+FAULTS = OUTAGES | MISHAPS
+HEALTHY = "healthy"
