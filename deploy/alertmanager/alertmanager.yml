@@ -1,5 +1,5 @@
 # Routing for the alerts of deploy/prometheus/rules.yml. docs/alerting.md explains it.
-# Replace the two webhooks with your own pager and ticket system: as shipped, they reach nobody.
+# Replace the webhooks with your own pager, ticket system and dead man's switch: as shipped, they reach nobody.
 route:
   receiver: tickets
   # Never by host, so that a fault on a hundred hosts is one notification.
@@ -8,6 +8,12 @@ route:
   group_interval: 15m
   repeat_interval: 12h
   routes:
+    # It always fires, so it comes first and reaches no person, whatever its severity.
+    - matchers: [alertname="HTCondorWatchdog"]
+      receiver: watchdog
+      group_wait: 5s
+      group_interval: 30s
+      repeat_interval: 1m
     # The rules have done the waiting.
     - matchers: [severity="critical"]
       receiver: pager
@@ -27,18 +33,32 @@ receivers:
     webhook_configs:
       - url: http://127.0.0.1:5001/tickets
         send_resolved: false
+  # A notice that the alert has ended would count as a sign of life.
+  - name: watchdog
+    webhook_configs:
+      - url: http://127.0.0.1:5001/watchdog
+        send_resolved: false
 
 # `pool` may be absent on both sides, which counts as equal: targets without it are one pool.
 inhibit_rules:
   - source_matchers: [alertname="HTCondorCollectorDown"]
     target_matchers:
-      - alertname=~"HTCondor(HostCannotReachCollector|CollectorRedundancyLost|ClaimsFailing|NegotiationFailing|AuthFailing|SocketErrorsHigh|SharedPortStalled)"
+      - alertname=~"HTCondor(PoolStopped|HostCannotReachCollector|CollectorRedundancyLost|ClaimsFailing|NegotiationFailing|AuthFailing|SocketErrorsHigh|SharedPortStalled)"
     equal: [pool, installation]
   # A startd that crashes during the outage is news; the collector is not.
   - source_matchers: [alertname="HTCondorCollectorDown"]
     target_matchers:
       - alertname=~"HTCondorDaemon(Down|CrashLooping|Hung)"
       - daemon="collector"
+    equal: [pool, installation]
+  - source_matchers: [alertname="HTCondorPoolStopped", reason="rejected"]
+    target_matchers:
+      - alertname=~"HTCondor(AuthFailing|ClaimsFailing|NegotiationFailing)"
+    equal: [pool, installation]
+  - source_matchers: [alertname="HTCondorPoolStopped", reason="no_matchmaking"]
+    target_matchers:
+      - alertname=~"HTCondor(Daemon(Down|CrashLooping|Hung)|NegotiationSlow)"
+      - daemon="negotiator"
     equal: [pool, installation]
   - source_matchers: [alertname="HTCondorHostCannotReachCollector"]
     target_matchers:

@@ -1,4 +1,4 @@
-# The runbook of each alert in deploy/prometheus/rules.yml. docs/runbooks.md is built from this file and causes/,
+# The runbook of each alert in exporter/alerts/template.yaml. docs/runbooks.md is built from this file and causes/,
 # which has the fixes for the `causes`. HOST and SUBSYS stand for the alert's labels. Commands have the blanks of
 # cause.py, so that tests/e2e/steps.py can run them.
 
@@ -6,8 +6,10 @@ HTCondorCollectorDown:
   meaning: >-
     No collector of the pool answers. Running jobs go on, but nothing new is matched and `condor_status` fails. The
     description names the manager and the evidence: the collector's own log, the negotiator beside it, the probe, or a
-    majority of the hosts.
+    majority of the hosts. If the manager's exporter has a finding, such as a stop on request, a crash or a full disk,
+    the description has that too.
   confirm:
+    - Open the status page that the annotation `status_url` links to. It has the finding's evidence and next steps.
     - On any other host, `condor_status -collector` fails or hangs. `condor_config_val COLLECTOR_HOST` says whom it asks.
     - On the manager, `condor_who -quick` shows whether the collector and the shared port run. It needs no collector.
     - If `condor_status -collector` works on the manager and nowhere else, the fault is in the network or a firewall.
@@ -15,7 +17,25 @@ HTCondorCollectorDown:
   causes: [collector_down, collector_name_unknown]
   fix:
     - If the manager answers neither ping nor ssh, check its power and its switch port.
-    - For planned work of more than 3 minutes, silence the alert for that pool first.
+    - Before planned work of more than 3 minutes, [silence the pages](on-call.md#silence-planned-work-on-a-manager).
+
+HTCondorPoolStopped:
+  meaning: >-
+    The collector answers, but the pool does no work. With `reason="rejected"`, it refuses most hosts, which drop out of
+    the pool 15 minutes after their last update. With `reason="no_matchmaking"`, no negotiator has run for 10 minutes,
+    or none has ended a cycle for 30, so idle jobs stay idle.
+  confirm:
+    - Open the status page that the annotation `status_url` links to.
+    - For `rejected`, `condor_status -master` lacks hosts, or soon will.
+    - On a worker, `condor_ping -verbose -type COLLECTOR ADVERTISE_STARTD`, as root, gives the identity and the verdict.
+    - For `no_matchmaking`, `condor_status -negotiator` shows no negotiator, or an old cycle.
+    - On the manager, `condor_who -quick` shows whether the negotiator runs.
+  causes: [authentication_failed, not_authorized, no_matchmaking, daemon_crashed, daemon_stalled]
+  fix:
+    - >-
+      When most hosts are refused at once, look for one change on the manager: a replaced signing key or pool password,
+      an expired certificate, or a new ALLOW or DENY list. Undo it, and run `condor_reconfig`.
+    - If this pool is meant to have no negotiator for a while, [silence the pages](on-call.md#silence-planned-work-on-a-manager).
 
 HTCondorHostCannotReachCollector:
   meaning: >-
@@ -77,6 +97,17 @@ HTCondorDaemonHung:
     - If the daemon does answer, check that `condor_config_val TOUCH_LOG_INTERVAL` is under 240.
     - If the exporter reads a copy of the log, mark that folder with `copies` in its configuration.
 
+HTCondorMisconfigured:
+  meaning: >-
+    This daemon logged an error in its configuration, and has not started or been reconfigured without one since. It
+    may have exited, or may run without the setting that was meant.
+  confirm:
+    - On HOST, `htcondor-log-exporter diagnose` quotes the error.
+    - "`condor_config_val -summary` there lists the settings that differ from the defaults, by file, or names the line that it cannot read."
+  causes: [bad_configuration]
+  fix:
+    - If many hosts have it at once, undo the last change in your configuration management.
+
 HTCondorClaimsFailing:
   meaning: >-
     For 10 minutes, over a quarter of the claims that this daemon saw have failed for reasons other than policy, or
@@ -104,6 +135,42 @@ HTCondorNegotiationFailing:
       For aborted cycles, time `condor_status -any` on HOST. If it takes near QUERY_TIMEOUT (60 s), the collector is
       overloaded.
 
+HTCondorNegotiationSlow:
+  meaning: >-
+    For 15 minutes, the negotiator's last cycle has been one that took over 10 minutes. Jobs are still matched, but a
+    free slot can wait that long for one.
+  confirm:
+    - "`condor_status -negotiator -af Name LastNegotiationCycleEnd0 LastNegotiationCycleDuration0` shows the last cycle."
+    - On the manager, the log that `condor_config_val NEGOTIATOR_LOG` names shows on which submitter the time is spent.
+  causes: [schedd_unreachable, daemon_stalled]
+  fix:
+    - If one submitter takes most of a cycle, lower NEGOTIATOR_MAX_TIME_PER_SUBMITTER or NEGOTIATOR_MAX_TIME_PER_SCHEDD.
+    - If the manager swaps or has no idle core, give it more, or move other work off it.
+    - If such cycles are normal for your pool, raise `longer_than` in the [alert settings](alert-settings.md).
+
+HTCondorBlackHole:
+  meaning: >-
+    At least 10 runs have failed on this worker within 30 minutes, which is nearly all of its latest, and jobs do not
+    fail like that on most others. It is free again after each failure, so it can use up a whole queue.
+  confirm:
+    - On HOST, `htcondor-log-exporter diagnose` says how the runs fail.
+    - On the access point, `condor_history -limit 50 -af:j Owner LastRemoteHost ExitCode` shows whether several users are hit.
+    - On HOST, `df -h $(condor_config_val EXECUTE)` shows whether jobs have room.
+  causes: [black_hole]
+  fix:
+    - While you mend the worker, [silence it](on-call.md#silence-one-machine).
+
+HTCondorJobsFailing:
+  meaning: >-
+    In 15 minutes, at least 10 jobs of this access point were held by HTCondor or lost their shadow, which is over a
+    quarter of its runs. Holds by a person do not count.
+  confirm:
+    - On the access point, `condor_q -allusers -hold -af Owner HoldReasonCode | sort | uniq -c` shows whose jobs are held, and why.
+    - "`htcondor-log-exporter diagnose` on HOST tells holds from crashing shadows."
+  causes: [jobs_held, black_hole, daemon_crashed]
+  fix:
+    - If all are one user's, the fault is likely in that user's submit file or input files, and the pool is well.
+
 HTCondorAuthFailing:
   meaning: >-
     For 10 minutes this daemon has kept logging connections that failed authentication or were denied, as client or as
@@ -126,7 +193,7 @@ HTCondorSocketErrorsHigh:
   causes: [startd_unreachable, daemon_stalled, unexplained]
   fix:
     - With many different peers, look at HOST itself. `ip -s link` shows a bad link, and `dmesg` a full conntrack table.
-    - If this rate is normal for a large access point with glideins, raise the threshold in the rule.
+    - If this rate is normal for a large access point with glideins, raise `per_minute` in the [alert settings](alert-settings.md).
 
 HTCondorSharedPortStalled:
   meaning: >-
@@ -170,7 +237,8 @@ HTCondorLogExporterDown:
 HTCondorLogExporterBlind:
   meaning: >-
     For 10 minutes this exporter has answered, but has found no log, cannot read one, has stalled, is more than 64 MiB
-    behind, has lost a log to rotation, has reached a limit, or has met a bug. Its counts are too low, or not exact.
+    behind, has lost a log to rotation, has reached a limit, has met a bug, or is older than the rules. Its counts are
+    too low, or not exact.
   confirm:
     - The exporter's status page and its own log name the file and the problem.
     - The label `reason` of `htcondor_log_exporter_read_problems` says which kind it is.
@@ -178,6 +246,7 @@ HTCondorLogExporterBlind:
   causes: []
   fix:
     - Let the exporter's user read the log folder, or correct the path.
+    - If the exporter is of an older release than the rules, upgrade it.
     - If the logs are on a network file system, check that the mount answers.
     - If logs rotate away unread, raise MAX_DEFAULT_LOG or turn D_FULLDEBUG off, and run `condor_reconfig`.
     - >-
@@ -187,3 +256,16 @@ HTCondorLogExporterBlind:
     - >-
       `reason="failed"` is a bug in the exporter. Report it with the traceback from the exporter's log. That host is
       tried again by itself, and the others go on.
+
+HTCondorWatchdog:
+  meaning: >-
+    Nothing is wrong: once it is enabled, this alert always fires, for a [dead man's switch](on-call.md#the-watchdog).
+    If the switch calls you, the alert has stopped arriving, and no page can reach you either.
+  confirm:
+    - The Alerts page of Prometheus shows it as firing, if Prometheus runs and has the rules.
+    - "`amtool alert query alertname=HTCondorWatchdog` lists it, if it reaches Alertmanager and is not silenced."
+    - Alertmanager's log has the error, if it cannot reach the switch.
+  causes: []
+  fix:
+    - Mend the first of those three that fails. Then look at the pool, since it was not watched meanwhile.
+    - If the alert itself reaches a person, give it the first route, as in the shipped `alertmanager.yml`.

@@ -11,9 +11,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.alerts.promtool import ALERTMANAGER, PAGE, alerts
-from tests.support import free_port, need, wait_for
+from exporter.alerts.render import defaults
+from tests.alerts.promtool import ALERTMANAGER, PAGE
+from tests.alerts.samples import ALERTS
+from tests.support import ROOT, free_port, need, wait_for
 
+ON_CALL = (ROOT / "docs/on-call.md").read_text()
+STOPPED, WATCHDOG = "HTCondorPoolStopped", "HTCondorWatchdog"
 CUT_OFF = "HTCondorHostCannotReachCollector"
 SYMPTOMS = (
     *(CUT_OFF, "HTCondorCollectorRedundancyLost", "HTCondorClaimsFailing", "HTCondorNegotiationFailing"),
@@ -28,8 +32,7 @@ def amtool(*arguments):
 
 
 def alert(name, **labels):
-    severity = "critical" if name == PAGE else "warning"
-    return {"alertname": name, "severity": severity, "installation": "condor", **labels}
+    return {"alertname": name, "severity": defaults()[name]["severity"], "installation": "condor", **labels}
 
 
 class Webhook(BaseHTTPRequestHandler):
@@ -44,11 +47,11 @@ class Webhook(BaseHTTPRequestHandler):
 
 class Alertmanager:
     def __init__(self, port, received):
-        self._url, self._received = f"http://127.0.0.1:{port}", received
+        self.url, self._received = f"http://127.0.0.1:{port}", received
         self._opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     def _call(self, path, body=None):
-        request = urllib.request.Request(self._url + path, body, {"Content-Type": "application/json"})
+        request = urllib.request.Request(self.url + path, body, {"Content-Type": "application/json"})
         with self._opener.open(request, timeout=30) as response:
             return response.read()
 
@@ -62,8 +65,13 @@ class Alertmanager:
         self._call("/api/v2/alerts", json.dumps([{"labels": each, **fields} for each in label_sets]).encode())
 
     def inhibited(self):
-        known = json.loads(self._call("/api/v2/alerts"))
-        return _sorted(each["labels"] for each in known if each["status"]["inhibitedBy"])
+        return self._muted("inhibitedBy")
+
+    def silenced(self):
+        return self._muted("silencedBy")
+
+    def _muted(self, how):
+        return _sorted(each["labels"] for each in json.loads(self._call("/api/v2/alerts")) if each["status"][how])
 
     def notifications(self, receiver):
         return [each for each in self._received if each["receiver"] == receiver]
@@ -82,6 +90,7 @@ def alertmanager(tmp_path):
         threading.Thread(target=webhook.serve_forever, daemon=True).start()
         text = re.sub(r"http://[^/]+", f"http://127.0.0.1:{webhook.server_port}", ALERTMANAGER.read_text())
         config, port = tmp_path / "alertmanager.yml", free_port()
+        text = text.replace("repeat_interval: 1m", "repeat_interval: 2s")
         config.write_text(re.sub(r"(group_wait|group_interval): \w+", r"\1: 2s", text))
         flags = [f"--config.file={config}", f"--storage.path={tmp_path}", f"--web.listen-address=127.0.0.1:{port}"]
         with subprocess.Popen([program, *flags, "--cluster.listen-address="]) as process:
@@ -94,12 +103,31 @@ def alertmanager(tmp_path):
                 webhook.shutdown()
 
 
-def test_amtool_accepts_the_file_and_routes_only_the_page_to_the_pager():
+@pytest.fixture
+def on_call(alertmanager):
+    """Runs the commands under a heading of docs/on-call.md, against our own Alertmanager and no other."""
+    need("amtool", "prometheus-alertmanager")
+    address = re.search(r"(?m)^AM=\S+=", ON_CALL)[0] + alertmanager.url
+
+    def run(heading):
+        commands = re.search(rf"(?s)\n## {heading}\n.*?```sh\n(.*?)```", ON_CALL)[1]
+        assert commands.count("amtool ") == commands.count("amtool $AM ")
+        done = subprocess.run(["sh", "-ec", f"{address}\n{commands}"], capture_output=True, text=True, timeout=60)
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout
+
+    return run
+
+
+def test_amtool_accepts_the_file_and_routes_only_the_pages_to_the_pager():
+    def receiver(name, severity):
+        labels = (f"alertname={name}", f"severity={severity}")
+        return amtool("config", "routes", "test", f"--config.file={ALERTMANAGER}", *labels).strip()
+
     amtool("check-config", ALERTMANAGER)
-    for name, rule in alerts().items():
-        labels = (f"alertname={name}", f"severity={rule['labels']['severity']}")
-        receiver = amtool("config", "routes", "test", f"--config.file={ALERTMANAGER}", *labels)
-        assert receiver.strip() == ("pager" if name == PAGE else "tickets")
+    expected = dict.fromkeys(ALERTS, "tickets") | {PAGE: "pager", STOPPED: "pager", WATCHDOG: "watchdog"}
+    assert {name: receiver(name, alert(name)["severity"]) for name in ALERTS} == expected
+    assert receiver(WATCHDOG, "critical") == "watchdog"
 
 
 @pytest.mark.parametrize("pool", [{"pool": "physics"}, {}], ids=["named", "unnamed"])
@@ -137,3 +165,59 @@ def test_a_building_is_one_group_and_mutes_the_noise_of_its_own_hosts(alertmanag
     assert len(wait_for(whole)) == 1
     wait_for(lambda: alertmanager.inhibited() == [noise])
     assert not alertmanager.notifications("pager")
+
+
+def test_a_stopped_pool_mutes_the_symptoms_of_its_reason_and_gives_way_to_a_dead_collector(alertmanager):
+    of_rejection = [alert(f"HTCondor{kind}Failing", host="ap") for kind in ("Auth", "Claims", "Negotiation")]
+    of_matching = [alert(name, host=name, daemon="negotiator") for name in (*OF_DAEMONS, "HTCondorNegotiationSlow")]
+    news = [alert(name, host=name, daemon="startd") for name in (*OF_DAEMONS, "HTCondorBlackHole")]
+    symptoms = {"rejected": of_rejection, "no_matchmaking": of_matching}
+    pages = [alert(STOPPED, reason=reason, pool=reason) for reason in symptoms]
+    places = [{"pool": pool, "installation": name} for pool in (*symptoms, "well") for name in ("condor", "condor-ce")]
+    alertmanager.send([*pages, *(each | place for each in (*of_rejection, *of_matching, *news) for place in places)])
+
+    muted = [each | {"pool": reason} for reason, its in symptoms.items() for each in its]
+    wait_for(lambda: alertmanager.inhibited() == _sorted(muted))
+    wait_for(lambda: len(alertmanager.notifications("pager")) == len(pages))
+
+    alertmanager.send([alert(PAGE, pool="rejected")])
+    wait_for(lambda: [each for each in alertmanager.inhibited() if each in pages] == pages[:1])
+
+
+def test_one_matcher_silences_a_machine_until_it_is_ended(alertmanager, on_call):
+    names = ("HTCondorBlackHole", "HTCondorLogExporterDown")
+    machine, others = ([alert(name, host=f"{host}.example.org") for name in names] for host in ("ep7", "ep8"))
+    alertmanager.send([*machine, *others, alert(PAGE)])
+    on_call("Silence one machine")
+    wait_for(lambda: alertmanager.silenced() == _sorted(machine))
+    assert "New disk" in on_call("End a silence early")
+    wait_for(lambda: not alertmanager.silenced())
+
+
+def test_planned_work_pages_nobody_and_its_symptoms_stay_muted(alertmanager, on_call):
+    on_call("Silence planned work on a manager")
+    planned = [alert(name, pool="main") for name in (PAGE, STOPPED)]
+    planned.append(alert("HTCondorLogExporterDown", pool="main", host="cm.example.org"))
+    symptom = alert(CUT_OFF, pool="main", host="ep7.example.org")
+    alertmanager.send([*planned, symptom, alert(PAGE, pool="other")])
+    wait_for(lambda: alertmanager.notifications("pager"))
+    assert alertmanager.silenced() == _sorted(planned)
+    assert symptom in alertmanager.inhibited()
+    assert [each["groupLabels"]["pool"] for each in alertmanager.notifications("pager")] == ["other"]
+
+
+def test_the_test_page_reaches_the_pager_and_ends(alertmanager, on_call):
+    on_call("Send a test page")
+    (sent,) = wait_for(lambda: alertmanager.notifications("pager"))
+    assert (sent["status"], sent["commonAnnotations"]) == ("firing", {"summary": "This is a test."})
+    on_call("End the test page")
+    wait_for(lambda: alertmanager.notifications("pager")[-1]["status"] == "resolved")
+
+
+def test_the_watchdog_is_repeated_to_its_own_receiver_alone(alertmanager, on_call):
+    alertmanager.send([{"alertname": WATCHDOG, "severity": "none"}, alert(PAGE)])
+    wait_for(lambda: len(alertmanager.notifications("watchdog")) > 1)
+    route, listing = on_call("The watchdog").split("\n", 1)
+    assert route == "watchdog" and WATCHDOG in listing
+    assert [each["groupLabels"]["alertname"] for each in alertmanager.notifications("pager")] == [PAGE]
+    assert not alertmanager.notifications("tickets")

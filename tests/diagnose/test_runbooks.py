@@ -3,8 +3,8 @@ import re
 import yaml
 
 from docs.build_runbooks import PAGE, build
+from exporter.alerts.render import render
 from exporter.diagnose.causes import all_causes
-from tests.support import ROOT
 
 
 def test_the_page_is_built_from_the_next_steps():
@@ -12,7 +12,7 @@ def test_the_page_is_built_from_the_next_steps():
 
 
 def test_every_alert_and_cause_has_a_section_and_every_link_leads_to_one():
-    groups = yaml.safe_load((ROOT / "deploy/prometheus/rules.yml").read_bytes())["groups"]
+    groups = yaml.safe_load(render({"HTCondorWatchdog": {"enabled": True}}))["groups"]
     alerts = {rule["alert"] for group in groups for rule in group["rules"] if "alert" in rule}
     sections = set(re.findall(r"^### (\w+)", build(), re.MULTILINE))
     assert sections == alerts | {cause.id for cause in all_causes()}
