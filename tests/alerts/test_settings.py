@@ -7,7 +7,6 @@ import subprocess
 from typing import NamedTuple
 
 import pytest
-import yaml
 
 from exporter.alerts.render import defaults, seconds_of
 from tests.alerts.samples import ALERTS
@@ -111,31 +110,31 @@ def promtool(tmp_path_factory):
     folder = tmp_path_factory.mktemp("settings")
 
     @functools.cache
-    def ask(settings, pools, questions):
+    def ask(settings, pools, step, questions):
         (folder / "config.yaml").write_text(settings)
         done = call("rules", "--config", folder / "config.yaml")
         assert (done.status, done.err) == (0, "")
         (folder / "rules.yml").write_text(done.out)
         test = {"interval": f"{STEP}s", "input_series": list(input_series(pools)), **json.loads(questions)}
-        order = [group["name"] for group in yaml.safe_load(done.out)["groups"]]
-        file = {"rule_files": ["rules.yml"], "evaluation_interval": f"{STEP}s", "group_eval_order": order}
+        order = re.findall(r"- name: (\S+)", done.out)
+        file = {"rule_files": ["rules.yml"], "evaluation_interval": f"{step}s", "group_eval_order": order}
         (folder / "test.json").write_text(json.dumps(file | {"tests": [test]}))
         argv = [need("promtool", "prometheus"), "test", "rules", folder / "test.json"]
         return subprocess.run(argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=300).stdout
 
-    return lambda alerts, pools, **questions: ask(
-        json.dumps({"alerts": alerts}), tuple(sorted(set(pools) - {""})), json.dumps(questions)
+    return lambda alerts, pools, step, **questions: ask(
+        json.dumps({"alerts": alerts}), tuple(sorted(set(pools) - {""})), step, json.dumps(questions)
     )
 
 
 @pytest.fixture(scope="module")
 def spells(promtool):
-    """When each alert fired, by its name and pool."""
+    """When each alert fired, by its name and pool. A step of a minute halves the work, and shows most moves."""
 
-    def find(alerts, pools):
-        firing = f'(timestamp(ALERTS{{alertstate="firing"}}) or vector(0))[{END + STEP}s:{STEP}s]'
+    def find(alerts, pools, step=60):
+        firing = f'(timestamp(ALERTS{{alertstate="firing"}}) or vector(0))[{END + step}s:{step}s]'
         queries = [{"expr": f"{edge}_over_time({firing})", "eval_time": f"{END}s"} for edge in ("min", "max")]
-        output = promtool(alerts, pools, promql_expr_test=queries)
+        output = promtool(alerts, pools, step, promql_expr_test=queries)
         answers = [dict(re.findall(r"\{(.*?)\} ([\d.E+]+)", line)) for line in re.findall(r"got: (.*)", output)]
         assert len(answers) == 2, output[:2000]
         found = {}
@@ -172,9 +171,10 @@ def test_a_shared_key(spells, stock, key, value, pool, alert, expected):
 
 @pytest.mark.parametrize("span", ["1m", "8m45s", "20m"])
 def test_a_stopped_collector_pages_when_its_time_is_up_whoever_complains(spells, span):
-    fired = spells({"collector_down_after": span}, ["stopped"])
-    assert abs(fired[PAGE, "stopped"].first - FAULT - seconds_of(span)) <= STEP
-    assert fired.keys() == {(PAGE, "stopped")}
+    pools = ("stopped", "powered_off")
+    fired = spells({"collector_down_after": span}, pools, STEP)
+    expected = {(PAGE, pool): FAULT + seconds_of(span) for pool in pools}
+    assert {where: spell.first for where, spell in fired.items()} == pytest.approx(expected, abs=STEP)
 
 
 @pytest.mark.parametrize(
@@ -214,7 +214,7 @@ def test_severity_and_labels(spells, stock):
 def test_links(promtool):
     def links(alerts, names):
         questions = [{"alertname": name, "eval_time": f"{FAULT + 420}s"} for name in names]
-        output = promtool(alerts, map(RAISED_IN.get, names), alert_rule_test=questions)
+        output = promtool(alerts, map(RAISED_IN.get, names), 60, alert_rule_test=questions)
         return set(re.findall(r'(?:runbook|status)_url="([^"]*)"', output))
 
     pages = (PAGE, STOPPED)

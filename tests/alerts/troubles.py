@@ -1,6 +1,6 @@
 """The smallest series that raise each alert. Each trouble is a pool of its own, and begins at FAULT."""
 
-FAULT, END, STEP = 600, 2700, 30
+FAULT, END, STEP = 300, 2280, 30
 WORKERS = ("ep1", "ep2", "ep3")
 
 
@@ -76,6 +76,11 @@ def _until_fault(time):
     return min(time, FAULT)
 
 
+def _gone_if_the_managers(one):
+    name, labels, _ = one
+    return (name, labels, switch(1, None)) if labels["host"] == "cm" else one
+
+
 _DENIED = series("auth_failures_total", once_in(300), daemon="startd")
 TROUBLES = {
     "stopped": [
@@ -84,13 +89,21 @@ TROUBLES = {
         *probe_fails("ap"),
         *probe_fails("cm"),
     ],
+    "powered_off": [
+        *map(_gone_if_the_managers, hosts()),
+        series("up", switch(1, 0), "cm"),
+        *cut_off("ap", *WORKERS),
+        *probe_fails("ap"),
+    ],
     "frozen": [*hosts(), series("collector_unresponsive_seconds", since, "ap", evidence="probe")],
     "unanswered": [*hosts(), series("collector_unresponsive_seconds", since, "cm", evidence="negotiator")],
     "silent": [*hosts(), series("daemon_heartbeat_timestamp_seconds", _until_fault, "cm", daemon="collector")],
     "walled": [*hosts(), *cut_off(*WORKERS)],
     "thawed": [
         *hosts(),
-        series("collector_unresponsive_seconds", lambda time: since(time) * (time < 900), "ap", evidence="probe"),
+        series(
+            "collector_unresponsive_seconds", lambda time: since(time) * (time < FAULT + 300), "ap", evidence="probe"
+        ),
         _DENIED,
     ],
     "restarted": [*hosts(), series("daemon_start_time_seconds", switch(0, FAULT), "cm", daemon="collector"), _DENIED],
@@ -129,4 +142,7 @@ def input_series(pools):
         for name, labels, value in TROUBLES[pool]:
             selector = ",".join(f'{label}="{text}"' for label, text in (labels | {"pool": pool}).items())
             samples = (value(time) if callable(value) else value for time in range(0, END + 1, STEP))
-            yield {"series": f"{name}{{{selector}}}", "values": " ".join(f"{sample:.3f}" for sample in samples)}
+            yield {
+                "series": f"{name}{{{selector}}}",
+                "values": " ".join("stale" if each is None else f"{each:.3f}" for each in samples),
+            }
