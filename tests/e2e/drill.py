@@ -129,7 +129,7 @@ class Drill:
 @contextmanager
 def run(work: Path) -> Iterator[Drill]:
     """Play the drill. The monitor can still be asked until the context ends."""
-    root, monitoring = tree.provide(VERSION), tree.provide_monitoring()
+    root, monitoring = tree.provide(VERSION), tree.provide(tree.MONITORING_VERSION)
     site = tree.install_exporter(root, work)
     hosts_of = {HEALTHY: DAEMONS} | {name: fault.hosts for name, fault in FAULTS.items()}
     with ExitStack() as stack:

@@ -83,7 +83,7 @@ def _replace_password(pool: Pool) -> None:
 
 
 def _restore_password(pool: Pool) -> None:
-    pool.shell("cm", "condor_status -any -af Machine >known_hosts; mv old_password pool_password")
+    pool.shell("cm", "condor_status -any -af Machine >advertised; mv old_password pool_password")
     pool.admin("cm", "condor_reconfig")
 
 

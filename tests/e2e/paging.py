@@ -25,7 +25,7 @@ every_cut = pytest.mark.parametrize(("name", "host"), [("worker-cut-off", "ep"),
 
 @pytest.fixture(scope="module")
 def drill(request, tmp_path_factory):
-    if reason := machine.obstacle() or tree.obstacle(VERSION) or tree.obstacle(25):
+    if reason := machine.obstacle() or tree.obstacle(VERSION) or tree.obstacle(tree.MONITORING_VERSION):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     work = tmp_path_factory.mktemp("e2e")
     print(f"\nThe drill takes about {max(WATCH // 60, 12) + 2} minutes. Its logs are in {work}", flush=True)
@@ -108,7 +108,7 @@ def test_a_worker_of_that_pool_ran_a_collector_for_its_tunnel_all_along(drill):
 
 def test_the_replaced_password_kept_every_other_host_out(drill):
     pool = drill.pools["password-replaced"]
-    assert set((pool.home("cm") / "known_hosts").read_text().split()) - {"undefined"} == {pool.name("cm")}
+    assert set((pool.home("cm") / "advertised").read_text().split()) - {"undefined"} == {pool.name("cm")}
 
 
 def test_the_firewall_spared_the_access_point_and_the_monitor(drill):

@@ -19,7 +19,8 @@ from tests.support import ROOT
 SUITES = {23: "trixie", 25: "forky"}  # by HTCondor's major version
 VARIABLES = {23: "HTCONDOR_TREE", 25: "HTCONDOR_TREE_25"}
 SITE = "/mnt"  # where the hosts see the installed exporter
-MONITORING = ("prometheus", "prometheus-alertmanager", "promtool", "mtail")
+MONITORING_VERSION = 25  # This tree also has Prometheus 3, and what goes with it.
+_MONITORING = ("prometheus", "prometheus-alertmanager", "promtool", "mtail")
 _NEEDED = ("usr/sbin/condor_master", "usr/bin/python3", "etc/hosts", "etc/nsswitch.conf")
 # What is mounted or started in there ends with the command, so an interrupted install leaves only files.
 _CONTAINED = ("setpriv", "--pdeathsig", "KILL", "unshare", "--mount", "--pid", "--fork", "--kill-child")
@@ -92,19 +93,17 @@ def ensure(root: Path, build: Callable[[Path], None], variable: str = VARIABLES[
 
 def provide(version: int = 23) -> Path:
     """The tree with that major version of HTCondor, built on first use."""
-    return ensure(location(version), lambda root: _bootstrap(root, SUITES[version]), VARIABLES[version])
-
-
-def provide_monitoring() -> Path:
-    """HTCondor 25's tree, with Prometheus 3, its Alertmanager and promtool, and mtail. What it lacks is added."""
-    root = provide(25)
-    with _locked(root):
-        states = sh(
-            "chroot", root, "dpkg-query", "--show", "--showformat=${db:Status-Status} ", *MONITORING, check=False
-        )
-        if states.split() != ["installed"] * len(MONITORING):
-            _install(root, *MONITORING)
+    root = ensure(location(version), lambda root: _bootstrap(root, SUITES[version]), VARIABLES[version])
+    if version == MONITORING_VERSION:
+        _complete(root, *_MONITORING)
     return root
+
+
+def _complete(root: Path, *packages: str) -> None:
+    with _locked(root):
+        states = sh("chroot", root, "dpkg-query", "--show", "--showformat=${db:Status-Status} ", *packages, check=False)
+        if states.split() != ["installed"] * len(packages):
+            _install(root, *packages)
 
 
 def install_exporter(root: Path, work: Path) -> Path:
@@ -127,4 +126,4 @@ def install_exporter(root: Path, work: Path) -> Path:
 
 
 if __name__ == "__main__":
-    print(provide_monitoring())
+    print(provide(MONITORING_VERSION))
