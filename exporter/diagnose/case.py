@@ -9,6 +9,7 @@ from datetime import tzinfo
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from exporter.diagnose.clues.silent_exporters import SilentExporters, Unanswered
 from exporter.diagnose.episodes import MANY, Episode, Outage, Timers
 from exporter.diagnose.journal import JournalState
 from exporter.diagnose.tallies import runs_between
@@ -20,6 +21,7 @@ from exporter.metrics import catalog
 from exporter.metrics.catalog import Metric
 from exporter.metrics.series import Samples
 from exporter.parse.addresses import Peer
+from exporter.parse.collectorhost import parse_collector
 
 if TYPE_CHECKING:
     from exporter.diagnose.finding import Finding
@@ -38,6 +40,7 @@ class HostView:
     last_line: float = 0.0  # This is the time of the newest line in its long-lived daemons' logs.
     pool: str = ""  # This is the label that Prometheus gives its exporter.
     blind: str = ""  # This says why its present state cannot be vouched for, in words that follow its name.
+    may_be_idle: bool = False  # It is blind only because its logs are quiet, as those of an idle host are too.
 
     @property
     def episodes(self) -> list[Episode]:
@@ -48,9 +51,9 @@ class HostView:
         return self.journal.outages
 
     @classmethod
-    def unseen(cls, name: str, installation: str) -> HostView:
+    def unseen(cls, name: str, installation: str, pool: str = "") -> HostView:
         """A host that is at fault, and none of whose logs were read."""
-        return cls(name, installation, JournalState(), {})
+        return cls(name, installation, JournalState(), {}, pool=pool)
 
     def runs_begun(self, daemon: str, start: float, end: float) -> int:
         """How many runs the starter was given in that time, or how many claims another daemon accepted."""
@@ -64,8 +67,16 @@ class HostView:
     def gauge(self, metric: Metric, daemon: str) -> float | None:
         return self.samples.get(metric, {}).get((daemon,))
 
-    def runs(self, daemon: str) -> bool:
+    def was_up(self, daemon: str) -> bool:
+        """Whether the daemon ran as far as the logs go, which need not be up to the present."""
         return self.gauge(catalog.UP, daemon) == 1
+
+    def runs(self, daemon: str) -> bool:
+        return self.was_up(daemon) and not self.blind
+
+    def would_tell(self, daemon: str) -> bool:
+        """Whether a failure of this daemon would have been read, so that its silence counts."""
+        return self.was_up(daemon) and (self.may_be_idle or not self.blind)
 
     @property
     def is_tunnel(self) -> bool:
@@ -103,8 +114,15 @@ class Case:
     """The hosts of one installation. Causes take episodes in turn, so each is explained once."""
 
     def __init__(
-        self, hosts: list[HostView], now: float, zone: tzinfo | None, timers: Timers, probes: Sequence[ProbeView]
+        self,
+        hosts: list[HostView],
+        now: float,
+        zone: tzinfo | None,
+        timers: Timers,
+        probes: Sequence[ProbeView],
+        silent: SilentExporters,
     ) -> None:
+        self._silent = silent
         self.hosts, self.now, self.zone, self.timers, self.probes = hosts, now, zone, timers, probes
         self.findings: list[Finding] = []
         self._taken: set[Episode | Outage] = set()
@@ -196,6 +214,15 @@ class Case:
 
     def host_named(self, name: str) -> HostView | None:
         return self._by_name.get(name.lower()) or self._by_name.get(name.lower().partition(".")[0])
+
+    def silent_exporter(self, machine: str) -> Unanswered | None:
+        """The machine's exporter, if nothing came from it and nothing else shows that the machine is on."""
+        host = self.host_named(machine)
+        silent = self._silent.on(machine) or (self._silent.on(host.full_name) if host else None)
+        if not silent or (host and not host.blind):
+            return None
+        connected = {parse_collector(each.collector).machine for each in self.probes if each.connects}
+        return None if any(self._silent.on(name) is silent for name in connected) else silent
 
     def may_be(self, peer: Peer, host: HostView) -> bool:
         return len(self.hosts) == 1 or self._key(peer) in ("", host.short_name)

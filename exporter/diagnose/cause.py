@@ -78,6 +78,7 @@ class Cause:
     variants: tuple[Variant, ...] = ()
     unnamed: Mapping[str, str] = field(default_factory=dict)  # These words stand for machines that no line names.
     explains_probe: bool = False  # While it goes on, a failing probe is no finding of its own.
+    fits_dead_machine: bool = True  # It could be that the machine at fault is off.
 
     def next_steps(self, variant: Variant | None, values: Mapping[str, str], full: Mapping[str, str]) -> list[str]:
         steps = (*(variant.steps if variant else ()), *self.steps)

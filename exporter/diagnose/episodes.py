@@ -110,6 +110,7 @@ class Outage:
     count: int = 1
     back: Event | None = None
     earlier: list[tuple[float, ...]] = field(default_factory=list)  # Each of the latest repeats has its stop and start.
+    unlike: list[Event] = field(default_factory=list)  # Each is the first repeat with another signal or status.
 
     @property
     def daemon(self) -> str:
@@ -128,5 +129,19 @@ class Outage:
     def asked(self) -> bool:
         return self.reason in ("planned", "upgrade")
 
+    @property
+    def ways(self) -> list[tuple[int, int | None]]:
+        """The signal and the status of the first stop, and of those unlike it."""
+        return [way_of(each) for each in (self.stop, *self.unlike)]
+
+    def time_down(self, now: float) -> float:
+        """The runs between the repeats do not count. Repeats that are no longer kept are taken to be like the rest."""
+        before = sum(back - stop for stop, back in self.earlier) * (self.count - 1) / max(1, len(self.earlier))
+        return before + max(0.0, (self.back.time if self.back else now) - self.last_stop)
+
     def is_repeated_by(self, reason: str, time: float) -> bool:
         return not self.asked and self.reason == reason and time - self.last_stop <= _LONGEST_BACK_OFF + _SHORT_RUN
+
+
+def way_of(stop: Event) -> tuple[int, int | None]:
+    return (stop.fact.signal, stop.fact.status) if isinstance(stop.fact, DaemonDown) else (0, None)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 
-from exporter.diagnose.episodes import MANY, Episode, Outage, Timers
+from exporter.diagnose.episodes import MANY, Episode, Outage, Timers, way_of
 from exporter.diagnose.tallies import GIVEN_TO, ErrorShape, RunTimes, count_error, count_failure, count_run
 from exporter.events.counted import Failure
 from exporter.events.event import Event
@@ -27,6 +27,7 @@ from exporter.parse.collectorhost import DEFAULT_COLLECTOR_PORT
 _CONTACT_GAP = 150.0
 _EXPLAINS_FOR = 660.0  # The lines that say why a daemon stopped come at most this long before.
 _MAX_REPEATS = 20  # An outage keeps the times of this many.
+_MAX_UNLIKE = 4
 _MAX_PEERS = 24  # This many can have an episode of their own at one time, for one sort of event.
 _KEPT = (Failure, Sign, PeerFailure, CollectorContact)
 _TALLIED = (Claim, JobRun, OtherError, SiteCount)
@@ -207,20 +208,29 @@ class Journal:
         if outage and (not outage.back or (event.time <= outage.back.time and witness not in outage.witnesses)):
             # This is the other witness of the same stop. The master knows more.
             outage.witnesses = [*outage.witnesses[:1], witness]
-            outage.last_stop = max(outage.last_stop, event.time)
             if outage.count == 1 and isinstance(end.shown_by, ChildExited):
                 outage.stop = event
+            elif isinstance(end.shown_by, ChildExited):
+                outage.unlike = [each for each in outage.unlike if each.time != outage.last_stop]
+                _keep_if_unlike(outage, event)
+            outage.last_stop = max(outage.last_stop, event.time)
         elif outage and outage.is_repeated_by(end.reason, event.time):
             outage.count += 1
             restarted = outage.back.time if outage.back else event.time
             outage.earlier = [*outage.earlier[1 - _MAX_REPEATS :], (outage.last_stop, restarted)]
             outage.last_stop, outage.witnesses, outage.back = event.time, [witness], None
+            _keep_if_unlike(outage, event)
         else:
             self.state.outages = [*self.state.outages[-self._limit // 2 :], Outage(event, event.time, [witness])]
 
     def _started(self, event: Event) -> None:
         if (outage := self._latest_outage(event.origin.daemon)) and not outage.back:
             outage.back = event
+
+
+def _keep_if_unlike(outage: Outage, stop: Event) -> None:
+    if way_of(stop) not in [(0, None), *outage.ways] and len(outage.unlike) < _MAX_UNLIKE:
+        outage.unlike = [*outage.unlike, stop]
 
 
 def _shape(episode: Episode) -> _Shape:

@@ -41,6 +41,10 @@ def stamp(time: float, zone: tzinfo | None) -> str:
     return f"{local(time, zone):%Y-%m-%d %H:%M:%S}"
 
 
+def zone_name(time: float, zone: tzinfo | None) -> str:
+    return f"{local(time, zone):%Z}"
+
+
 def period(first: float, last: float, zone: tzinfo | None) -> str:
     start, end = stamp(first, zone), stamp(last, zone)
     return start if start == end else f"{start} to {end[11:] if start[:10] == end[:10] else end}"

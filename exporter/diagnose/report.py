@@ -12,11 +12,17 @@ from typing import Any, NamedTuple
 from exporter.diagnose import phrases
 from exporter.diagnose.case import HostView, ProbeView
 from exporter.diagnose.causes import find_causes
+from exporter.diagnose.clues.silent_exporters import Unanswered as Unanswered
 from exporter.diagnose.episodes import Timers
 from exporter.diagnose.finding import Finding
 from exporter.diagnose.other_errors import ErrorGroup, error_groups
 from exporter.events.event import Event
 from exporter.parse.secrets import display, printable
+
+_WITHHELD = (
+    "Some evidence has only its file and line. An exporter gives out log text only if it asks for authentication, or "
+    "was started with --web.show-log-lines."
+)
 
 
 class Quote(NamedTuple):
@@ -35,16 +41,6 @@ class FileRead(NamedTuple):
     daemon: str
     problem: str = ""
     touched: float = 0.0  # It last moved then. Only a log that is being followed has this.
-
-
-class Unanswered(NamedTuple):
-    """An exporter that gave no usable answer."""
-
-    host: str
-    url: str
-    why: str  # The words follow "The exporter on HOST".
-    pool: str = ""
-    is_silent: bool = True  # Nothing came at all, so the machine may be off.
 
 
 class NotAsked(NamedTuple):
@@ -72,9 +68,12 @@ class Report:
     other_errors: list[ErrorGroup] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.findings = find_causes(self.hosts, self.now, self.zone, self.timers, self.probes)
+        self.findings = find_causes(self.hosts, self.now, self.zone, self.timers, self.probes, self.unanswered)
         self.other_errors = error_groups(self.hosts, self.began, self.now)
         self.notes = [printable(note) for note in self.notes]
+        self.warnings = [printable(warning) for warning in self.warnings]
+        if self.withholds_lines:
+            self.notes.append(_WITHHELD)
         if dropped := sum(host.journal.dropped_errors for host in self.hosts):
             self.notes.append(
                 f"{phrases.counted(dropped, 'other error line')} of rare shapes were left out to save memory."
@@ -85,10 +84,31 @@ class Report:
         return sum(group.lines for group in self.other_errors)
 
     @property
+    def sees_all(self) -> bool:
+        """Whether having no findings is an all-clear."""
+        return not (
+            self.warnings or self.unanswered or any(host.blind for host in self.hosts) or self.unasked_in_trouble
+        )
+
+    @property
+    def unasked_in_trouble(self) -> list[NotAsked]:
+        return [each for each in self.not_asked if each.trouble]
+
+    @property
+    def withholds_lines(self) -> bool:
+        quoted = [
+            *(line for each in self.findings for line in each.evidence),
+            *(each.example for each in self.other_errors),
+        ]
+        return not all(line.text for line in quoted)
+
+    @property
     def no_findings(self) -> str:
         """What to say when there are none."""
         if not self.other_errors:
-            return "No findings."
+            return (
+                "No findings." if self.sees_all else "Nothing was found in what can be seen, but that is no all-clear."
+            )
         return f"No known cause was found, but the logs have {phrases.counted(self.error_lines, 'error line')} to read."
 
     @property
@@ -96,7 +116,8 @@ class Report:
         read = sum(not file.problem for file in self.files)
         hosts = f"{phrases.counted(len(self.hosts), 'host')}"
         hosts += f" ({phrases.listed(host.name for host in self.hosts)})" if self.hosts else ""
-        when = f", {phrases.period(self.began, self.now, self.zone)}" if self.began else ""
+        zone = phrases.zone_name(self.now, self.zone)
+        when = f", {phrases.period(self.began, self.now, self.zone)} {zone}" if self.began else ""
         planned = sum(outage.asked and bool(outage.back) for host in self.hosts for outage in host.outages)
         restarts = f" They show {phrases.counted(planned, 'planned daemon restart')}." if planned else ""
         return f"Read {phrases.counted(read, 'log file')} of {hosts}{when}.{restarts}"
@@ -110,7 +131,10 @@ class Report:
     @property
     def wants_more_logs(self) -> bool:
         """Whether a doubt names another host's log."""
-        return len(self.hosts) < 3 and any("Log" in finding.doubt for finding in self.findings)
+        is_from_exporters = self.unanswered or self.not_asked
+        return (
+            len(self.hosts) < 3 and not is_from_exporters and any("Log" in finding.doubt for finding in self.findings)
+        )
 
     def as_json(self) -> dict[str, Any]:
         def time(seconds: float) -> str | None:
@@ -122,6 +146,7 @@ class Report:
                 "summary": f"{finding.summary} {finding.doubt}".strip(),
                 "hosts": [host.name for host in finding.hosts],
                 "installation": finding.hosts[0].installation,
+                **({"pool": finding.pool} if finding.pool else {}),
                 "first": time(finding.first),
                 "last": time(finding.last),
                 "ongoing": finding.ongoing,
@@ -137,6 +162,14 @@ class Report:
             "first": time(self.began),
             "last": time(self.now),
             "notes": self.notes,
+            "warnings": self.warnings,
+            "unanswered": [
+                {"host": each.host, "url": each.url, "error": each.why, "pool": each.pool} for each in self.unanswered
+            ],
+            "not_asked": {
+                "count": len(self.not_asked),
+                "in_trouble": [each._asdict() for each in self.unasked_in_trouble],
+            },
         }
         other_errors = [
             {

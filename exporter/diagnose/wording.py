@@ -105,13 +105,21 @@ def how_it_died(case: Case, host: HostView, outage: Outage) -> str:
         what = f"crashed some time after its last line at {when}"
     else:
         what = f"{'gave up with a fatal error' if isinstance(end.shown_by, FatalError) else 'crashed'} at {when}"
-    return f"The {spoken(outage.daemon)} on {host.name} {what}{again}."
+    return f"The {spoken(outage.daemon)} on {host.name} {what}{again}.{_other_ways(case, outage)}"
+
+
+def _other_ways(case: Case, outage: Outage) -> str:
+    ways = (
+        f"{f'from signal {signal}' if signal else f'with status {status}'} at {clock(stop.time, case.zone)}"
+        for stop, (signal, status) in zip(outage.unlike, outage.ways[1:], strict=True)
+    )
+    return f" It also ended {listed(ways)}." if outage.unlike else ""
 
 
 def what_came_after(case: Case, host: HostView, outage: Outage) -> str:
     if outage.back:
         return f"It has run again since {clock(outage.back.time, case.zone)}."
-    if host.runs(outage.daemon):
+    if host.was_up(outage.daemon):
         return "It has logged again since."
     if (since := case.now - outage.last_stop) < _TIME_TO_RESTART:
         end = f"{duration(since)} later" if since >= 1 else "there"

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+KEPT_TEXT = 1024  # An event keeps this many bytes of its line.
+
 # A claim id is <address>#birthdate#sequence#secret. Session settings in brackets, with any text, can lead the secret.
 # A mail's wrapping, or a sender's XXXX, can get into the two numbers. A colon there shows a list of brokers instead.
 _CLAIM_SECRET = re.compile(rb"(#[^#()<>:]{1,24}#[^#()<>:]{1,16}#)(?!\.\.\.)(?:\s*\[[^\]]*\]?)?[^)]*")
@@ -145,4 +147,6 @@ def printable(text: str) -> str:
 
 
 def display(line: bytes) -> str:
-    return printable(cut_secrets(line).decode(errors="replace").rstrip())
+    """A line that is as long as an event can keep was cut there, and gets a mark."""
+    text = printable(cut_secrets(line).decode(errors="replace").rstrip())
+    return text.removesuffix("\ufffd").removesuffix("...") + "..." if len(line) >= KEPT_TEXT else text

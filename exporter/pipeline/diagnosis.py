@@ -2,35 +2,71 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from exporter.diagnose import blindness
 from exporter.diagnose.case import HostView, ProbeView
 from exporter.diagnose.episodes import Timers
 from exporter.diagnose.journal import JournalState
+from exporter.diagnose.phrases import counted
 from exporter.diagnose.report import FileRead, Report
-from exporter.metrics import catalog
+from exporter.follow.system import touched_at
 from exporter.metrics.series import Series
-from exporter.pipeline.host import JournalOptions
+from exporter.parse.strays import stamp_times
+from exporter.pipeline.host import HostPipeline, JournalOptions
 from exporter.pipeline.live.collector_query import Outcome
+from exporter.pipeline.live.probe import ProbeResult, _key
+from exporter.pipeline.live_view import hosts_and_warnings
 from exporter.pipeline.places import NO_HEADER
-from exporter.pipeline.stored.logs import StoredLogs
+from exporter.pipeline.stored.logs import Block, StoredLogs, feed_at_once
 
 if TYPE_CHECKING:
     from exporter.pipeline.live.loop import Live
 
 _RECENT = 86400.0  # The status page looks back this far.
+_NO_LINES = "has no lines in the time given by --since and --until"
 _EPISODES = 20_000  # The hosts share these.
 _MOST_A_HOST, _LEAST_A_HOST = 2000, 100
+
+
+@dataclass
+class _LastLine:
+    """Feeds one host's logs, and notes the time of their last line up to `until`."""
+
+    until: float
+    now: float
+    time: float = 0.0
+
+    def feed(self, pipeline: HostPipeline, blocks: Iterator[Block]) -> None:
+        feed_at_once(pipeline, map(self._note, blocks))
+
+    def _note(self, block: Block) -> Block:
+        if block.batch.last_line <= self.until:
+            self.time = max(self.time, block.batch.last_line)
+        elif (block.follows or block.began) <= self.until:
+            times = stamp_times(block.lines, block.dialect, self.now)
+            self.time = max([self.time, *(time for time in times if time <= self.until)])
+        return block
 
 
 def diagnose(logs: StoredLogs, since: float, until: float) -> Report:
     """What came before `since` still explains: a collector that stopped then may be why updates fail now."""
     limit = max(_LEAST_A_HOST, min(_MOST_A_HOST, _EPISODES // len(logs.hosts)))
     journals = {host: JournalState() for host in logs.hosts}
-    pipelines = {host: logs.read(host, JournalOptions(journals[host], limit, since), until) for host in logs.hosts}
+    ends = {host: _LastLine(until, logs.now) for host in logs.hosts}
+    pipelines = {
+        host: logs.read(host, JournalOptions(journals[host], limit, since), until, ends[host].feed)
+        for host in logs.hosts
+    }
     now, series = min(logs.newest, until), Series(logs.matchers.rules)
+    newest = max(end.time for end in ends.values())
     hosts = [
-        pipeline.view(host, journals[host].since(since), pipeline.samples(series, now))
+        _if_blind(
+            pipeline.view(host, journals[host].since(since), pipeline.samples(series, now)), ends[host], since, newest
+        )
         for host, pipeline in pipelines.items()
         if pipeline.ledger.logged
     ]
@@ -41,9 +77,19 @@ def diagnose(logs: StoredLogs, since: float, until: float) -> Report:
     began = max(logs.oldest, since) if logs.newest else 0.0
     if began > now:
         notes.append("The logs have no lines in the time given by --since and --until.")
-        began, hosts = 0.0, [HostView(host.name, host.installation, JournalState(), {}) for host in hosts]
+        began, hosts = 0.0, [HostView(*each, JournalState(), {}, blind=_NO_LINES) for each in logs.hosts]
+    warnings = blindness.warnings_about(hosts)
+    if unread := len(logs.inputs.errors) + len(logs.headerless):
+        warnings.append(f"{counted(unread, 'file')} could not be read.")
     zone, timers = logs.settings.sources[0].dialect.zone, Timers(logs.settings.update_interval)
-    return Report(hosts, _files(logs), began, now, zone, timers, notes)
+    return Report(hosts, _files(logs), began, now, zone, timers, notes, warnings=warnings)
+
+
+def _if_blind(host: HostView, end: _LastLine, since: float, newest: float) -> HostView:
+    if end.time and end.time >= since:
+        return blindness.if_ended_early(host, newest - end.time)
+    is_narrowed = math.isfinite(since) or math.isfinite(end.until)
+    return replace(host, blind=_NO_LINES if is_narrowed else "has only empty logs", may_be_idle=bool(end.time))
 
 
 def _files(stored: StoredLogs) -> list[FileRead]:
@@ -56,24 +102,28 @@ def _files(stored: StoredLogs) -> list[FileRead]:
     ]
 
 
-def diagnose_live(live: Live, now: float) -> Report:
+def diagnose_live(live: Live, now: float, recent: float = _RECENT) -> Report:
     """Runs beside the reading thread, so it copies each collection before it walks it."""
-    hosts, files = [], []
+    (hosts, warnings), files = hosts_and_warnings(live, now, recent), []
     for host in live.published:
-        if not (part := host.part) or not host.ledger.logged:
-            continue
-        journal, problems = host.state.journal.since(now - _RECENT), host.problems.current
-        # A heartbeat that is not being read must not pass for a hang.
-        unread = catalog.HEARTBEAT if live.fault or live.host_table.is_stalled(host) else None
-        samples = {metric: series for metric, series in part.samples.items() if metric != unread}
-        hosts.append(host.pipeline.view(host.host, journal, samples))
-        for log in list(host.logs.values()):
+        problems = host.problems.current
+        for log in list(host.logs.values()) if host.part and host.ledger.logged else ():
             if entry := log.current:
-                problem = problems.get(str(entry.path))
-                files.append(FileRead(host.host.name, str(entry.path), log.daemon, problem.reason if problem else ""))
+                reason = problem.reason if (problem := problems.get(str(entry.path))) else ""
+                files.append(FileRead(host.host.name, str(entry.path), log.daemon, reason, touched_at(entry.status)))
     probes = [
-        ProbeView(*each.host, each.collector, each.outcome is not Outcome.NO_CONNECTION, each.failing)
+        ProbeView(*each.host, each.collector, each.outcome is not Outcome.NO_CONNECTION, _failing(live, each, now))
         for each in live.probe.results
     ]
     zone, timers = live.settings.sources[0].dialect.zone, Timers(live.settings.update_interval)
-    return Report(hosts, sorted(files), 0.0, now, zone, timers, probes=probes)
+    return Report(hosts, sorted(files), 0.0, now, zone, timers, probes=probes, warnings=warnings)
+
+
+def _failing(live: Live, result: ProbeResult, now: float) -> float:
+    """The probe counts up to its last try. To count up to now keeps a finding's start where it is."""
+    state = live.probe.states().get(_key(result.host, result.collector))
+    return (
+        state.failing + max(0.0, now - state.failed_at)
+        if state and state.failing and result.failing
+        else result.failing
+    )

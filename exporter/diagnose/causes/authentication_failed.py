@@ -114,6 +114,7 @@ CAUSE = Cause(
     id="authentication_failed",
     title="Authentication failed",
     meaning="Two daemons connect, but share no method or credential by which one can prove who it is.",
+    fits_dead_machine=False,
     find={Turn.REJECTIONS: _find},
     variants=(
         _WHICH_SIDE,

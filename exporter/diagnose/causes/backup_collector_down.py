@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import replace
 
 from exporter.diagnose.case import Case
 from exporter.diagnose.cause import Cause, Turn
@@ -21,6 +21,10 @@ def _silent(case: Case) -> Iterator[Finding]:
     return (finding for _, finding in unanswered(case, Silence.SPARE))
 
 
+def _missed_by_probe(case: Case) -> Iterator[Finding]:
+    return (replace(finding, daemon="collector") for finding in failing_probes(case, spare=True))
+
+
 CAUSE = Cause(
     id="backup_collector_down",
     title="No answer from a secondary collector",
@@ -29,7 +33,7 @@ CAUSE = Cause(
     find={
         Turn.COLLECTOR_STOPS: _stopped,
         Turn.COLLECTOR_LINKS: _silent,
-        Turn.PROBES: partial(failing_probes, spare=True),
+        Turn.PROBES: _missed_by_probe,
     },
     explains_probe=True,
     unnamed={"host": "that collector's host"},

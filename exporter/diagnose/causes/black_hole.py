@@ -100,24 +100,31 @@ def _explain(case: Case, suspect: Suspect, doubt: str, guilty: list[Suspect]) ->
     fallout = failed_runs.fallout(case, [host] if host else [], start, end)
     episodes = case.explain([*failures, *lost, *short, *holds, *exceptions, *fallout])
     how_many = f"{failed:,} of {counted(runs, 'run')}" if runs else f"{counted(failed, 'run')}, nearly all that it got,"
-    statuses = {each.fact.status for _, each in failures if isinstance(each.fact, JobFailure) and each.fact.status}
+    by_status = {
+        each.fact.status: each.first
+        for _, each in failures[::-1]
+        if isinstance(each.fact, JobFailure) and each.fact.status
+    }
+    statuses = sorted(by_status)
     variant = joined(_UNSURE if doubt else None, None if well_since else _DRAIN, _VARIANTS.get(problem))
     if not runs:
         doubt = wording.sentences(doubt, wording.would_show("The worker's", ["starter"], [host], "what went wrong"))
     return Finding(
         wording.sentences(
             f"On the worker {name}, {how_many} failed, because {PROBLEMS[problem].words}.",
-            f"The jobs' status was {listed(map(str, sorted(statuses)))}."
-            if statuses and problem == "quick_exit"
-            else "",
+            f"The jobs' status was {listed(map(str, statuses))}." if statuses and problem == "quick_exit" else "",
             f"{counted(held, 'job')} went on hold." if held else "",
             "Runs have gone well there since." if well_since else "It takes jobs that then do not get done.",
         ),
         Impact.DAEMON,
         not well_since and case.now - end <= _STAYS_FOR,
         episodes,
-        [*failed_runs.first_of_each(failures)[:2], *(each.first for _, each in short[:1])],
-        [host or HostView.unseen(name, failures[0].host.installation)],
+        [
+            *failed_runs.first_of_each(failures)[:2],
+            *(map(by_status.__getitem__, statuses[:4]) if problem == "quick_exit" else ()),
+            *(each.first for _, each in short[:1]),
+        ],
+        [host or HostView.unseen(name, failures[0].host.installation, failures[0].host.pool)],
         doubt,
         variant=variant,
         host=name,

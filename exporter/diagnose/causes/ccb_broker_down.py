@@ -76,6 +76,7 @@ def _explain(case: Case, group: list[HostEpisode]) -> Finding:
         [broker] if broker else [],
         "" if why else "It may be down, or only out of these hosts' reach.",
         host=broker.name if broker else name,
+        daemon="collector",
         peer=behind[0].host.name if behind else "",
     )
 

@@ -119,7 +119,7 @@ def _silent(case: Case) -> Iterator[Finding]:
 
 
 def _missed_by_probe(case: Case) -> Iterator[Finding]:
-    return (replace(finding, variant=_UNSEEN) for finding in failing_probes(case, spare=False))
+    return (replace(finding, variant=_UNSEEN, daemon="collector") for finding in failing_probes(case, spare=False))
 
 
 CAUSE = Cause(

@@ -59,6 +59,7 @@ CAUSE = Cause(
     meaning="A collector's name does not resolve, or none is configured, so no update is sent.",
     find={Turn.HOSTS: _without_address},
     explains_probe=True,
+    fits_dead_machine=False,
     steps=(
         "On {host}, find the name with `condor_config_val -v COLLECTOR_HOST CONDOR_HOST FLOCK_TO`.",
         (

@@ -71,7 +71,9 @@ _SHADOW = Variant(
 
 def _died(case: Case) -> Iterator[Finding]:
     for death in deaths(case):
-        if symptoms.was_killed(death.outage):
+        if len({signal == 9 for signal, _ in death.outage.ways}) > 1:
+            yield explain_death(case, death, doubt=_why_unknown(death), variant=joined(_DIED, _KILLED, _LONG_LIVED))
+        elif symptoms.was_killed(death.outage):
             yield explain_death(
                 case,
                 death,
@@ -99,7 +101,8 @@ def _shadows_died(case: Case) -> Iterator[Finding]:
     ]
     for group in incidents(case, found, lambda one: one.host):
         host, (start, end) = group[0].host, span(group)
-        signals = {each.fact.signal for _, each in group if isinstance(each.fact, JobFailure)}
+        by_signal = {each.fact.signal: each.first for _, each in group[::-1] if isinstance(each.fact, JobFailure)}
+        signals = set(by_signal)
         if signals == {0} and _are_the_starters_doing(case, group):
             case.explain(group)
             continue
@@ -118,7 +121,7 @@ def _shadows_died(case: Case) -> Iterator[Finding]:
             Impact.DAEMON,
             case.goes_on(group),
             case.explain([*group, *turned_away, *failed_runs.fallout(case, workers, start, end)]),
-            [each.first for _, each in group[:3]],
+            list(by_signal.values()) or [each.first for _, each in group[:3]],
             [host],
             variant=joined(_KILLED if signals == {9} else _DIED if signals else _NOT_LAUNCHED, _SHADOW),
             host=host.name,
@@ -154,7 +157,7 @@ def _master_vanished(case: Case) -> Iterator[Finding]:
                     wording.claims_lost(episodes),
                 ),
                 Impact.DAEMON,
-                not master.back and not host.runs("master"),
+                not master.back and not host.was_up("master"),
                 episodes,
                 [master.stop],
                 [host],

@@ -104,7 +104,7 @@ def _explain(case: Case, group: list[HostEpisode], held: list[HostEpisode], reas
         )
     )
     submit_hosts = hosts_of([*held, *(one for one in group if one.episode.daemon == "shadow")]) or [
-        host for host in case.hosts if host.runs("schedd")
+        host for host in case.hosts if host.was_up("schedd")
     ]
     unsure = len(names) < 2 and any(PROBLEMS[name].blame is not Blame.JOB for name in problems)
     of_workers = any(PROBLEMS[name].blame is Blame.WORKER for name in problems)

@@ -31,6 +31,7 @@ def _find(case: Case) -> Iterator[Finding]:
             case.explain([*group, *misdirected]),
             doubt=wording.would_show("That worker's", ["startd"], [case.host_of(peer)], "which address it chose"),
             host=peer.name,
+            daemon="startd",
         )
 
 
@@ -45,6 +46,7 @@ CAUSE = Cause(
     "it.",
     find={Turn.ADDRESSES: _find},
     unnamed={"host": "each of them"},
+    fits_dead_machine=False,
     steps=(
         "List such workers with `condor_status -af Machine MyAddress | grep '<127\\.'`.",
         "On {host}, set NETWORK_INTERFACE to its real address, and see that /etc/hosts does not give its name a "

@@ -47,7 +47,9 @@ _MISSING = Variant(
 def _switched_off(case: Case) -> Iterator[Finding]:
     for host in case.hosts:
         for outage in case.unexplained_outages(host):
-            if outage.daemon != "negotiator" or not outage.asked or host.runs("had"):  # HAD stops a standby negotiator.
+            if (
+                outage.daemon != "negotiator" or not outage.asked or host.was_up("had")
+            ):  # HAD stops a standby negotiator.
                 continue
             start, end = outage.stop.time, outage.back.time if outage.back else case.now
             if any(
@@ -58,10 +60,10 @@ def _switched_off(case: Case) -> Iterator[Finding]:
             ):
                 continue  # The whole manager was stopped.
             missed = [one for one in case.unexplained(NoNegotiator) if one.episode.overlaps(start, end)]
-            down = not outage.back and not host.runs("negotiator")
+            down = not outage.back and not host.was_up("negotiator")
             elsewhere = [other for other in case.hosts if other is not host]
             is_long = end - start > (_MISSED_FOR if missed else _ROUTINE)
-            if not is_long or answered_meanwhile(case, start, end, elsewhere) or (down and not host.runs("master")):
+            if not is_long or answered_meanwhile(case, start, end, elsewhere) or (down and not host.was_up("master")):
                 continue
             after = (
                 f"has not been started in the {duration(end - start)} since"
@@ -77,6 +79,7 @@ def _switched_off(case: Case) -> Iterator[Finding]:
                 [*symptoms.context(host, "master", ChildSwitchedOff, start - _ROUTINE, start)[-1:], outage.stop],
                 [host],
                 "" if missed else "Another host may have taken over its work.",
+                until=0.0 if down else end,
                 gist="the negotiator was stopped on request",
                 variant=_SWITCHED_OFF if down else None,
                 host=host.name,

@@ -53,6 +53,7 @@ CAUSE = Cause(
     id="not_authorized",
     title="Not authorized",
     meaning="Two daemons connect, and the ALLOW and DENY settings of one turn the other down.",
+    fits_dead_machine=False,
     find={Turn.REJECTIONS: _find},
     variants=(_BY_SERVER, _BY_CLIENT),
     steps=(),

@@ -111,6 +111,7 @@ def _explain(case: Case, group: list[HostEpisode]) -> Finding:
         doubt,
         variant=variant,
         host="".join(machines[:1]),
+        daemon="schedd",
         peer=asking[0].host.name if asking else "",
         address=address_of("schedd", next(iter(at), None), (each.peer for _, each in asking[:1])),
     )

@@ -77,6 +77,7 @@ def _unclaimed(
         at=workers,
         doubt=doubt,
         host="".join(machines[:1]),
+        daemon="startd",
         peer=asking[0].host.name if asking else "",
         address=address_of("startd", worker, called),
     )

@@ -82,7 +82,7 @@ def _not_back(case: Case) -> Iterator[Finding]:
             Impact.DAEMON,
             True,
             episodes,
-            [each.stop for each in missing],
+            [each.stop for each in missing[:4]],
             [host],
             "The logs do not say why. It may have been taken out of DAEMON_LIST.",
             host=host.name,

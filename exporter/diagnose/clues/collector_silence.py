@@ -148,13 +148,16 @@ def _manager(case: Case, group: list[HostEpisode]) -> HostView | None:
     handing_over = [one.host for one in group if one.episode.kind is SharedPortFailure]
     named = (host for host in (*handing_over, *(case.host_of(one.episode.peer) for one in group)) if host in managers)
     sole = len(managers) == 1 and all(case.may_be(one.episode.peer, managers[0]) for one in group)
-    return next(named, managers[0] if sole and managers[0].runs("collector") else None)
+    return next(named, managers[0] if sole and managers[0].was_up("collector") else None)
 
 
 def _judge(case: Case, group: list[HostEpisode], manager: HostView | None, followed: list[HostEpisode]) -> _Verdict:
     """Dead, or only out of some hosts' reach? It depends on who fails, and who does not."""
     (start, end), failing = span(group), set(hosts_of(group))
-    reporting = (host for host in case.hosts if host in failing or any(map(host.runs, _REPORTING)))
+    # The hosts of a pool notice a vanished manager one by one, so the first must not pass for being cut off.
+    if case.goes_on(group) and any(map(case.silent_exporter, [manager.name] if manager else case.machines(group))):
+        return _Verdict()
+    reporting = (host for host in case.hosts if host in failing or any(map(host.would_tell, _REPORTING)))
     others = [host for host in reporting if host is not manager]
     lost = case.machines(one for one in followed if _lost_touch(one.episode))
     most = _is_most(max(len(failing.intersection(others)), len(lost)), len(others))
@@ -176,6 +179,8 @@ def _judge(case: Case, group: list[HostEpisode], manager: HostView | None, follo
             )
         text = "It answered its negotiator meanwhile, so the fault is on the way between them."
         return _Verdict(text, "", Silence.CUT_OFF, Impact.DAEMON)
+    if manager and manager.blind and not manager.may_be_idle and case.goes_on(group):
+        return _Verdict(doubt=f"Its own logs cannot say why: {manager.name} {manager.blind}.")
     if from_afar and answer and overdue and manager:
         return _Verdict(
             f"It logged no exit, and its negotiator has logged no answer or failure since "
@@ -247,7 +252,7 @@ def _why_spare(case: Case, group: list[HostEpisode], name: str) -> str:
     if name and {collector for _, collector, role in known if role == "pool"} - {key[1] for key in failed}:
         return "Another of the pool's collectors has not failed, so the pool can go on."
     managers = [host for host in case.hosts if host.runs_pool_collector]
-    flocks = all(host.runs("master") for host in failing) and all(one.episode.daemon in FLOCKING for one in group)
+    flocks = all(host.was_up("master") for host in failing) and all(one.episode.daemon in FLOCKING for one in group)
     if managers and not _manager(case, group) and answered_meanwhile(case, start - _CYCLES, end + _CYCLES):
         # Under an alias, the manager's own name is not among the hosts either.
         another_host = any(case.host_of(one.episode.peer) for one in group)

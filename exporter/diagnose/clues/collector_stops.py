@@ -60,7 +60,7 @@ def _is_spare(case: Case, host: HostView, outage: Outage) -> bool:
 def _explain(case: Case, host: HostView, outage: Outage, *, spare: bool) -> Finding | None:
     start, end = symptoms.window(case, outage)
     failures = _failed_updates(case, host, start, end)
-    down = not outage.back and not host.runs("collector")
+    down = not outage.back and not host.was_up("collector")
     if not outage.asked and not failures and not down:
         return None  # It is a crash like any other.
     if not outage.asked and case.on(host, start, end, lambda each: each.kind is HostError):
@@ -70,7 +70,7 @@ def _explain(case: Case, host: HostView, outage: Outage, *, spare: bool) -> Find
         length = (outage.back.time if outage.back else case.now) - outage.stop.time
         brief = length <= _ROUTINE[outage.reason]
         # A master that needed this collector would have missed it by now.
-        retired = length > _RETIRED and host.runs("master") and not host.gauge(catalog.FAILED, "collector")
+        retired = length > _RETIRED and host.was_up("master") and not host.gauge(catalog.FAILED, "collector")
         if (brief and not down) if failures else (brief or spare or retired or not down):
             case.explain((), [outage])
             return None
@@ -83,6 +83,7 @@ def _explain(case: Case, host: HostView, outage: Outage, *, spare: bool) -> Find
         episodes,
         [line for line in story.lines if line],
         [host],
+        down_for=symptoms.time_down(case, outage),
         host=host.name,
         daemon="collector",
         peer=host.name,
@@ -104,7 +105,7 @@ def _wave(case: Case, host: HostView, outage: Outage) -> list[Outage]:
 def _story_of_death(case: Case, host: HostView, outage: Outage) -> _Story:
     text = wording.sentences(wording.how_it_died(case, host, outage), wording.what_came_after(case, host, outage))
     covers = _wave(case, host, outage) if outage.reason == "unknown" else []
-    return _Story(text, [*symptoms.last_words(host, outage), outage.stop, outage.back], covers)
+    return _Story(text, [*symptoms.last_words(host, outage), outage.stop, *outage.unlike, outage.back], covers)
 
 
 def _story_of_stop(case: Case, host: HostView, outage: Outage) -> _Story:

@@ -18,17 +18,22 @@ _SLOW_NEGOTIATOR = 600.0  # It waits a minute for each query that gets no answer
 
 
 def is_frozen(daemon: str, heartbeat: float | None, now: float) -> bool:
-    return bool(heartbeat and now - heartbeat > (_SLOW_NEGOTIATOR if daemon == "negotiator" else FROZEN_AFTER))
+    return bool(heartbeat and now - heartbeat > _patience(daemon))
+
+
+def _patience(daemon: str) -> float:
+    return _SLOW_NEGOTIATOR if daemon == "negotiator" else FROZEN_AFTER
 
 
 def frozen(case: Case, *, collector: bool) -> Iterator[Finding]:
     """Explain the hosts with a frozen collector, or those on which only other daemons are frozen."""
     for host in case.hosts:
-        beats = {name: beat for (name,), beat in host.samples.get(catalog.HEARTBEAT, {}).items() if host.runs(name)}
+        beats = {name: beat for (name,), beat in host.samples.get(catalog.HEARTBEAT, {}).items() if host.was_up(name)}
         stale = {name: beat for name, beat in beats.items() if is_frozen(name, beat, case.now)}
         if not stale or ("collector" in stale and not host.is_tunnel) != collector:
             continue
-        daemon = "collector" if "collector" in stale else min(stale, key=stale.__getitem__)
+        # The daemon that was missed first stays the one that is named, so that the finding keeps its start.
+        daemon = "collector" if "collector" in stale else min(stale, key=lambda name: stale[name] + _patience(name))
         followed = [
             each for name, beat in stale.items() for each in symptoms.of_absence(case, host, name, beat, case.now)
         ]
@@ -41,7 +46,7 @@ def frozen(case: Case, *, collector: bool) -> Iterator[Finding]:
             case.explain(followed),
             at=[host],
             doubt=doubt if len(stale) == len(beats) else "",
-            until=stale[daemon],
+            since=stale[daemon],
             host=host.name,
             daemon=daemon,
         )

@@ -136,7 +136,7 @@ def _side_at_fault(
 ) -> tuple[bool, str, str]:
     """Whether it is the server, a sentence on that, and what is in doubt. Both sides log the same for either fault."""
     failing = {*hosts_of(clients), *filter(None, (case.host_of(each.peer) for _, each in servers))} - {server}
-    others = [host for host in case.hosts if host is not server and (host in failing or host.runs("master"))]
+    others = [host for host in case.hosts if host is not server and (host in failing or host.would_tell("master"))]
     if len(failing) > 1 and 2 * len(failing) > len(others):
         who = "every other host fails" if len(failing) == len(others) else "most hosts fail"
         return True, f"As {who}, the fault is on {name}.", ""

@@ -43,7 +43,7 @@ def window(case: Case, outage: Outage) -> tuple[float, float]:
 def of_absence(case: Case, host: HostView, daemon: str, start: float, end: float) -> list[HostEpisode]:
     """The failures that follow from this daemon being down or frozen in that time."""
     found = _of_its_peers(case, host, daemon, start, end)
-    if (daemon == "collector" and not host.is_tunnel) or (daemon == "shared_port" and host.runs_pool_collector):
+    if (daemon == "collector" or (daemon == "shared_port" and host.was_up("collector"))) and not host.is_tunnel:
         found += case.unexplained(
             CollectorFailure,
             where=lambda each: start <= each.first.time <= end and case.may_be(each.peer, host),
@@ -112,6 +112,11 @@ def is_looping(case: Case, outage: Outage) -> bool:
     if outage.count < 3:
         return False
     return case.now - outage.last_stop <= 2 * (outage.last_stop - outage.stop.time) / (outage.count - 1)
+
+
+def time_down(case: Case, outage: Outage) -> float | None:
+    """It is not known for a daemon that hung or vanished, because that is noticed late."""
+    return None if outage.reason in ("hung", "unknown") else outage.time_down(case.now)
 
 
 def was_killed(outage: Outage) -> bool:

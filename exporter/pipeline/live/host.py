@@ -15,7 +15,9 @@ from exporter.follow.checkpoint import to_json
 from exporter.follow.tail import Loss
 from exporter.ledger.daemons import HOLD, is_long_lived
 from exporter.ledger.ledger import LedgerState
+from exporter.metrics import catalog
 from exporter.metrics.exposition import Part
+from exporter.metrics.series import Samples, gauges
 from exporter.parse.lognames import UNKNOWN
 from exporter.pipeline.host import Batch, HostPipeline, JournalOptions
 from exporter.pipeline.live.context import HostContext
@@ -29,6 +31,7 @@ from exporter.pipeline.places import NO_HEADER, Host, Place
 
 POLL = 1.0
 _WRONG_CLOCK = 900.0
+_ZONE_STEP = 900.0  # Time zones differ by multiples of this.
 _OVERFLOW_SHOWN = 1800.0  # This is long enough for the alert on read problems to fire.
 _EPISODES = 60  # A host's journal keeps this many.
 log = logging.getLogger(__name__)
@@ -68,6 +71,10 @@ class LiveHost:
         self.due, self.surveyed = 0.0, False
         self.behind = self.followed = 0
         self.clock_offset = 0.0
+        self.newest_line = 0.0
+        # The newest lines are stamped this much later than they were written, if that is enough to mislead.
+        self.stamps_ahead = 0.0
+        self.links_by_stamps: Samples = {}  # Where the stamps lag, these are the collectors' states at their time.
         # Changes since `saved` was made: any at all, and those that should not be shown before they are saved.
         self.changed = self.urgent = False
         self.saved = saved  # The last consistent state, as JSON.
@@ -203,8 +210,19 @@ class LiveHost:
         touched = {daemon: self.logs[each.log].touched for daemon, each in records.items() if each.log in self.logs}
         samples = self.pipeline.samples(self.context.series, now, touched)
         self.role = Role.of(self.ledger, now)
+        self._note_stamps(now)
         if self.part is None or samples != self.part.samples:
             self.part = Part(self.host.labels, samples, self.part)
+
+    def _note_stamps(self, now: float) -> None:
+        """The log that was written last decides, since a quiet one keeps an offset that has been put right."""
+        self.newest_line = max((each.state.stream.time for each in self.logs.values()), default=0.0)
+        if written := [each for each in self.logs.values() if each.current and each.stamps_ahead is not None]:
+            offset = max(written, key=lambda each: each.written_at).stamps_ahead or 0.0
+            is_wrong = abs(offset) > _WRONG_CLOCK and not self.source.copies
+            self.stamps_ahead = _as_zones_differ(offset) if is_wrong else 0.0
+        by_stamps = gauges(self.ledger, now + self.stamps_ahead) if self.stamps_ahead < 0 else {}
+        self.links_by_stamps = {metric: by_stamps[metric] for metric in by_stamps.keys() & {catalog.REACHABLE}}
 
     def _report_loss(self, loss: Loss) -> None:
         name = self.host.name
@@ -237,3 +255,9 @@ class LiveHost:
             self._warned_of_clock = True
             log.warning("new lines of %s are stamped %+.0f s from when they were written; if its daemons use another "
                         "time zone, give --timezone", self.host.name, self.clock_offset)  # fmt: skip
+
+
+def _as_zones_differ(offset: float) -> float:
+    """Round an offset, so that it stays the same from line to line."""
+    of_zones = round(offset / _ZONE_STEP) * _ZONE_STEP
+    return of_zones if abs(offset - of_zones) <= 60 else round(offset / 60) * 60.0

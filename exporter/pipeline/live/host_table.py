@@ -53,6 +53,7 @@ class HostTable:
         self.by_folder: dict[Path, list[LiveHost]] = {}
         self.problems, self.totals_of_removed = Problems(), ReadTotals()
         self.failed: list[HostFailure] = []  # This one is replaced and never changed, too.
+        self.lost: list[Host] = []  # The folders of these were gone at the start already. It is replaced as well.
         self._failures: dict[Host, HostFailure] = {}  # These include hosts that have only just recovered.
         self._supervisor = supervisor
         self._saved_at = checkpoint.saved_at if checkpoint else None
@@ -301,6 +302,11 @@ class HostTable:
         self.failed = [failure for failure in self._failures.values() if not failure.recovered_at]
         self.by_folder, self.in_order = by_folder, [self.hosts[key] for key in sorted(self.hosts)]
 
+    def _own_folder(self, host: LiveHost) -> Path | None:
+        """Return its folder in a folder of host folders. A PATH that is gone as a whole is reported only once."""
+        roots = ((place, self._roots.get(place.source)) for place in host.places if place.is_host_folder)
+        return next((place.folder for place, root in roots if root and not root.error), None)
+
     def _report(self) -> None:
         problems = {f"{each.host.name} ({each.host.installation})": each.problem for each in self.failed}
         with_failure = {place.source for each in self.failed for place in each.places}
@@ -325,11 +331,20 @@ class HostTable:
         for key, host in self.hosts.items():
             if self._supervisor.is_stalled(host):
                 problems[key.name] = Problem("stalled", f"the logs of {key.name} do not answer; check their mount")
+            elif host.state.missing_since and host.logs and (folder := self._own_folder(host)):
+                problems[str(folder)] = Problem("missing", f"the logs of {key.name} have vanished from {folder}")
+        roots = {root.found.folder for root in self._roots.values() if root.found}
+        self.lost = [key for key, state in self._absent.items() if _parents(state) & roots and not self._left_out]
         if self._left_out:
             problems["limits.hosts"] = Problem(
                 "limit", f"{self._left_out} host folders are not read; raise limits.hosts"
             )
         self.problems.update(problems)
+
+
+def _parents(state: dict[str, Any]) -> set[Path]:
+    """Return the folders in which a saved host had a folder of its own."""
+    return {Path(each.get("folder", "")).parent for each in state.get("logs", {}).values()}
 
 
 def _without_heartbeats(part: Part) -> Part:

@@ -41,7 +41,7 @@ class LiveLog:
         self.tail = self._new_tail()
         self.current: Entry | None = None
         self.hidden = False  # A log is hidden while its files cannot be listed.
-        self.clock_offset = 0.0
+        self.clock_offset, self._has_offset = 0.0, False
         self.release_at = math.inf  # Held events are given out then, unless more lines come.
         self._gaps: list[Loss] = []
         self._goal: dict[Cursor, int] | None = None
@@ -64,6 +64,21 @@ class LiveLog:
         """The time when the log was last written or touched, or 0 while it cannot be read."""
         readable = self.current and self.current.file not in self.tail.errors and not self.has_no_header
         return touched_at(self.current.status) if self.current and readable else 0.0
+
+    @property
+    def written_at(self) -> float:
+        return self.current.status.st_mtime if self.current else 0.0
+
+    @property
+    def stamps_ahead(self) -> float | None:
+        """How far the last line's stamp is from when it was written, or None if no line has shown that.
+
+        An old line in a newer file proves nothing, since a copy or a touch has the same effect. A future line does.
+        """
+        if self._has_offset:
+            return self.clock_offset
+        ahead = self.state.stream.time - self.written_at
+        return ahead if self.current and ahead > HISTORY_AGE else None
 
     @property
     def behind(self) -> int:
@@ -115,7 +130,7 @@ class LiveLog:
         elif stream.time:
             self._move_since(chunk)
         if chunk.written_at and chunk.since == ALWAYS and stream.time != before and not starting:
-            self.clock_offset = stream.time - chunk.written_at
+            self.clock_offset, self._has_offset = stream.time - chunk.written_at, True
         if not (self._copied and chunk.cursor.straggler):  # Its marks say nothing about the newest file.
             self._check_for_gap(batch, chunk)
         if stream.time:
