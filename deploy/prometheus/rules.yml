@@ -182,12 +182,13 @@ groups:
             )
           )
 
-      # Most hosts fail although the collector is well, as behind a firewall. A restart does not cure that.
+      # Most hosts fail although the collector is well, as behind a firewall. A restart does not cure that. The offset
+      # is for vmalert, where the rule above sees a collector's return one evaluation late.
       - record: pool:htcondor_hosts:walled_off
         expr: |
           count by (pool, installation) (host:htcondor_cut_off:seconds > 200)
             >= pool:htcondor_hosts:majority
-          and on (pool, installation) manager:htcondor_collector:alive == 1
+          and on (pool, installation) (manager:htcondor_collector:alive == 1 and manager:htcondor_collector:alive offset 1m == 1)
           unless pool:htcondor_collector:excused
 
       - record: pool:htcondor_outage:evidence
@@ -309,12 +310,22 @@ groups:
       # ---- Holding back the symptoms. Alertmanager inhibits only while the page fires, but symptoms come before it
       # and outlast it.
 
-      # Any restart of the manager can make most hosts fail once.
+      # Any restart of the manager can make most hosts fail once. Without a `collectors` list, an access point cannot
+      # tell its schedd's first failure from one with a flocking target, but the other hosts can.
       - record: pool:htcondor_outage:suspected
         expr: |
           group by (pool, installation) (
             pool:htcondor_outage:evidence
-            or count by (pool, installation) (host:htcondor_cut_off:seconds) >= pool:htcondor_hosts:majority
+            or count by (pool, installation) (
+              host:htcondor_cut_off:seconds
+              or group by (pool, installation, host) (
+                htcondor_log_collector_reachable{daemon="schedd"} == 0
+                and on (pool, installation, collector) (
+                  htcondor_log_collector_failing_seconds > 0 and on (pool, installation, host) host:htcondor_cut_off:seconds
+                )
+                unless on (pool, installation, host, collector) htcondor_log_collector_failing_seconds
+              )
+            ) >= pool:htcondor_hosts:majority
           )
 
       # With a warning's `for`, this outlasts one round of updates and the warning's own range.
@@ -628,26 +639,20 @@ groups:
       # The worker's own finding tells a row of failures from the good runs before it, whatever their pace.
       - alert: HTCondorBlackHole
         expr: |
-          sum by (pool, installation, host) (reason:htcondor_failed_runs:increase{range="long"})
+          sum by (pool, installation, host) (
+            reason:htcondor_failed_runs:increase{range="long"}
+            unless on (pool, installation, reason)
+              present_over_time(reason:htcondor_failed_runs:everywhere[30m])
+          ) > 10 - 0.5
           and on (pool, installation, host) (
             (sum without (reason) (reason:htcondor_failed_runs:increase) > 10 - 0.5)
-            and on (pool, installation, host) (
-              (sum without (reason) (reason:htcondor_failed_runs:increase) > 10 - 0.5)
-                / host:htcondor_runs:increase >= 0.8
-              or htcondor_log_finding{cause="black_hole"}
-            )
+              / host:htcondor_runs:increase >= 0.8
+            or htcondor_log_finding{cause="black_hole"}
           )
+          # It has been mended.
           unless on (pool, installation, host) (
-            (
-              reason:htcondor_failed_runs:many
-              and on (pool, installation, reason)
-                present_over_time(reason:htcondor_failed_runs:everywhere[30m])
-            )
-            # It has been mended.
-            or (
-              host:htcondor_runs:increase{range="short"} > 2.5
-              unless on (pool, installation, host) reason:htcondor_failed_runs:increase{range="short"}
-            )
+            host:htcondor_runs:increase{range="short"} > 2.5
+            unless on (pool, installation, host) reason:htcondor_failed_runs:increase{range="short"}
           )
         for: 2m
         labels: {"severity": "warning"}

@@ -1,6 +1,9 @@
 """The rule file itself: its unit tests, its texts, and the names that it uses."""
 
+import json
+import os
 import re
+import subprocess
 
 import pytest
 import yaml
@@ -10,7 +13,8 @@ from exporter.events.families import Restart
 from exporter.events.kinds import FAILURES
 from exporter.metrics import catalog
 from exporter.parse.lognames import DAEMONS
-from tests.alerts.promtool import ALERTMANAGER, PAGE, RULES, alerts, promtool, rules
+from exporter.pipeline.live.problems import REASONS
+from tests.alerts.promtool import ALERTMANAGER, PAGE, RULES, STOPPED, alerts, promtool, rules
 from tests.support import ROOT
 
 UNIT_TESTS = sorted((RULES.parent / "tests").glob("*.yml"))
@@ -19,7 +23,9 @@ LABELS_OF = {
     **{metric.name: {*metric.labels, "host", "installation"} for metric in catalog.OF_HOSTS},
     **{metric.name: set(metric.labels) for metric in catalog.OF_EXPORTER},
 }
+EVERY_ALERT = {*alerts(), "HTCondorWatchdog"}  # that one is off by default
 EXPRESSIONS = "\n".join(rule["expr"] for rule in rules())
+QUERIES = "\n".join(text for rule in alerts().values() for text in rule["annotations"].values()).replace("'", '"')
 
 
 def test_promtool_accepts_the_rules():
@@ -33,19 +39,33 @@ def test_unit_tests_pass(path):
     assert done.returncode == 0, done.stdout
 
 
+@pytest.mark.skipif("VMALERT_TOOL" not in os.environ, reason="VMALERT_TOOL does not name a vmalert-tool")
+@pytest.mark.parametrize("path", UNIT_TESTS, ids=lambda path: path.name)
+def test_unit_tests_pass_in_vmalert(path, tmp_path):
+    """One case is left out: VictoriaMetrics takes the first value of a new counter for an increase."""
+    suite = yaml.safe_load(path.read_text()) | {"rule_files": [str(RULES)]}
+    suite["tests"] = [
+        test for test in suite["tests"] if test["name"] != "errors from before the first scrape are quiet"
+    ]
+    (tmp_path / path.name).write_text(json.dumps(suite))
+    argv = [os.environ["VMALERT_TOOL"], "unittest", "--disableAlertgroupLabel", "--files", tmp_path / path.name]
+    done = subprocess.run(argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=600)
+    assert done.returncode == 0, done.stdout
+
+
 def test_each_alert_has_a_firing_and_a_quiet_case():
     tests = [test for path in UNIT_TESTS for test in yaml.safe_load(path.read_text())["tests"]]
     cases = {(case["alertname"], "exp_alerts" in case) for test in tests for case in test.get("alert_rule_test", [])}
     assert cases == {(name, fires) for name in alerts() for fires in (True, False)}
 
 
-def test_only_the_collector_pages_and_each_alert_is_explained():
+def test_only_an_outage_or_a_stopped_pool_pages_and_each_alert_is_explained():
     books = yaml.safe_load((ROOT / "exporter" / "diagnose" / "alerts.yaml").read_text())
     causes = {cause.id for cause in all_causes()}
     manual = (ROOT / "docs" / "alerting.md").read_text()
-    assert set(books) == set(alerts())
+    assert set(books) == EVERY_ALERT
     for name, rule in alerts().items():
-        assert rule["labels"] == {"severity": "critical" if name == PAGE else "warning"}
+        assert rule["labels"] == {"severity": "critical" if name in (PAGE, STOPPED) else "warning"}
         assert rule["annotations"]["runbook_url"] == f"docs/runbooks.md#{name.lower()}"
         assert "{{" not in rule["annotations"]["summary"]
         assert set(books[name]["causes"]) <= set(causes)
@@ -57,11 +77,13 @@ def test_rules_select_only_metrics_labels_and_values_that_exist():
     reasons = {reason for kind in FAILURES for reason in kind.family.labels.get("reason", ())}
     values = {
         "daemon": set(DAEMONS),
-        "reason": reasons | set(Restart.family.labels["reason"]),
+        "reason": reasons | set(Restart.family.labels["reason"]) | set(REASONS),
+        "evidence": {"logs", "negotiator", "probe"},
+        "cause": {cause.id for cause in all_causes()},
         "role": {"pool"},
         "ephemeral": {"true"},
     }
-    selectors = re.findall(r"\b(htcondor_log_\w+)(?:\{(.*?)\})?", EXPRESSIONS)
+    selectors = re.findall(r"\b(htcondor_log_\w+)(?:\{(.*?)\})?", EXPRESSIONS + QUERIES)
     assert selectors
     for name, matchers in selectors:
         assert name in LABELS_OF
@@ -73,21 +95,37 @@ def test_rules_select_only_metrics_labels_and_values_that_exist():
 def test_rules_group_and_describe_by_labels_that_exist():
     used = re.findall(r"\w+", " ".join(re.findall(r"\b(?:by|on|without) \((.*?)\)", EXPRESSIONS)))
     used += re.findall(r"\$labels\.(\w+)", RULES.read_text())
-    assert set(used) <= TARGET_LABELS.union(*LABELS_OF.values())
+    assert set(used) <= TARGET_LABELS.union(*LABELS_OF.values(), {"range"})
 
 
-def test_each_recorded_series_is_made_before_it_is_read_and_is_read():
-    made, read = set(), set()
-    for rule in rules():
-        made.add(rule.get("record"))
-        names = set(re.findall(r"\b\w+:htcondor\w*:\w+", f"{rule['expr']} {rule.get('annotations')}"))
-        assert names <= made, rule
-        read |= names - {rule.get("record")}
-    assert read == made - {None}
+def recorded_names(text):
+    return set(re.findall(r"\b\w+:htcondor\w*:\w+", text))
+
+
+def test_no_rule_reads_itself_a_later_rule_or_alerts():
+    in_order = rules()
+    for index, rule in enumerate(in_order):
+        text = f"{rule['expr']} {rule.get('annotations')}"
+        earlier, others = ({each.get("record") for each in part} for part in (in_order[:index], in_order[index:]))
+        assert recorded_names(text) <= earlier - others, rule
+        assert "ALERTS" not in text, rule
+
+
+def test_each_recorded_series_is_read():
+    assert recorded_names(EXPRESSIONS) == {rule["record"] for rule in rules() if "record" in rule}
+
+
+def test_the_page_rests_on_few_rules():
+    needed, count = recorded_names(alerts()[PAGE]["expr"]), 1
+    for rule in reversed(rules()):
+        if rule.get("record") in needed:
+            needed |= recorded_names(rule["expr"])
+            count += 1
+    assert count <= 14
 
 
 def test_rules_and_routes_name_only_alerts_that_exist():
     patterns = re.findall(r'alertname=~?"(.*?)"', EXPRESSIONS + ALERTMANAGER.read_text())
     assert patterns
     for pattern in patterns:
-        assert sum(bool(re.fullmatch(pattern, name)) for name in alerts()) == pattern.count("|") + 1, pattern
+        assert sum(bool(re.fullmatch(pattern, name)) for name in EVERY_ALERT) == pattern.count("|") + 1, pattern

@@ -33,7 +33,13 @@ def test_fault(name, tmp_path):
 
 @pytest.mark.parametrize(
     "name",
-    ["collector_freezes", "manager_loses_power", "firewall_refuses_most_hosts", "manager_reboots", "access_point_cut_off"],
+    [
+        "collector_freezes",
+        "manager_loses_power",
+        "firewall_refuses_most_hosts",
+        "manager_reboots",
+        "access_point_cut_off",
+    ],
 )
 def test_the_released_rules_work_on_these_exporters(name, tmp_path):
     row = ROWS[name]._replace(probed_within=None, setups=[each for each in ROWS[name].setups if each in FEW])

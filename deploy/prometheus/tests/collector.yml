@@ -63,8 +63,16 @@ tests:
         values: 1x15
       - series: htcondor_log_daemon_heartbeat_timestamp_seconds{pool="late", instance="cm", installation="condor", host="cm", daemon="collector"}
         values: -3600+60x15
-    promql_expr_test:
-      - {eval_time: 15m, expr: 'count_over_time(ALERTS{alertname="HTCondorCollectorDown"}[15m])'}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: HTCondorCollectorDown}
+      - {eval_time: 3m, alertname: HTCondorCollectorDown}
+      - {eval_time: 5m, alertname: HTCondorCollectorDown}
+      - {eval_time: 7m, alertname: HTCondorCollectorDown}
+      - {eval_time: 9m, alertname: HTCondorCollectorDown}
+      - {eval_time: 10m, alertname: HTCondorCollectorDown}
+      - {eval_time: 11m, alertname: HTCondorCollectorDown}
+      - {eval_time: 13m, alertname: HTCondorCollectorDown}
+      - {eval_time: 15m, alertname: HTCondorCollectorDown}
 
   - name: one of two workers cannot reach the collector
     interval: 1m

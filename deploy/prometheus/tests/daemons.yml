@@ -77,13 +77,11 @@ tests:
               description: The condor schedd on ap has stopped touching its log, or its master has killed it for not responding.
               runbook_url: docs/runbooks.md#htcondordaemonhung
 
-  - name: a full disk, but not old errors or a desktop that wakes up
+  - name: a full disk, but not a desktop that wakes up
     interval: 1m
     input_series:
       - series: htcondor_log_host_errors_total{installation="condor", host="ap", daemon="schedd", reason="disk"}
         values: 0x4 1x5
-      - series: htcondor_log_host_errors_total{installation="condor", host="ep", daemon="startd", reason="disk"}
-        values: 7x10
       - series: htcondor_log_host_errors_total{installation="condor", host="desk", daemon="startd", reason="clock", ephemeral="true"}
         values: 0x4 1x5
     alert_rule_test:
@@ -96,6 +94,15 @@ tests:
               summary: A daemon is short of a resource, its storage fails, or its clock jumped.
               description: The condor schedd on ap ran out of disk.
               runbook_url: docs/runbooks.md#htcondorhosterrors
+
+  - name: errors from before the first scrape are quiet
+    interval: 1m
+    input_series:
+      - series: htcondor_log_host_errors_total{installation="condor", host="ep", daemon="startd", reason="disk"}
+        values: 7x10
+    alert_rule_test:
+      - {eval_time: 4m, alertname: HTCondorHostErrors}
+      - {eval_time: 6m, alertname: HTCondorHostErrors}
 
   - name: storage, ports and the clock have words of their own, and a starter that only stands at 0 is quiet
     interval: 1m

@@ -6,22 +6,22 @@ tests:
     interval: 1m
     input_series:
       - series: up{job="htcondor-log", instance="ep"}
-        values: 1 1 0x10
+        values: 1 1 0x12
       - series: htcondor_log_exporter_textfile_timestamp_seconds{job="htcondor-log", instance="old-file"}
-        values: 0x12
+        values: 0x14
       - series: htcondor_log_exporter_textfile_timestamp_seconds{job="htcondor-log", instance="new-file"}
-        values: 0+60x12
+        values: 0+60x14
       - series: up{job="htcondor-log", instance="desk", ephemeral="true"}
-        values: 1 1 0x10
+        values: 1 1 0x12
       - series: up{job="node", instance="ep"}
-        values: 1 1 0x10
+        values: 1 1 0x12
       - series: up{job="htcondor-log", instance="off"}
-        values: 1 1 0x10
+        values: 1 1 0x12
       - series: htcondor_log_daemon_up{installation="condor", host="off", daemon="startd", job="htcondor-log", instance="off"}
         values: 1 0 stale
     alert_rule_test:
       - {eval_time: 8m, alertname: HTCondorLogExporterDown}
-      - eval_time: 11m
+      - eval_time: 13m
         alertname: HTCondorLogExporterDown
         exp_alerts:
           - exp_labels: {severity: warning, job: htcondor-log, instance: ep, host: ep}
@@ -39,18 +39,18 @@ tests:
     interval: 1m
     input_series:
       - series: htcondor_log_exporter_read_problems{job="htcondor-log", instance="denied", reason="unreadable"}
-        values: 1x12
+        values: 1x14
       - series: htcondor_log_exporter_files_followed{job="htcondor-log", instance="empty"}
-        values: 0x12
+        values: 0x14
       - series: htcondor_log_exporter_healthy{job="htcondor-log", instance="stalled"}
-        values: 0x12
+        values: 0x14
       - series: htcondor_log_exporter_read_problems{job="htcondor-log", instance="passing", reason="missing"}
-        values: 0x7 1x3 0
+        values: 0x7 1x5 0
       - series: htcondor_log_exporter_ready{job="htcondor-log", instance="starting"}
-        values: 0 0 1x10
+        values: 0 0 1x12
     alert_rule_test:
       - {eval_time: 9m, alertname: HTCondorLogExporterBlind}
-      - eval_time: 11m
+      - eval_time: 13m
         alertname: HTCondorLogExporterBlind
         exp_alerts:
           - exp_labels: {severity: warning, job: htcondor-log, instance: denied, host: denied}
@@ -114,17 +114,17 @@ tests:
     interval: 1m
     input_series:
       - series: htcondor_log_daemon_up{installation="condor", job="htcondor-log", instance="192.0.2.1:19618", host="old", daemon="startd"}
-        values: 1x12
+        values: 1x14
       - series: htcondor_log_collector_last_failure_timestamp_seconds{installation="condor", job="htcondor-log", instance="192.0.2.1:19618", host="old", daemon="master", collector="cm2", role="pool"}
-        values: 0+60x12
+        values: 0+60x14
       - series: htcondor_log_daemon_up{installation="condor", job="htcondor-log", instance="192.0.2.2:19618", host="new", daemon="startd"}
-        values: 1x12
+        values: 1x14
       - series: htcondor_log_collector_last_failure_timestamp_seconds{installation="condor", job="htcondor-log", instance="192.0.2.2:19618", host="new", daemon="master", collector="cm2", role="pool"}
-        values: 0+60x12
+        values: 0+60x14
       - series: htcondor_log_collector_failing_seconds{installation="condor", job="htcondor-log", instance="192.0.2.2:19618", host="new", collector="cm2"}
-        values: 1+60x12
+        values: 1+60x14
     alert_rule_test:
-      - eval_time: 11m
+      - eval_time: 13m
         alertname: HTCondorLogExporterBlind
         exp_alerts:
           - exp_labels: {severity: warning, job: htcondor-log, instance: "192.0.2.1:19618", host: old}
