@@ -44,6 +44,10 @@ class Node:
         return bool(self._node.tag == _NULL)
 
     @property
+    def is_blank(self) -> bool:
+        return self.is_empty or self._node.value == ""
+
+    @property
     def is_mapping(self) -> bool:
         return isinstance(self._node, yaml.MappingNode)
 

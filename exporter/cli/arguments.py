@@ -78,6 +78,19 @@ _FLAGS = {
     ),
     "--web.enable-lifecycle": _flag("allow POST /-/reload"),
     "--web.show-log-lines": _flag("quote log lines on the status page even without authentication"),
+    "--prometheus": _flag("cover the whole pool, whose exporters this Prometheus scrapes", "URL", values.url),
+    "--prometheus.job": _flag(
+        "the exporters' job there (default: htcondor-log)", "NAME", values.label, dest="prometheus_job"
+    ),
+    "--http.config.file": _flag(
+        "TLS and passwords for asking exporters, in the format of Prometheus's http_config",
+        "FILE",
+        _file,
+        dest="http_config_file",
+    ),
+    "--prometheus.http.config.file": _flag(
+        "the same for asking Prometheus, if it differs", "FILE", _file, dest="prometheus_http_config_file"
+    ),
     "--format": _flag("the report's format (default: text)", choices=("text", "json", "html"), dest="option.format"),
     "--since": _flag("from this time on: '2025-03-30 14:00', or 2h for two hours ago", "TIME", dest="option.since"),
     "--until": _flag("up to this time", "TIME", dest="option.until"),
@@ -94,14 +107,16 @@ _FLAGS = {
     ),
 }
 _READING = ("--config", "--host", "--timezone", "--collector", "--log.level")
+_ASKING = ("--prometheus", "--prometheus.job", "--http.config.file", "--prometheus.http.config.file")
 _SERVING = (
     *("--state-dir", "--from-start", "--web.listen-address", "--web.config.file"),
     *("--web.enable-lifecycle", "--web.show-log-lines", "--textfile"),
+    *_ASKING,
 )
 _COMMANDS = {
     "serve": ("follow the logs and serve metrics (the default command)", _READING + _SERVING),
     "scan": ("read the logs once and print the metrics", _READING),
-    "diagnose": ("say what went wrong", (*_READING, "--format", "--since", "--until")),
+    "diagnose": ("say what went wrong", (*_READING, "--format", "--since", "--until", *_ASKING)),
     "backfill": ("print the logs' history as OpenMetrics", (*_READING, "--step", "--label", "--since", "--until")),
     "check": ("test the configuration and the rules; list each file and how it is read", _READING + _SERVING),
     "rules": ("print Prometheus's alert rules, with the settings under `alerts`", ("--config",)),
@@ -116,6 +131,7 @@ _EXAMPLES = f"""examples:
   {PROGRAM} demo
   {PROGRAM} serve /var/log/condor --collector cm.example.org
   {PROGRAM} diagnose /var/log/condor --since 2h
+  {PROGRAM} diagnose --prometheus http://prometheus.example.org:9090
 
 The flags above are those of `serve`; `{PROGRAM} COMMAND --help` has each command's.
 """
@@ -131,7 +147,10 @@ class Call:
 
     def settings(self) -> Settings:
         """Reads the configuration file each time."""
-        return load_settings(self.paths, self.options.get("config"), self.flags, self.condor)
+        pool_will_do = self.command == "diagnose" or (self.command in ("serve", "check") and not self.paths)
+        return load_settings(
+            self.paths, self.options.get("config"), self.flags, self.condor, needs_logs=not pool_will_do
+        )
 
     def period(self, settings: Settings, now: float) -> tuple[float, float]:
         """--since and --until, which are in the logs' time zone."""
@@ -139,7 +158,7 @@ class Call:
         for name, unset in (("since", -math.inf), ("until", math.inf)):
             try:
                 text = self.options.get(name)
-                bounds.append(unset if text is None else values.moment(text, settings.sources[0].dialect.zone, now))
+                bounds.append(unset if text is None else values.moment(text, settings.zone, now))
             except ValueError as error:
                 raise UsageError(f"--{name}: {error}") from None
         if bounds[0] > bounds[1]:
@@ -175,7 +194,8 @@ def parse_arguments(argv: Sequence[str]) -> Call:
     parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
     if command not in _WITHOUT_PATHS:
         stdin = "" if command in ("", "serve") else "; - is standard input"
-        parser.add_argument("paths", nargs="*", metavar="PATH", help=_PATH_HELP + stdin)
+        url = "; or the URL of a running exporter" if command == "diagnose" else ""
+        parser.add_argument("paths", nargs="*", metavar="PATH", help=_PATH_HELP + stdin + url)
     for flag in flags:
         parser.add_argument(flag, **_FLAGS[flag])
     parsed, unknown = parser.parse_known_intermixed_args(rest)

@@ -17,6 +17,7 @@ from exporter.config import machine
 from exporter.config.settings import DEFAULT_INSTALLATION, Settings
 from exporter.errors import UsageError
 from exporter.metrics.series import Series
+from exporter.parse.header import Dialect
 from exporter.parse.lognames import UNKNOWN
 from exporter.parse.secrets import printable
 from exporter.pipeline.stored.inputs import InputFile
@@ -34,6 +35,8 @@ def run(call: Call) -> int:
     config = call.options.get("config")
     _say([f"configuration: {config}, valid" if config else "configuration: no file", *outputs])
     _say([f"rules: {rules}; scanner: {engine_name(settings.scanner)}"])
+    if not settings.sources:
+        return 0
     stored = StoredLogs(settings, time.time())
     with reading_bar(stored):
         for host in stored.hosts:
@@ -53,7 +56,8 @@ def _say(lines: Iterable[str]) -> None:
 def _check_rules(settings: Settings) -> str:
     matchers = Matchers(settings.rules, settings.scanner)
     Series(matchers.rules)  # refuses a counter's name that is taken
-    faults = [fault for rule in matchers.rules for fault in sample_faults(rule, matchers, settings.sources[0].dialect)]
+    dialect = settings.sources[0].dialect if settings.sources else Dialect()
+    faults = [fault for rule in matchers.rules for fault in sample_faults(rule, matchers, dialect)]
     if faults:
         raise UsageError(faults[0] + (f" (and {len(faults) - 1} more faults)" if faults[1:] else ""))
     samples = sum(len(rule.samples) + len(rule.near_misses) for rule in matchers.rules)

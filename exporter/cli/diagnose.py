@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import json
+import math
 import shutil
 import sys
 import time
 
 from exporter.cli.arguments import Call, apply_log_level
 from exporter.cli.progress import reading_bar
+from exporter.config.settings import Settings
 from exporter.diagnose import text
 from exporter.diagnose.report import Report
+from exporter.errors import UsageError
 from exporter.pipeline.diagnosis import diagnose
 from exporter.pipeline.stored.logs import StoredLogs
 
@@ -22,10 +25,17 @@ def run(call: Call) -> int:
     apply_log_level(settings)
     now = time.time()
     since, until = call.period(settings, now)
-    stored = StoredLogs(settings, now, number_lines=True)
-    with reading_bar(stored):
-        report = diagnose(stored, since, until)
-    status, form = stored.finish(), call.options.get("format", "text")
+    if call.paths and "prometheus" in call.flags:
+        raise UsageError("give either log folders, or exporters' URLs, or --prometheus")
+    if settings.pool.urls or (settings.pool.prometheus and not call.paths):
+        report = _ask_exporters(settings, since, until)
+        status = int(not report.hosts and bool(report.unanswered))
+    else:
+        stored = StoredLogs(settings, now, number_lines=True)
+        with reading_bar(stored):
+            report = diagnose(stored, since, until)
+        status = stored.finish()
+    form = call.options.get("format", "text")
     if form == "json":
         print(json.dumps(report.as_json(), indent=2))
     elif form == "html":
@@ -35,6 +45,14 @@ def run(call: Call) -> int:
     else:
         _print_text(report)
     return status
+
+
+def _ask_exporters(settings: Settings, since: float, until: float) -> Report:
+    from exporter.pool.ask import ask_pool
+
+    if until != math.inf:
+        raise UsageError("running exporters tell of the present, so --until needs log folders")
+    return ask_pool(settings.pool, since)
 
 
 def _print_text(report: Report) -> None:

@@ -19,6 +19,8 @@ from exporter.follow import system
 from exporter.pipeline.live.loop import Live
 from exporter.web.app import App
 from exporter.web.guard import Guard
+from exporter.web.nologs import NoLogs
+from exporter.web.preflight import check_clients
 from exporter.web.server import Server
 from exporter.web.textfile import Textfile, check_textfile
 
@@ -52,7 +54,7 @@ class Service:
             server = Server(settings.web.listen_address, guard)
             stack.callback(server.stop)
             state_dir = settings.state_dir or machine.state_folder()
-            live = self._live = Live(settings, state_dir)
+            live = self._live = Live(settings, state_dir) if settings.sources else NoLogs(settings)
             if settings.textfile:
                 textfile = Textfile(settings.textfile, live.page)
                 textfile.start()
@@ -62,18 +64,23 @@ class Service:
                 server.start(App(live, self.reload))
             for url in urls:
                 log.info("%s %s serves %s/metrics (%s)", PROGRAM, __version__, url, guard.policy())
-            paths = ", ".join(str(source.path) for source in settings.sources)
-            log.info("reading %s with %s; state in %s", paths, engine_name(settings.scanner), state_dir)
-            live.start()
-            stack.callback(live.stop)
+            if settings.pool.prometheus:
+                log.info("the status page covers the exporters of Prometheus's job %s", settings.pool.job)
+            if isinstance(live, Live):
+                paths = ", ".join(str(source.path) for source in settings.sources)
+                log.info("reading %s with %s; state in %s", paths, engine_name(settings.scanner), state_dir)
+                live.start()
+                stack.callback(live.stop)
             if on_start:
                 on_start(urls[0])
             while not self._handle_signals():
                 time.sleep(_TICK)
+                self._show_faults()
+                if isinstance(live, NoLogs):
+                    continue
                 live.supervisor.check()
                 if cause := live.fatal_fault:  # Leaving the block saves, and the service manager starts a new process.
                     raise ExporterError(f"{cause}; start it again, and report the traceback above")
-                self._show_faults()
                 if on_tick:
                     on_tick(live)
         log.info("stopped")
@@ -84,6 +91,8 @@ class Service:
         with self._reloading:
             try:
                 old, new = live.settings, self._settings()
+                if _kind(old) != _kind(new):
+                    raise UsageError("switching the pool's page, or all logs, on or off takes a restart")
                 self._guard.move_to(new.web.config_file)
                 applied = live.reload(new)
                 self._reload_failed = False
@@ -107,6 +116,7 @@ class Service:
         settings = self._load()
         if any(source.path == STDIN for source in settings.sources):
             raise UsageError("`serve` cannot follow standard input; give a log folder, or use `scan -`")
+        check_clients(settings)
         return settings
 
     def _handle_signals(self) -> bool:
@@ -123,6 +133,10 @@ class Service:
             self.reload()
         except ExporterError:
             return  # The error has been logged, and shows in the metrics.
+
+
+def _kind(settings: Settings) -> tuple[bool, bool]:
+    return bool(settings.sources), bool(settings.pool.prometheus)
 
 
 def _fixed_at_start(settings: Settings) -> dict[str, object]:

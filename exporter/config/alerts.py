@@ -59,10 +59,6 @@ def _section(
     return given
 
 
-def _is_blank(node: Node) -> bool:
-    return node.is_empty or node._node.value == ""
-
-
 def _labels(node: Node) -> dict[str, str]:
     labels = {}
     for name, value in node.mapping().items():

@@ -130,6 +130,10 @@ TOP_KEYS: Readers = {
     "log_level": lambda node: node.choice(values.LOG_LEVELS),
     "web": lambda node: _section(node, WEB_KEYS),
     "alerts": _alerts,
+    "prometheus": _checked(values.url),
+    "prometheus_job": _checked(values.label),
+    "prometheus_http_config_file": _path,
+    "http_config_file": _path,
 }
 # The commonest mistake in YAML is a right key at the wrong depth.
 _RIGHT_PLACES = {

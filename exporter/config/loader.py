@@ -7,27 +7,44 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from exporter.config import machine
+from exporter.config import machine, values
 from exporter.config.condor import CondorConfiguration, CondorDefaults
 from exporter.config.file import PER_SOURCE, Options, absolute, read_file
-from exporter.config.settings import DEFAULT_INSTALLATION, Settings, Source, Web
+from exporter.config.settings import DEFAULT_INSTALLATION, PoolSettings, Settings, Source, Web
+from exporter.errors import UsageError
 from exporter.parse.collectorhost import DEFAULT_COLLECTOR_PORT
 from exporter.parse.header import Dialect
 
+_POOL_KEYS = {
+    "prometheus": "prometheus",
+    "prometheus_job": "job",
+    "prometheus_http_config_file": "prometheus_http_config_file",
+    "http_config_file": "http_config_file",
+}
+
 
 def load_settings(
-    paths: Sequence[str], config: Path | None, flags: Mapping[str, Any], condor: CondorConfiguration | None = None
+    paths: Sequence[str],
+    config: Path | None,
+    flags: Mapping[str, Any],
+    condor: CondorConfiguration | None = None,
+    *,
+    needs_logs: bool = True,
 ) -> Settings:
     """The settings for one call.
 
     `flags` holds the flags that were given, under the keys of the file, with `web.x` for those in its `web` section.
     A caller that reloads passes the same `condor` each time, so that HTCondor's last answers outlive a failure.
+    Without `needs_logs`, a PATH may be an exporter's URL, and a pool to ask takes the place of this machine's logs.
     """
     options = read_file(config) if config else {}
-    options.pop("alerts", None)  # They have been checked, and only the command `rules` uses them.
     web = options.pop("web", {}) | {key[4:]: value for key, value in flags.items() if key.startswith("web.")}
     given = {key: value for key, value in flags.items() if not key.startswith("web.")}
     entries: list[Options] = options.pop("logs", [])
+    pool = _pool(options, given, paths, needs_logs=needs_logs)
+    if pool.urls or (pool.prometheus and not needs_logs and not paths and not entries):
+        rest = {key: value for key, value in (options | given).items() if key not in PER_SOURCE}
+        return Settings(sources=(), web=Web(**web), pool=pool, **rest)
     if paths:
         # A PATH that the file also lists keeps what the file says of it.
         listed = {entry["path"]: entry for entry in entries}
@@ -44,7 +61,25 @@ def load_settings(
     sources = {entry["path"]: _source(defaults, shared, entry, overrides) for entry in entries}
     if "textfile" in options | given:
         web.setdefault("listen_address", ())  # No port opens unless it is asked for.
-    return Settings(sources=tuple(sources.values()), web=Web(**web), **(options | given))
+    return Settings(sources=tuple(sources.values()), web=Web(**web), pool=pool, **(options | given))
+
+
+def _pool(options: Options, given: Options, paths: Sequence[str], *, needs_logs: bool) -> PoolSettings:
+    """Take the pool's keys out of the file's and the flags'."""
+    urls = [path for path in paths if values.is_url(path)]
+    if urls and needs_logs:
+        raise UsageError("only `diagnose` takes the URL of an exporter; give a log folder")
+    if urls and (len(urls) < len(paths) or "prometheus" in given):
+        raise UsageError("give either log folders, or exporters' URLs, or --prometheus")
+    try:
+        checked = tuple(map(values.url, urls))
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    # Only the command `rules` uses the rest of `alerts`.
+    own = {"job": options.pop("alerts", {}).get("job", PoolSettings.job)}
+    for source in (options, given):
+        own |= {name: source.pop(key) for key, name in _POOL_KEYS.items() if key in source}
+    return PoolSettings(checked, zone=(options | given).get("timezone"), **own)
 
 
 def _source(defaults: CondorDefaults, shared: Options, entry: Options, overrides: Options) -> Source:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from pathlib import Path
 
 from exporter.classify.processes import MAX_PROCESSES
@@ -55,8 +56,20 @@ class Web:
 
 
 @dataclass(frozen=True)
+class PoolSettings:
+    """Where the running exporters of a whole pool are found."""
+
+    urls: tuple[str, ...] = ()
+    prometheus: str = ""
+    job: str = "htcondor-log"
+    http_config_file: Path | None = None
+    prometheus_http_config_file: Path | None = None
+    zone: tzinfo | None = None  # The report gives its times in this one.
+
+
+@dataclass(frozen=True)
 class Settings:
-    sources: tuple[Source, ...]
+    sources: tuple[Source, ...]  # There are none only where `pool` says whom to ask instead.
     rules: tuple[Rule, ...] = ()
     update_interval: int = 300
     resolve_collectors: bool = True
@@ -68,6 +81,11 @@ class Settings:
     textfile: Path | None = None
     log_level: str = "info"
     web: Web = field(default_factory=Web)
+    pool: PoolSettings = field(default_factory=PoolSettings)
+
+    @property
+    def zone(self) -> tzinfo | None:
+        return self.sources[0].dialect.zone if self.sources else self.pool.zone
 
     def ledger_options(self, source: Source) -> LedgerOptions:
         return LedgerOptions(

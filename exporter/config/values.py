@@ -97,6 +97,22 @@ def host_and_port(address: str) -> tuple[str, int]:
     return found[1] or found[2], int(found[3])
 
 
+def is_url(text: str) -> bool:
+    return bool(re.match(r"(?i)https?://", text))
+
+
+def url(text: str) -> str:
+    from urllib.parse import urlsplit
+
+    try:
+        parts = urlsplit(text)
+        if is_url(text) and parts.hostname and parts.port != 0 and re.fullmatch(r"[!-~]+", text):
+            return text
+    except ValueError:
+        pass
+    raise ValueError(f"{re.sub('[^/]*@', '', text)!r} is not a URL; write http://HOST:PORT or https://HOST:PORT")
+
+
 def factor(text: str) -> float:
     if not re.fullmatch(r"\d{1,4}(?:\.\d+)?", text) or not float(text):
         raise ValueError(f"{text!r} is not a number above 0")

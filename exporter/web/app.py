@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 import time
 import zlib
@@ -13,21 +14,19 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.exposition import choose_encoder, gzip_accepted
 
+from exporter.diagnose.page.policy import status_page_policy
 from exporter.errors import ExporterError
 from exporter.pipeline.live.loop import Live
 from exporter.web.conversation import CERTIFIED, POLICY
 from exporter.web.limits import Busy, ShortQueue
+from exporter.web.nologs import NoLogs
 from exporter.web.policy import Policy
 from exporter.web.status import StatusPage
 
 _TEXT = "text/plain; charset=utf-8"
 _READ = ("GET", "HEAD")
 _AUTHENTICATED = "exporter.authenticated"
-# The status page quotes the logs. It has inline styles, an inline icon and a form to itself, and needs no more.
-_PAGE_POLICY = (
-    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-)
+_PAGE_POLICY = f"{status_page_policy()}; frame-ancestors 'none'"
 _ALWAYS = (("X-Content-Type-Options", "nosniff"), ("Cache-Control", "no-store"), ("Vary", "Accept, Accept-Encoding"))
 
 
@@ -55,19 +54,29 @@ def _refusal(request: WSGIEnvironment, policy: Policy) -> Response | None:
     return None
 
 
+def _status_page(live: Live | NoLogs) -> StatusPage:
+    if isinstance(live, Live) and not live.settings.pool.prometheus:
+        return StatusPage(live.findings.report)
+    from exporter.pool.watch import PoolWatch
+
+    watch = PoolWatch(lambda: live.settings.pool)
+    return StatusPage(watch.report, watch.want_host)
+
+
 class App:
     """`reload` raises ExporterError if the new configuration is refused."""
 
-    def __init__(self, live: Live, reload: Callable[[], None]) -> None:
+    def __init__(self, live: Live | NoLogs, reload: Callable[[], None]) -> None:
         self._live, self._reload = live, reload
-        self._status = StatusPage(lambda: live.findings.report())
-        self._slow_work = ShortQueue()
+        self._status = _status_page(live)
+        self._slow_work, self._states = ShortQueue(), ShortQueue()
         self._rendering = threading.Semaphore(2)  # more would only take more memory
         self._process = CollectorRegistry()
         ProcessCollector(registry=self._process)
         self._routes: dict[str, tuple[tuple[str, ...], Callable[[WSGIEnvironment], Response]]] = {
             "/": (_READ, self._index),
             "/metrics": (_READ, self._metrics),
+            "/api/v1/state": (_READ, self._state),
             "/-/healthy": (_READ, self._healthy),
             "/-/ready": (_READ, self._ready),
             "/-/reload": (("POST", "PUT"), self._reloaded),
@@ -98,11 +107,25 @@ class App:
         return handle(request)
 
     def _index(self, request: WSGIEnvironment) -> Response:
-        show_lines = request[_AUTHENTICATED] or self._live.settings.web.show_log_lines
         with self._slow_work.turn():
-            page = self._status.render(request.get("QUERY_STRING", ""), show_lines=show_lines)
+            page = self._status.render(request.get("QUERY_STRING", ""), show_lines=self._may_quote(request))
         headers = (("Content-Security-Policy", _PAGE_POLICY), ("Referrer-Policy", "no-referrer"))
         return Response(HTTPStatus.OK, page, "text/html; charset=utf-8", headers)
+
+    def _state(self, request: WSGIEnvironment) -> Response:
+        if isinstance(self._live, NoLogs):
+            return say(HTTPStatus.NOT_FOUND, "This exporter follows no logs of its own.")
+        from exporter.pipeline.diagnosis import diagnose_live
+        from exporter.pool.state import write_state
+
+        # The pool's page may be waiting for this very answer, so the two have a queue each.
+        with self._states.turn():
+            report = diagnose_live(self._live, time.time(), recent=math.inf)
+            body = write_state(report, time.time, with_lines=self._may_quote(request))
+        return Response(HTTPStatus.OK, body, "application/json")
+
+    def _may_quote(self, request: WSGIEnvironment) -> bool:
+        return bool(request[_AUTHENTICATED] or self._live.settings.web.show_log_lines)
 
     def _metrics(self, request: WSGIEnvironment) -> Response:
         encode, content_type = choose_encoder(request.get("HTTP_ACCEPT", ""))

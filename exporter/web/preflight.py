@@ -15,4 +15,15 @@ def describe_outputs(settings: Settings) -> list[str]:
     if settings.textfile:
         check_textfile(settings.textfile)
         lines.append(f"textfile: {settings.textfile}")
+    if settings.pool.prometheus:
+        check_clients(settings)
+        lines.append(f"pool: the job {settings.pool.job} of Prometheus, which this check does not ask")
     return lines
+
+
+def check_clients(settings: Settings) -> None:
+    """Raises UsageError for a bad HTTP configuration."""
+    if settings.pool.prometheus:
+        from exporter.pool.httpconfig import Clients
+
+        Clients.read(settings.pool)

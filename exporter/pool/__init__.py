@@ -1,0 +1,1 @@
+"""One diagnosis of a whole pool, from its running exporters."""

@@ -1,0 +1,154 @@
+"""Ask the exporters, and make one report of their answers."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Collection, Sequence
+from datetime import tzinfo
+from http import HTTPStatus
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from exporter.diagnose import phrases
+from exporter.diagnose.case import HostView
+from exporter.diagnose.episodes import Timers
+from exporter.diagnose.report import NotAsked, Report, Unanswered
+from exporter.pool.client import Answer, Failure, Round, shown
+from exporter.pool.httpconfig import HttpConfig
+from exporter.pool.sample import choose
+from exporter.pool.state import ROUTE, State, read_state
+from exporter.pool.targets import Target
+
+_SECONDS = 4.5
+_MOST_BYTES = 48 << 20
+_MOST_NAMED = 10  # So many exporters' own warnings and clocks are told.
+_NOTED_SKEW = 10
+_USUAL_INTERVAL, _LONGEST_INTERVAL = 300.0, 86400.0
+_SILENT_ERRORS = ("deadline exceeded", "timeout", "no route", "unreachable", "host is down")
+log = logging.getLogger(__name__)
+
+
+class _Heard(NamedTuple):
+    target: Target
+    state: State
+    ahead: int  # Its clock is so many seconds ahead of ours.
+
+
+class View(NamedTuple):
+    """How the report is to look at what it gets."""
+
+    zone: tzinfo | None
+    since: float
+    clock: Callable[[], float]
+    warnings: Sequence[str] = ()
+
+
+def given_targets(urls: Sequence[str]) -> list[Target]:
+    """An admin may paste the address of any of an exporter's routes."""
+    targets = []
+    for url in urls:
+        parts = urlsplit(url)
+        path = parts.path.rstrip("/").removesuffix("/metrics").removesuffix(ROUTE)
+        targets.append(Target(parts._replace(path=path, query="", fragment="").geturl(), parts.hostname or url))
+    return list({each.url: each for each in targets}.values())
+
+
+def ask_all(targets: list[Target], config: HttpConfig, view: View) -> Report:
+    return _gather(targets, [], config, view)
+
+
+def ask_some(targets: list[Target], config: HttpConfig, view: View, names: Collection[str] = ()) -> Report:
+    asked = choose(targets, names)
+    urls = {each.url for each in asked}
+    return _gather(asked, [each for each in targets if each.url not in urls], config, view)
+
+
+def _gather(asked: list[Target], others: list[Target], config: HttpConfig, view: View) -> Report:
+    results = Round(config, _read, _SECONDS, _MOST_BYTES).fetch([each.url + ROUTE for each in asked])
+    heard, unanswered = [], []
+    for target in asked:
+        if not isinstance(result := results[target.url + ROUTE], Failure):
+            heard.append(_Heard(target, *result))
+        elif result.status == HTTPStatus.NOT_FOUND:
+            unanswered.append(_unanswered(target, f"has no {ROUTE}, so it is of an older release or no exporter"))
+        elif not (target.is_ephemeral and target.scrape_error):
+            unanswered.append(_unanswered(target, str(result), is_silent=result.is_silent))
+    for target in others:
+        if target.scrape_error and not target.is_ephemeral:
+            is_silent = any(words in target.scrape_error for words in _SILENT_ERRORS)
+            cause = target.scrape_error.rpartition(": ")[2]
+            unanswered.append(_unanswered(target, f"does not answer Prometheus ({cause})", is_silent=is_silent))
+    not_asked = [NotAsked(each.host, each.trouble, each.pool) for each in others if not each.scrape_error]
+    try:
+        return _report(heard, unanswered, not_asked, view)
+    except Exception:
+        # A state can have the right shape and still make no sense. It must not take the others' diagnosis with it.
+        spoilt = [each for each in heard if not _makes_sense(each, view)]
+        if not spoilt:
+            raise
+        unanswered += [_unanswered(each.target, "sent a state that makes no sense") for each in spoilt]
+        return _report([each for each in heard if each not in spoilt], unanswered, not_asked, view)
+
+
+def _read(answer: Answer) -> tuple[State, int]:
+    try:
+        return read_state(*answer)
+    except ValueError as error:
+        raise Failure(f"sent something that cannot be used: {error}") from None
+
+
+def _unanswered(target: Target, why: str, *, is_silent: bool = False) -> Unanswered:
+    return Unanswered(target.host, shown(target.url), why, target.pool, is_silent)
+
+
+def _makes_sense(heard: _Heard, view: View) -> bool:
+    try:
+        _report([heard], [], [], view)
+    except Exception:
+        log.debug("the state from %s cannot be diagnosed", shown(heard.target.url), exc_info=True)
+        return False
+    return True
+
+
+def _report(heard: list[_Heard], unanswered: list[Unanswered], not_asked: list[NotAsked], view: View) -> Report:
+    hosts: dict[object, HostView] = {}
+    for target, state, _ in heard:
+        for host in state.hosts:
+            # Two exporters may follow the same logs, or one may have two addresses.
+            hosts.setdefault(
+                (target.pool, host.name, host.installation, host.last_line), host.view(target.pool, view.since)
+            )
+    warnings = [
+        f"The exporter on {_name(each)} says: {warning}" for each in heard for warning in each.state.warnings[:3]
+    ]
+    skews = [
+        f"The clock on {_name(each)} is {phrases.duration(abs(each.ahead))} {'ahead' if each.ahead > 0 else 'behind'}. "
+        "Its times are corrected for that, except within quoted lines."
+        for each in heard
+        if abs(each.ahead) >= _NOTED_SKEW
+    ]
+    intervals = (min(max(each.state.update_interval, 1.0), _LONGEST_INTERVAL) for each in heard)
+    report = Report(
+        sorted(hosts.values(), key=lambda host: (host.pool, host.name, host.installation)),
+        sorted({file for each in heard for file in each.state.files}),
+        0.0,
+        view.clock(),
+        view.zone,
+        Timers(max(intervals, default=_USUAL_INTERVAL)),
+        notes=_first(skews, "clock is off"),
+        probes=[probe._replace(pool=each.target.pool) for each in heard for probe in each.state.probes],
+        warnings=[*view.warnings, *_first(warnings, "warning is on its exporter's own page")],
+        unanswered=unanswered,
+        not_asked=not_asked,
+    )
+    report.as_json()  # Whatever cannot be worded shows here, while it can still be left out.
+    return report
+
+
+def _name(heard: _Heard) -> str:
+    return heard.state.hosts[0].name if len(heard.state.hosts) == 1 else heard.target.host
+
+
+def _first(sentences: list[str], rest: str) -> list[str]:
+    more = len(sentences) - _MOST_NAMED
+    return [*sentences[:_MOST_NAMED], f"For {more:,} more, the {rest}."] if more > 0 else sentences

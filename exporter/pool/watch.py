@@ -1,0 +1,98 @@
+"""Keep a pool's report fresh for as long as somebody looks at the page."""
+
+from __future__ import annotations
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Callable
+
+from exporter.config.settings import PoolSettings
+from exporter.diagnose.episodes import Timers
+from exporter.diagnose.report import Report
+from exporter.errors import ExporterError
+from exporter.pool.gather import View, ask_some
+from exporter.pool.httpconfig import Clients
+from exporter.pool.targets import Target, find_targets
+
+_RECENT = 86400.0  # The page looks back this far.
+_PAUSE = 1.5
+_LOOKED_AT_FOR = 20.0  # The rounds go on for so long after the last request.
+_TARGETS_LAST = 15.0  # Prometheus learns nothing new any faster.
+_FIRST_ROUND = 10.0
+_NAMES_LAST, _MOST_NAMES = 60.0, 8
+log = logging.getLogger(__name__)
+
+
+class PoolWatch:
+    """Nothing is asked while nobody looks. `settings` gives those in force, and is called for each round."""
+
+    def __init__(self, settings: Callable[[], PoolSettings], clock: Callable[[], float] = time.time) -> None:
+        self._settings, self._clock = settings, clock
+        self._lock, self._has_report = threading.Lock(), threading.Event()
+        self._is_running = False
+        self._report: Report | None = None
+        self._wanted_at = self._listed_at = -math.inf
+        self._names: dict[str, float] = {}
+        self._targets: list[Target] = []
+        self._listing: threading.Thread | None = None
+        self._listing_problem = ""
+
+    def report(self) -> Report:
+        """The latest report. The first request after a pause waits, since an old one could be a false all-clear."""
+        with self._lock:
+            self._wanted_at = time.monotonic()
+            if not self._is_running:
+                self._is_running, self._report = True, None
+                self._has_report.clear()
+                threading.Thread(target=self._run, name="pool", daemon=True).start()
+        self._has_report.wait(_FIRST_ROUND)
+        return self._report or self._empty("The pool's exporters have not answered yet.")
+
+    def want_host(self, name: str) -> None:
+        """Ask the exporters of such hosts too, from the next round on."""
+        with self._lock:
+            self._names = dict([*self._names.items(), (name, time.monotonic())][-_MOST_NAMES:])
+
+    def _run(self) -> None:
+        while True:
+            try:
+                self._report = self._round()
+            except ExporterError as error:
+                self._report = self._empty(f"The pool cannot be seen: {error}.")
+            except Exception:
+                log.exception("the pool's diagnosis has failed because of a bug; please report it")
+                self._report = self._empty("The pool's diagnosis has failed; see the exporter's log.")
+            self._has_report.set()
+            time.sleep(_PAUSE)
+            with self._lock:
+                if time.monotonic() - self._wanted_at > _LOOKED_AT_FOR:
+                    self._is_running = False
+                    return
+
+    def _round(self) -> Report:
+        settings, now = self._settings(), time.monotonic()
+        clients = Clients.read(settings)  # A renewed certificate or password needs no reload.
+        if now - self._listed_at > _TARGETS_LAST and not (self._listing and self._listing.is_alive()):
+            # A slow Prometheus must not hold up the exporters that are known already.
+            self._listing = threading.Thread(target=self._list, args=(settings, clients), name="pool", daemon=True)
+            self._listing.start()
+            self._listing.join(None if not self._targets or not self._report else 0)
+        if not self._targets:
+            raise ExporterError(self._listing_problem)
+        problem = self._listing_problem
+        warnings = [f"{problem}. The exporters that it named before are asked, and others may be in trouble."]
+        names = [name for name, asked_at in self._names.items() if now - asked_at < _NAMES_LAST]
+        view = View(settings.zone, self._clock() - _RECENT, self._clock, warnings if problem else ())
+        return ask_some(self._targets, clients.of_exporters, view, names)
+
+    def _list(self, settings: PoolSettings, clients: Clients) -> None:
+        try:
+            self._targets = find_targets(settings.prometheus, settings.job, clients.of_prometheus)
+            self._listing_problem, self._listed_at = "", time.monotonic()
+        except ExporterError as error:
+            self._listing_problem = str(error)
+
+    def _empty(self, warning: str) -> Report:
+        return Report([], [], 0.0, self._clock(), self._settings().zone, Timers(300), warnings=[warning])
