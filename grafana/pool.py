@@ -264,8 +264,13 @@ def _failures() -> list[Panel]:
         ),
         graph(
             "Collector probes",
-            "The share of probing hosts whose TCP connection to each collector opens. Backfilled history has none.",
+            "The share of probing hosts that each collector answers, or for one before 8.7.1 whose connection opens. "
+            "Backfilled history has none.",
             "percentunit",
-            {"{{collector}}": f"avg by (collector) ({HOSTS.select(catalog.PROBE)})"},
+            {
+                "{{collector}}": (
+                    f"avg by (collector) ({HOSTS.select(catalog.PROBE_ANSWERED)} or {HOSTS.select(catalog.PROBE)})"
+                )
+            },
         ).max(1),
     ]

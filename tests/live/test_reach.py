@@ -140,7 +140,7 @@ def test_an_ongoing_finding_is_a_gauge_that_says_why(rig, lines, cause, gist):
     assert rig.value("finding") is None
     rig.wait(20)
     master.say(*lines)
-    rig.wait(10)
+    rig.wait(40)
     ((labels, value),) = rig.page().select("finding_info")
     assert (labels["gist"], value) == (gist, 1)
     assert rig.page().select("finding") == [

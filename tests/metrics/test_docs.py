@@ -22,7 +22,8 @@ def test_names_types_and_labels_are_those_of_the_catalog():
 
 def test_all_of_the_catalog_is_served_and_nothing_else(full_page):
     served = set(re.findall(r"(?m)^# TYPE ((?!process_)\w+) (\w+)", full_page.text))
-    assert served == {(metric.name, metric.type) for metric in ALL if metric != catalog.TEXTFILE_TIME}
+    of_other_setups = (catalog.TEXTFILE_TIME, catalog.IS_SPARE, catalog.IS_TUNNEL)
+    assert served == {(metric.name, metric.type) for metric in ALL if metric not in of_other_setups}
 
 
 def test_the_values_of_closed_labels_are_listed():

@@ -30,6 +30,7 @@ def test_every_counter_of_the_golden_page_has_counted(full_page):
     names += ("negotiation_failures", "shared_port_failures", "stale_ads", "other_errors")
     expected = dict.fromkeys(names, 1) | {"claims": 2, "host_errors": 3, "job_runs": 5, "job_failures": 6}
     expected["socket_errors"] = 2  # The failed bind is one too.
+    expected["auth_failures"] = 2  # The collector denies a master, and the startd is denied.
     assert {name: full_page.total(name) for name in expected} == expected
 
 

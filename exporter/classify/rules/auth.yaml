@@ -24,12 +24,11 @@
   samples: ["DC_AUTHENTICATE: authentication of <10.1.0.7:40001> was successful but resulted in a limited authorization which did not include this command (0 UPDATE_STARTD_AD), so aborting."]
 
 - id: command-not-authorized
-  meaning: Follows a denial.
+  meaning: >-
+    It repeats the denial before it. Alone it is a command that the daemon does not know, such as the probe's first
+    question to a collector with its own port.
   starts: "DC_AUTHENTICATE: Command not authorized"
-  event: auth_failure
-  labels: {reason: denied}
-  step: 9
-  incoming: true
+  event: ignore
   samples: ["DC_AUTHENTICATE: Command not authorized, done!"]
 
 - id: no-method-succeeded
