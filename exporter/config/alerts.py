@@ -47,7 +47,7 @@ def _section(
             given[key] = value.boolean()
         elif isinstance(default, int):
             given[key] = value.integer(1, 999_999_999)
-        elif not (default == "" and _is_blank(value)):
+        elif not (default == "" and value.is_blank):
             text = value.text()
             convert = _TEXTS.get(key) or (_share if isinstance(default, float) else _span)
             try:
