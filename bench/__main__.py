@@ -18,12 +18,13 @@ if sys.platform != "linux":
 
 from bench import machine, plot
 from bench.figures import Figure, table
-from bench.parts import catchup, diagnose, hosts, idle, latency, rules, scan, tenfold
+from bench.parts import catchup, diagnose, hosts, idle, latency, pool, rules, scan, tenfold
 from bench.process import BenchError
 from bench.rig import QUICK, Rig, Sizes
 
 PARTS = {
-    part.__name__.rpartition(".")[2]: part for part in (scan, catchup, tenfold, diagnose, idle, latency, hosts, rules)
+    part.__name__.rpartition(".")[2]: part
+    for part in (scan, catchup, tenfold, diagnose, idle, latency, hosts, rules, pool)
 }
 _SIZE_HELP = {
     "mib": "size of each workload",

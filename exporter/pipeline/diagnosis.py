@@ -18,7 +18,7 @@ from exporter.metrics.series import Series
 from exporter.parse.strays import stamp_times
 from exporter.pipeline.host import HostPipeline, JournalOptions
 from exporter.pipeline.live.collector_query import Outcome
-from exporter.pipeline.live.probe import ProbeResult, _key
+from exporter.pipeline.live.probe import ProbeResult
 from exporter.pipeline.live_view import hosts_and_warnings
 from exporter.pipeline.places import NO_HEADER
 from exporter.pipeline.stored.logs import Block, StoredLogs, feed_at_once
@@ -112,18 +112,13 @@ def diagnose_live(live: Live, now: float, recent: float = _RECENT) -> Report:
                 reason = problem.reason if (problem := problems.get(str(entry.path))) else ""
                 files.append(FileRead(host.host.name, str(entry.path), log.daemon, reason, touched_at(entry.status)))
     probes = [
-        ProbeView(*each.host, each.collector, each.outcome is not Outcome.NO_CONNECTION, _failing(live, each, now))
+        ProbeView(*each.host, each.collector, each.outcome is not Outcome.NO_CONNECTION, _failing(each, now))
         for each in live.probe.results
     ]
     zone, timers = live.settings.sources[0].dialect.zone, Timers(live.settings.update_interval)
     return Report(hosts, sorted(files), 0.0, now, zone, timers, probes=probes, warnings=warnings)
 
 
-def _failing(live: Live, result: ProbeResult, now: float) -> float:
+def _failing(result: ProbeResult, now: float) -> float:
     """The probe counts up to its last try. To count up to now keeps a finding's start where it is."""
-    state = live.probe.states().get(_key(result.host, result.collector))
-    return (
-        state.failing + max(0.0, now - state.failed_at)
-        if state and state.failing and result.failing
-        else result.failing
-    )
+    return result.failing and result.failing + max(0.0, now - result.failed_at)

@@ -12,7 +12,7 @@ from exporter.diagnose.clues.collector_silence import Silence, unanswered
 from exporter.diagnose.clues.collector_stops import collector_stops
 from exporter.diagnose.clues.deaths import CANNOT_LOG
 from exporter.diagnose.clues.heartbeats import frozen
-from exporter.diagnose.clues.probes import failing_probes
+from exporter.diagnose.clues.probes import blocked_probes, failing_probes
 from exporter.diagnose.episodes import Outage
 from exporter.diagnose.finding import Finding
 from exporter.metrics import catalog
@@ -119,7 +119,8 @@ def _silent(case: Case) -> Iterator[Finding]:
 
 
 def _missed_by_probe(case: Case) -> Iterator[Finding]:
-    return (replace(finding, variant=_UNSEEN, daemon="collector") for finding in failing_probes(case, spare=False))
+    yield from (replace(each, variant=_UNSEEN, daemon="collector") for each in failing_probes(case, spare=False))
+    yield from (replace(each, variant=_BLOCKED) for each in blocked_probes(case, most=True))
 
 
 CAUSE = Cause(

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from exporter.diagnose.case import Case
 from exporter.diagnose.cause import Cause, Turn
 from exporter.diagnose.clues.collector_silence import Silence, unanswered
+from exporter.diagnose.clues.probes import blocked_probes
 from exporter.diagnose.finding import Finding
 
 
@@ -18,7 +20,7 @@ CAUSE = Cause(
     id="host_cut_off",
     title="Cut off from the collector",
     meaning="The collector answers others, but not these hosts. They drop out of the pool after 15 minutes.",
-    find={Turn.COLLECTOR_LINKS: _cut_off},
+    find={Turn.COLLECTOR_LINKS: _cut_off, Turn.PROBES: partial(blocked_probes, most=False)},
     explains_probe=True,
     unnamed={"peer": "the manager"},
     steps=(

@@ -55,6 +55,7 @@ class ProbeResult(NamedTuple):
     collector: str
     outcome: Outcome
     failing: float
+    failed_at: float
 
 
 def _pace(settings: Settings, source: Source, role: Role) -> Pace | None:
@@ -153,10 +154,11 @@ class Probe:
         self._targets = wanted
         self.parts = [Part(host.labels, _samples(targets)) for host, targets in wanted.items()]
         self.results = [
-            ProbeResult(host, label, target.outcome, target.state.failing)
+            ProbeResult(host, label, target.outcome, target.state.failing, target.state.failed_at)
             for host, targets in wanted.items()
             for label, target in targets.items()
-            if target.outcome and (target.is_evidence or not target.state.failing)
+            # A knock that is answered may be minutes old, and proves only that the port is open.
+            if target.outcome and (target.is_evidence if target.state.failing else not target.pace.only_knocks)
         ]
         return before != self._worth_saving()
 
