@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qs
@@ -15,15 +16,22 @@ _LONGEST_NAME = 253
 class StatusPage:
     """`on_host` is told each name that a visitor filters by, so that a pool's next report can include that host."""
 
-    def __init__(self, report: Callable[[], Report], on_host: Callable[[str], None] | None = None) -> None:
-        self._report, self._on_host = report, on_host
+    def __init__(
+        self,
+        report: Callable[[], Report],
+        on_host: Callable[[str], None] | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self._report, self._on_host, self._clock = report, on_host, clock
 
     def render(self, query: str, *, show_lines: bool) -> bytes:
         # This import is late, so that an exporter whose page nobody opens stays small.
         from exporter.diagnose import html
 
-        host = parse_qs(query).get("host", [""])[0].strip()[:_LONGEST_NAME]
+        asked = parse_qs(query)
+        pool, host = (asked.get(key, [""])[0].strip()[:_LONGEST_NAME] for key in ("pool", "host"))
         if host and self._on_host:
             self._on_host(host)
         report = self._report()
-        return html.render(report, html.LiveView(show_lines, report.warnings, host)).encode(errors="replace")
+        view = html.LiveView(show_lines, self._clock() - report.now, pool, host)
+        return html.render(report, view).encode(errors="replace")

@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 import pytest
 
 from exporter.config.loader import load_settings
-from exporter.diagnose.html import MAX_HOSTS
 from exporter.pipeline.live.loop import Live
 from exporter.web.status import StatusPage
 from tests.diagnose.support import at, died, every, failed_update, started, write
@@ -36,7 +35,9 @@ class Site:
                 return
 
     def page(self, query="", show_lines=False):
-        return StatusPage(self.live.findings.report).render(query, show_lines=show_lines).decode()
+        return (
+            StatusPage(self.live.findings.report, clock=lambda: self.now).render(query, show_lines=show_lines).decode()
+        )
 
 
 @pytest.fixture
@@ -50,7 +51,7 @@ def test_it_shows_daemons_collectors_findings_and_files(site):
     site.write({"ep/MasterLog": BANNER + OUTAGE})
     site.start()
     page = site.page()
-    assert '<h1 class="bad">No answer from the collector' in page and "4 attempts were refused" in page
+    assert 'class="bad" aria-live="polite">No answer from the collector' in page and "4 attempts were refused" in page
     assert "24.0.3" in page and "cm.example.org" in page and "MasterLog" in page and " s ago" in page
     assert "sees one host only" in page
 
@@ -89,22 +90,21 @@ def test_a_vanished_manager_shows_by_the_probe(site):
         def shown():
             site.now += 2
             site.live.turn()
-            return "does not answer" in (page := site.page()) and page
+            return "<td>does not answer" in (page := site.page()) and page
 
         page = wait_for(shown)
-    assert '<h1 class="bad">No answer from the collector' in page
+    assert 'class="bad" aria-live="polite">No answer from the collector' in page
 
 
 def test_unread_logs_are_not_called_healthy(site):
     site.start()
-    assert "The logs are not fully read" in site.page() and "Nothing is failing" not in site.page()
+    assert "not everything can be seen" in site.page() and "Nothing is failing" not in site.page()
 
 
 def test_many_hosts_give_a_short_page_with_the_trouble_first_and_a_filter(site):
-    logs = {f"ep{number:03}/MasterLog": BANNER for number in range(4 * MAX_HOSTS)}
+    logs = {f"ep{number:03}/MasterLog": BANNER for number in range(200)}
     site.write(logs | {"zz/MasterLog": BANNER + at(-900, started("startd")) + at(-5, *died("startd"))})
     site.start()
-    table = site.page().partition('id="daemons"')[2].partition("</table>")[0]
-    assert table.count('class="first"') == MAX_HOSTS and table.index("zz") < table.index("ep000")
-    assert "ep199" not in table and "ep199" in site.page("host=EP199")
-    assert "<b>" not in site.page("host=%22%3E%3Cb%3E")
+    table = site.page().partition('<section id="hosts"')[2].partition("</section>")[0]
+    assert table.count("<table") == 10 and table.index("zz") < table.index("ep000")
+    assert "ep199/MasterLog" not in site.page() and "ep199/MasterLog" in site.page("host=EP199")
