@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
-from tests.deploy.image import sh
+from tests.deploy.trees import sh
 from tests.support import need, wait_for
 
 HOST = "cm.example.org"

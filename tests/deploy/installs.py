@@ -3,23 +3,15 @@
 import json
 import os
 import shutil
-import signal
-import subprocess
 import sys
-import time
 import zipfile
-from contextlib import contextmanager
-from datetime import datetime
 from functools import cache
-from pathlib import Path
-from zoneinfo import ZoneInfo
 
 import pytest
 
-from tests.deploy import image as images
-from tests.deploy.booted import GET, HOST, Booted, children
-from tests.deploy.image import sh
-from tests.support import ENVIRONMENT, PATIENCE, RECORDINGS, ROOT, Page, Served, need, run, wait_for
+from tests.deploy.booted import HOST, Booted
+from tests.deploy.trees import Tree, bootstrap, sh
+from tests.support import ENVIRONMENT, RECORDINGS, ROOT, Page, Served, need, run, wait_for
 
 NAME = "htcondor-log-exporter"
 OUTAGE = RECORDINGS / "manager-down"
@@ -113,101 +105,11 @@ def debian(tmp_path_factory):
     @cache
     def base_image(name):
         suite = name.removeprefix("debian:").removesuffix("-slim")
-        images.bootstrap(suite, work / suite)
-        return images.Image(work / suite)
+        bootstrap(suite, work / suite)
+        return Tree(work / suite)
 
     yield base_image, work
     shutil.rmtree(work)
-
-
-def log_line(logs, message, zone):
-    with (logs / "StartLog").open("a") as log:
-        log.write(f"{datetime.now(ZoneInfo(zone)):%m/%d/%y %H:%M:%S} {message}\n")
-
-
-class Container:
-    def __init__(self, image, process):
-        self.image, self.process = image, process
-        (self.pid,) = wait_for(lambda: children(process.pid))
-
-    def execute(self, *argv):
-        enter = ["nsenter", f"--target={self.pid}", "--mount", "--net", "--pid"]
-        assert self.process.poll() is None
-        return subprocess.run([*enter, *self.image.entering(argv)], capture_output=True, text=True)
-
-    def get(self, path):
-        return self.execute("python3", "-c", GET, f"http://127.0.0.1:19618{path}").stdout
-
-
-@pytest.fixture(scope="class")
-def image(clone, debian):
-    return images.build(clone, *debian)
-
-
-class TestImage:
-    @pytest.fixture
-    def start(self, image, tmp_path):
-        """Like `docker run --read-only`, with a volume made from the image's folder, and tmp_path/logs mounted."""
-        (volume,) = image.settings["VOLUME"]
-        sh("cp", "--archive", image.path(volume), tmp_path / "state")
-        (tmp_path / "logs").mkdir()
-        always = [(tmp_path / "state", volume, "rw"), (tmp_path / "logs", "/var/log/condor", "ro")]
-
-        @contextmanager
-        def start(*arguments, mounts=(), variables=None):
-            argv = [*image.settings["ENTRYPOINT"], *(arguments or image.settings["CMD"])]
-            with subprocess.Popen(image.command(argv, [*always, *mounts], variables, locked_down=True)) as process:
-                try:
-                    container = Container(image, process)
-                    wait_for(lambda: container.get("/-/ready"))
-                    yield container
-                finally:
-                    # Changing the user has cleared the signal that would end process 1 with its parent.
-                    for pid in children(process.pid) if process.poll() is None else ():
-                        os.kill(pid, signal.SIGKILL)
-                    process.kill()
-
-        return start
-
-    def test_it_is_healthy_as_a_plain_user_on_a_read_only_root(self, start, image, tmp_path):
-        log_line(tmp_path / "logs", "Nothing happens", "UTC")
-        with start() as container:
-            assert "\nUid:\t19618\t19618" in Path(f"/proc/{container.pid}/status").read_text()
-            assert "Read-only file system" in container.execute("touch", "/tmp/file").stderr
-            assert container.execute(*image.settings["HEALTHCHECK"]).returncode == 0
-            assert Page(container.get("/metrics")).total("exporter_build_info", scanner="hyperscan") == 1
-        assert not image.path("/source").exists() and not list(image.tree.glob("opt/*/bin/pip*"))
-
-    def test_the_next_container_goes_on_counting(self, start, tmp_path):
-        log_line(tmp_path / "logs", "Nothing happens", "UTC")
-        with start("--host=ep") as container:
-            log_line(tmp_path / "logs", REFUSED, "UTC")
-            wait_for(lambda: Page(container.get("/metrics")).total("socket_errors", host="ep") == 1)
-            os.kill(container.pid, signal.SIGTERM)
-            assert container.process.wait(PATIENCE) == 0
-        log_line(tmp_path / "logs", REFUSED.replace(".10:", ".11:"), "UTC")
-        with start("--host=ep") as container:
-            wait_for(lambda: Page(container.get("/metrics")).total("socket_errors", host="ep") == 2)
-
-    @pytest.mark.parametrize("way", ["mount", "variable", "flag"])
-    def test_log_times_are_in_the_zone_that_it_is_given(self, start, image, tmp_path, way):
-        zone = "Asia/Calcutta"  # an old name, which Debian keeps in a package of its own
-        before = time.time()
-        log_line(tmp_path / "logs", "** condor_startd (CONDOR_STARTD) STARTING UP", zone)
-        log_line(tmp_path / "logs", "** PID = 19", zone)
-        after = time.time()
-        mounts = [(image.path(f"/usr/share/zoneinfo/{zone}"), "/etc/localtime", "ro")] if way == "mount" else []
-        flags = [f"--timezone={zone}"] if way == "flag" else []
-        with start(*flags, mounts=mounts, variables={"TZ": zone} if way == "variable" else {}) as container:
-            started = wait_for(lambda: Page(container.get("/metrics")).total("daemon_start_time_seconds"))
-        assert before - 1 <= started <= after
-
-    def test_the_demo_needs_only_a_writable_tmp(self, start, tmp_path):
-        (tmp_path / "tmp").mkdir()
-        (tmp_path / "tmp").chmod(0o1777)
-        arguments = ("demo", "--web.listen-address=:19618", "--speed=20")
-        with start(*arguments, mounts=[(tmp_path / "tmp", "/tmp", "rw")]) as container:
-            wait_for(lambda: Page(container.get("/metrics")).total("collector_unreachable"))
 
 
 CONDOR_CONFIG = """
