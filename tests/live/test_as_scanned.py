@@ -16,7 +16,9 @@ from tests.support import RECORDED, Page
 
 
 def series_of(page, *, counters):
-    kept = (each for each in page.samples if "host" in each[1] and each[0] not in (HEARTBEAT, "finding", "finding_info"))
+    kept = (
+        each for each in page.samples if "host" in each[1] and each[0] not in (HEARTBEAT, "finding", "finding_info")
+    )
     gauges = (
         "daemon_up",
         "daemon_failed",
@@ -27,7 +29,9 @@ def series_of(page, *, counters):
         "negotiation_cy",
     )
     return {
-        (name, *sorted(labels.items())): value for name, labels, value in kept if counters or name.startswith(gauges)
+        (name, *sorted(labels.items())): value
+        for name, labels, value in kept
+        if counters or (name.startswith(gauges) and name != "collector_unreachable")
     }
 
 

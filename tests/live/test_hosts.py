@@ -44,7 +44,7 @@ def test_a_host_that_comes_back_goes_on(rig, tmp_path, restart):
     if restart:
         rig.restart()
     rig.wait(DAY / 2)
-    assert (hosts(rig), rig.problems()) == (["b"] if restart else ["a", "b"], {})
+    assert (hosts(rig), rig.problems()) == ((["b"], {}) if restart else (["a", "b"], {"missing": 1}))
     (tmp_path / "away").rename(log.path.parent)
     log.fail()
     assert rig.failures(host="a") == 2

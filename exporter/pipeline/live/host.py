@@ -27,11 +27,10 @@ from exporter.pipeline.live.logfinder import FoundLogs, LogFinder
 from exporter.pipeline.live.problems import Problem, Problems, unreadable
 from exporter.pipeline.live.role import Role
 from exporter.pipeline.live.schedule import ReadSchedule
+from exporter.pipeline.live.stamps import WRONG_CLOCK, stamps_ahead
 from exporter.pipeline.places import NO_HEADER, Host, Place
 
 POLL = 1.0
-_WRONG_CLOCK = 900.0
-_ZONE_STEP = 900.0  # Time zones differ by multiples of this.
 _OVERFLOW_SHOWN = 1800.0  # This is long enough for the alert on read problems to fire.
 _EPISODES = 60  # A host's journal keeps this many.
 log = logging.getLogger(__name__)
@@ -215,12 +214,9 @@ class LiveHost:
             self.part = Part(self.host.labels, samples, self.part)
 
     def _note_stamps(self, now: float) -> None:
-        """The log that was written last decides, since a quiet one keeps an offset that has been put right."""
         self.newest_line = max((each.state.stream.time for each in self.logs.values()), default=0.0)
-        if written := [each for each in self.logs.values() if each.current and each.stamps_ahead is not None]:
-            offset = max(written, key=lambda each: each.written_at).stamps_ahead or 0.0
-            is_wrong = abs(offset) > _WRONG_CLOCK and not self.source.copies
-            self.stamps_ahead = _as_zones_differ(offset) if is_wrong else 0.0
+        checks = () if self.source.copies else (each.check_stamps() for each in self.logs.values())
+        self.stamps_ahead = stamps_ahead(filter(None, checks))
         by_stamps = gauges(self.ledger, now + self.stamps_ahead) if self.stamps_ahead < 0 else {}
         self.links_by_stamps = {metric: by_stamps[metric] for metric in by_stamps.keys() & {catalog.REACHABLE}}
 
@@ -251,13 +247,7 @@ class LiveHost:
         self.behind = sum(each.behind for each in self.logs.values())
         offsets = () if self.source.copies else (each.clock_offset for each in self.logs.values())
         self.clock_offset = max(offsets, key=abs, default=0.0)
-        if abs(self.clock_offset) > _WRONG_CLOCK and not self._warned_of_clock:
+        if abs(self.clock_offset) > WRONG_CLOCK and not self._warned_of_clock:
             self._warned_of_clock = True
             log.warning("new lines of %s are stamped %+.0f s from when they were written; if its daemons use another "
                         "time zone, give --timezone", self.host.name, self.clock_offset)  # fmt: skip
-
-
-def _as_zones_differ(offset: float) -> float:
-    """Round an offset, so that it stays the same from line to line."""
-    of_zones = round(offset / _ZONE_STEP) * _ZONE_STEP
-    return of_zones if abs(offset - of_zones) <= 60 else round(offset / 60) * 60.0

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import logging
+import math
 from contextlib import suppress
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,37 +14,22 @@ from typing import Any
 from exporter import jsonstate
 from exporter.config.settings import Source
 from exporter.follow.checkpoint import to_json
-from exporter.follow.discovery import Layout, describe_strays, layout
+from exporter.follow.discovery import Layout
 from exporter.metrics import catalog
 from exporter.metrics.exposition import Part
+from exporter.pipeline.live.absent import AbsentHosts
 from exporter.pipeline.live.context import HostContext
 from exporter.pipeline.live.failures import HostFailure
 from exporter.pipeline.live.host import CountFrom, HostState, LiveHost, ReadTotals
 from exporter.pipeline.live.log import HISTORY_AGE
-from exporter.pipeline.live.problems import Problem, Problems, unreadable
+from exporter.pipeline.live.problems import Problem, Problems
 from exporter.pipeline.live.role import Role
 from exporter.pipeline.live.saver import SavedHosts
 from exporter.pipeline.live.supervisor import Supervisor
-from exporter.pipeline.places import Host, Place, cannot_read, no_logs, places_of
+from exporter.pipeline.live.watched import WatchedPath
+from exporter.pipeline.places import Host, Place, places_of
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(eq=False)
-class _WatchedPath:
-    """One PATH."""
-
-    source: Source
-    first: bool  # Its logs are still those that it had at the start.
-    found: Layout | None = None
-    error: OSError | None = None
-    strays_named: bool = False
-
-    def look(self) -> None:
-        try:
-            self.found, self.error = layout(self.source.path, self.source.names), None
-        except OSError as error:
-            self.error = error
 
 
 class HostTable:
@@ -57,13 +43,12 @@ class HostTable:
         self._failures: dict[Host, HostFailure] = {}  # These include hosts that have only just recovered.
         self._supervisor = supervisor
         self._saved_at = checkpoint.saved_at if checkpoint else None
-        # In the checkpoint, but not under any PATH now. Their folder may come back.
-        self._absent: dict[Host, dict[str, Any]] = checkpoint.states if checkpoint else {}
-        self._restored = set(self._absent)
+        states = checkpoint.states if checkpoint else {}
+        self._absent, self._restored = AbsentHosts(states), set(states)
         self._layouts: list[Layout | None] | None = None
         self._left_out = 0
         self.context = context
-        self._roots = {source: _WatchedPath(source, first=True) for source in context.settings.sources}
+        self._roots = {source: WatchedPath(source, first=True) for source in context.settings.sources}
 
     def configure(self, context: HostContext) -> None:
         found = {source.path: root.found for source, root in self._roots.items()}
@@ -73,7 +58,7 @@ class HostTable:
         for failure in self._failures.values():
             failure.retry_at = 0.0  # The new settings may be the cure.
         self._roots = {
-            each: _WatchedPath(each, each.path in first, found.get(each.path)) for each in context.settings.sources
+            each: WatchedPath(each, each.path in first, found.get(each.path)) for each in context.settings.sources
         }
 
     def discover(self, now: float) -> bool:
@@ -179,7 +164,7 @@ class HostTable:
     def saved_states(self) -> list[str]:
         """Return the last consistent state of every host that has one, as JSON."""
         states = [host.saved for host in self.hosts.values() if host.ledger.logged or host.logs]
-        return states + [each.saved for each in self._waiting()] + [to_json(each) for each in self._absent.values()]
+        return states + [each.saved for each in self._waiting()] + self._absent.saved()
 
     def parts(self) -> list[Part]:
         """Return the series to show, in the order of their hosts."""
@@ -204,7 +189,7 @@ class HostTable:
     def is_stalled(self, host: LiveHost) -> bool:
         return self._supervisor.is_stalled(host) or self._supervisor.is_stalled(self._roots.get(host.source))
 
-    def _hosts_of(self, root: _WatchedPath) -> list[LiveHost]:
+    def _hosts_of(self, root: WatchedPath) -> list[LiveHost]:
         return [host for host in self.hosts.values() if any(place.source is root.source for place in host.places)]
 
     def _assign(self, now: float) -> None:
@@ -226,7 +211,7 @@ class HostTable:
         room = max(0, self.context.settings.limits.hosts + len(self._roots) - len(present))
         self._left_out = max(0, len(wanted) - room)
         for key, places in list(wanted.items())[:room]:
-            self._build(key, places, self._absent.pop(key, {"host": key.name, "installation": key.installation}), now)
+            self._build(key, places, self._absent.take(key), now)
 
     def _build(self, key: Host, places: list[Place], state: dict[str, Any], now: float) -> LiveHost | None:
         saved = to_json(state)
@@ -272,18 +257,15 @@ class HostTable:
                 if expired:
                     log.info("%s has had no logs for %d s, and is forgotten", key.name, expiry)
                 elif host.logs:
-                    self._absent[key] = json.loads(host.saved)
+                    self._absent.keep(key, json.loads(host.saved))
         for failure in self._waiting():
             if not failure.places:
                 self._remove(failure.host, failure.totals)
-                self._absent[failure.host], changed = json.loads(failure.saved), True
-        for key, state in list(self._absent.items()):
-            if not state.get("missing_since"):
-                state["missing_since"], changed = now, True
-            elif now - state["missing_since"] > expiry and not any(root.error for root in self._roots.values()):
-                del self._absent[key]
+                self._absent.keep(failure.host, json.loads(failure.saved))
                 changed = True
-        return changed
+        # A PATH that cannot be read may still hold them.
+        is_unsure = any(root.error for root in self._roots.values())
+        return self._absent.expire(now, math.inf if is_unsure else expiry) or changed
 
     def _remove(self, key: Host, totals: ReadTotals) -> None:
         self.hosts.pop(key, None)
@@ -302,49 +284,23 @@ class HostTable:
         self.failed = [failure for failure in self._failures.values() if not failure.recovered_at]
         self.by_folder, self.in_order = by_folder, [self.hosts[key] for key in sorted(self.hosts)]
 
-    def _own_folder(self, host: LiveHost) -> Path | None:
-        """Return its folder in a folder of host folders. A PATH that is gone as a whole is reported only once."""
-        roots = ((place, self._roots.get(place.source)) for place in host.places if place.is_host_folder)
-        return next((place.folder for place, root in roots if root and not root.error), None)
-
     def _report(self) -> None:
         problems = {f"{each.host.name} ({each.host.installation})": each.problem for each in self.failed}
         with_failure = {place.source for each in self.failed for place in each.places}
         for root in self._roots.values():
-            path, hosts = root.source.path, self._hosts_of(root)
-            if root.found and root.found.strays and not root.strays_named:
-                root.strays_named = any(host.followed and host.places[0].is_host_folder for host in hosts)
-                if root.strays_named:
-                    log.warning("%s", describe_strays(root.found, root.source.host))
-            if isinstance(root.error, FileNotFoundError):
-                problems[str(path)] = Problem("missing", f"waiting for the logs: {cannot_read(path, root.error)}")
-            elif root.error:
-                problems |= unreadable(path, root.error)
-            elif self._supervisor.is_stalled(root):
-                problems[str(path)] = Problem("stalled", f"{path} does not answer; check its mount")
-            elif (
-                root.found
-                and root.source not in with_failure
-                and all(host.surveyed and not host.followed and not host.problems.current for host in hosts)
-            ):
-                problems[str(path)] = Problem("no_logs", f"waiting for the logs: {no_logs(path)}")
+            hosts, is_stalled = self._hosts_of(root), self._supervisor.is_stalled(root)
+            root.name_strays(hosts)
+            problems |= root.problems(hosts, is_stalled=is_stalled, has_failed_host=root.source in with_failure)
         for key, host in self.hosts.items():
             if self._supervisor.is_stalled(host):
                 problems[key.name] = Problem("stalled", f"the logs of {key.name} do not answer; check their mount")
-            elif host.state.missing_since and host.logs and (folder := self._own_folder(host)):
-                problems[str(folder)] = Problem("missing", f"the logs of {key.name} have vanished from {folder}")
         roots = {root.found.folder for root in self._roots.values() if root.found}
-        self.lost = [key for key, state in self._absent.items() if _parents(state) & roots and not self._left_out]
+        self.lost = [] if self._left_out else self._absent.lost_from(roots)
         if self._left_out:
             problems["limits.hosts"] = Problem(
                 "limit", f"{self._left_out} host folders are not read; raise limits.hosts"
             )
         self.problems.update(problems)
-
-
-def _parents(state: dict[str, Any]) -> set[Path]:
-    """Return the folders in which a saved host had a folder of its own."""
-    return {Path(each.get("folder", "")).parent for each in state.get("logs", {}).values()}
 
 
 def _without_heartbeats(part: Part) -> Part:

@@ -16,6 +16,7 @@ from exporter.follow.reader import Chunk, HandleBudget
 from exporter.follow.system import touched_at
 from exporter.follow.tail import Loss, Tail
 from exporter.pipeline.host import ALWAYS, Batch, HostPipeline
+from exporter.pipeline.live.stamps import StampCheck
 
 HISTORY_AGE = 600.0  # In a log that is found late, older lines are history.
 QUIET = 1.0  # Held events are released after this many seconds without a new line.
@@ -41,7 +42,8 @@ class LiveLog:
         self.tail = self._new_tail()
         self.current: Entry | None = None
         self.hidden = False  # A log is hidden while its files cannot be listed.
-        self.clock_offset, self._has_offset = 0.0, False
+        self.clock_offset = 0.0
+        self._stamp_check: StampCheck | None = None
         self.release_at = math.inf  # Held events are given out then, unless more lines come.
         self._gaps: list[Loss] = []
         self._goal: dict[Cursor, int] | None = None
@@ -66,21 +68,6 @@ class LiveLog:
         return touched_at(self.current.status) if self.current and readable else 0.0
 
     @property
-    def written_at(self) -> float:
-        return self.current.status.st_mtime if self.current else 0.0
-
-    @property
-    def stamps_ahead(self) -> float | None:
-        """How far the last line's stamp is from when it was written, or None if no line has shown that.
-
-        An old line in a newer file proves nothing, since a copy or a touch has the same effect. A future line does.
-        """
-        if self._has_offset:
-            return self.clock_offset
-        ahead = self.state.stream.time - self.written_at
-        return ahead if self.current and ahead > HISTORY_AGE else None
-
-    @property
     def behind(self) -> int:
         return 0 if self.hidden else self.tail.behind
 
@@ -96,6 +83,12 @@ class LiveLog:
             return self.hidden
         reached = all(cursor.offset >= size or cursor.gone_at for cursor, size in self._goal.items())
         return reached or not self.behind
+
+    def check_stamps(self) -> StampCheck | None:
+        """Until a new line has been seen, the one that was last at the start stands in."""
+        if not self._stamp_check and self.current and self.state.stream.time and not self.behind:
+            self._stamp_check = StampCheck.of_old_line(self.current.status.st_mtime, self.state.stream.time)
+        return self._stamp_check
 
     def hide(self) -> None:
         self.hidden, self.current = True, None
@@ -130,7 +123,8 @@ class LiveLog:
         elif stream.time:
             self._move_since(chunk)
         if chunk.written_at and chunk.since == ALWAYS and stream.time != before and not starting:
-            self.clock_offset, self._has_offset = stream.time - chunk.written_at, True
+            self.clock_offset = stream.time - chunk.written_at
+            self._stamp_check = StampCheck(chunk.written_at, self.clock_offset)
         if not (self._copied and chunk.cursor.straggler):  # Its marks say nothing about the newest file.
             self._check_for_gap(batch, chunk)
         if stream.time:
