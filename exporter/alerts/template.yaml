@@ -279,8 +279,7 @@ groups:
                   )
                 ) > count by (pool, installation) (htcondor_log_daemon_up{daemon="had"})
                 or count by (pool, installation) (htcondor_log_daemon_up{daemon="had"}) == 1
-                or pool:htcondor_outage:evidence
-                or present_over_time(pool:htcondor_outage:direct[7m])
+                or present_over_time(pool:htcondor_outage:evidence[7m])
               )
             ),
             "reason", "no_matchmaking", "", ""
