@@ -27,7 +27,7 @@ class Shown:
     def __init__(self, made, query="", age=0, show_lines=True):
         page = StatusPage(lambda: made, clock=lambda: made.now + age)
         self.markup = page.render(query, show_lines=show_lines).decode()
-        self.tone, headline = re.search(r'<h1 id="headline" class="(\w+)"[^>]*>(.*)</h1>', self.markup).groups()
+        self.tone, headline = re.search(r'<h1 class="(\w+)"[^>]*>(.*)</h1>', self.markup).groups()
         self.headline = words(headline)
         assert words(re.search("<title>.*</title>", self.markup)[0]).startswith(f"{self.headline} · ")
         ids = re.findall(r' id="([^"]*)"', self.markup)
@@ -91,7 +91,7 @@ def test_only_a_fresh_heartbeat_earns_up(age, tone, state, tmp_path):
 def test_headline_findings_and_tables_agree(recording):
     made = report(recording)
     page = html.render(made)
-    tone, tables = re.search(r'id="headline" class="(\w+)"', page)[1], page.partition("</section>")[2]
+    tone, tables = re.search(r'<h1 class="(\w+)"', page)[1], page.partition("</section>")[2]
     assert (tone == "bad") == any(each.ongoing for each in made.findings) == bool(re.search(r'[" ]bad"', tables))
     assert tone != "good" or (made.sees_all and not re.search(r'[" ]warn"', tables))
     assert "<script" not in page and ">up<" not in page

@@ -51,7 +51,10 @@ def test_it_shows_daemons_collectors_findings_and_files(site):
     site.write({"ep/MasterLog": BANNER + OUTAGE})
     site.start()
     page = site.page()
-    assert 'class="bad" aria-live="polite">No answer from the collector' in page and "4 attempts were refused" in page
+    assert (
+        '<h1 class="bad" id="headline" aria-live="polite">No answer from the collector' in page
+        and "4 attempts were refused" in page
+    )
     assert "24.0.3" in page and "cm.example.org" in page and "MasterLog" in page and " s ago" in page
     assert "sees one host only" in page
 
@@ -93,12 +96,12 @@ def test_a_vanished_manager_shows_by_the_probe(site):
             return "<td>does not answer" in (page := site.page()) and page
 
         page = wait_for(shown)
-    assert 'class="bad" aria-live="polite">No answer from the collector' in page
+    assert '<h1 class="bad" id="headline" aria-live="polite">No answer from the collector' in page
 
 
 def test_unread_logs_are_not_called_healthy(site):
     site.start()
-    assert "not everything can be seen" in site.page() and "Nothing is failing" not in site.page()
+    assert "No host can be seen" in site.page() and "Nothing is failing" not in site.page()
 
 
 def test_many_hosts_give_a_short_page_with_the_trouble_first_and_a_filter(site):

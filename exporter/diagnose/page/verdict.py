@@ -63,7 +63,9 @@ def _concerns(
         yield Verdict(Tone.WARN, f"No fault found on {_names(shown)}, but {counted(len(ongoing), 'fault')} elsewhere")
     yield from (Verdict(Tone.WARN, each.headline) for each in _of_hosts(hosts))
     yield from (Verdict(Tone.WARN, f"The collector {row.name} {row.state}") for row in collectors if row.failing)
-    if report.warnings or not selection.hosts or any(file.problem for file in report.files):
+    if not selection.hosts:
+        yield Verdict(Tone.WARN, "No host can be seen")
+    if report.warnings or any(file.problem for file in report.files):
         yield Verdict(Tone.WARN, "No fault found, but not everything can be seen")
     names = {host.name for host in selection.hosts}
     recent = (each for each in report.other_errors if each.last >= report.now - report.timers.gap)
