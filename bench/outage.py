@@ -24,7 +24,7 @@ RECORDING = RECORDINGS / "stock-collector-off"
 MANAGER, SUBMITTER, WORKER = ROLES = "cm", "ap", "ep"
 
 Series = tuple[str, tuple[tuple[str, str], ...]]  # the name, and the labels but for `job` and `instance`
-_TIMES = {metric.name for metric in (catalog.START_TIME, catalog.LAST_FAILURE, catalog.LAST_SUCCESS)}
+_TIMES = {metric.name for metric in (catalog.START_TIME, catalog.LAST_FAILURE, catalog.LAST_SUCCESS, catalog.CYCLE_END)}
 
 
 class Outage:

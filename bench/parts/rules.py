@@ -1,12 +1,14 @@
 """The shipped rules in a real Prometheus, which scrapes a large pool in an outage.
 
 Prometheus first gets the raw series' past, so that every range is full. The rules start in mid-outage, see the
-workers fail once more, and must page on their vote, which is the costliest way.
+workers fail once more, and must page on their vote, which is the costliest way. The released rules run
+beside them under other names, so that both meet the same series and the same load.
 """
 
 from __future__ import annotations
 
 import re
+import statistics
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -20,9 +22,11 @@ from bench.rig import Rig
 from bench.servers import SCRAPE_INTERVAL, Prometheus
 
 RULES = ROOT / "deploy" / "prometheus" / "rules.yml"
+RELEASED = ROOT / "tests" / "alerts" / "released" / "rules.yml"
 PAGE = "HTCondorCollectorDown"
-_PAST = 16 * 60  # longer than any range that a rule takes of a raw series
-_ROUNDS = 2  # of the page's group, with the page firing
+_OLD = "released_"  # before the names of the released groups, series and alerts
+_PAST = 31 * 60  # longer than any range that a rule takes of every worker's series
+_ROUNDS = 2  # of every group, and of the page's with the page firing
 
 Group = dict[str, Any]  # as Prometheus's API gives it
 
@@ -65,24 +69,32 @@ def run(rig: Rig) -> Iterator[Figure]:
         targets.write_past(prometheus, outage, hosts, _PAST)
         every = f"{rig.sizes.interval}s"
         timing = {"scrape_interval": every, "evaluation_interval": every}
-        prometheus.configure({"global": timing, "rule_files": [str(_rules(rig, pace))], "scrape_configs": [job]})
+        files = [str(_paced(rig, text, pace)) for text in (RULES.read_text(), _renamed(RELEASED.read_text()))]
+        prometheus.configure({"global": timing, "rule_files": files, "scrape_configs": [job]})
 
         seen = _Evaluations(prometheus)
         seen.wait_until("the first evaluation", lambda: seen.paging)
         outage.resume()
         seen.wait_until("the page", lambda: sum(seen.paging) >= _ROUNDS and all(seen.of_group.values()))
+        seen.wait_until("more evaluations", lambda: min(map(len, seen.of_group.values())) >= _ROUNDS)
         scraped = f"count(max_over_time(scrape_samples_scraped[1h]) > 0) == {len(hosts)}"
         seen.wait_until("a scrape of every host", lambda: prometheus.query(scraped))
 
         memory = prometheus.memory("VmHWM")
         series = int(total(prometheus.request("/metrics")[1], "prometheus_tsdb_head_series") or 0)
-        pages = len(prometheus.query('last_over_time(ALERTS{alertstate="firing", severity="critical"}[1h])'))
+        paging = 'ALERTS{alertname=~"HTCondor.*", alertstate="firing", severity="critical"}'
+        pages = len(prometheus.query(f"last_over_time({paging}[1h])"))
 
-    for name, evaluations in seen.of_group.items():
+    shipped = {name: each for name, each in seen.of_group.items() if not name.startswith(_OLD)}
+    for name, evaluations in shipped.items():
         slowest = max(evaluations.values(), key=lambda group: group["evaluationTime"])
         seconds, interval = slowest["evaluationTime"], slowest["interval"] / pace
         detail = f"{rounded(seconds)} s of {interval:.0f}, the slowest of {len(evaluations)}"
         yield at_most(f"{what}: group `{name}`", 100 * seconds / interval, 10, "% of its interval", detail)
+    new = sum(_load(each, pace) for each in shipped.values())
+    old = sum(_load(each, pace) for name, each in seen.of_group.items() if name not in shipped)
+    detail = f"{rounded(60 * new)} s a minute against {rounded(60 * old)}, by each group's median"
+    yield at_most(f"{what}: cost beside the released rules", 100 * new / old, 100, "%", detail)
     yield Figure(f"{what}: pages", str(pages), "exactly 1", pages == 1)
     each = f"{rounded(1024 * (memory - empty) / series)} KiB for each of {series:,} series"
     yield Figure(
@@ -90,12 +102,21 @@ def run(rig: Rig) -> Iterator[Figure]:
     )
 
 
-def _rules(rig: Rig, pace: float) -> Path:
-    """The shipped file, with its groups' intervals in step with the scrapes."""
+def _load(evaluations: dict[str, Group], pace: float) -> float:
+    """The share of the time that a group is at work."""
+    return statistics.median(float(each["evaluationTime"] / each["interval"]) for each in evaluations.values()) * pace
+
+
+def _renamed(text: str) -> str:
+    return re.sub(r"(?<=:)(?=htcondor)|(?<=- name: )|(?=HTCondor[A-Z])", _OLD, text)
+
+
+def _paced(rig: Rig, text: str, pace: float) -> Path:
+    """A file of these rules, with its groups' intervals in step with the scrapes."""
 
     def scaled(match: re.Match[str]) -> str:
         return f"{match[1]}{round(1000 * pace * int(match[2]) * (60 if match[3] == 'm' else 1))}ms"
 
     path = rig.new_path()
-    path.write_text(re.sub(r"(?m)^(\s+interval: )(\d+)([sm])$", scaled, RULES.read_text()))
+    path.write_text(re.sub(r"(?m)^(\s+interval: )(\d+)([sm])$", scaled, text))
     return path
