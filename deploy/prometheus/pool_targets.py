@@ -6,6 +6,7 @@ So a host stays listed until the collector has answered without it for --expire.
 """
 
 # One file and the standard library of Python 3.9, so that it can be copied to any Prometheus server.
+# Edit exporter/cli/pool_targets.py, and copy it to deploy/prometheus/. A test holds the two equal.
 from __future__ import annotations
 
 import argparse
@@ -40,7 +41,7 @@ class Host(NamedTuple):
     missing_since: int | None = None
 
 
-def ask_collector(collector: str | None, constraint: str, ephemeral: str) -> dict[str, Host]:
+def ask_collector(collector: str | None, constraint: str, ephemeral: str, program: str) -> dict[str, Host]:
     command = ["condor_status", "-master", *(["-pool", collector] if collector else [])]
     command += ["-constraint", constraint, "-autoformat:t", "Machine", f"({ephemeral}) =?= true"]
     try:
@@ -52,18 +53,18 @@ def ask_collector(collector: str | None, constraint: str, ephemeral: str) -> dic
     if done.returncode:
         said = " ".join((done.stderr or done.stdout).decode(errors="replace").split())[:200]
         raise Failure(f"condor_status failed with status {done.returncode}: {said!r}")
-    hosts = parse_answer(done.stdout.decode(errors="replace"))
+    hosts = parse_answer(done.stdout.decode(errors="replace"), program)
     if not hosts:
         raise Failure("the collector knows no master; unless it has just started, check --constraint")
     return hosts
 
 
-def parse_answer(text: str) -> dict[str, Host]:
+def parse_answer(text: str, program: str) -> dict[str, Host]:
     hosts: dict[str, Host] = {}
     for line in filter(str.strip, text.lower().splitlines()):
         name, _, ephemeral = (word.strip() for word in line.partition("\t"))
         if name == "undefined" or not _HOST_NAME.fullmatch(name) or ephemeral not in ("true", "false"):
-            print(f"{PROGRAM}: skipped {line[:100]!r}, which names no host", file=sys.stderr)
+            print(f"{program}: skipped {line[:100]!r}, which names no host", file=sys.stderr)
             continue
         # Of several masters on one machine, one that is there to stay decides.
         hosts[name] = Host(ephemeral == "true" and hosts.get(name, Host(True)).ephemeral)
@@ -151,35 +152,49 @@ def _port(text: str) -> int:
     return int(text)
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog=PROGRAM, usage="%(prog)s [FLAG...] FILE", description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     default = " (default: %(default)s)"
     add("file", metavar="FILE", type=Path, help="the list; Prometheus wants its name to end in .json")
     add("--pool", default="", metavar="NAME", help="the `pool` label")
-    add("--collector", metavar="HOST[:PORT]", help="whom to ask (default: this machine's COLLECTOR_HOST)")
+    add("--collector", default=None, metavar="HOST[:PORT]", help="whom to ask (default: this machine's COLLECTOR_HOST)")
     add("--port", type=_port, default=19618, help="the exporters' port" + default)
     add("--constraint", default="true", metavar="EXPR", help="which master ads have an exporter" + default)
-    add("--ephemeral", default="LogExporterEphemeral", metavar="EXPR", help="which may go away unalerted" + default)
+    add(
+        "--ephemeral",
+        default="LogExporterEphemeral",
+        metavar="EXPR",
+        help="which hosts may go away without an alert" + default,
+    )
     add("--expire", type=_duration, default="3d", metavar="TIME", help="how long a missing host is kept" + default)
-    add("--expire-ephemeral", type=_duration, default="1h", metavar="TIME", help="and an ephemeral one" + default)
-    add("--forget", metavar="HOST", type=str.lower, help="only take this retired host off the list")
-    return parser
+    add(
+        "--expire-ephemeral",
+        type=_duration,
+        default="1h",
+        metavar="TIME",
+        help="how long a missing ephemeral host is kept" + default,
+    )
+    add("--forget", default=None, metavar="HOST", type=str.lower, help="only take this retired host off the list")
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    call = _parser().parse_args(argv)
+def update(call: argparse.Namespace, program: str) -> int:
     try:
         if call.forget:
             forget(call.file, call.forget)
         else:
-            present = ask_collector(call.collector, call.constraint, call.ephemeral)
+            present = ask_collector(call.collector, call.constraint, call.ephemeral, program)
             hosts = merge(read(call.file), present, int(time.time()), call.expire, call.expire_ephemeral)
             write(call.file, as_groups(hosts, call.pool, call.port))
     except Failure as failure:
-        print(f"{PROGRAM}: {failure}. The list is unchanged.", file=sys.stderr)
+        print(f"{program}: {failure}. The list is unchanged.", file=sys.stderr)
         return 1
     return 0
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog=PROGRAM, usage="%(prog)s [FLAG...] FILE", description=__doc__)
+    add_arguments(parser)
+    return update(parser.parse_args(argv), PROGRAM)
 
 
 if __name__ == "__main__":

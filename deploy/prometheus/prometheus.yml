@@ -15,8 +15,8 @@ scrape_configs:
   - job_name: htcondor-log
     scrape_interval: 30s
     scrape_timeout: 20s
-    # pool_targets.py keeps a file for each pool, with the labels `pool` and, for desktops and cloud workers,
-    # `ephemeral`. A file of your own in the same folder adds hosts that run no master, such as a log server:
+    # `htcondor-log-exporter targets` keeps a file for each pool, with the labels `pool` and, for desktops and cloud
+    # workers, `ephemeral`. A file of your own in the same folder adds hosts that run no master, such as a log server:
     #   [{"targets": ["logs.example.org:19618"], "labels": {"pool": "main"}}]
     file_sd_configs:
       - files: [/var/lib/htcondor-log-targets/*.json]

@@ -6,6 +6,7 @@ import pytest
 
 from exporter.classify import rulebook
 from exporter.cli import arguments
+from exporter.cli.outline import commands_with, outlines
 from exporter.config import file
 from exporter.config.settings import Limits, Settings, Web
 from tests.oneshot.support import call, refused_updates, write
@@ -21,16 +22,11 @@ def table(heading):
 
 
 def test_commands_and_their_flags():
-    assert table("Commands").keys() == arguments._COMMANDS.keys()
-    takers = {
-        flag: {name for name, (_, its) in arguments._COMMANDS.items() if flag in its} for flag in arguments._FLAGS
-    }
-    every = set(arguments._COMMANDS)
-    documented = {
-        flag: every - set(cell.split()) if cell.startswith("all") else set(cell.split(", "))
-        for flag, (cell, _) in table("Flags").items()
-    }
-    assert documented == takers | {"--version": every}
+    every = outlines().keys()
+    assert table("Commands").keys() == every
+    takers = {each.flag: set(commands_with(each.flag)) for outline in outlines().values() for each in outline.flags}
+    documented = {flag: set(every if cell == "all" else cell.split(", ")) for flag, (cell, _) in table("Flags").items()}
+    assert documented == takers
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """The list of a pool's hosts, and the scrape configuration that reads it."""
 
+import ast
 import json
+import shutil
 import subprocess
 import sys
 import urllib.request
@@ -8,7 +10,7 @@ import urllib.request
 import pytest
 import yaml
 
-from deploy.prometheus import pool_targets
+from exporter.cli import main, pool_targets
 from tests.support import RECORDINGS, ROOT, Served, free_port, need, wait_for
 
 HOUR, DAY = 3600, 86400
@@ -18,7 +20,8 @@ PROMETHEUS = ROOT / "deploy/prometheus"
 class Pool:
     """A `condor_status` that prints what it is told to, in the real one's format, and a clock."""
 
-    def __init__(self, folder, monkeypatch):
+    def __init__(self, folder, monkeypatch, program):
+        self._program = program
         self.folder, self.now = folder, 1_700_000_000
         self.file = folder / "main.json"
         monkeypatch.setenv("PATH", str(folder), prepend=":")
@@ -44,7 +47,7 @@ class Pool:
 
     def refresh(self, *flags, after=0):
         self.now += after
-        return pool_targets.main(["--pool", "main", *map(str, flags), str(self.file)])
+        return self._program(["--pool", "main", *map(str, flags), str(self.file)])
 
     @property
     def listed(self):
@@ -53,9 +56,30 @@ class Pool:
         }
 
 
-@pytest.fixture
-def pool(tmp_path, monkeypatch):
-    return Pool(tmp_path, monkeypatch)
+@pytest.fixture(params=[pool_targets.main, lambda argv: main(["targets", *argv])], ids=["script", "command"])
+def pool(request, tmp_path, monkeypatch):
+    return Pool(tmp_path, monkeypatch, request.param)
+
+
+def test_the_script_is_a_copy_of_the_module():
+    same = (PROMETHEUS / "pool_targets.py").read_bytes() == (ROOT / "exporter/cli/pool_targets.py").read_bytes()
+    assert same, "run: cp exporter/cli/pool_targets.py deploy/prometheus/"
+
+
+def test_the_script_needs_only_the_syntax_of_python_3_9_and_the_standard_library(tmp_path, monkeypatch):
+    script = shutil.copy(PROMETHEUS / "pool_targets.py", tmp_path / "htcondor-log-targets")
+    ast.parse(script.read_text(), feature_version=(3, 9))
+    pool = Pool(tmp_path, monkeypatch, lambda argv: subprocess.call([sys.executable, "-I", "-S", script, *argv]))
+    pool.has("cm")
+    assert pool.refresh() == 0 and pool.listed == {"cm"}
+
+
+def test_the_flags_reach_condor_status(pool):
+    pool._status_does(f"printf '%s\\n' \"$@\" >'{pool.folder}/asked'; printf 'cm\\tfalse\\n'")
+    assert pool.refresh("--collector", "cm:9620", "--constraint", "Cpus > 1", "--ephemeral", "Desk", "--port", 80) == 0
+    asked = "-master|-pool|cm:9620|-constraint|Cpus > 1|-autoformat:t|Machine|(Desk) =?= true"
+    assert (pool.folder / "asked").read_text().splitlines() == asked.split("|")
+    assert pool.listed == {"cm:80"}
 
 
 def test_lists_each_master_with_its_labels(pool):
@@ -148,7 +172,8 @@ def test_promtool_accepts_the_configuration(name, tmp_path):
     subprocess.run([need("promtool", "prometheus"), "check", "config", tmp_path / "prometheus.yml"], check=True)
 
 
-def test_prometheus_follows_the_list(pool, tmp_path):
+def test_prometheus_follows_the_list(tmp_path, monkeypatch):
+    pool = Pool(tmp_path, monkeypatch, pool_targets.main)
     config = yaml.safe_load((PROMETHEUS / "prometheus.yml").read_text())
     (job,) = config["scrape_configs"]
     assert job["scrape_interval"] == "30s"
