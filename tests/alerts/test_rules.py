@@ -43,7 +43,8 @@ def test_unit_tests_pass(path):
 @pytest.mark.parametrize("path", UNIT_TESTS, ids=lambda path: path.name)
 def test_unit_tests_pass_in_vmalert(path, tmp_path):
     """One case is left out: VictoriaMetrics takes the first value of a new counter for an increase."""
-    suite = yaml.safe_load(path.read_text()) | {"rule_files": [str(RULES)]}
+    suite = yaml.load(path.read_text(), yaml.BaseLoader)  # Any other loader takes the values 0x10 for 16.
+    suite["rule_files"] = [str(RULES)]
     suite["tests"] = [
         test for test in suite["tests"] if test["name"] != "errors from before the first scrape are quiet"
     ]

@@ -1,5 +1,6 @@
 # promtool test rules deploy/prometheus/tests/*.yml
-# A firing and a quiet case for each alert, with its text. tests/alerts plays whole outages.
+# A firing and a quiet case for each alert, with its text. tests/alerts plays whole outages, and holds them to their
+# times; here the firing cases leave room for vmalert, which is up to 2 minutes slower.
 rule_files: [../rules.yml]
 evaluation_interval: 30s
 tests:
@@ -12,7 +13,7 @@ tests:
         values: 1x4 0x2 1x7
     alert_rule_test:
       - {eval_time: 8m, alertname: HTCondorCollectorDown}
-      - eval_time: 9m
+      - eval_time: 11m
         alertname: HTCondorCollectorDown
         exp_alerts:
           - exp_labels: {severity: critical, pool: physics, installation: condor}
@@ -28,12 +29,12 @@ tests:
     interval: 1m
     input_series:
       - series: htcondor_log_collector_failing_seconds{installation="condor", instance="ep:19618", host="ep", collector="cm"}
-        values: 1x4 300x5
+        values: 1x4 300x7
       - series: htcondor_log_collector_cut_off_seconds{installation="condor", instance="ep:19618", host="ep", evidence="logs"}
-        values: 1x4 300x5
+        values: 1x4 300x7
     alert_rule_test:
       - {eval_time: 4m, alertname: HTCondorCollectorDown}
-      - eval_time: 5m
+      - eval_time: 8m
         alertname: HTCondorCollectorDown
         exp_alerts:
           - exp_labels: {severity: critical, installation: condor}
@@ -78,16 +79,16 @@ tests:
     interval: 1m
     input_series:
       - series: htcondor_log_daemon_up{installation="condor", host="ep2", daemon="startd"}
-        values: 1x10
+        values: 1x12
       - series: htcondor_log_collector_failing_seconds{installation="condor", host="ep1", collector="cm"}
-        values: 1x4 300x5
+        values: 1x4 300x7
       - series: htcondor_log_collector_cut_off_seconds{installation="condor", host="ep1", evidence="logs"}
-        values: 1x4 300x5
+        values: 1x4 300x7
     alert_rule_test:
       - {eval_time: 8m, alertname: HTCondorHostCannotReachCollector}
       - {eval_time: 9m, alertname: HTCondorCollectorDown}
       - {eval_time: 9m, alertname: HTCondorCollectorRedundancyLost}
-      - eval_time: 9m
+      - eval_time: 11m
         alertname: HTCondorHostCannotReachCollector
         exp_alerts:
           - exp_labels: {severity: warning, installation: condor, host: ep1}
@@ -100,15 +101,15 @@ tests:
     interval: 1m
     input_series:
       - series: htcondor_log_daemon_up{installation="condor", host="ep", daemon="startd"}
-        values: 1x10
+        values: 1x12
       - series: htcondor_log_collector_failing_seconds{installation="condor", host="ep", collector="cm2"}
-        values: 1x4 300x5
+        values: 1x4 300x7
       - series: htcondor_log_collector_cut_off_seconds{installation="condor", host="ep", evidence="logs"}
-        values: 0x10
+        values: 0x12
     alert_rule_test:
       - {eval_time: 9m, alertname: HTCondorCollectorDown}
       - {eval_time: 9m, alertname: HTCondorHostCannotReachCollector}
-      - eval_time: 9m
+      - eval_time: 11m
         alertname: HTCondorCollectorRedundancyLost
         exp_alerts:
           - exp_labels: {severity: warning, installation: condor, collector: cm2}
@@ -135,7 +136,7 @@ tests:
       - series: htcondor_log_finding_info{installation="condor", pool="off", instance="ep:19618", host="ep", cause="host_resources", gist="disk full"}
         values: 1x15
     alert_rule_test:
-      - eval_time: 9m
+      - eval_time: 11m
         alertname: HTCondorCollectorDown
         exp_alerts:
           - exp_labels: {severity: critical, pool: "off", installation: condor}
