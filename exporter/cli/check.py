@@ -35,7 +35,7 @@ def run(call: Call) -> int:
     config = call.options.get("config")
     _say([f"configuration: {config}, valid" if config else "configuration: no file", *outputs])
     _say([f"rules: {rules}; scanner: {engine_name(settings.scanner)}"])
-    if not settings.sources:
+    if not settings.sources or call.options.get("config_only"):
         return 0
     stored = StoredLogs(settings, time.time())
     with reading_bar(stored):

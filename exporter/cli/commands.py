@@ -66,7 +66,9 @@ COMMANDS = {
         "print the logs' history as OpenMetrics", (*_READING, "--step", "--label", "--since", "--until"), _paths(_STDIN)
     ),
     "check": Command(
-        "test the configuration and the rules; list each file and how it is read", _READING + _SERVING, _paths(_STDIN)
+        "test the configuration and the rules; list each file and how it is read",
+        (*_READING, *_SERVING, "--config-only"),
+        _paths(_STDIN),
     ),
     "rules": Command("print Prometheus's alert rules, with the settings under `alerts`", ("--config",)),
     "targets": Command("keep a list of the pool's hosts for Prometheus, from its collector", (), _target_list),

@@ -78,6 +78,7 @@ FLAGS = {
     "--prometheus.http.config.file": _flag(
         "the same for asking Prometheus, if it differs", "FILE", _file, dest="prometheus_http_config_file"
     ),
+    "--config-only": _flag("read no logs, so that a host without any passes", dest="option.config_only"),
     "--format": _flag("the report's format (default: text)", choices=("text", "json", "html"), dest="option.format"),
     "--since": _flag("from this time on: '2025-03-30 14:00', or 2h for two hours ago", "TIME", dest="option.since"),
     "--until": _flag("up to this time", "TIME", dest="option.until"),
