@@ -78,6 +78,8 @@ tests:
   - name: one of two workers cannot reach the collector
     interval: 1m
     input_series:
+      - series: htcondor_log_daemon_up{installation="condor", host="ep1", daemon="startd"}
+        values: 1x12
       - series: htcondor_log_daemon_up{installation="condor", host="ep2", daemon="startd"}
         values: 1x12
       - series: htcondor_log_collector_failing_seconds{installation="condor", host="ep1", collector="cm"}
