@@ -125,6 +125,11 @@ def test_the_probe_connects_to_a_frozen_collector_and_gets_an_answer_only_once_i
     assert values(drill, "last", catalog.PROBE_ANSWERED.name, pool=name) == [1, 1]
 
 
+def test_the_probe_of_a_collector_with_its_own_port_counts_as_no_denial(drill):
+    denials = values(drill, "max", "htcondor_log_auth_failures_total", pool="black-hole", daemon="collector")
+    assert set(denials) == {0}
+
+
 def test_a_black_hole_is_named_within_5_minutes_of_its_tenth_failed_run(drill):
     alerts = list(drill.black_holes())
     assert [host for host, _ in alerts] == [drill.pools["black-hole"].name("ep2")]
