@@ -14,7 +14,7 @@ e2e: $(READY)
 	$(BIN)/pytest --capture=no tests/e2e/steps.py tests/e2e/paging.py
 
 installs: $(READY)
-	$(BIN)/pytest tests/deploy/installs.py tests/deploy/podman.py
+	$(BIN)/pytest tests/deploy/installs.py tests/deploy/podman.py tests/deploy/rollout.py
 
 lint: $(READY)
 	$(BIN)/ruff check .
