@@ -25,6 +25,7 @@ case "$# ${1:-}" in
 esac
 [ "$(id -u)" = 0 ] || fail "this needs root; run it with sudo"
 [ -d /run/systemd/system ] || fail "systemd is not running here; docs/deploy.md has other ways"
+[ ! -d $prefix/python ] || fail "$prefix belongs to the deb or the rpm; upgrade that, or remove it first"
 
 # Tried as the service's user, who cannot run a Python that lies in somebody's home folder.
 install -D -m 644 "$here/sysusers.conf" "/etc/sysusers.d/$name.conf"

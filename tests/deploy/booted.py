@@ -1,18 +1,22 @@
 """A Debian tree booted with its own systemd, and no network but its own loopback. Needs root."""
 
+import fcntl
 import os
 import re
+import shutil
 import signal
 import subprocess
-from contextlib import suppress
+import sys
+from contextlib import contextmanager, suppress
 from itertools import product
 from pathlib import Path
 
-from tests.deploy.trees import sh
+from tests.deploy.trees import Tree, bootstrap, sh
+from tests.e2e.tree import location
 from tests.support import need, wait_for
 
 HOST = "cm.example.org"
-# Runs inside, where the port is.
+# Runs in the machine's network, where the port is.
 GET = "import sys, urllib.request as u; sys.stdout.buffer.write(u.urlopen(sys.argv[1]).read())"
 
 
@@ -83,4 +87,52 @@ class Booted:
         return "" if done.returncode else done.stdout.strip()
 
     def get(self, port, path):
-        return self.attempt(f"python3 -c '{GET}' http://127.0.0.1:{port}{path}")
+        """The page, or '' if there is none. The machine needs no Python of its own."""
+        argv = [
+            shutil.which("nsenter"),
+            f"--target={self._init}",
+            "--net",
+            sys.executable,
+            "-c",
+            GET,
+            f"http://127.0.0.1:{port}{path}",
+        ]
+        return subprocess.run(argv, capture_output=True, text=True, env={}).stdout.strip()
+
+
+def debian_11():
+    """A tree of Debian 11 with systemd and rpm, and no Python. It is built once, so change only an overlay of it."""
+    tree = location().with_name("bullseye")
+    tree.parent.mkdir(parents=True, exist_ok=True)
+    with tree.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not tree.exists():
+            need("debootstrap", "debootstrap")
+            partial = tree.with_suffix(".partial")
+            shutil.rmtree(partial, ignore_errors=True)
+            bootstrap("bullseye", partial)
+            Tree(partial).run_step("apt-get install --yes --no-install-recommends systemd ca-certificates rpm")
+            partial.rename(tree)
+    return tree
+
+
+@contextmanager
+def overlay(tree, work):
+    """A Tree that starts as `tree`, and whose changes are thrown away."""
+    upper, scratch, merged = folders = [work / name for name in ("upper", "scratch", "merged")]
+    for folder in folders:
+        folder.mkdir(parents=True)
+    upper.chmod(0o755)
+    sh("mount", "-t", "overlay", "overlay", "-o", f"lowerdir={tree},upperdir={upper},workdir={scratch}", merged)
+    try:
+        yield Tree(merged)
+    finally:
+        sh("umount", "--lazy", merged)
+        for folder in folders:
+            shutil.rmtree(folder)
+
+
+@contextmanager
+def booted_debian_11(work, shared):
+    with overlay(debian_11(), work) as fresh, Booted(fresh.tree, shared, work / "console") as machine:
+        yield machine

@@ -1,0 +1,4 @@
+if [ "$1" = configure ]; then
+    restore_settings
+    set_up
+fi

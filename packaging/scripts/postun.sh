@@ -1,0 +1,3 @@
+if [ "$1" = 0 ]; then
+    tell_systemd daemon-reload
+fi

@@ -1,0 +1,3 @@
+if [ "$1" = remove ]; then
+    shut_down
+fi
