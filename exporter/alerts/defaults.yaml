@@ -1,5 +1,5 @@
-# Every key of `alerts`, with its default. docs/alerting.md says what each means. A default also gives the key's type:
-# a time span, a whole number, a share, true or false, labels, or text. The Helm chart reads this file too.
+# Every key of `alerts`, with its default. docs/alert-settings.md says what each means. A default also gives the key's
+# type: a time span, a whole number, a share, true or false, labels, or text. The Helm chart reads this file too.
 job: htcondor-log
 labels: {}
 runbook_base_url: docs/

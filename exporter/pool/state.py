@@ -44,6 +44,7 @@ class HostState:
     logged: list[str] = field(default_factory=list)
     last_line: float = 0.0
     blind: str = ""
+    may_be_idle: bool = False
 
     def view(self, pool: str, since: float) -> HostView:
         samples: Samples = {}
@@ -54,7 +55,7 @@ class HostState:
         self.journal.outages = [each for each in self.journal.outages if isinstance(each.stop.fact, DaemonDown)]
         journal = self.journal.since(since)
         own = (self.addresses, self.logged, self.last_line)
-        return HostView(self.name, self.installation, journal, samples, *own, pool=pool, blind=self.blind)
+        return HostView(self.name, self.installation, journal, samples, *own, pool, self.blind, self.may_be_idle)
 
 
 @dataclass
@@ -85,6 +86,7 @@ def write_state(report: Report, clock: Callable[[], float], *, with_lines: bool)
             list(host.logged),
             host.last_line,
             host.blind,
+            host.may_be_idle,
         )
         for host in report.hosts
     ]

@@ -3,16 +3,16 @@
 import functools
 import json
 import re
-import subprocess
 from typing import NamedTuple
 
 import pytest
 
 from exporter.alerts.render import defaults, seconds_of
+from tests.alerts.promtool import promtool
 from tests.alerts.samples import ALERTS
 from tests.alerts.troubles import END, FAULT, STEP, TROUBLES, input_series
 from tests.oneshot.support import call
-from tests.support import ROOT, need, run
+from tests.support import ROOT, run
 
 PAGE, STOPPED, WATCHDOG = "HTCondorCollectorDown", "HTCondorPoolStopped", "HTCondorWatchdog"
 WATCHED = {WATCHDOG: {"enabled": True}}
@@ -119,8 +119,7 @@ def promtool(tmp_path_factory):
         order = re.findall(r"- name: (\S+)", done.out)
         file = {"rule_files": ["rules.yml"], "evaluation_interval": f"{step}s", "group_eval_order": order}
         (folder / "test.json").write_text(json.dumps(file | {"tests": [test]}))
-        argv = [need("promtool", "prometheus"), "test", "rules", folder / "test.json"]
-        return subprocess.run(argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=300).stdout
+        return promtool("test", "rules", folder / "test.json").stdout
 
     return lambda alerts, pools, step, **questions: ask(
         json.dumps({"alerts": alerts}), tuple(sorted(set(pools) - {""})), step, json.dumps(questions)

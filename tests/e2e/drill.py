@@ -38,6 +38,7 @@ class Drill:
     began: float = field(default_factory=time.time)
     broken: dict[str, float] = field(default_factory=dict)
     mended: dict[str, float] = field(default_factory=dict)
+    status_pages: dict[str, str] = field(default_factory=dict)  # what each page's link showed when the page came
     _over: threading.Event = field(default_factory=threading.Event)
 
     def notices(self, name: str, receiver: str, status: str | None = None) -> list[Notice]:
@@ -118,6 +119,9 @@ class Drill:
         if fault.page:
             # A late page is waited for a little, so that the report can say how late it was.
             self._until(lambda: self.notices(name, "pager", "firing"), fault.page.within + 30)
+            for page in self.notices(name, "pager", "firing")[:1]:
+                self.status_pages[name] = self.monitor.follow(page.annotations["status_url"])
+                (pool.home("cm").parent / "status.html").write_text(self.status_pages[name])
         if fault.mend:
             self._pause(self.broken[name] + fault.lasts - time.time())
             self.mended[name] = time.time()
@@ -131,12 +135,13 @@ def run(work: Path) -> Iterator[Drill]:
     """Play the drill. The monitor can still be asked until the context ends."""
     root, monitoring = tree.provide(VERSION), tree.provide(tree.MONITORING_VERSION)
     site = tree.install_exporter(root, work)
+    monitors_site = site if monitoring == root else tree.install_exporter(monitoring, work / "monitors-exporter")
     hosts_of = {HEALTHY: DAEMONS} | {name: fault.hosts for name, fault in FAULTS.items()}
     with ExitStack() as stack:
         pools = {
             name: stack.enter_context(Pool(root, work / name, subnet, f"{name}.example.org", site, hosts))
             for subnet, (name, hosts) in enumerate(hosts_of.items())
         }
-        drill = Drill(pools, stack.enter_context(Monitor(monitoring, work / "monitor", pools)))
+        drill = Drill(pools, stack.enter_context(Monitor(monitoring, monitors_site, work / "monitor", pools)))
         drill.play()
         yield drill

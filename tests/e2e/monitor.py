@@ -22,10 +22,11 @@ from tests.e2e.machine import Machine, mounts
 from tests.e2e.pool import EXPORTER_PORT, Pool
 from tests.support import ROOT
 
-_DEPLOY, _WORK = "/mnt", "/srv"  # where the machine sees deploy/ and its own folder
-_RULES, _ROUTES = "prometheus/rules.yml", "alertmanager/alertmanager.yml"
+_DEPLOY, _WORK, _SITE = "/mnt", "/srv", "/opt"  # where the machine sees deploy/, its own folder and the exporter
+_ROUTES = "alertmanager/alertmanager.yml"
 INTERVAL = 30
 _PROMETHEUS, _ALERTMANAGER = "127.0.0.1:9090", "127.0.0.1:9093"
+STATUS_URL = f"http://127.0.0.1:{EXPORTER_PORT}/"
 
 
 class Notice(NamedTuple):
@@ -39,10 +40,10 @@ class Notice(NamedTuple):
 
 
 class Monitor:
-    """`tree` has the programs."""
+    """`tree` has the programs, and `site` the exporter, which serves the page of all pools."""
 
-    def __init__(self, tree: Path, work: Path, pools: dict[str, Pool]) -> None:
-        self._tree, self._work, self._pools = tree, work, pools
+    def __init__(self, tree: Path, site: Path, work: Path, pools: dict[str, Pool]) -> None:
+        self._tree, self._site, self._work, self._pools = tree, site, work, pools
         self._cleanup = ExitStack()
         self.notices: list[Notice] = []
 
@@ -55,7 +56,7 @@ class Monitor:
     def start(self) -> None:
         work = self._work
         work.mkdir()
-        machine = Machine(mounts(self._tree, {_DEPLOY: ROOT / "deploy", _WORK: work}), self._tree)
+        machine = Machine(mounts(self._tree, {_DEPLOY: ROOT / "deploy", _WORK: work, _SITE: self._site}), self._tree)
         self._cleanup.callback(machine.close)
         self._inside = self._cleanup.enter_context(machine.thread())
         for pool in self._pools.values():
@@ -69,6 +70,11 @@ class Monitor:
             "--cluster.listen-address=",
             log=work / "alertmanager.out",
         )
+        command = ("env", f"PYTHONPATH={_SITE}", "python3", "-m", "exporter")
+        settings = {"prometheus": f"http://{_PROMETHEUS}", "alerts": {"status_url": STATUS_URL}}
+        (work / "config.yaml").write_text(yaml.safe_dump(settings))
+        (work / "rules.yml").write_text(machine.run(*command, "rules", "--config", f"{_WORK}/config.yaml"))
+        machine.spawn(*command, "serve", "--config", f"{_WORK}/config.yaml", log=work / "exporter.out")
         (work / "prometheus.yml").write_text(yaml.safe_dump(self._configuration()))
         machine.spawn(
             "prometheus",
@@ -101,6 +107,10 @@ class Monitor:
         alertmanager = json.loads(self._get(f"{_ALERTMANAGER}/api/v2/status"))["versionInfo"]
         return f"Prometheus {self._api('status/buildinfo')['version']}, Alertmanager {alertmanager['version']}"
 
+    def follow(self, link: str) -> str:
+        """The page that a link leads to, once its exporter has asked the pool."""
+        return self._get(link.removeprefix("http://")).decode()
+
     def rule_errors(self) -> list[str]:
         rules = [rule for group in self._api("rules")["groups"] for rule in group["rules"]]
         return [f"{rule['name']}: {rule['lastError']}" for rule in rules if rule.get("lastError")]
@@ -127,7 +137,7 @@ class Monitor:
         ]
         return {
             "global": {"scrape_interval": f"{INTERVAL}s", "evaluation_interval": f"{INTERVAL}s"},
-            "rule_files": [f"{_DEPLOY}/{_RULES}"],
+            "rule_files": [f"{_WORK}/rules.yml"],
             "alerting": {"alertmanagers": [{"static_configs": [{"targets": [_ALERTMANAGER]}]}]},
             "scrape_configs": [{"job_name": "htcondor-log", "static_configs": targets}],
         }

@@ -16,8 +16,7 @@ from tests.e2e import drill as plan
 from tests.e2e import machine, report, tree
 from tests.e2e.drill import CLEAR_WITHIN, CLEARED, WATCH
 from tests.e2e.faults import FAULTS, HAS_TUNNELS, HEALTHY, MISHAPS, OUTAGE, OUTAGES, VERSION
-from tests.e2e.monitor import INTERVAL
-from tests.e2e.pool import EXPORTER_PORT
+from tests.e2e.monitor import INTERVAL, STATUS_URL
 
 every_outage = pytest.mark.parametrize("name", OUTAGES)
 every_cut = pytest.mark.parametrize(("name", "host"), [("worker-cut-off", "ep"), ("prober-cut-off", "ap")])
@@ -67,10 +66,20 @@ def test_the_page_comes_in_time(drill, name):
 
 
 @every_outage
-def test_the_page_names_its_pool_and_links_to_a_status_page_that_is_there(drill, name):
-    page, host = page_of(drill, name), "ap" if name == "manager-unplugged" else "cm"
+def test_the_page_names_its_pool_and_links_to_a_status_page_that_names_the_cause(drill, name):
+    page = page_of(drill, name)
     assert f"pool {name}" in page.annotations["description"]
-    assert page.annotations["status_url"] == f"http://{drill.pools[name].name(host)}:{EXPORTER_PORT}/"
+    assert page.annotations["status_url"] == f"{STATUS_URL}?pool={name}"
+    titles = {"rejected": "Authentication failed", "no_matchmaking": "No matchmaking"}
+    wanted = titles.get(page.labels.get("reason"), "No answer from the collector")
+    headline = re.search(r"(?s)<h1.*?</h1>", drill.status_pages[name])[0]
+    assert wanted in headline or (name == "shared-port-dead" and "A daemon crashed" in headline)
+
+
+def test_the_status_page_says_that_the_unplugged_manager_is_off_the_network(drill):
+    text = re.sub(r"<[^>]*>", "", drill.status_pages["manager-unplugged"])
+    manager = drill.pools["manager-unplugged"].name("cm")
+    assert f"The exporter on {manager} does not answer either, so that machine is probably off" in text
 
 
 @pytest.mark.parametrize("name", CLEARED)

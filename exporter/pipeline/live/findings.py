@@ -75,7 +75,8 @@ def _is_calm(host: LiveHost, now: float) -> bool:
     samples, journal = host.part.samples if host.part else {}, host.state.journal
     recent = (each for each in journal.episodes[:] if now - each.last.time < _CALM_AFTER)
     return (
-        all(samples.get(catalog.UP, {}).values())
+        not host.stamps_ahead
+        and all(samples.get(catalog.UP, {}).values())
         and not any(samples.get(catalog.MISCONFIGURED, {}).values())
         and catalog.CYCLE_END not in samples
         and all(now - beat < _MISSED_TOUCH for beat in samples.get(catalog.HEARTBEAT, {}).values())
