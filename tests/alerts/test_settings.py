@@ -8,7 +8,6 @@ from typing import NamedTuple
 import pytest
 
 from exporter.alerts.render import defaults, seconds_of
-from tests.alerts.promtool import promtool
 from tests.alerts.samples import ALERTS
 from tests.alerts.troubles import END, FAULT, STEP, TROUBLES, input_series
 from tests.oneshot.support import call
@@ -119,7 +118,7 @@ def promtool(tmp_path_factory):
         order = re.findall(r"- name: (\S+)", done.out)
         file = {"rule_files": ["rules.yml"], "evaluation_interval": f"{step}s", "group_eval_order": order}
         (folder / "test.json").write_text(json.dumps(file | {"tests": [test]}))
-        return promtool("test", "rules", folder / "test.json").stdout
+        return run_promtool("test", "rules", folder / "test.json").stdout
 
     return lambda alerts, pools, step, **questions: ask(
         json.dumps({"alerts": alerts}), tuple(sorted(set(pools) - {""})), step, json.dumps(questions)

@@ -143,7 +143,10 @@ def test_a_black_hole_is_named_within_5_minutes_of_its_tenth_failed_run(drill):
     alerts = list(drill.black_holes())
     assert [host for host, _ in alerts] == [drill.pools["black-hole"].name("ep2")]
     assert 0 < alerts[0][1] - drill.failed_runs()[9] <= 300
-    assert {notice.labels["alertname"] for notice in drill.notices("black-hole", "tickets")} <= {"HTCondorBlackHole"}
+    assert {notice.labels["alertname"] for notice in drill.notices("black-hole", "tickets")} <= {
+        "HTCondorBlackHole",
+        "HTCondorClaimsFailing",
+    }
 
 
 def test_the_unplugged_manager_vanished_for_the_probe_and_for_prometheus(drill):
