@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pytest
 
 from exporter.alerts.render import defaults, seconds_of
+from tests.alerts.promtool import promtool as run_promtool
 from tests.alerts.samples import ALERTS
 from tests.alerts.troubles import END, FAULT, STEP, TROUBLES, input_series
 from tests.oneshot.support import call
