@@ -14,7 +14,7 @@ from exporter.parse.secrets import printable
 _PHONE_LINE = 24  # A longer word may not fit a phone's line, so it gets a box that scrolls by itself.
 _WORD = re.compile(r"(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\S*|\b\d+ s\b\S*|\S+)")
 _BREAKS_INSIDE = re.compile(r"[-/?!|}\] ].|.[(\[{]")  # A browser would end a line at these.
-_COMMAND = re.compile(r"`([^`]+)`")
+_COMMAND = re.compile(r"`([^`]+)`([.,:;)]{0,2})")
 
 
 def unbroken(text: str) -> Markup:
@@ -23,12 +23,12 @@ def unbroken(text: str) -> Markup:
 
 
 def prose(text: str) -> Markup:
-    """What stands in backticks is a command."""
+    """What stands in backticks is a command. The mark after it stays on its line."""
     parts = _COMMAND.split(text)
-    return Markup().join(
-        Markup("<code>{}</code>").format(unbroken(part)) if place % 2 else unbroken(part)
-        for place, part in enumerate(parts)
-    )
+    markup = unbroken(parts[0])
+    for command, mark, after in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        markup += _whole(Markup("<code>{}</code>{}").format(unbroken(command), mark)) + unbroken(after)
+    return markup
 
 
 def _word(word: str) -> Markup:
