@@ -2,19 +2,27 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test e2e installs lint audit bench dashboards rules runbooks clean
+.PHONY: demo test e2e packages packages-check installs lint audit bench dashboards rules runbooks clean
 
 demo: $(READY)
 	$(BIN)/htcondor-log-exporter demo
 
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 
 e2e: $(READY)
 	$(BIN)/pytest --capture=no tests/e2e/steps.py tests/e2e/paging.py
 
-installs: $(READY)
-	$(BIN)/pytest tests/deploy/installs.py tests/deploy/podman.py tests/deploy/rollout.py
+packages:
+	$(PYTHON) packaging/build.py $(ARGS)
+
+packages-check: $(READY)
+	packaging/tools
+	$(BIN)/pytest tests/deploy/unpacked.py
+
+installs: $(READY) packages
+	packaging/tools --tests
+	$(BIN)/pytest tests/deploy/unpacked.py tests/deploy/packages.py tests/deploy/installs.py tests/deploy/podman.py tests/deploy/rollout.py
 
 lint: $(READY)
 	$(BIN)/ruff check .

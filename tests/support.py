@@ -1,5 +1,6 @@
 """What many tests need: the recordings, the real command, and a way to read a metrics page."""
 
+import itertools
 import os
 import shutil
 import socket
@@ -8,6 +9,7 @@ import sys
 import time
 import urllib.error
 import urllib.request
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -64,10 +66,21 @@ def need(program, package):
     return path
 
 
+def _own_ports():
+    """Each of pytest's workers has a range of its own, below the one from which the kernel hands ports out."""
+    first = 20_000 + 500 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")) % 24)
+    return (first + step % 500 for step in itertools.count(os.getpid()))
+
+
+_PORTS = _own_ports()
+
+
 def free_port():
-    with socket.socket() as holder:
-        holder.bind(("127.0.0.1", 0))
-        return holder.getsockname()[1]
+    for port in itertools.islice(_PORTS, 500):
+        with socket.socket() as holder, suppress(OSError):
+            holder.bind(("127.0.0.1", port))
+            return port
+    raise OSError("no port is free")
 
 
 def wait_for(condition, seconds=PATIENCE):

@@ -7,7 +7,7 @@ import pytest
 
 from exporter.cli.arguments import parse_arguments
 from exporter.config import condor, machine, values
-from exporter.config.settings import Limits, Web
+from exporter.config.settings import Limits, PoolSettings, Web
 
 ANSWERS = {"LOG": "/condor/log", "COLLECTOR_HOST": "asked", "COLLECTOR_PORT": "9700"}
 EVERYTHING = """\
@@ -31,6 +31,10 @@ web:
   config_file: web.yml
   enable_lifecycle: on
   show_log_lines: True
+prometheus: https://prometheus.example.net/main
+prometheus_job: condor
+http_config_file: http.yml
+prometheus_http_config_file: prometheus-http.yml
 """
 
 
@@ -80,6 +84,14 @@ def test_every_key_is_read_as_it_is_written(save, load, tmp_path):
         "textfile": tmp_path / "out/condor.prom",
         "log_level": "debug",
         "web": Web(("127.0.0.1:59",), tmp_path / "web.yml", True, True),
+        "pool": PoolSettings(
+            (),
+            "https://prometheus.example.net/main",
+            "condor",
+            tmp_path / "http.yml",
+            tmp_path / "prometheus-http.yml",
+            ZoneInfo("Europe/Berlin"),
+        ),
     }
 
 
