@@ -138,7 +138,8 @@ def _rows_without_logs(selection: Selection, blamed: dict[HostView, list[Finding
 
 
 def _in_short(faults: list[Finding]) -> str:
-    return listed(f"{each.in_short} ({name})" if (name := daemon_at_fault(each)) else each.in_short for each in faults)
+    told = ((each.in_short, daemon_at_fault(each)) for each in faults)
+    return listed(words if daemon in words else f"{words} ({daemon})" for words, daemon in told)
 
 
 def _daemons(host: HostView, suspects: set[str], now: float) -> Iterator[DaemonRow]:
