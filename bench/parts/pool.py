@@ -77,6 +77,9 @@ def _serving(answers: dict[tuple[str, str], bytes]) -> Iterator[str]:
     class Server(ThreadingHTTPServer):
         request_queue_size = 2048
 
+        def handle_error(self, *_: object) -> None:
+            """A request that was given up shows in the report."""
+
     with Server(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:

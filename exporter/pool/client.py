@@ -9,15 +9,14 @@ import ssl
 import threading
 import time
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from exporter import PROGRAM, __version__
 from exporter.pool.httpconfig import HttpConfig, basic
 
-T = TypeVar("T")
 _CONNECT_TIMEOUT = 2.0
 _MOST_THREADS = 600  # Each holds a socket, and a process may usually open 1,024 files.
 _OWN_BYTES = 1 << 20  # Each answer may have so many, whatever the others take of what is shared.
@@ -45,18 +44,18 @@ def shown(url: str) -> str:
     return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
 
 
-class Round(Generic[T]):
-    """`read` turns an answer into a result, or raises Failure. All answers together may have `most_bytes`."""
+class Round:
+    """One lot of requests. Beyond the first MiB of each, all answers together may have `most_bytes`."""
 
-    def __init__(self, config: HttpConfig, read: Callable[[Answer], T], seconds: float, most_bytes: int) -> None:
-        self._config, self._read, self._seconds = config, read, seconds
+    def __init__(self, config: HttpConfig, seconds: float, most_bytes: int) -> None:
+        self._config, self._seconds = config, seconds
         self._deadline = time.monotonic() + seconds
         self._most_for_one, self._spare_bytes = most_bytes // 2, most_bytes
-        self._results: dict[str, T | Failure] = {}
+        self._results: dict[str, Answer | Failure] = {}
         self._sockets: dict[str, socket.socket | None] = {}
         self._lock = threading.Lock()
 
-    def fetch(self, urls: Sequence[str]) -> dict[str, T | Failure]:
+    def fetch(self, urls: Sequence[str]) -> dict[str, Answer | Failure]:
         waiting = list(dict.fromkeys(urls))[::-1]
         # A look-up in DNS cannot be cut short, so the threads must not keep the process alive.
         threads = [
@@ -90,7 +89,7 @@ class Round(Generic[T]):
             except IndexError:
                 return
             try:
-                self._results[url] = self._read(self._get(url))
+                self._results[url] = self._get(url)
             except Failure as failure:
                 self._results[url] = failure
 

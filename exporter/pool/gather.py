@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Collection, Sequence
+import threading
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import tzinfo
 from http import HTTPStatus
 from typing import NamedTuple
@@ -19,7 +21,7 @@ from exporter.pool.sample import choose
 from exporter.pool.state import ROUTE, State, read_state
 from exporter.pool.targets import Target
 
-_SECONDS = 4.5
+_SECONDS, _READING_SECONDS = 4.5, 3.0
 _MOST_BYTES = 48 << 20
 _MOST_NAMED = 10  # So many exporters' own warnings and clocks are told.
 _NOTED_SKEW = 10
@@ -64,7 +66,7 @@ def ask_some(targets: list[Target], config: HttpConfig, view: View, names: Colle
 
 
 def _gather(asked: list[Target], others: list[Target], config: HttpConfig, view: View) -> Report:
-    results = Round(config, _read, _SECONDS, _MOST_BYTES).fetch([each.url + ROUTE for each in asked])
+    results = _read_all(Round(config, _SECONDS, _MOST_BYTES).fetch([each.url + ROUTE for each in asked]))
     heard, unanswered = [], []
     for target in asked:
         if not isinstance(result := results[target.url + ROUTE], Failure):
@@ -90,11 +92,28 @@ def _gather(asked: list[Target], others: list[Target], config: HttpConfig, view:
         return _report([each for each in heard if each not in spoilt], unanswered, not_asked, view)
 
 
-def _read(answer: Answer) -> tuple[State, int]:
-    try:
-        return read_state(*answer)
-    except ValueError as error:
-        raise Failure(f"sent something that cannot be used: {error}") from None
+def _read_all(answers: Mapping[str, Answer | Failure]) -> dict[str, tuple[State, int] | Failure]:
+    """The short answers come first, so that a huge one can only use up the time that the others leave."""
+    late = Failure("sent more than there was time to read")
+    results: dict[str, tuple[State, int] | Failure] = {
+        url: each if isinstance(each, Failure) else late for url, each in answers.items()
+    }
+    deadline = time.monotonic() + _READING_SECONDS
+
+    def read() -> None:
+        whole = ((url, each) for url, each in answers.items() if isinstance(each, Answer))
+        for url, answer in sorted(whole, key=lambda each: len(each[1].body)):
+            if time.monotonic() > deadline:
+                return
+            try:
+                results[url] = read_state(*answer)
+            except ValueError as error:
+                results[url] = Failure(f"sent something that cannot be used: {error}")
+
+    reader = threading.Thread(target=read, name="states", daemon=True)
+    reader.start()
+    reader.join(_READING_SECONDS)
+    return results.copy()
 
 
 def _unanswered(target: Target, why: str, *, is_silent: bool = False) -> Unanswered:

@@ -79,14 +79,12 @@ def find_targets(prometheus: str, job: str, config: HttpConfig) -> list[Target]:
 
 
 def _ask(urls: Sequence[str], config: HttpConfig) -> list[Any]:
-    results = Round(config, _data, _SECONDS, _MOST_BYTES).fetch(urls)
-    for result in results.values():
-        if isinstance(result, Failure):
-            raise result
-    return list(results.values())
+    return [_data(each) for each in Round(config, _SECONDS, _MOST_BYTES).fetch(urls).values()]
 
 
-def _data(answer: Answer) -> Any:
+def _data(answer: Answer | Failure) -> Any:
+    if isinstance(answer, Failure):
+        raise answer
     try:
         return json.loads(answer.body)["data"]
     except (ValueError, TypeError, LookupError, RecursionError):
