@@ -54,7 +54,9 @@ def test_serve_needs_no_logs_and_its_page_covers_the_pool(site, tmp_path):
         def headline(query):
             return re.search(r"(?s)<h1.*?</h1>", served.request(f"/{query}")[1].decode())[0]
 
-        assert "No answer from the collector" in wait_for(lambda: "answered yet" not in headline("") and headline(""))
+        assert "No answer from the collector" in wait_for(
+            lambda: "No host can be seen" not in headline("") and headline("")
+        )
         assert "No answer from the collector" not in headline("?pool=biology")
         assert served.page().total("exporter_files_followed") is None
         assert served.request("/api/v1/state")[0] == 404

@@ -1,6 +1,7 @@
 """The routes of the real `serve`."""
 
 import gzip
+import re
 import socket
 from contextlib import closing
 
@@ -72,7 +73,9 @@ def test_the_status_page_may_run_and_load_nothing(port):
     answer = ask(port, "/")
     assert answer.status == 200 and answer.headers["Content-Type"] == "text/html; charset=utf-8"
     policy = answer.headers["Content-Security-Policy"]
-    assert policy.startswith("default-src 'none';") and "script-src" not in policy
+    assert policy.startswith("default-src 'none';") and re.search(
+        r"script-src 'sha256-[\w+/=]+'; connect-src 'self'", policy
+    )
     assert (answer.headers["X-Content-Type-Options"], answer.headers["Cache-Control"]) == ("nosniff", "no-store")
 
 
