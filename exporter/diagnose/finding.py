@@ -85,7 +85,8 @@ class Finding:
 
     @property
     def in_short(self) -> str:
-        return self.gist or self.cause.title[0].lower() + self.cause.title[1:]
+        title = self.cause.title[0].lower() + self.cause.title[1:]
+        return self.gist or (title.replace("a daemon", f"the {self.daemon}") if self.daemon else title)
 
     @property
     def hosts(self) -> list[HostView]:

@@ -153,6 +153,14 @@ def test_an_ongoing_finding_is_a_gauge_that_says_why(rig, lines, cause, gist):
     assert rig.value("finding") is None
 
 
+def test_the_finding_of_a_crash_names_its_daemon(rig):
+    master = rig.log("MasterLog")
+    master.say(*banner("master"), child_started("shared_port"), *child_crashed("shared_port"))
+    listing(rig)
+    rig.wait(40)
+    assert [labels["gist"] for labels, _ in rig.page().select("finding_info")] == ["the shared_port crashed"]
+
+
 def test_the_probes_own_failed_hand_over_counts_nothing(rig):
     line = "SharedPortServer: server was busy, failed to connect to collector as requested by {}<10.1.0.9:40001>: primary (c/collector): Connection refused (111)"
     log = rig.log("SharedPortLog")

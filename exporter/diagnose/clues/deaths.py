@@ -69,7 +69,6 @@ def explain_death(
         down_for=symptoms.time_down(case, outage),
         variant=variant,
         host=host.name,
-        gist=f"the {outage.daemon} daemon has died",
         daemon=outage.daemon,
     )
 
