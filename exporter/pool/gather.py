@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from exporter.diagnose import phrases
 from exporter.diagnose.case import HostView
 from exporter.diagnose.episodes import Timers
-from exporter.diagnose.report import NotAsked, Report, Unanswered
+from exporter.diagnose.report import FileRead, NotAsked, Report, Unanswered
 from exporter.pool.client import Answer, Failure, Round, shown
 from exporter.pool.httpconfig import HttpConfig
 from exporter.pool.sample import choose
@@ -131,11 +131,11 @@ def _makes_sense(heard: _Heard, view: View) -> bool:
 
 def _report(heard: list[_Heard], unanswered: list[Unanswered], not_asked: list[NotAsked], view: View) -> Report:
     hosts: dict[object, HostView] = {}
-    for target, state, _ in heard:
+    for target, state, ahead in heard:
         for host in state.hosts:
             # Two exporters may follow the same logs, or one may have two addresses.
             hosts.setdefault(
-                (target.pool, host.name, host.installation, host.last_line), host.view(target.pool, view.since)
+                (target.pool, host.name, host.installation, host.last_line), host.view(target.pool, view.since, ahead)
             )
     warnings = [
         f"The exporter on {_name(each)} says: {warning}" for each in heard for warning in each.state.warnings[:3]
@@ -149,7 +149,7 @@ def _report(heard: list[_Heard], unanswered: list[Unanswered], not_asked: list[N
     intervals = (min(max(each.state.update_interval, 1.0), _LONGEST_INTERVAL) for each in heard)
     report = Report(
         sorted(hosts.values(), key=lambda host: (host.pool, host.name, host.installation)),
-        sorted({file for each in heard for file in each.state.files}),
+        sorted({_by_our_clock(file, each.ahead) for each in heard for file in each.state.files}),
         0.0,
         view.clock(),
         view.zone,
@@ -162,6 +162,10 @@ def _report(heard: list[_Heard], unanswered: list[Unanswered], not_asked: list[N
     )
     report.as_json()  # Whatever cannot be worded shows here, while it can still be left out.
     return report
+
+
+def _by_our_clock(file: FileRead, ahead: int) -> FileRead:
+    return file._replace(touched=file.touched and file.touched - ahead)
 
 
 def _name(heard: _Heard) -> str:

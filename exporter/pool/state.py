@@ -12,6 +12,7 @@ from exporter import __version__, jsonstate
 from exporter.diagnose.case import HostView, ProbeView
 from exporter.diagnose.journal import JournalState
 from exporter.diagnose.report import FileRead, Report
+from exporter.diagnose.shifting import shifted
 from exporter.events.lifecycle import DaemonDown
 from exporter.metrics import catalog
 from exporter.metrics.series import Samples
@@ -21,7 +22,6 @@ from exporter.parse.secrets import cut_secrets, printable
 ROUTE = "/api/v1/state"
 FORMAT = 1
 _GAUGES = {metric.name: metric for metric in catalog.OF_HOSTS if metric.type == "gauge"}
-_TIMES = frozenset({"time", "last", "last_stop", "earlier", "last_line", "touched"})  # These fields hold times.
 _LARGEST, _LONGEST_TEXT = 1e11, 4096
 _MOST_EPISODES = 2000  # A journal keeps far fewer, and the causes compare each with many others.
 _CLOCKS_AGREE = 2.0
@@ -46,16 +46,18 @@ class HostState:
     blind: str = ""
     may_be_idle: bool = False
 
-    def view(self, pool: str, since: float) -> HostView:
+    def view(self, pool: str, since: float, ahead: int) -> HostView:
+        """The host with its times by our clock."""
         samples: Samples = {}
         for gauge in self.gauges:
             if (metric := _GAUGES.get(gauge.name)) and len(gauge.labels) == len(metric.labels):
-                samples.setdefault(metric, {})[gauge.labels] = gauge.value
+                samples.setdefault(metric, {})[gauge.labels] = gauge.value - ahead * (metric == catalog.HEARTBEAT)
         # A later release may know other kinds of stops.
         self.journal.outages = [each for each in self.journal.outages if isinstance(each.stop.fact, DaemonDown)]
-        journal = self.journal.since(since)
+        journal = self.journal.since(since + ahead)
         own = (self.addresses, self.logged, self.last_line)
-        return HostView(self.name, self.installation, journal, samples, *own, pool, self.blind, self.may_be_idle)
+        view = HostView(self.name, self.installation, journal, samples, *own, pool, self.blind, self.may_be_idle)
+        return shifted(view, -ahead) if ahead else view
 
 
 @dataclass
@@ -109,39 +111,29 @@ def _guard_lines(data: Any, with_lines: bool) -> Any:
 
 
 def read_state(body: bytes, asked_at: float, answered_at: float) -> tuple[State, int]:
-    """The state with its times by our clock, and how far the exporter's is ahead. Raises ValueError for rubbish."""
+    """The state, and by how many seconds its clock is ahead of ours. Raises ValueError for rubbish."""
     try:
         data = json.loads(body)
-        if data["format"] != FORMAT:
-            raise ValueError(f"its format is {int(data['format'])}, and this release reads {FORMAT}")
-        clock = _checked(data["clock"], "clock", 0)
-        in_step = asked_at - _CLOCKS_AGREE <= clock <= answered_at + _CLOCKS_AGREE
-        ahead = 0 if in_step else round(clock - (asked_at + answered_at) / 2)
-        state = jsonstate.load(State, _checked(data, "", ahead))
-    except (TypeError, LookupError, AttributeError, RecursionError, OverflowError, json.JSONDecodeError, UnicodeError):
+        state = jsonstate.load(State, _checked(data)) if (its_format := int(data["format"])) == FORMAT else None
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError):
         raise ValueError("it is not an exporter's state") from None
+    if state is None:
+        raise ValueError(f"its format is {its_format}, and this release reads {FORMAT}")
     if any(len(host.journal.episodes) + len(host.journal.outages) > _MOST_EPISODES for host in state.hosts):
         raise ValueError("it holds more than an exporter keeps")
-    for gauge in (gauge for host in state.hosts for gauge in host.gauges):
-        if gauge.name.endswith(("_timestamp_seconds", "_time_seconds")):
-            gauge.value -= ahead
-    return state, ahead
+    in_step = asked_at - _CLOCKS_AGREE <= state.clock <= answered_at + _CLOCKS_AGREE
+    return state, 0 if in_step else round(state.clock - (asked_at + answered_at) / 2)
 
 
-def _checked(data: Any, key: str, ahead: int) -> Any:
+def _checked(data: Any, key: str = "") -> Any:
     """Nothing from the network may steer a terminal or overflow a date. Log lines are made printable when quoted."""
     if isinstance(data, str):
         cut = data if len(data) <= _LONGEST_TEXT else data[:_LONGEST_TEXT] + "..."
         return cut if key == "text" else printable(cut)
     if isinstance(data, list):
-        return [_checked(item, key, ahead) for item in data]
+        return [_checked(item) for item in data]
     if isinstance(data, dict):
-        if key == "runs":  # Each tally has times for keys.
-            return {
-                printable(name): {int(time) - ahead: _checked(n, "", 0) for time, n in tally.items()}
-                for name, tally in data.items()
-            }
-        return {printable(name): _checked(item, name, ahead) for name, item in data.items()}
+        return {printable(name): _checked(item, name) for name, item in data.items()}
     if isinstance(data, int | float) and not (math.isfinite(data) and abs(data) < _LARGEST):
         raise ValueError("it holds a number that cannot be")
-    return data - ahead if key in _TIMES and data else data
+    return data

@@ -9,7 +9,11 @@ from datetime import UTC
 import pytest
 
 from exporter.config.loader import load_settings
+from exporter.diagnose.case import HostView
+from exporter.diagnose.episodes import Timers
+from exporter.diagnose.journal import JournalState
 from exporter.diagnose.report import Report
+from exporter.metrics import catalog
 from exporter.pipeline.diagnosis import diagnose
 from exporter.pipeline.stored.logs import StoredLogs
 from exporter.pool.state import read_state, write_state
@@ -46,8 +50,15 @@ def test_the_findings_are_those_of_the_gathered_logs(recording):
         now = whole.now + behind
         states = [read_state(sent(whole, host), now, now) for host in whole.hosts]
         assert {ahead for _, ahead in states} == {-behind}
-        hosts = [host.view("", -math.inf) for state, _ in states for host in state.hosts]
+        hosts = [host.view("", -math.inf, ahead) for state, ahead in states for host in state.hosts]
         assert told(Report(hosts, [], 0, now, whole.zone, whole.timers).findings, behind) == told(whole.findings)
+
+
+def test_a_clock_that_is_behind_makes_no_heartbeat_stale():
+    host = HostView("ep", "condor", JournalState(), {catalog.HEARTBEAT: {("startd",): 990.0}})
+    body = write_state(Report([host], [], 0, 1000, UTC, Timers(300)), lambda: 1000, with_lines=False)
+    state, ahead = read_state(body, 5000, 5000)
+    assert state.hosts[0].view("", 0, ahead).gauge(catalog.HEARTBEAT, "startd") == 4990
 
 
 def test_without_leave_no_line_goes_out():
