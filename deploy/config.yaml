@@ -1,11 +1,25 @@
-# The settings of the installed service; docs/configuration.md describes them all.
-# With none, the exporter asks condor_config_val for the log folder and the collectors.
+# The settings of the installed service. An upgrade keeps this file. On Linux, apply a change with
+# `systemctl reload htcondor-log-exporter`, or with `restart` for a new port.
+# configuration.md describes all keys: it is in /usr/share/doc/htcondor-log-exporter, and in docs/ of the repository.
 
+# debug, info, warn or error.
 log_level: info
 
+# The log folders. Without this, condor_config_val is asked.
 # logs:
 #   - /var/log/condor
 #   - /var/log/condor-ce
+
+# The pool's collectors, as in COLLECTOR_HOST. Without this, condor_config_val is asked.
 # collectors: [cm.example.org]
+
+# The label `host`. Without this, it is the machine's full name.
+# host: worker1.example.org
+
+# The zone of the logs' time stamps, if it is not the machine's.
+# timezone: Europe/Berlin
+
+# The port is open on every interface, with neither TLS nor a password, until you change that here; see security.md.
 # web:
-#   config_file: web.yaml  # TLS and passwords; see docs/security.md
+#   listen_address: 127.0.0.1:19618
+#   config_file: web.yaml

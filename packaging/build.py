@@ -19,7 +19,7 @@ import tree
 from common import NAME, ROOT, BuildError, remove, run, write
 
 _TOOLS = ("micromamba", "readelf", "strip", "tar", "gzip", "dpkg-deb", "rpmbuild")
-_SIGNING_TOOLS = ("gpg", "debsigs", "rpmsign")
+_SIGNING_TOOLS = ("gpg", "ar", "rpmsign")
 
 
 def main() -> int:

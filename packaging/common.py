@@ -38,7 +38,7 @@ def copy(source: Path, target: Path) -> None:
     """A file or a folder. Links are followed, and nothing but the content is taken over."""
     target.parent.mkdir(parents=True, exist_ok=True)
     if source.is_dir():
-        ignore = shutil.ignore_patterns("__pycache__")
+        ignore = shutil.ignore_patterns("__pycache__", ".*")
         shutil.copytree(source, target, copy_function=shutil.copyfile, ignore=ignore, dirs_exist_ok=True)
     else:
         shutil.copyfile(source, target)

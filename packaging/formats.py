@@ -54,7 +54,16 @@ def deb(tree: Path, release: Release, work: Path, output: Path) -> None:
     # Debian 11's dpkg cannot read zstd, which is the default on Ubuntu.
     run("dpkg-deb", "--root-owner-group", "-Zxz", f"-z{release.xz_level}", "--build", root, target)
     if release.key:
-        run("debsigs", "--sign=origin", f"--default-key={release.key}", target)
+        _sign_deb(target, release.key, work)
+
+
+def _sign_deb(package: Path, key: str, work: Path) -> None:
+    """In the format of debsigs. That tool itself signs with SHA-1, which debsig-verify refuses."""
+    run("ar", "x", package, cwd=work)
+    (work / "members").write_bytes(b"".join((work / name).read_bytes() for name in run("ar", "t", package).split()))
+    signer = ("--local-user", key, "--digest-algo=sha256")
+    run("gpg", *signer, "--output", "_gpgorigin", "--detach-sign", "members", cwd=work)
+    run("ar", "qS", package, "_gpgorigin", cwd=work)
 
 
 def rpm(tree: Path, release: Release, work: Path, output: Path) -> None:

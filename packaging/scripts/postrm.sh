@@ -7,3 +7,5 @@ remove)
     ;;
 purge) rm -rf "/var/lib/${name:?}" "/var/cache/${name:?}" /etc/$name/$name.service.replaced ;;
 esac
+# No package of Debian's owns /opt, so dpkg takes it away with its last content.
+[ -d /opt ] || mkdir -m 755 /opt

@@ -5,17 +5,17 @@ import os
 import shutil
 import sys
 import zipfile
-from functools import cache
+from contextlib import contextmanager
 
 import pytest
 
-from tests.deploy.booted import HOST, Booted
-from tests.deploy.trees import Tree, bootstrap, sh
+from tests.deploy.booted import HOST, Booted, overlay
+from tests.deploy.built import DEB, DIST, NAME, REFUSED, RPM, SETTINGS, log_a_failure
+from tests.deploy.trees import sh
+from tests.e2e.tree import provide
 from tests.support import ENVIRONMENT, RECORDINGS, ROOT, Page, Served, need, run, wait_for
 
-NAME = "htcondor-log-exporter"
 OUTAGE = RECORDINGS / "manager-down"
-REFUSED = "attempt to connect to <192.0.2.10:9618> failed: Connection refused (connect errno = 111)."
 
 
 @pytest.fixture(scope="module")
@@ -93,25 +93,6 @@ class TestPip:
         assert "Traceback" not in served.log
 
 
-@pytest.fixture(scope="module")
-def debian(tmp_path_factory):
-    """Gives the tree for an image's name. Several hundred MB each, so they are not left for pytest to expire."""
-    if os.geteuid():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("debootstrap needs root")
-    need("debootstrap", "debootstrap")
-    need("ip", "iproute2")
-    work = tmp_path_factory.mktemp("trees")
-
-    @cache
-    def base_image(name):
-        suite = name.removeprefix("debian:").removesuffix("-slim")
-        bootstrap(suite, work / suite)
-        return Tree(work / suite)
-
-    yield base_image, work
-    shutil.rmtree(work)
-
-
 CONDOR_CONFIG = """
 CONDOR_HOST = $(FULL_HOSTNAME)
 DAEMON_LIST = MASTER COLLECTOR SCHEDD
@@ -121,40 +102,68 @@ BASE_CGROUP =
 ENABLE_KERNEL_TUNING = false
 DISCARD_SESSION_KEYRING_ON_STARTUP = false
 """
-INSTALL = "PIP_NO_INDEX=1 PIP_FIND_LINKS=/mnt/wheels /mnt/clone/deploy/systemd/install.sh"
-SETTINGS = f"/etc/{NAME}/config.yaml"
+INSTALL = "PIP_NO_INDEX=1 PIP_FIND_LINKS=/mnt/wheels /mnt/{}/deploy/systemd/install.sh"
+RELEASED = "b848be4"
+TEXTFILES = "/var/lib/prometheus/node-exporter"
 
 
-@pytest.fixture(scope="class")
-def booted(clone, wheel, debian):
-    base_image, work = debian
-    host = base_image("debian:trixie-slim").copy(work / "host")
-    packages = "systemd condor python3-venv prometheus-node-exporter"
-    host.run_step(f"apt-get update && apt-get install --yes --no-install-recommends {packages}")
-    host.path("/etc/condor/config.d/50-test.config").write_text(CONDOR_CONFIG)
-    # The booted machine has no network, so what the installer will ask for is fetched now.
-    version = host.path("/usr/bin/python3").readlink().name.removeprefix("python")
-    download = ("download", f"--python-version={version}", "--only-binary=:all:", f"--dest={work}/wheels")
-    sh(sys.executable, "-m", "pip", *download, "--constraint", clone / "constraints.txt", wheel, "setuptools")
-    (work / "wheels" / wheel.name).unlink()
-    with Booted(host.tree, {clone: "/mnt/clone", work / "wheels": "/mnt/wheels"}, work / "console") as booted:
-        booted.run(INSTALL)
-        yield booted
+@contextmanager
+def with_htcondor(version, work, *more):
+    """An overlay of the fire drill's tree, with systemd and node_exporter."""
+    if os.geteuid():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("booting a tree needs root")
+    with overlay(provide(version), work) as host:
+        shutil.copy("/etc/hosts", host.path("/etc/hosts"))
+        install = f"apt-get install --yes --no-install-recommends systemd prometheus-node-exporter {' '.join(more)}"
+        host.run_step(f"{install} || {{ apt-get update && {install}; }}")
+        host.run_step("rm -f /etc/systemd/system/*.wants/prometheus.service /etc/systemd/system/*.wants/*alertmanager*")
+        host.path("/etc/condor/config.d/50-test.config").write_text(CONDOR_CONFIG)
+        yield host
 
 
-class TestSystemd:
-    """The installer and the units, on a machine with systemd, HTCondor and node_exporter."""
+@pytest.fixture(scope="module")
+def with_python(clone, wheel, tmp_path_factory):
+    """A tree in which install.sh can run, and the folders to share with it."""
+    work = tmp_path_factory.mktemp("with-python")
+    released = work / "released"
+    released.mkdir()
+    sh("git", "archive", "--output", work / "released.tar", RELEASED, cwd=ROOT)
+    sh("tar", "--extract", "--file", work / "released.tar", "--exclude=tests", cwd=released)
+    with with_htcondor(23, work, "python3-venv", "rpm") as host:
+        # The booted machine has no network, so what the installer will ask for is fetched now.
+        version = host.path("/usr/bin/python3").readlink().name.removeprefix("python")
+        download = ("download", f"--python-version={version}", "--only-binary=:all:", f"--dest={work}/wheels")
+        for checkout in (clone, released):
+            sh(
+                sys.executable,
+                "-m",
+                "pip",
+                *download,
+                "--constraint",
+                checkout / "constraints.txt",
+                wheel,
+                "setuptools",
+            )
+        (work / "wheels" / wheel.name).unlink()
+        yield host.tree, {clone: "/mnt/clone", released: "/mnt/released", work / "wheels": "/mnt/wheels"}
+
+
+def metric(machine, name, port=19618, **labels):
+    return Page(machine.get(port, "/metrics")).total(name, **labels)
+
+
+class Service:
+    """The units, on a machine with systemd, HTCondor and node_exporter. A subclass says how they got there."""
+
+    upgrade = use_textfile = provide_targets = None
 
     @pytest.fixture
     def machine(self, booted):
         booted.run(f"rm -rf /etc/systemd/system/{NAME}.service.d; cp /mnt/clone/deploy/config.yaml {SETTINGS}")
         booted.run(f"systemctl daemon-reload; systemctl start condor; systemctl restart {NAME}")
         wait_for(lambda: booted.attempt("condor_status -master -autoformat Machine"))
-        wait_for(lambda: self.metric(booted, "daemon_up", daemon="collector", host=HOST) == 1)
+        wait_for(lambda: metric(booted, "daemon_up", daemon="collector", host=HOST) == 1)
         return booted
-
-    def metric(self, machine, name, port=19618, **labels):
-        return Page(machine.get(port, "/metrics")).total(name, **labels)
 
     def pid(self, machine):
         return machine.run(f"systemctl show --value --property=MainPID {NAME}")
@@ -162,32 +171,32 @@ class TestSystemd:
     def test_in_its_sandbox_it_asks_htcondor_probes_and_scans_fast(self, machine):
         status = machine.run(f"cat /proc/{self.pid(machine)}/status")
         assert "Seccomp:\t2" in status and "CapBnd:\t0000000000000000" in status and "Uid:\t0" not in status
-        wait_for(lambda: self.metric(machine, "collector_probe_success", collector=HOST) == 1)
-        assert self.metric(machine, "exporter_build_info", scanner="hyperscan") == 1
-        assert self.metric(machine, "exporter_read_problems") == self.metric(machine, "exporter_folders_polled") == 0
+        wait_for(lambda: metric(machine, "collector_probe_success", collector=HOST) == 1)
+        assert metric(machine, "exporter_build_info", scanner="hyperscan") == 1
+        assert metric(machine, "exporter_read_problems") == metric(machine, "exporter_folders_polled") == 0
         assert machine.run(f"systemctl is-enabled {NAME}") == "enabled"
 
     def test_it_outlives_htcondor(self, machine):
         pid = self.pid(machine)
         machine.run("systemctl stop condor")
-        wait_for(lambda: self.metric(machine, "daemon_up", daemon="collector") == 0)
+        wait_for(lambda: metric(machine, "daemon_up", daemon="collector") == 0)
         assert self.pid(machine) == pid
 
     def test_reload_takes_good_settings_and_survives_bad_ones(self, machine):
         pid = self.pid(machine)
         machine.run(f"echo 'collectors: [localhost]' >>{SETTINGS}; systemctl reload {NAME}")
-        wait_for(lambda: self.metric(machine, "collector_reachable", collector="localhost"))
+        wait_for(lambda: metric(machine, "collector_reachable", collector="localhost"))
         machine.run(f"echo 'nonsense: 1' >>{SETTINGS}; systemctl reload {NAME}")
-        wait_for(lambda: self.metric(machine, "exporter_config_last_reload_successful") == 0)
+        wait_for(lambda: metric(machine, "exporter_config_last_reload_successful") == 0)
         assert self.pid(machine) == pid
 
     def test_counters_and_settings_outlast_an_upgrade_and_a_kill(self, machine):
         def counted():
-            return self.metric(machine, "socket_errors", daemon="startd", reason="refused")
+            return metric(machine, "socket_errors", daemon="startd", reason="refused")
 
         machine.run(f"echo \"$(date '+%m/%d/%y %T') {REFUSED}\" >/var/log/condor/StartLog; echo '# ours' >>{SETTINGS}")
         wait_for(lambda: counted() == 1)
-        machine.run(INSTALL)
+        machine.run(self.upgrade)
         assert wait_for(counted) == 1 and machine.run(f"tail -n 1 {SETTINGS}") == "# ours"
         pid = self.pid(machine)
         machine.run(f"kill -KILL {pid}")
@@ -195,22 +204,90 @@ class TestSystemd:
         assert wait_for(counted) == 1
 
     def test_node_exporter_serves_the_textfile_also_when_the_exporter_is_gone(self, machine):
-        machine.run(f"{INSTALL} --textfile /var/lib/prometheus/node-exporter")
-        wait_for(lambda: self.metric(machine, "daemon_up", 9100, daemon="collector") == 1)
+        machine.run(self.use_textfile)
+        wait_for(lambda: metric(machine, "daemon_up", 9100, daemon="collector") == 1)
         assert machine.get(19618, "/metrics") == ""
         machine.run(f"systemctl stop {NAME}")
-        assert self.metric(machine, "exporter_textfile_timestamp_seconds", 9100)
-        assert self.metric(machine, "node_textfile_scrape_error", 9100) == 0
+        assert metric(machine, "exporter_textfile_timestamp_seconds", 9100)
+        assert metric(machine, "node_textfile_scrape_error", 9100) == 0
 
     def test_the_timer_lists_the_pool_and_keeps_the_list_without_a_collector(self, machine):
         listing, service = "cat /var/lib/htcondor-log-targets/main.json", "htcondor-log-targets@main"
-        machine.run(
-            f"""cd /mnt/clone/deploy
-            install prometheus/pool_targets.py /usr/local/bin/htcondor-log-targets
-            cp systemd/htcondor-log-targets@.* /etc/systemd/system/
-            systemctl enable --now {service}.timer"""
-        )
+        machine.run(f"{self.provide_targets}; systemctl enable --now {service}.timer")
         listed = wait_for(lambda: machine.attempt(f"runuser -u prometheus {listing}"))
         assert json.loads(listed) == [{"targets": [f"{HOST}:19618"], "labels": {"pool": "main", "ephemeral": "true"}}]
         machine.run(f"systemctl stop condor; ! systemctl start {service}")
         assert machine.run(listing) == listed
+
+
+class TestInstaller(Service):
+    upgrade = INSTALL.format("clone")
+    use_textfile = f"{upgrade} --textfile {TEXTFILES}"
+    provide_targets = """cd /mnt/clone/deploy
+        install prometheus/pool_targets.py /usr/local/bin/htcondor-log-targets
+        cp systemd/htcondor-log-targets@.* /etc/systemd/system/"""
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def booted(cls, with_python, tmp_path_factory):
+        tree, shared = with_python
+        work = tmp_path_factory.mktemp("installer")
+        with overlay(tree, work) as host, Booted(host.tree, shared, work / "console") as booted:
+            booted.run(cls.upgrade)
+            yield booted
+
+
+class TestDebBesideHTCondor25(Service):
+    upgrade = f"{DEB.install} /mnt/dist/*.deb"
+    use_textfile = f"""install -D -m 644 /usr/share/{NAME}/textfile.conf /etc/systemd/system/{NAME}.service.d/textfile.conf
+        ln -s /var/cache/{NAME}/htcondor_log.prom {TEXTFILES}/
+        systemctl daemon-reload; systemctl restart {NAME}"""
+    provide_targets = "true"
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def booted(cls, clone, tmp_path_factory):
+        work = tmp_path_factory.mktemp("htcondor-25")
+        shared = {clone: "/mnt/clone", DIST: "/mnt/dist"}
+        with with_htcondor(25, work) as host, Booted(host.tree, shared, work / "console") as booted:
+            assert booted.run("condor_version").startswith("$CondorVersion: 25.")
+            booted.run(f"apt-get install --yes --no-install-recommends /mnt/dist/*.deb; systemctl enable {NAME}")
+            yield booted
+
+
+@pytest.mark.parametrize(
+    ("checkout", "kind", "textfile"),
+    [("released", DEB, False), ("released", RPM, True), ("clone", DEB, True), ("clone", RPM, False)],
+    ids=lambda value: getattr(value, "suffix", None),
+)
+def test_a_package_takes_over_from_the_installer(with_python, tmp_path, checkout, kind, textfile):
+    tree, shared = with_python
+    port = 9100 if textfile else 19618
+    with (
+        overlay(tree, tmp_path) as host,
+        Booted(host.tree, shared | {DIST: "/mnt/dist"}, tmp_path / "console") as machine,
+    ):
+
+        def counted():
+            return metric(machine, "socket_errors", port, daemon="startd", reason="refused")
+
+        machine.run("touch /var/log/condor/StartLog")
+        machine.run(INSTALL.format(checkout) + (f" --textfile {TEXTFILES}" if textfile else ""))
+        wait_for(lambda: counted() == 0)
+        log_a_failure(machine, 1)
+        wait_for(lambda: counted() == 1)
+        machine.run(f"echo '# ours' >>{SETTINGS}; {kind.install} /mnt/dist/*.{kind.suffix}")
+        log_a_failure(machine, 2)
+        wait_for(lambda: counted() == 2)
+
+        show = f"systemctl show --value {NAME} --property"
+        assert machine.run(f"readlink /proc/$({show}=MainPID)/exe").startswith(f"/opt/{NAME}/python/")
+        unit = f"/usr/lib/systemd/system/{NAME}.service"
+        assert machine.run(f"{show}=FragmentPath") == unit
+        assert machine.run(f"readlink -e /etc/systemd/system/multi-user.target.wants/{NAME}.service") == unit
+        assert machine.run(f"tail -n 1 {SETTINGS}") == "# ours"
+        assert machine.run(f"cd /opt/{NAME}; ls -A . bin").split() == [".:", "bin", "licenses", "python", "bin:", NAME]
+        assert machine.run(f"/usr/local/bin/{NAME} --version").startswith(NAME)
+        assert "belongs to the deb or the rpm" in machine.run(f"! {INSTALL.format('clone')} 2>&1")
+        machine.run(kind.remove)
+        assert machine.run("find /opt /usr -name '*htcondor-log*'") == ""
