@@ -1,12 +1,21 @@
 """What the probes of several hosts say together, before any log does."""
 
+import math
+from dataclasses import replace
+from datetime import UTC
+
 import pytest
 
+from exporter.config.loader import load_settings
 from exporter.diagnose.case import HostView, ProbeView
 from exporter.diagnose.episodes import Timers
+from exporter.diagnose.finding import Impact
 from exporter.diagnose.journal import JournalState
 from exporter.diagnose.report import Report
 from exporter.metrics import catalog
+from exporter.pipeline.diagnosis import diagnose
+from exporter.pipeline.stored.logs import StoredLogs
+from tests.diagnose.support import at, every, write
 
 NOW = 1.8e9
 DAEMONS = {"cm": "collector", "ap": "schedd", "ep1": "startd", "ep2": "startd", "ep3": "startd"}
@@ -34,3 +43,44 @@ def test_who_is_at_fault(failing, found):
     findings = Report(hosts, [], 0, NOW, None, Timers(300), probes=probes).findings
     assert [(each.cause.id, [host.name for host in each.hosts]) for each in findings] == found
     assert all(each.first == NOW - max(failing.values()) for each in findings)
+
+
+def beside_failing_probes(tmp_path, logs, *, connects):
+    """The findings of a manager's logs, whose probe has failed for the last 200 s."""
+    write(tmp_path, logs)
+    settings = load_settings([str(tmp_path)], None, {"timezone": UTC, "resolve_collectors": False})
+    report = diagnose(StoredLogs(settings, NOW, number_lines=True), -math.inf, math.inf)
+    return replace(report, probes=[ProbeView("cm", "condor", "cm.example.org", connects, 200)])
+
+
+def test_the_probe_dates_a_freeze_that_the_negotiator_notices_late(tmp_path):
+    asked = "condor_read(): timeout reading 5 bytes from collector cm.example.org."
+    logs = {
+        "cm/CollectorLog": at(-900, "** condor_collector (CONDOR_COLLECTOR) STARTING UP"),
+        "cm/NegotiatorLog": at(0, asked, "Couldn't fetch ads: communication error"),
+    }
+    report = beside_failing_probes(tmp_path, logs, connects=True)
+    (finding,) = report.findings
+    assert (finding.first, finding.in_short) == (report.now - 200, "frozen")
+    assert "kill -CONT" in finding.next_steps[0]
+
+
+def test_a_dead_shared_port_on_the_manager_explains_the_probe(tmp_path):
+    logs = {
+        "cm/CollectorLog": at(-900, "** condor_collector (CONDOR_COLLECTOR) STARTING UP"),
+        "cm/MasterLog": at(-200, "The SHARED_PORT (pid 17) died due to signal 9 (Killed)") + at(0, "Preen pid is 9"),
+    }
+    (finding,) = beside_failing_probes(tmp_path, logs, connects=False).findings
+    assert (finding.in_short, finding.impact) == ("the shared_port crashed", Impact.POOL)
+
+
+def test_a_tunnel_is_no_spare_collector_and_its_hosts_failures_go_with_the_outage(tmp_path):
+    logs = {
+        "cm/CollectorLog": at(-100, "**** condor_collector (condor_COLLECTOR) pid 18 EXITING WITH STATUS 0"),
+        "ep/CollectorLog": at(-900, "CCB: registering with next-hop CCB cm.example.org (non-blocking)"),
+        "ep/StarterLog.slot1": every(
+            10, -40, 1, "attempt to connect to <192.0.2.20:9618> failed: Connection refused (connect errno = 111)."
+        ),
+    }
+    (finding,) = beside_failing_probes(tmp_path, logs, connects=True).findings
+    assert (finding.cause.id, finding.in_short) == ("collector_down", "stopped on request")

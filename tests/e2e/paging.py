@@ -72,8 +72,9 @@ def test_the_page_names_its_pool_and_links_to_a_status_page_that_names_the_cause
     assert page.annotations["status_url"] == f"{STATUS_URL}?pool={name}"
     titles = {"rejected": "Authentication failed", "no_matchmaking": "No matchmaking"}
     wanted = titles.get(page.labels.get("reason"), "No answer from the collector")
-    headline = re.search(r"(?s)<h1.*?</h1>", drill.status_pages[name])[0]
-    assert wanted in headline or (name == "shared-port-dead" and "A daemon crashed" in headline)
+    # A headline of several faults names the worst first.
+    worst = re.search(r"(?s)<h1[^>]*>(?:\d+ faults: )?([^;(<]*)", drill.status_pages[name])[1].strip().capitalize()
+    assert worst in ([wanted, "A daemon crashed"] if name == "shared-port-dead" else [wanted])
 
 
 def test_the_status_page_says_that_the_unplugged_manager_is_off_the_network(drill):

@@ -12,7 +12,7 @@ from exporter.diagnose.clues.collector_silence import Silence, unanswered
 from exporter.diagnose.clues.collector_stops import collector_stops
 from exporter.diagnose.clues.deaths import CANNOT_LOG
 from exporter.diagnose.clues.heartbeats import frozen
-from exporter.diagnose.clues.probes import blocked_probes, failing_probes
+from exporter.diagnose.clues.probes import began_failing, blocked_probes, failing_probes, shows_freeze
 from exporter.diagnose.episodes import Outage
 from exporter.diagnose.finding import Finding
 from exporter.metrics import catalog
@@ -115,11 +115,18 @@ def _frozen(case: Case) -> Iterator[Finding]:
 def _silent(case: Case) -> Iterator[Finding]:
     variants = {Silence.UNSEEN: _UNSEEN, Silence.BLOCKED: _BLOCKED}
     for why, finding in unanswered(case, Silence.FROZEN, *variants):
-        yield replace(finding, variant=variants.get(why) or _silence(finding))
+        told = replace(finding, variant=variants.get(why) or _silence(finding))
+        yield _with_probes(case, told) if told.ongoing else told
+
+
+def _with_probes(case: Case, finding: Finding) -> Finding:
+    timed = replace(finding, since=finding.since or began_failing(case))
+    return replace(timed, variant=_FROZEN, gist="frozen", doubt="") if shows_freeze(case, timed.hosts[0]) else timed
 
 
 def _missed_by_probe(case: Case) -> Iterator[Finding]:
-    yield from (replace(each, variant=_UNSEEN, daemon="collector") for each in failing_probes(case, spare=False))
+    for finding in failing_probes(case, spare=False):
+        yield _with_probes(case, replace(finding, variant=_UNSEEN, daemon="collector"))
     yield from (replace(each, variant=_BLOCKED) for each in blocked_probes(case, most=True))
 
 

@@ -59,7 +59,7 @@ def explain_death(
             wording.what_came_after(case, host, outage),
             wording.claims_lost(episodes),
         ),
-        Impact.POOL if outage.daemon in ("collector", "negotiator") else Impact.DAEMON,
+        Impact.POOL if _stops_the_pool(host, outage.daemon) else Impact.DAEMON,
         symptoms.is_looping(case, outage) or not (outage.back or host.was_up(outage.daemon)),
         episodes,
         [*symptoms.last_words(host, outage), outage.stop, *outage.unlike, *filter(None, [outage.back])],
@@ -99,3 +99,9 @@ def _gone_with(case: Case, host: HostView, outage: Outage) -> list[Outage]:
 
 def _is_inferred(outage: Outage) -> bool:
     return isinstance(outage.end.shown_by, ParentLost)
+
+
+def _stops_the_pool(host: HostView, daemon: str) -> bool:
+    """A collector is reached through its shared port."""
+    of_collector = daemon == "collector" or (daemon == "shared_port" and host.was_up("collector"))
+    return daemon == "negotiator" or (of_collector and not host.is_tunnel)

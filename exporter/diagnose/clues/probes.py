@@ -68,6 +68,20 @@ def blocked_probes(case: Case, *, most: bool) -> Iterator[Finding]:
     )
 
 
+def began_failing(case: Case) -> float:
+    """Since when the probes of every collector have failed, or 0. They notice long before any log does."""
+    longest: dict[str, float] = defaultdict(float)
+    for probe in case.probes:
+        longest[probe.collector] = max(longest[probe.collector], probe.failing)
+    return case.now - lasted if (lasted := min(longest.values(), default=0.0)) else 0.0
+
+
+def shows_freeze(case: Case, manager: HostView) -> bool:
+    """Whether its collector runs by its logs, and its own probe connects and gets no answer."""
+    own = [each for each in case.probes if case.host_named(each.host) is manager]
+    return manager.runs_pool_collector and all(each.failing for each in own) and any(each.connects for each in own)
+
+
 def _is_dead(case: Case, probes: list[ProbeView]) -> bool:
     """The manager's own probe runs most often, and does not depend on the network."""
     manager = case.host_named(parse_collector(probes[0].collector).machine)
@@ -76,7 +90,11 @@ def _is_dead(case: Case, probes: list[ProbeView]) -> bool:
 
 
 def _is_explained(case: Case) -> bool:
-    return any(finding.ongoing and finding.cause.explains_probe for finding in case.findings)
+    return any(
+        each.cause.explains_probe or (each.impact is Impact.POOL and each.daemon in ("collector", "shared_port"))
+        for each in case.findings
+        if each.ongoing
+    )
 
 
 def _hosts(case: Case, probes: list[ProbeView]) -> list[HostView]:

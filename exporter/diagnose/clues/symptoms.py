@@ -58,6 +58,8 @@ def of_silent_collector(case: Case, host: HostView | None, start: float, end: fl
         NegotiationFailure, where=lambda each: each.reason == "collector" and each.overlaps(start, end)
     )
     found += case.unexplained(SocketError, where=lambda each: each.peer.is_collector and each.overlaps(start, end))
+    for tunnelled in (each for each in case.hosts if each.is_tunnel):  # All its connections pass through the broker.
+        found += case.on(tunnelled, start, end, lambda each: each.kind is SocketError and each.first.time >= start)
     # The collector is usually the broker too, and the schedd asks it for the negotiator.
     found += case.unexplained(
         BrokerLost, NoNegotiator, where=lambda each: each.overlaps(start, end) and each.first.time >= start - AFTERMATH
