@@ -654,6 +654,8 @@ groups:
             unless on (pool, installation, host) reason:htcondor_failed_runs:increase{range="short"}
           )
         for: 2m
+        # A slow one hovers around the threshold.
+        keep_firing_for: 1m30s
         labels: {"severity": "warning"}
         annotations:
           summary: Jobs fail on one worker.

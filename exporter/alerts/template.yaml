@@ -663,6 +663,8 @@ groups:
             unless on (pool, installation, host) reason:htcondor_failed_runs:increase{range="short"}
           )
         for: ${HTCondorBlackHole.for}
+        # A slow one hovers around the threshold.
+        keep_firing_for: 1m30s
         labels: ${HTCondorBlackHole.labels}
         annotations:
           summary: Jobs fail on one worker.

@@ -109,4 +109,4 @@ def test_no_worker_is_blamed(pool, spells):
 
 def test_the_warning_ends_when_runs_succeed_again(spells):
     (spell,) = spells("mended")
-    assert MENDED_AT < spell.end <= MENDED_AT + 7 * MINUTE
+    assert MENDED_AT < spell.end <= MENDED_AT + 8.5 * MINUTE

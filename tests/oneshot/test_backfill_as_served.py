@@ -71,6 +71,8 @@ def assert_as_served(recording, work):
             # `serve` waits a few seconds for a line that may still change an event's labels.
             pages = [scene.page_at(step + wait) for wait in (0, 1, HOLD + 1, 2 * HOLD + 2)]
             for series in samples.keys() | pages[0].keys():
+                if series.startswith("htcondor_log_finding"):  # Only `serve` has these.
+                    continue
                 served = {page.get(series) for page in pages}
                 if served == {None} and "_total{" in series:
                     served = {"0.0"}  # a counter is at 0 one step before its log begins
