@@ -4,6 +4,22 @@
 # The times assume HTCondor's stock timers and a scrape every 30 s. `pool` and `ephemeral` are optional target labels.
 # last_over_time(x[5m]) keeps the last word of an exporter that is restarting.
 groups:
+  - name: htcondor-heartbeats
+    interval: 1m
+    rules:
+
+      # A daemon touches its log every 60 s. A wrong clock fools the first test alone, and a new series the second.
+      - record: daemon:htcondor_silent:seconds
+        expr: |
+          max by (pool, installation, instance, host, daemon) (
+            abs(time() - htcondor_log_daemon_heartbeat_timestamp_seconds) > ${log_silent_after:seconds} - 9
+            and changes(htcondor_log_daemon_heartbeat_timestamp_seconds[${log_silent_after}]) == 0
+            and htcondor_log_daemon_up == 1
+            unless on (pool, instance) (
+              htcondor_log_exporter_healthy == 0 or changes(htcondor_log_exporter_textfile_timestamp_seconds[2m15s]) == 0
+            )
+          )
+
   # Each rule builds only on those above it, so these must stay in one group and in this order.
   - name: htcondor-collector
     interval: 30s
@@ -20,13 +36,13 @@ groups:
             )
           )
 
-      # A daemon touches its log every 60 s. A wrong clock fools the first test alone, and a new series the second.
-      - record: daemon:htcondor_silent:seconds
+      # The page cannot wait for the slower group above.
+      - record: manager:htcondor_silent:seconds
         expr: |
           max by (pool, installation, instance, host, daemon) (
-            abs(time() - htcondor_log_daemon_heartbeat_timestamp_seconds) > ${log_silent_after:seconds} - 9
-            and changes(htcondor_log_daemon_heartbeat_timestamp_seconds[${log_silent_after}]) == 0
-            and htcondor_log_daemon_up == 1
+            abs(time() - htcondor_log_daemon_heartbeat_timestamp_seconds{daemon="collector"}) > ${log_silent_after:seconds} - 9
+            and changes(htcondor_log_daemon_heartbeat_timestamp_seconds{daemon="collector"}[${log_silent_after}]) == 0
+            and htcondor_log_daemon_up{daemon="collector"} == 1
             unless on (pool, instance) (htcondor_log_exporter_healthy == 0 or instance:htcondor_exporter:down)
           )
 
@@ -35,7 +51,7 @@ groups:
       - record: manager:htcondor_collector:alive
         expr: |
           min by (pool, installation, instance, host) (
-            0 * daemon:htcondor_silent:seconds{daemon="collector"}
+            0 * manager:htcondor_silent:seconds
             or 0 * (
               increase(htcondor_log_daemon_restarts_total{daemon="collector", reason="crash"}[10m]) > 1.5
               and increase(htcondor_log_daemon_restarts_total{daemon="collector", reason="crash"}[1m15s]) > 0
@@ -54,7 +70,7 @@ groups:
       - record: manager:htcondor_collector:down
         expr: |
           (
-            group without (daemon) (daemon:htcondor_silent:seconds{daemon="collector"})
+            group without (daemon) (manager:htcondor_silent:seconds)
             or 1 - max_over_time(manager:htcondor_collector:alive[${collector_down_after}])
           )
           and manager:htcondor_collector:alive
@@ -267,9 +283,12 @@ groups:
                   last_over_time(htcondor_log_daemon_up{daemon="negotiator"}[14d]) == 1
                   and on (pool, instance) (
                     instance:htcondor_exporter:down
-                    or htcondor_log_exporter_ready == 0
-                    or htcondor_log_exporter_healthy == 0
-                    or htcondor_log_exporter_read_problems{reason=~"missing|unreadable|stalled|failed"} > 0
+                    # A log that is not being read has no heartbeat.
+                    or (
+                      htcondor_log_daemon_up{daemon="negotiator"}
+                      and last_over_time(htcondor_log_daemon_heartbeat_timestamp_seconds{daemon="negotiator"}[14d])
+                      unless htcondor_log_daemon_heartbeat_timestamp_seconds{daemon="negotiator"}
+                    )
                   )
                 )
                 or min by (pool, installation) (
@@ -379,7 +398,10 @@ groups:
             The pool runs on its other collectors.
           runbook_url: ${runbook_base_url}runbooks.md#htcondorcollectorredundancylost
 
-      # ---- The exporters.
+  # This reads many series of every host, and need not be quick.
+  - name: htcondor-exporter-faults
+    interval: 2m
+    rules:
 
       # An exporter of an older release has failures to report, but not for how long, so its host has no vote.
       - record: instance:htcondor_exporter:blind
@@ -396,6 +418,10 @@ groups:
               unless on (pool, instance) htcondor_log_collector_failing_seconds
             )
           )
+
+  - name: htcondor-exporters
+    interval: 30s
+    rules:
 
       # The hosts of an exporter in trouble, as it last showed them: 0 if their work had been stopped on purpose.
       - record: host:htcondor:last_seen
@@ -513,17 +539,6 @@ groups:
             The {{ $labels.installation }} {{ $labels.daemon }} on {{ $labels.host }} has stopped touching its log,
             or its master has killed it for not responding.
           runbook_url: ${runbook_base_url}runbooks.md#htcondordaemonhung
-
-      - alert: HTCondorMisconfigured
-        expr: max by (pool, installation, host, daemon) (htcondor_log_daemon_misconfigured == 1)
-        for: ${HTCondorMisconfigured.for}
-        labels: ${HTCondorMisconfigured.labels}
-        annotations:
-          summary: A daemon has found an error in its configuration.
-          description: >-
-            The {{ $labels.installation }} {{ $labels.daemon }} on {{ $labels.host }} logged a configuration error,
-            and has not read a good configuration since.
-          runbook_url: ${runbook_base_url}runbooks.md#htcondormisconfigured
 
       # Only what has failed is recorded, so a healthy pool adds few series.
       - record: reason:htcondor_claim_failures:increase
@@ -727,10 +742,21 @@ groups:
             {{ printf "%.0f" $value }} connections in ${HTCondorSharedPortStalled.window}, because a daemon behind it is dead or busy.
           runbook_url: ${runbook_base_url}runbooks.md#htcondorsharedportstalled
 
-  # Every daemon has these counters, so they are most of a pool's series and most of the rules' cost.
+  # Every daemon has these series, so they are most of a pool's and most of the rules' cost.
   - name: htcondor-wide-counters
     interval: 2m
     rules:
+
+      - alert: HTCondorMisconfigured
+        expr: max by (pool, installation, host, daemon) (htcondor_log_daemon_misconfigured == 1)
+        for: ${HTCondorMisconfigured.for}
+        labels: ${HTCondorMisconfigured.labels}
+        annotations:
+          summary: A daemon has found an error in its configuration.
+          description: >-
+            The {{ $labels.installation }} {{ $labels.daemon }} on {{ $labels.host }} logged a configuration error,
+            and has not read a good configuration since.
+          runbook_url: ${runbook_base_url}runbooks.md#htcondormisconfigured
 
       - alert: HTCondorSocketErrorsHigh
         expr: |

@@ -77,7 +77,9 @@ def evaluate(scrapes, end, folder, rule_file=RULES):
     inputs = list(scrapes.inputs(end, read))
     test = {"interval": f"{scrapes.tick()}s", "input_series": inputs, "promql_expr_test": queries}
     path = folder / "timeline.json"
-    path.write_text(json.dumps({"rule_files": [str(rule_file)], "evaluation_interval": f"{STEP}s", "tests": [test]}))
+    order = re.findall(r"- name: (\S+)", rule_file.read_text())  # Otherwise promtool picks one at random.
+    file = {"rule_files": [str(rule_file)], "evaluation_interval": f"{STEP}s", "group_eval_order": order}
+    path.write_text(json.dumps(file | {"tests": [test]}))
     output = promtool("test", "rules", path).stdout
     answers = re.findall(r"^\s+got: ?(.*)", output, re.MULTILINE)
     assert len(answers) == len(times), output[:2000]

@@ -122,7 +122,7 @@ def test_the_page_rests_on_few_rules():
         if rule.get("record") in needed:
             needed |= recorded_names(rule["expr"])
             count += 1
-    assert count <= 14
+    assert count <= 15
 
 
 def test_rules_and_routes_name_only_alerts_that_exist():
