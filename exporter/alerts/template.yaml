@@ -2,7 +2,7 @@
 # `htcondor-log-exporter rules` made this file: change the settings under `alerts`, and make it again.
 #
 # The times assume HTCondor's stock timers and a scrape every 30 s. `pool` and `ephemeral` are optional target labels.
-# last_over_time(x[5m]) keeps the last word of an exporter that is restarting.
+# last_over_time(x[5m]) keeps the last word of an exporter that is restarting. A textfile that stands still gets as long.
 groups:
   - name: htcondor-heartbeats
     interval: 1m
@@ -86,9 +86,13 @@ groups:
       - record: host:htcondor_cut_off:seconds
         expr: |
           max by (pool, installation, host) (
-            last_over_time(htcondor_log_collector_cut_off_seconds{evidence="probe"}[5m]) > 0
+            (
+              last_over_time(htcondor_log_collector_cut_off_seconds{evidence="probe"}[5m]) > 0
+              unless on (pool, instance) changes(htcondor_log_exporter_textfile_timestamp_seconds[5m]) == 0
+            )
             or (
               last_over_time(htcondor_log_collector_cut_off_seconds{evidence="logs"}[5m]) > 0
+              unless on (pool, instance) changes(htcondor_log_exporter_textfile_timestamp_seconds[5m]) == 0
               and on (pool, installation, host) (
                 last_over_time(htcondor_log_collector_failing_seconds[5m]) > 0
                 unless on (pool, installation, collector) last_over_time(htcondor_log_collector_is_spare[1d]) == 1
@@ -159,10 +163,12 @@ groups:
       - record: pool:htcondor_outage:direct
         expr: |
           group by (pool, installation, evidence) (
-            last_over_time(htcondor_log_collector_unresponsive_seconds{evidence="probe"}[5m])
-              > ${collector_frozen_after:seconds}
-            or last_over_time(htcondor_log_collector_unresponsive_seconds{evidence="negotiator"}[5m])
-              >= ${negotiator_unanswered_after:seconds}
+            (
+              last_over_time(htcondor_log_collector_unresponsive_seconds{evidence="probe"}[5m])
+                > ${collector_frozen_after:seconds}
+              or last_over_time(htcondor_log_collector_unresponsive_seconds{evidence="negotiator"}[5m])
+                >= ${negotiator_unanswered_after:seconds}
+            ) unless on (pool, instance) changes(htcondor_log_exporter_textfile_timestamp_seconds[5m]) == 0
             or (
               last_over_time(htcondor_log_collector_cut_off_seconds{evidence="probe"}[5m])
                 > ${collector_down_after:seconds} - 55
@@ -254,6 +260,7 @@ groups:
             count by (pool, installation) (
               group by (pool, installation, host) (
                 last_over_time(htcondor_log_collector_rejected_seconds[5m]) > ${HTCondorPoolStopped.rejected_after:seconds}
+                unless on (pool, instance) changes(htcondor_log_exporter_textfile_timestamp_seconds[5m]) == 0
               )
             ) >= pool:htcondor_hosts:majority
             unless on (pool, installation) pool:htcondor_outage:evidence,

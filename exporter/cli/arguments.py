@@ -35,10 +35,7 @@ class Call:
 
     def settings(self) -> Settings:
         """Reads the configuration file each time."""
-        pool_will_do = self.command == "diagnose" or (self.command in ("serve", "check") and not self.paths)
-        return load_settings(
-            self.paths, self.options.get("config"), self.flags, self.condor, needs_logs=not pool_will_do
-        )
+        return load_settings(self.paths, self.options.get("config"), self.flags, self.condor, command=self.command)
 
     def period(self, settings: Settings, now: float) -> tuple[float, float]:
         """--since and --until, which are in the logs' time zone."""

@@ -120,6 +120,15 @@ class CondorConfiguration:
             log.warning("%s, so %s; %s", failure, " and ".join(effects), failure.remedy)
 
 
+def has_local_logs() -> bool:
+    """Whether HTCondor has logs on this machine. A machine without HTCondor is worth no warning here."""
+    try:
+        folder = condor_setting("LOG")
+    except NoAnswer:
+        folder = ""
+    return _has_logs(Path(folder or machine.log_folder()))
+
+
 def _has_logs(folder: Path) -> bool:
     try:
         folders = [folder, *(folder / host for host in layout(folder, ()).hosts)]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from exporter.config import machine, values
-from exporter.config.condor import CondorConfiguration, CondorDefaults
+from exporter.config.condor import CondorConfiguration, CondorDefaults, has_local_logs
 from exporter.config.file import PER_SOURCE, Options, absolute, read_file
 from exporter.config.settings import DEFAULT_INSTALLATION, PoolSettings, Settings, Source, Web
 from exporter.errors import UsageError
@@ -29,20 +29,19 @@ def load_settings(
     flags: Mapping[str, Any],
     condor: CondorConfiguration | None = None,
     *,
-    needs_logs: bool = True,
+    command: str = "",
 ) -> Settings:
     """The settings for one call.
 
     `flags` holds the flags that were given, under the keys of the file, with `web.x` for those in its `web` section.
     A caller that reloads passes the same `condor` each time, so that HTCondor's last answers outlive a failure.
-    Without `needs_logs`, a PATH may be an exporter's URL, and a pool to ask takes the place of this machine's logs.
     """
     options = read_file(config) if config else {}
     web = options.pop("web", {}) | {key[4:]: value for key, value in flags.items() if key.startswith("web.")}
     given = {key: value for key, value in flags.items() if not key.startswith("web.")}
     entries: list[Options] = options.pop("logs", [])
-    pool = _pool(options, given, paths, needs_logs=needs_logs)
-    if pool.urls or (pool.prometheus and not needs_logs and not paths and not entries):
+    pool = _pool(options, given, paths, takes_urls=command == "diagnose")
+    if pool.urls or (pool.prometheus and not paths and not entries and _does_without_logs(command)):
         rest = {key: value for key, value in (options | given).items() if key not in PER_SOURCE}
         return Settings(sources=(), web=Web(**web), pool=pool, **rest)
     if paths:
@@ -64,10 +63,15 @@ def load_settings(
     return Settings(sources=tuple(sources.values()), web=Web(**web), pool=pool, **(options | given))
 
 
-def _pool(options: Options, given: Options, paths: Sequence[str], *, needs_logs: bool) -> PoolSettings:
+def _does_without_logs(command: str) -> bool:
+    """A site may give all hosts the same file, so `serve` still follows the logs where there are any."""
+    return command == "diagnose" or (command in ("serve", "check") and not has_local_logs())
+
+
+def _pool(options: Options, given: Options, paths: Sequence[str], *, takes_urls: bool) -> PoolSettings:
     """Take the pool's keys out of the file's and the flags'."""
     urls = [path for path in paths if values.is_url(path)]
-    if urls and needs_logs:
+    if urls and not takes_urls:
         raise UsageError("only `diagnose` takes the URL of an exporter; give a log folder")
     if urls and (len(urls) < len(paths) or "prometheus" in given):
         raise UsageError("give either log folders, or exporters' URLs, or --prometheus")

@@ -13,7 +13,7 @@ from exporter.metrics.series import Samples
 
 
 class NoLogs:
-    """It stands in for `Live`. With no count of followed files, its metrics raise no alert for having none."""
+    """It stands in for `Live`. If it is scraped as a host's exporter, its 0 followed files raise an alert."""
 
     ready, fault = True, ""
 
@@ -27,5 +27,6 @@ class NoLogs:
 
     def page(self, *, openmetrics: bool = False) -> bytes:
         samples: Samples = {catalog.READY: {(): 1}, catalog.HEALTHY: {(): 1}, catalog.CONFIG_OK: {(): self.config_ok}}
+        samples[catalog.FILES] = {(): 0}
         samples[catalog.BUILD_INFO] = {(__version__, engine_name(self.settings.scanner)): 1}
         return render(catalog.OF_EXPORTER, [Part({}, samples)], openmetrics=openmetrics)

@@ -145,3 +145,10 @@ def test_a_zone_can_be_an_offset(text, hours):
 def test_htcondors_port_goes_only_with_htcondors_collectors(content, arguments, ports, load):
     sources = load(content, *arguments).sources
     assert [address.port for source in sources for address in source.collector_addresses] == ports
+
+
+def test_with_a_pool_to_show_serve_still_follows_the_logs_that_this_machine_has(load, tmp_path, monkeypatch):
+    monkeypatch.setitem(ANSWERS, "LOG", str(tmp_path))
+    assert load("prometheus: http://prometheus.example.net").sources == ()
+    (tmp_path / "MasterLog").touch()
+    assert [source.path for source in load("prometheus: http://prometheus.example.net").sources] == [tmp_path]

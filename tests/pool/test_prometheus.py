@@ -58,7 +58,7 @@ def test_serve_needs_no_logs_and_its_page_covers_the_pool(site, tmp_path):
             lambda: "No host can be seen" not in headline("") and headline("")
         )
         assert "No answer from the collector" not in headline("?pool=biology")
-        assert served.page().total("exporter_files_followed") is None
+        assert served.page().total("exporter_files_followed") == 0
         assert served.request("/api/v1/state")[0] == 404
         assert "WARNING" not in served.log and not (tmp_path / "state").exists()
     assert "the job condor" in run("check", "--config", tmp_path / "config.yaml").stdout

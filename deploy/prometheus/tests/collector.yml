@@ -190,3 +190,26 @@ tests:
                 gets no answer.
               status_url: http://cm:19618/
               runbook_url: docs/runbooks.md#htcondorcollectordown
+
+  - name: the textfile of an exporter that died in an outage does not keep the page up
+    interval: 1m
+    input_series:
+      - series: htcondor_log_exporter_textfile_timestamp_seconds{instance="cm"}
+        values: 0+60x4 240x15
+      - series: htcondor_log_collector_unresponsive_seconds{instance="cm", installation="condor", host="cm", evidence="probe"}
+        values: 0 0 60 120 180x15
+      - series: htcondor_log_collector_cut_off_seconds{instance="cm", installation="condor", host="cm", evidence="probe"}
+        values: 0 0 60 120 240x15
+    alert_rule_test:
+      - eval_time: 8m
+        alertname: HTCondorCollectorDown
+        exp_alerts:
+          - exp_labels: {severity: critical, installation: condor}
+            exp_annotations:
+              summary: No collector of the pool answers.
+              description: >-
+                The condor collector does not answer, so no new job can be matched. Most hosts cannot reach it.
+                The probe gets no answer.
+              status_url: http://cm/
+              runbook_url: docs/runbooks.md#htcondorcollectordown
+      - {eval_time: 15m, alertname: HTCondorCollectorDown}
