@@ -106,11 +106,15 @@ def url(text: str) -> str:
 
     try:
         parts = urlsplit(text)
-        if is_url(text) and parts.hostname and parts.port != 0 and re.fullmatch(r"[!-~]+", text):
+        # An @ after the host shows a password with a bare / ? or #, which would be taken for the path and printed.
+        is_whole = text.count("@") == parts.netloc.count("@")
+        if is_url(text) and is_whole and parts.hostname and parts.port != 0 and re.fullmatch(r"[!-~]+", text):
             return text
     except ValueError:
         pass
-    raise ValueError(f"{re.sub('[^/]*@', '', text)!r} is not a URL; write http://HOST:PORT or https://HOST:PORT")
+    shown = re.sub(r"(?s)^(\w+://)?.*@", r"\1", text)
+    hint = ", and percent-encode a password" if "@" in text else ""
+    raise ValueError(f"{shown!r} is not a URL; write http://HOST:PORT or https://HOST:PORT{hint}")
 
 
 def factor(text: str) -> float:

@@ -126,6 +126,9 @@ def test_a_collector_that_has_answered_never_passes_for_an_old_one(rig, collecto
     collector.layout = OLD  # A proxy before a dead collector closes every connection too.
     live_for(rig, 40)
     assert results(rig) == (1, 0)
+    rig.restart()
+    live_for(rig, 3)
+    assert results(rig) == (1, 0) and spans(rig)[0] > 0
 
 
 def test_one_collector_of_two_is_enough(rig, collector):

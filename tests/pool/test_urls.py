@@ -160,3 +160,10 @@ def test_a_bad_http_configuration_is_explained(tmp_path, config, words):
 def test_a_wrong_call_is_explained(arguments, words):
     done = run(*arguments, check=False)
     assert done.returncode == 2 and words in done.stderr
+
+
+@pytest.mark.parametrize("password", ["hun/ter2", "1/hunter2", "1?hunter2", "1#hunter2"])
+def test_a_password_that_breaks_the_url_is_refused_and_not_printed(password):
+    done = run("diagnose", f"http://127.0.0.1:{password}@127.0.0.1:1", check=False)
+    assert done.returncode == 2 and "percent-encode" in done.stderr
+    assert "hun" not in done.stderr and "ter2" not in done.stderr

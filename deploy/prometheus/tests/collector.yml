@@ -201,7 +201,7 @@ tests:
       - series: htcondor_log_collector_cut_off_seconds{instance="cm", installation="condor", host="cm", evidence="probe"}
         values: 0 0 60 120 240x15
     alert_rule_test:
-      - eval_time: 8m
+      - eval_time: 7m30s
         alertname: HTCondorCollectorDown
         exp_alerts:
           - exp_labels: {severity: critical, installation: condor}

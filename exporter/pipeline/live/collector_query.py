@@ -80,9 +80,9 @@ def exchange(collector: CollectorAddress, question: bytes) -> Reply:
 class Asker:
     """This remembers how one collector wants to be asked, since each wrong question writes a line into its log."""
 
-    def __init__(self, collector: CollectorAddress) -> None:
+    def __init__(self, collector: CollectorAddress, *, has_answered: bool = False) -> None:
         self._collector = collector
-        self._has_answered = False
+        self._has_answered = has_answered
         self._own_port = b""  # This instance of the collector has the port to itself.
         self._shared_port = b""  # This instance of the shared port stands before it.
         self._old_since: float | None = None

@@ -44,6 +44,7 @@ class ProbeState:
 
     has_worked: bool = False
     is_local: bool = False
+    has_answered: bool = False  # So a port that only closes is not that of an old collector, after a restart too.
     failing: float = 0.0  # It has failed for so many seconds.
     unresponsive: float = 0.0  # For so many of those it ought to have answered.
     failed_at: float = 0.0
@@ -70,7 +71,7 @@ class _Target:
     """Each try has a thread of its own, so neither the reading nor another collector waits for it."""
 
     def __init__(self, host: Host, collector: CollectorAddress, state: ProbeState) -> None:
-        self.state, self.asker = state, Asker(collector)
+        self.state, self.asker = state, Asker(collector, has_answered=state.has_answered)
         self.pace, self.role = _ON_REQUEST, Role()
         self.outcome: Outcome | None = None
         self._spread = zlib.crc32(host.name.encode(errors="replace"))
@@ -111,7 +112,9 @@ class _Target:
         state, pace, is_first, self.outcome = self.state, self.pace, self.outcome is None, reply.outcome
         if reply.outcome in (Outcome.ANSWERED, Outcome.TOO_OLD):
             has_worked = reply.outcome is Outcome.ANSWERED or not pace.only_knocks
-            self.state = ProbeState(has_worked, reply.is_local, failed_at=state.failed_at)
+            self.state = ProbeState(
+                has_worked, reply.is_local, reply.outcome is Outcome.ANSWERED, failed_at=state.failed_at
+            )
             # An old collector notes each connection in its log.
             self._wait = max(pace.well, _ON_REQUEST.well) if reply.outcome is Outcome.TOO_OLD else pace.well
             if is_first and pace.only_knocks:
