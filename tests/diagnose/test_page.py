@@ -137,10 +137,7 @@ def test_the_headline_counts_the_faults_and_repeats_share_a_row(tmp_path):
     assert shown.headline == "3 faults: no answer from the collector; a daemon crashed (2)"
     findings = shown.text("findings")
     assert findings.count("A daemon crashed") == 2 and findings.count("lasted 10 s") == 21
-    assert (
-        "21 times · startd on gpu-0000, gpu-0001, gpu-0002 and 18 more · the longest 10 s"
-        in findings
-    )
+    assert "21 times · startd on gpu-0000, gpu-0001, gpu-0002 and 18 more · the longest 10 s" in findings
     assert "cm stopped on request (collector)" in shown.text("hosts") and "(startd)" not in shown.text("hosts")
 
 
