@@ -1,6 +1,9 @@
 """Real HTCondor, exporter, Prometheus and Alertmanager: who gets paged?
 
-`make e2e` runs this file. Its name keeps it out of `make test`, since it takes 14 minutes.
+`make e2e` runs this file. Its name keeps it out of `make test`, since it takes 14 minutes. The drill ends
+with the last page, before most warnings would be sent, so the tests also look at pending alerts. After a failure, or
+with PYTEST_ADDOPTS=-v, it prints each pool's faults, states, alerts and notifications in order. All logs stay in
+pytest's temporary folder, with the webhooks in monitor/webhooks.jsonl.
 """
 
 import os

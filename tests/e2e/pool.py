@@ -248,7 +248,10 @@ class Pool:
 
 @contextmanager
 def running(version: int, work: Path, every: str = FAST, **extra: str) -> Iterator[Pool]:
-    """A pool with two workers on HTCondor 23 or 25, whose daemons have all found the collector. `work` must be new."""
+    """A pool with two workers on HTCondor 23 or 25, whose daemons have all found the collector. `work` must be new.
+
+    A keyword adds to that host's configuration, as in `running(25, tmp_path / "pool", ep2="START = false")`.
+    """
     with Pool(provide(version), work, hosts=TWO_WORKERS) as pool:
         pool.up(every, **extra)
         pool.wait_for(pool.is_whole, "the daemons to find their collector")

@@ -1,6 +1,12 @@
 """The faults behind tests/recordings, a function each. The pauses are the script: they say how long a fault lasts.
 
-The `stock_` scenarios leave HTCondor's timers alone.
+The `stock_` scenarios leave HTCondor's timers alone, so recording one takes up to 25 minutes. To add a recording, write
+its function, and run as root:
+
+    .venv/bin/python -m tests.e2e.record tests/recordings NAME
+
+Then write the folder's expect.json from the logs and the fault, never from the exporter's output. Recording it again
+replaces the logs and timeline.json but keeps expect.json, whose counts may then need correcting: they vary with timing.
 """
 
 from __future__ import annotations
