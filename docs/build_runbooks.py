@@ -1,4 +1,7 @@
-"""Build runbooks.md from the texts that `diagnose` uses: python docs/build_runbooks.py"""
+"""Build runbooks.md from the texts that `diagnose` uses: python docs/build_runbooks.py
+
+A cause gets only its meaning and first steps, since `diagnose` prints all the steps that fit the incident.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from exporter.diagnose import gathering
+from exporter import diagnose
 from exporter.diagnose.cause import Cause, Step, with_stand_ins
 from exporter.diagnose.causes import all_causes
 
@@ -17,41 +20,44 @@ _INTRODUCTION = """\
 <!-- Built by `make runbooks` from exporter/diagnose/causes/ and exporter/diagnose/alerts.yaml. Edit those. -->
 # Runbooks
 
-A section for each [alert](#alerts), and one for each [cause](#causes) that `diagnose` and the status page can name.
-Start with the status page, `http://HOST:19618/`, which fills the real names into these steps. Below, HOST is the
-machine with the fault and PEER the other end. CLIENT made a connection, and SERVER took it. SUBSYS is a daemon's name
-in capitals, and subsys the same in small letters. ADDRESS is the whole `<...>` that a daemon's log gives after
-`command socket at`. LEVEL is an access level such as DAEMON, SETTING a setting's name, and JOB a job's id.
+**Start with the status page:** follow the alert's `status_url`, or open `http://HOST:19618/`. Or run
+`htcondor-log-exporter diagnose` on HOST. Both name the [cause](#causes), quote the logs, and print all the steps for
+that incident. This page has the first few.
 
-## Gather a pool's logs while the collector is down"""
+HOST is the machine with the fault, and PEER the other end. CLIENT made a connection, and SERVER took it. SUBSYS is a
+daemon's name, and ADDRESS the `<...>` after `command socket at` in its log. During a repair,
+[silence the alert](getting-started.md#silences). If it is normal for your pool, change its
+[settings](alerting.md#settings)."""
+_FIRST_STEPS = 2
+# A cause lists its commonest variant first. These have only rare ones, so their own steps say more.
+_WITHOUT_A_COMMON_VARIANT = ("daemon_stalled", "schedd_unreachable")
 
 
 def build() -> str:
-    alerts = yaml.safe_load(Path(gathering.__file__).with_name("alerts.yaml").read_bytes())
-    blocks = [_INTRODUCTION, _steps(gathering.STEPS), "## Alerts"]
+    alerts = yaml.safe_load(Path(diagnose.__file__).with_name("alerts.yaml").read_bytes())
+    blocks = [_INTRODUCTION, "## Alerts"]
     blocks += [block for name, alert in alerts.items() for block in _alert(name, alert)]
     blocks += ["## Causes", *(block for cause in all_causes() for block in _cause(cause))]
     return "\n\n".join(blocks) + "\n"
 
 
 def _alert(name: str, alert: dict[str, Any]) -> Iterator[str]:
-    yield from (f"### {name}", alert["meaning"].strip(), "**Confirm**", _steps(alert["confirm"]), "**Fix**")
-    links = ", ".join(f"[`{cause}`](#{cause})" for cause in alert.get("causes") or ())
-    yield _steps([*([f"Follow the steps of the cause: {links}."] if links else []), *(alert.get("fix") or ())])
+    yield from (f"### {name}", alert["meaning"], _numbered((*alert["confirm"], *alert["fix"])))
+    if links := [f"[`{cause}`](#{cause})" for cause in alert["causes"]]:
+        yield f"{'Causes' if links[1:] else 'Cause'}: {', '.join(links)}."
 
 
 def _cause(cause: Cause) -> Iterator[str]:
-    yield from (f"### {cause.id}", f"*{cause.title}.* {cause.meaning}")
-    for variant in cause.variants:
-        yield from (f"If {variant.when}:", _steps(variant.steps))
-    if cause.variants and cause.steps:
-        yield "In each case:"
-    if cause.steps:
-        yield _steps(cause.steps)
+    yield from (f"### {cause.id}", f"*{cause.title}.* {with_stand_ins(cause.meaning)}")
+    steps = cause.steps
+    if cause.variants and cause.id not in _WITHOUT_A_COMMON_VARIANT:
+        yield f"If {cause.variants[0].when}:"
+        steps = (*cause.variants[0].steps, *steps)
+    yield _numbered(steps[:_FIRST_STEPS])
 
 
-def _steps(steps: Iterable[Step]) -> str:
-    return "\n".join(f"{number}. {' '.join(with_stand_ins(step).split())}" for number, step in enumerate(steps, 1))
+def _numbered(steps: Iterable[Step]) -> str:
+    return "\n".join(f"{number}. {with_stand_ins(step)}" for number, step in enumerate(steps, 1))
 
 
 if __name__ == "__main__":

@@ -40,6 +40,7 @@ CASTS = {
     "schedd_unreachable": ACCESS_POINT,
     "startd_unreachable": Cast(called=("ep", "startd")),
     "HTCondorClaimsFailing": Cast("ap", "ep"),
+    "HTCondorCollectorDown": MANAGER,
     "HTCondorCollectorRedundancyLost": MANAGER,
 }
 # What a step says that its command shows. The first pattern finds the command, and the second must be in the output.
@@ -88,7 +89,7 @@ PLACES = {"manager": "cm", "access point": "ap", "client": "ep", "server": "cm",
 def steps():
     """Each wording of each step, with the cause or alert that it belongs to."""
     for cause in all_causes():
-        for step in (*(step for variant in cause.variants for step in variant.steps), *cause.steps):
+        for step in (cause.meaning, *(step for variant in cause.variants for step in variant.steps), *cause.steps):
             yield from ((cause.id, text) for text in wordings(step))
     for name, alert in yaml.safe_load(Path(gathering.__file__).with_name("alerts.yaml").read_bytes()).items():
         yield from ((name, text) for text in (alert["meaning"], *alert["confirm"], *alert["fix"]))

@@ -113,7 +113,10 @@ def _mending(side: Side, methods: list[str] | None) -> Variant:
 CAUSE = Cause(
     id="authentication_failed",
     title="Authentication failed",
-    meaning="Two daemons connect, but share no method or credential by which one can prove who it is.",
+    meaning=(
+        "Two daemons share no method or credential by which one can prove who it is. Check the token, pool "
+        "password or certificate, and the clocks."
+    ),
     fits_dead_machine=False,
     find={Turn.REJECTIONS: _find},
     variants=(

@@ -164,11 +164,12 @@ CAUSE = Cause(
     id="black_hole",
     title="A worker fails its jobs",
     meaning=(
-        "Jobs fail on one worker, for a reason of that worker's. It is free again at once, so it can use up a whole "
-        "queue."
+        "Its EXECUTE folder, job wrapper or container runtime is often at fault. It is free again at once, so it "
+        "can use up a whole queue. After the repair, end a drain from the manager with `condor_drain -cancel "
+        "{host}`."
     ),
     find={Turn.WORKERS: _find},
-    variants=(_UNSURE, _DRAIN, _EXECUTE, _WRAPPER, _CONTAINER),
+    variants=(_DRAIN, _UNSURE, _EXECUTE, _WRAPPER, _CONTAINER),
     unnamed={"host": "the worker"},
     steps=(
         "On {host}, `ls -t $(condor_config_val STARTER_LOG)*` lists the starters' logs, the latest first. The lines "

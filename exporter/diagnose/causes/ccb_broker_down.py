@@ -116,8 +116,8 @@ CAUSE = Cause(
     id="ccb_broker_down",
     title="No answer from the connection broker",
     meaning=(
-        "Workers behind NAT are reached through a broker (CCB). While it is down they stay in `condor_status`, but "
-        "cannot be claimed. Their own firewalls are not the fault."
+        "Workers behind NAT are reached through a broker (CCB). While it is down they stay in `condor_status`, "
+        "but cannot be claimed."
     ),
     find={Turn.BROKERS: partial(_find, sure=True), Turn.STALLS: partial(_find, sure=False)},
     unnamed={"host": "the broker's host", "peer": "a worker behind it"},

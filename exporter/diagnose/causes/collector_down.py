@@ -133,8 +133,10 @@ def _missed_by_probe(case: Case) -> Iterator[Finding]:
 CAUSE = Cause(
     id="collector_down",
     title="No answer from the collector",
-    meaning="No collector of the pool answers. Running jobs go on, but nothing new is matched and `condor_status` "
-    "fails.",
+    meaning=(
+        "The pool has no working collector. [The alert](#htcondorcollectordown) has more steps. After the repair, "
+        "the hosts are back within UPDATE_INTERVAL."
+    ),
     find={
         Turn.COLLECTOR_STOPS: _stopped,
         Turn.HEARTBEATS: _frozen,

@@ -27,7 +27,7 @@ from exporter.events.notes import (
 from exporter.metrics import catalog
 
 _DIED = Variant(
-    when="it crashed",
+    when="it died by itself",
     steps=(
         (
             "On {host}, read the log that `condor_config_val {DAEMON}_LOG` names, just before the crash. Look for "

@@ -88,7 +88,10 @@ def _waited_for_disk(case: Case) -> Iterator[Finding]:
 CAUSE = Cause(
     id="daemon_stalled",
     title="A daemon stalled",
-    meaning="A daemon runs but does not answer. Each has a single thread, so one blocking call holds up everything.",
+    meaning=(
+        "A daemon runs but does not answer, since one blocking call holds up its only thread. If it stays stuck, "
+        "kill it, and the master restarts it."
+    ),
     find={
         Turn.ROOTS_OF_DEATHS: _waited_for_disk,
         Turn.UNHEEDED_STOPS: _would_not_stop,

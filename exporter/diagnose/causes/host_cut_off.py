@@ -19,7 +19,10 @@ def _cut_off(case: Case) -> Iterator[Finding]:
 CAUSE = Cause(
     id="host_cut_off",
     title="Cut off from the collector",
-    meaning="The collector answers others, but not these hosts. They drop out of the pool after 15 minutes.",
+    meaning=(
+        "The collector answers others, but not these hosts, which drop out of the pool after 15 minutes. Suspect "
+        "firewalls and routes for TCP port 9618."
+    ),
     find={Turn.COLLECTOR_LINKS: _cut_off, Turn.PROBES: partial(blocked_probes, most=False)},
     explains_probe=True,
     unnamed={"peer": "the manager"},

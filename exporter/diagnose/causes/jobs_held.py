@@ -148,7 +148,7 @@ CAUSE = Cause(
         "Jobs are held, or end at once, for a reason of their own or on the access point's side. No worker is at fault."
     ),
     find={Turn.JOBS: _find},
-    variants=(_POLICY, _HELD, _NOT_HELD),
+    variants=(_HELD, _POLICY, _NOT_HELD),
     unnamed={"host": "the access point"},
     steps=(),
 )

@@ -42,8 +42,7 @@ def _is_handed_to_no_startd(episode: Episode) -> bool:
 CAUSE = Cause(
     id="loopback_advertised",
     title="Loopback address advertised",
-    meaning="A startd tells the collector a 127.x address, so each schedd connects to itself when it tries to claim "
-    "it.",
+    meaning="A startd advertises a 127.x address, so schedds cannot claim it. A new address takes a restart.",
     find={Turn.ADDRESSES: _find},
     unnamed={"host": "each of them"},
     fits_dead_machine=False,

@@ -131,7 +131,10 @@ def _what_failed(asking: list[HostEpisode], machines: list[str], how: str) -> st
 CAUSE = Cause(
     id="schedd_unreachable",
     title="Schedd out of reach",
-    meaning="The negotiator cannot talk to a schedd, so that schedd's jobs are not matched.",
+    meaning=(
+        "The negotiator cannot talk to a schedd, so its jobs are not matched. Suspect a dead schedd, a firewall, "
+        "or FLOCK_TO and FLOCK_FROM."
+    ),
     find={Turn.CONVERSATIONS: _find},
     variants=(_GONE, _RESTARTED, _HANGS_UP),
     unnamed={"host": "the access point", "peer": "the manager"},

@@ -86,7 +86,10 @@ def _unclaimed(
 CAUSE = Cause(
     id="startd_unreachable",
     title="Worker out of reach",
-    meaning="Jobs are matched to a worker, but the schedd cannot connect to its startd, so they stay idle.",
+    meaning=(
+        "The schedd cannot connect to a matched worker, so jobs stay idle. Open the worker's TCP port 9618, or "
+        "behind NAT set CCB_ADDRESS."
+    ),
     find={Turn.CLAIMS: _find},
     unnamed={"host": "the worker", "peer": "the access point"},
     steps=(
