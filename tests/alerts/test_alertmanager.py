@@ -10,13 +10,14 @@ from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+import yaml
 
 from exporter.alerts.render import defaults
 from tests.alerts.promtool import ALERTMANAGER, PAGE
 from tests.alerts.samples import ALERTS
 from tests.support import ROOT, free_port, need, wait_for
 
-ON_CALL = (ROOT / "docs/on-call.md").read_text()
+GUIDE = (ROOT / "docs/getting-started.md").read_text()
 STOPPED, WATCHDOG = "HTCondorPoolStopped", "HTCondorWatchdog"
 CUT_OFF = "HTCondorHostCannotReachCollector"
 SYMPTOMS = (
@@ -40,6 +41,7 @@ class Webhook(BaseHTTPRequestHandler):
         self.server.received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         self.send_response(200)
         self.end_headers()
+        self.wfile.write(b'{"ok": true, "result": {"message_id": 1, "chat": {"id": 1}}}')  # as Telegram answers
 
     def log_message(self, *_):
         pass
@@ -73,6 +75,9 @@ class Alertmanager:
     def _muted(self, how):
         return _sorted(each["labels"] for each in json.loads(self._call("/api/v2/alerts")) if each["status"][how])
 
+    def chat_messages(self):
+        return [each["text"] for each in self._received if "chat_id" in each]
+
     def notifications(self, receiver):
         return [each for each in self._received if each["receiver"] == receiver]
 
@@ -82,13 +87,14 @@ def _sorted(label_sets):
 
 
 @pytest.fixture
-def alertmanager(tmp_path):
-    """With the shipped file, but shorter waits and our own webhook."""
+def alertmanager(tmp_path, request):
+    """With the shipped file or the one given, but shorter waits and our own webhook."""
     program = shutil.which("alertmanager") or need("prometheus-alertmanager", "prometheus-alertmanager")
     with ThreadingHTTPServer(("127.0.0.1", 0), Webhook) as webhook:
         webhook.received = []
         threading.Thread(target=webhook.serve_forever, daemon=True).start()
-        text = re.sub(r"http://[^/]+", f"http://127.0.0.1:{webhook.server_port}", ALERTMANAGER.read_text())
+        text = getattr(request, "param", ALERTMANAGER.read_text())
+        text = re.sub(r"http://[^/\s]+", f"http://127.0.0.1:{webhook.server_port}", text)
         config, port = tmp_path / "alertmanager.yml", free_port()
         text = text.replace("repeat_interval: 1m", "repeat_interval: 2s")
         config.write_text(re.sub(r"(group_wait|group_interval): \w+", r"\1: 2s", text))
@@ -105,12 +111,15 @@ def alertmanager(tmp_path):
 
 @pytest.fixture
 def on_call(alertmanager):
-    """Runs the commands under a heading of docs/on-call.md, against our own Alertmanager and no other."""
+    """Runs one block of commands under a heading of docs/getting-started.md, against our own Alertmanager alone."""
     need("amtool", "prometheus-alertmanager")
-    address = re.search(r"(?m)^AM=\S+=", ON_CALL)[0] + alertmanager.url
+    setting = re.search(r"(?m)^(AM=\S+=).*", GUIDE)
+    address = setting[1] + alertmanager.url
 
-    def run(heading):
-        commands = re.search(rf"(?s)\n## {heading}\n.*?```sh\n(.*?)```", ON_CALL)[1]
+    def run(heading, block=0):
+        section = GUIDE.split(f"\n## {heading}\n")[1].split("\n## ")[0]
+        commands = re.findall(r"(?s)```sh\n(.*?)```", section)[block].replace(setting[0], "")
+        assert "AM=" not in commands
         assert commands.count("amtool ") == commands.count("amtool $AM ")
         done = subprocess.run(["sh", "-ec", f"{address}\n{commands}"], capture_output=True, text=True, timeout=60)
         assert (done.returncode, done.stderr) == (0, "")
@@ -188,14 +197,14 @@ def test_one_matcher_silences_a_machine_until_it_is_ended(alertmanager, on_call)
     names = ("HTCondorBlackHole", "HTCondorLogExporterDown")
     machine, others = ([alert(name, host=f"{host}.example.org") for name in names] for host in ("ep7", "ep8"))
     alertmanager.send([*machine, *others, alert(PAGE)])
-    on_call("Silence one machine")
+    on_call("Silences")
     wait_for(lambda: alertmanager.silenced() == _sorted(machine))
-    assert "New disk" in on_call("End a silence early")
+    assert "New disk" in on_call("Silences", 1)
     wait_for(lambda: not alertmanager.silenced())
 
 
 def test_planned_work_pages_nobody_and_its_symptoms_stay_muted(alertmanager, on_call):
-    on_call("Silence planned work on a manager")
+    on_call("Silences", 2)
     planned = [alert(name, pool="main") for name in (PAGE, STOPPED)]
     planned.append(alert("HTCondorLogExporterDown", pool="main", host="cm.example.org"))
     symptom = alert(CUT_OFF, pool="main", host="ep7.example.org")
@@ -210,8 +219,23 @@ def test_the_test_page_reaches_the_pager_and_ends(alertmanager, on_call):
     on_call("Send a test page")
     (sent,) = wait_for(lambda: alertmanager.notifications("pager"))
     assert (sent["status"], sent["commonAnnotations"]) == ("firing", {"summary": "This is a test."})
-    on_call("End the test page")
+    on_call("Send a test page", 1)
     wait_for(lambda: alertmanager.notifications("pager")[-1]["status"] == "resolved")
+
+
+def with_the_guides_phone():
+    """The fixture points `api_url` at our own webhook, so nothing goes to Telegram."""
+    config = yaml.safe_load(ALERTMANAGER.read_text())
+    (phone,) = yaml.safe_load(re.search(r"(?s)```yaml\n(.*?)```", GUIDE)[1])
+    phone["telegram_configs"][0]["api_url"] = "http://127.0.0.1"
+    config["receivers"] = [phone if each["name"] == phone["name"] else each for each in config["receivers"]]
+    return yaml.safe_dump(config)
+
+
+@pytest.mark.parametrize("alertmanager", [with_the_guides_phone()], ids=["telegram"], indirect=True)
+def test_the_guides_receiver_takes_the_test_page_to_the_phone(alertmanager, on_call):
+    on_call("Send a test page")
+    assert "This is a test." in wait_for(alertmanager.chat_messages)[0]
 
 
 def test_the_watchdog_is_repeated_to_its_own_receiver_alone(alertmanager, on_call):
