@@ -1,41 +1,200 @@
-# Every key of `alerts`, with its default. docs/alert-settings.md says what each means. A default also gives the key's
-# type: a time span, a whole number, a share, true or false, labels, or text. The Helm chart reads this file too.
-job: htcondor-log
-labels: {}
-runbook_base_url: docs/
-status_url: ""
+# Every key of the configuration's section `alerts`, with its default. A default also gives the key's type. The Helm
+# chart reads this file too.
+#
+# - A time span is seconds, or written as 225s, 3m45s, 2h or 1d, up to 30d. Only `for` may be 0. One over which a rule
+#   looks back, such as a `window` or `collector_down_after`, is at least 1m, which is two scrapes.
+# - A share is a number from 0 to 1, and a count is a whole number of at least 1.
+# - A label's value is plain text without { and }. Its name cannot be one that tells alerts apart, such as `host`.
+# - A URL starts with http:// or https://, and has no password, space, ? or #.
+#
+# Every alert has these four keys:
+#   enabled   With false, the alert is left out.
+#   severity  One word. The shipped routing pages for `critical`.
+#   labels    Added to this alert. They take precedence over those for all alerts.
+#   for       How long the condition must hold before the alert fires. It adds to the other times.
 
-collector_down_after: 3m45s
-collector_frozen_after: 75s
-negotiator_unanswered_after: 200s
-host_cut_off_after: 200s
-log_silent_after: 4m29s
-majority: 0.5
-hold_after_outage: 12m
-hold_after_restart: 8m
+job: htcondor-log  # The `job_name` under which Prometheus scrapes the exporters. The chart's PodMonitor takes it too.
+labels: {}  # Labels for all alerts.
+runbook_base_url: docs/  # The URL of the folder that holds runbooks.md.
+status_url: ""  # The status page that pages link to, with ?pool=NAME added. If empty, an exporter of that pool.
 
-HTCondorCollectorDown: {enabled: true, severity: critical, labels: {}, for: 0s}
+collector_down_after: 3m45s  # How long a stopped collector may stay away without a page.
+collector_frozen_after: 75s  # How long a running collector may leave the probe unanswered.
+negotiator_unanswered_after: 200s  # How long it may leave the negotiator beside it unanswered.
+host_cut_off_after: 200s  # How long a host must fail to reach a collector before it counts as cut off.
+log_silent_after: 4m29s  # How long a daemon may leave its log untouched. Keep it well above TOUCH_LOG_INTERVAL.
+majority: 0.5  # More than this share of the hosts counts as most of them. It must be under 1.
+hold_after_outage: 12m  # How long the warnings that an outage explains are held back after it.
+hold_after_restart: 8m  # The same, after a restart of the collector.
+
+# No collector answers, by the times above.
+HTCondorCollectorDown:
+  enabled: true
+  severity: critical
+  labels: {}
+  for: 0s
+
+# The collector answers, and the pool still does no work.
 HTCondorPoolStopped:
-  {enabled: true, severity: critical, labels: {}, for: 30s, rejected_after: 200s, no_negotiator_after: 10m,
-   no_cycle_after: 30m}
-HTCondorHostCannotReachCollector: {enabled: true, severity: warning, labels: {}, for: 4m}
-HTCondorCollectorRedundancyLost: {enabled: true, severity: warning, labels: {}, for: 4m}
-HTCondorDaemonDown: {enabled: true, severity: warning, labels: {}, for: 5m}
-HTCondorDaemonCrashLooping: {enabled: true, severity: warning, labels: {}, for: 5m, window: 15m, crashes: 3}
-HTCondorDaemonHung: {enabled: true, severity: warning, labels: {}, for: 5m, window: 15m}
-HTCondorMisconfigured: {enabled: true, severity: warning, labels: {}, for: 5m}
+  enabled: true
+  severity: critical
+  labels: {}
+  for: 30s
+  rejected_after: 200s  # How long the collector may keep refusing most hosts' startd or schedd.
+  no_negotiator_after: 10m  # How long no negotiator may run.
+  no_cycle_after: 30m  # How long a running negotiator may end no cycle.
+
+# A host has failed to reach every collector for `host_cut_off_after`.
+HTCondorHostCannotReachCollector:
+  enabled: true
+  severity: warning
+  labels: {}
+  for: 4m
+
+# Most hosts fail in that way with one collector, and not with all.
+HTCondorCollectorRedundancyLost:
+  enabled: true
+  severity: warning
+  labels: {}
+  for: 4m
+
+# A daemon is down, and nobody asked for that.
+HTCondorDaemonDown:
+  enabled: true
+  severity: warning
+  labels: {}
+  for: 5m
+
+# A daemon keeps crashing.
+HTCondorDaemonCrashLooping:
+  enabled: true
+  severity: warning
+  labels: {}
+  for: 5m
+  window: 15m  # The time in which crashes are counted.
+  crashes: 3  # The fewest in that time.
+
+# A log is untouched for `log_silent_after`, unless all of the host's are. Or the master killed the daemon as hung.
+HTCondorDaemonHung:
+  enabled: true
+  severity: warning
+  labels: {}
+  for: 5m
+  window: 15m  # How long a kill by the master counts. Keep it above `for`.
+
+# A daemon has logged a configuration error, and read no good configuration since.
+HTCondorMisconfigured:
+  enabled: true
+  severity: warning
+  labels: {}
+  for: 5m
+
+# A large share of a daemon's claims fail.
 HTCondorClaimsFailing:
-  {enabled: true, severity: warning, labels: {}, for: 10m, window: 10m, failures: 5, share: 0.25,
-   failures_with_refusals: 20, share_with_refusals: 0.75}
-HTCondorNegotiationFailing: {enabled: true, severity: warning, labels: {}, for: 10m, window: 5m, failures: 2}
-HTCondorNegotiationSlow: {enabled: true, severity: warning, labels: {}, for: 15m, longer_than: 10m}
+  enabled: true
+  severity: warning
+  labels: {}
+  for: 10m
+  window: 10m  # The time in which claims are counted.
+  failures: 5  # The fewest failures, without claims that policy refused.
+  share: 0.25  # The share of all claims that those must exceed.
+  failures_with_refusals: 20  # Or else the fewest failures of any kind.
+  share_with_refusals: 0.75  # The share that those must exceed.
+
+# The negotiator aborts cycles, or skips submitters.
+HTCondorNegotiationFailing:
+  enabled: true
+  severity: warning
+  labels: {}
+  for: 10m
+  window: 5m  # The time in which they are counted.
+  failures: 2  # The fewest of either kind in that time.
+
+# The last negotiation cycle took too long.
+HTCondorNegotiationSlow:
+  enabled: true
+  severity: warning
+  labels: {}
+  for: 15m
+  longer_than: 10m  # How long a cycle may take.
+
+# Nearly all of a worker's latest runs fail, unless most workers that ran jobs fail alike. In a pool of one worker, only
+# failures to start count.
 HTCondorBlackHole:
-  {enabled: true, severity: warning, labels: {}, for: 2m, window: 30m, failures: 10, share: 0.8, most_workers: 4}
-HTCondorJobsFailing: {enabled: true, severity: warning, labels: {}, for: 5m, window: 15m, failures: 10, share: 0.25}
-HTCondorAuthFailing: {enabled: true, severity: warning, labels: {}, for: 10m, window: 7m, failures: 1}
-HTCondorSharedPortStalled: {enabled: true, severity: warning, labels: {}, for: 10m, window: 5m, failures: 3}
-HTCondorSocketErrorsHigh: {enabled: true, severity: warning, labels: {}, for: 10m, window: 5m, per_minute: 10}
-HTCondorHostErrors: {enabled: true, severity: warning, labels: {}, for: 0s, window: 10m, errors: 1}
-HTCondorLogExporterDown: {enabled: true, severity: warning, labels: {}, for: 7m}
-HTCondorLogExporterBlind: {enabled: true, severity: warning, labels: {}, for: 10m, behind_mebibytes: 64}
-HTCondorWatchdog: {enabled: false, severity: none, labels: {}, for: 0s}
+  enabled: true
+  severity: warning
+  labels: {}
+  for: 2m
+  window: 30m  # The longest time in which a worker's runs are counted.
+  failures: 10  # The fewest failed runs.
+  share: 0.8  # The least share of its runs that those make up.
+  most_workers: 4  # If more workers fail alike, the jobs are taken to be at fault.
+
+# An access point has many shadow crashes and holds. Holds by a person do not count.
+HTCondorJobsFailing:
+  enabled: true
+  severity: warning
+  labels: {}
+  for: 5m
+  window: 15m  # The time in which they are counted.
+  failures: 10  # The fewest in that time.
+  share: 0.25  # The share of the runs that those must exceed.
+
+# A daemon keeps logging failed authentications or denials.
+HTCondorAuthFailing:
+  enabled: true
+  severity: warning
+  labels: {}
+  for: 10m
+  window: 7m  # The time in which they are counted. Keep it above UPDATE_INTERVAL.
+  failures: 1  # The fewest in that time.
+
+# The shared port drops connections that it cannot hand on.
+HTCondorSharedPortStalled:
+  enabled: true
+  severity: warning
+  labels: {}
+  for: 10m
+  window: 5m  # The time in which they are counted.
+  failures: 3  # The fewest in that time.
+
+# A daemon has many socket errors.
+HTCondorSocketErrorsHigh:
+  enabled: true
+  severity: warning
+  labels: {}
+  for: 10m
+  window: 5m  # The time over which the rate is taken.
+  per_minute: 10  # The rate that it must exceed.
+
+# Disk, descriptors, memory or ports are short, a file system is read-only, fails or hangs, or the clock jumped.
+HTCondorHostErrors:
+  enabled: true
+  severity: warning
+  labels: {}
+  for: 0s
+  window: 10m  # The time in which errors are counted, and so how long the alert lasts.
+  errors: 1  # The fewest in that time.
+
+# The scrape fails, or the textfile is 2 minutes old; not if the host's work was last seen stopped on purpose.
+HTCondorLogExporterDown:
+  enabled: true
+  severity: warning
+  labels: {}
+  for: 7m
+
+# An exporter has no log, cannot read one, has stalled, is not ready, is behind, lost a file, reached a limit, met a
+# bug, or is older than the rules.
+HTCondorLogExporterBlind:
+  enabled: true
+  severity: warning
+  labels: {}
+  for: 10m
+  behind_mebibytes: 64  # How far it may fall behind its logs.
+
+# It always fires, for a dead man's switch.
+HTCondorWatchdog:
+  enabled: false
+  severity: none
+  labels: {}
+  for: 0s

@@ -13,7 +13,7 @@ from tests.alerts.samples import ALERTS, ALL_OFF, MISTAKES, everything_changed
 from tests.oneshot.support import call, refused_updates, write
 from tests.support import ROOT, need
 
-PAGE = (ROOT / "docs/alert-settings.md").read_text()
+PAGE = (ROOT / "docs/alerting.md").read_text()
 
 
 def rules(folder, text, *flags):
@@ -89,18 +89,13 @@ def test_a_file_without_alerts_does_not_load_them(tmp_path):
     subprocess.run([sys.executable, "-c", program, tmp_path / "config.yaml"], check=True)
 
 
-def test_the_page_has_every_key_with_its_default():
-    def shown(value):
-        return str(value).lower() if value != "" else '""'
-
-    rows = re.findall(r"(?m)^\| (?:`(HTCondor\w+)`)? ?\| `(\w+)` \| `([^`]+)` \|", PAGE)
-    documented, alert = {}, ""
-    for name, key, default in rows:
-        alert = name or alert
-        documented[alert, key] = default
-    common = {"enabled": True, "severity": "warning", "labels": {}}
-    expected = {("", key): shown(value) for key, value in defaults().items() if key not in ALERTS}
-    for name in ALERTS:
-        expected |= {(name, key): shown(value) for key, value in defaults()[name].items() if common.get(key) != value}
-    assert documented == expected
-    assert all(f"- `{key}`, `{shown(value)}` " in PAGE for key, value in common.items())
+def test_the_page_leads_to_a_file_that_explains_every_key():
+    text = (ROOT / "docs" / re.search(r"\]\((\S+/defaults\.yaml)\)", PAGE)[1]).read_text()
+    assert yaml.safe_load(text) == defaults()
+    common = set(re.findall(r"(?m)^#   (\w+)  +\w", text))
+    assert common == {"enabled", "severity", "labels", "for"}
+    explained = {("", key) for key in re.findall(r"(?m)^(\w+): .+  # \w", text)}
+    for name, keys in re.findall(r"(?m)^# .+\n(HTCondor\w+):\n((?:  .+\n)+)", text):
+        explained |= {(name, key) for key in (*common, *re.findall(r"(?m)^  (\w+): .+  # \w", keys))}
+    expected = {("", key) for key in defaults() if key not in ALERTS}
+    assert explained == expected | {(name, key) for name in ALERTS for key in defaults()[name]}
