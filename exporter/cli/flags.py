@@ -39,7 +39,11 @@ FLAGS = {
     "--host": _flag("the `host` label (default: this machine's full name)", "NAME", values.label),
     "--timezone": _flag("the daemons' time zone, such as Europe/Berlin (default: this machine's)", "ZONE", values.zone),
     "--collector": _flag(
-        "a collector of the pool; may be repeated", "HOST[:PORT]", values.collectors, dest="collectors", action="extend"
+        "a collector of the pool; may be repeated (default: `condor_config_val COLLECTOR_HOST`, but none with a PATH)",
+        "HOST[:PORT]",
+        values.collectors,
+        dest="collectors",
+        action="extend",
     ),
     "--log.level": _flag(
         "how much the exporter says of itself: debug, info (the default), warn or error",
@@ -47,8 +51,13 @@ FLAGS = {
         choices=values.LOG_LEVELS,
         dest="log_level",
     ),
-    "--state-dir": _flag("where the checkpoint is kept", "DIR", Path),
-    "--from-start": _flag("on a first start, count what is already in the logs"),
+    "--state-dir": _flag(
+        "where the checkpoint is kept (default: systemd's StateDirectory, else under /var/lib for root, or in the "
+        "user's own state folder, such as ~/.local/state)",
+        "DIR",
+        Path,
+    ),
+    "--from-start": _flag("on a first start, count what is already in the logs; otherwise that only sets the gauges"),
     "--web.listen-address": _flag(
         "where to serve; may be repeated (default: :19618, on every interface)",
         "[HOST]:PORT",
@@ -78,11 +87,24 @@ FLAGS = {
     "--prometheus.http.config.file": _flag(
         "the same for asking Prometheus, if it differs", "FILE", _file, dest="prometheus_http_config_file"
     ),
-    "--config-only": _flag("read no logs, so that a host without any passes", dest="option.config_only"),
+    "--config-only": _flag(
+        "test the configuration and the rules but read no logs, so that a host without any passes",
+        dest="option.config_only",
+    ),
     "--format": _flag("the report's format (default: text)", choices=("text", "json", "html"), dest="option.format"),
-    "--since": _flag("from this time on: '2025-03-30 14:00', or 2h for two hours ago", "TIME", dest="option.since"),
-    "--until": _flag("up to this time", "TIME", dest="option.until"),
-    "--step": _flag("time between two samples (default: 60)", "SECONDS", values.seconds, dest="option.step"),
+    "--since": _flag(
+        "from this time on: '2025-03-30 14:00' in the logs' zone, ISO 8601, a stamp from the logs, or a span such as "
+        "2h or 7d, which counts back from this machine's clock and not from the logs' last line",
+        "TIME",
+        dest="option.since",
+    ),
+    "--until": _flag("up to this time, written as for --since", "TIME", dest="option.until"),
+    "--step": _flag(
+        "time between two samples (default: 60); keep it under Prometheus's look-back of 5 minutes, or graphs get gaps",
+        "SECONDS",
+        values.seconds,
+        dest="option.step",
+    ),
     "--label": _flag(
         "add to every series, or replace job or instance; may be repeated",
         "NAME=VALUE",

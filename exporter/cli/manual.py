@@ -17,12 +17,14 @@ _DESCRIPTION = (
     "Reads the logs of HTCondor's daemons, counts the failures in them for Prometheus, and says what went wrong.",
     "On a machine with HTCondor it needs no configuration: it asks `condor_config_val` for the logs and collectors.",
     "A flag takes precedence over the configuration file, and the file over those defaults.",
+    "If the current folder has logs in `rules`, `targets`, `completion` or `manual`, that word is a PATH for `serve`.",
 )
 _STATUSES = {
     "0": "The job is done, whatever the logs say.",
-    "1": "It failed, or some logs could not be read.",
+    "1": "It failed, or some logs could not be read; what the others give is still printed. A log without any known "
+    "time stamp fails `check`, and the other commands if nothing else was read.",
     "2": "The call or the configuration is wrong.",
-    "130": "Ctrl-C ended a one-shot command.",
+    "130": "Ctrl-C ended `scan`, `diagnose`, `backfill` or `check`.",
 }
 _FILES = {
     f"/etc/{PROGRAM}/config.yaml": f"The service's configuration. Apply a change with `systemctl reload {PROGRAM}`.",

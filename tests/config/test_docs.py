@@ -1,63 +1,120 @@
-"""docs/configuration.md has every command, flag and key, with the true defaults, and its examples work."""
+"""The manual and the example files have every command, flag and key, with the true defaults, and the examples work."""
 
 import re
 
 import pytest
+import yaml
 
 from exporter.classify import rulebook
 from exporter.cli import arguments
-from exporter.cli.outline import commands_with, outlines
+from exporter.cli.flags import FLAGS
+from exporter.cli.outline import outlines
 from exporter.config import file
 from exporter.config.settings import Limits, Settings, Web
+from exporter.web import policy, tls
 from tests.oneshot.support import call, refused_updates, write
-from tests.support import ROOT
+from tests.support import ROOT, run
+from tests.web.helpers import Certificates
 
 PAGE = (ROOT / "docs/configuration.md").read_text()
+EXAMPLE = (ROOT / "deploy/config.example.yaml").read_text()
+# A line that is switched off has no space between its # and its key.
+ALL_ON = re.sub(r"(?m)^( *)#(?=\w|  )", r"\1", EXAMPLE)
 
 
-def table(heading):
-    """The rows under a heading, by the name in their first cell."""
-    section = re.search(rf"(?ms)^#+ {heading}\n(.*?)(?=^#+ [A-Z]|\Z)", PAGE)[1]
-    return {name: cells.split(" | ") for name, cells in re.findall(r"(?m)^\| `([^` ]+)[^|]*\| (.*) \|$", section)}
+def section(heading):
+    return re.search(rf"(?ms)^#+ {heading}\n(.*?)(?=^#+ [A-Z]|\Z)", PAGE)[1]
 
 
-def test_commands_and_their_flags():
-    every = outlines().keys()
-    assert table("Commands").keys() == every
-    takers = {each.flag: set(commands_with(each.flag)) for outline in outlines().values() for each in outline.flags}
-    documented = {flag: set(every if cell == "all" else cell.split(", ")) for flag, (cell, _) in table("Flags").items()}
-    assert documented == takers
+def names(text):
+    return set(re.findall(r"`(\w+)`", text))
 
 
-@pytest.mark.parametrize(
-    ("heading", "keys"),
-    [
-        ("Keys", file.TOP_KEYS),
-        ("Log folders", file.LOG_KEYS.keys() - file.PER_SOURCE.keys()),
-        ("Limits", file.LIMIT_KEYS),
-        ("Web", file.WEB_KEYS),
-        ("Site rules", (*rulebook._KEYS, "also", "headerless", "samples", "near_misses")),
-    ],
-)
-def test_keys(heading, keys):
-    assert table(heading).keys() == set(keys)
+def listed(heading):
+    """The names with which the items of a list begin."""
+    return names(" ".join(re.findall(r"(?m)^- (`\w+`(?: (?:and|or) `\w+`)?)", section(heading))))
 
 
-@pytest.mark.parametrize(("heading", "defaults"), [("Keys", Settings(())), ("Limits", Limits()), ("Web", Web())])
-def test_defaults(heading, defaults):
-    plain = {key: f"`{value}`".lower() for key, value in vars(defaults).items() if isinstance(value, str | int)}
-    assert {key: table(heading)[key][0] for key in plain} == plain
+def as_written(text):
+    return yaml.load(text, yaml.BaseLoader)
+
+
+def check(tmp_path, config, *flags):
+    write(tmp_path, {"config.yaml": config, "log/MasterLog": refused_updates()})
+    done = call("check", tmp_path / "log", "--config", tmp_path / "config.yaml", *flags)
+    assert (done.status, done.err) == (0, "")
+
+
+def test_the_page_lists_every_command():
+    assert listed("Commands") == outlines().keys()
+
+
+def test_every_flag_has_help_and_is_in_the_man_page():
+    flags = [each for outline in outlines().values() for each in outline.flags]
+    assert [each.flag for each in flags if not each.help] == []
+    entries = re.findall(r"(?m)^\.TP\n\\fB(--.*?)\\fR", run("manual").stdout.replace(r"\-", "-"))
+    assert set(entries) == {each.flag for each in flags}
+
+
+def test_the_page_names_every_key():
+    rows = "".join(re.findall(r"(?m)^\|.*", section("Keys")))
+    assert names(rows) | {"limits"} == {*file.TOP_KEYS, *file.LOG_KEYS, *file.WEB_KEYS}
+    assert names(section("Limits")) == {"limits", *file.LIMIT_KEYS}
+
+
+def test_the_page_explains_every_key_of_a_site_rule():
+    assert listed("Site rules") == {*rulebook._KEYS, "also", "headerless", "samples", "near_misses"}
+
+
+def test_the_example_file_has_every_key():
+    keys = as_written(ALL_ON)
+    assert keys.keys() == file.TOP_KEYS.keys()
+    assert keys["logs"][-1].keys() == file.LOG_KEYS.keys() - file.PER_SOURCE.keys()
+    assert keys["limits"].keys() == file.LIMIT_KEYS.keys()
+    assert keys["web"].keys() == file.WEB_KEYS.keys()
+
+
+def test_the_example_file_names_each_flag_above_its_key():
+    pairs = re.findall(r"\((--[\w.-]+)\).*\n(?: *# .*\n)* *#?(\w+):", EXAMPLE)
+    keys = {flag: how.get("dest", flag[2:].replace("-", "_")) for flag, how in FLAGS.items()}
+    assert dict(pairs) == {
+        flag: key.removeprefix("web.") for flag, key in keys.items() if not key.startswith("option.")
+    }
+
+
+@pytest.mark.parametrize(("under", "defaults"), [("", Settings(())), ("limits", Limits()), ("web", Web())])
+def test_the_example_file_shows_the_true_defaults(under, defaults):
+    shown = as_written(EXAMPLE)[under] if under else as_written(EXAMPLE)
+    plain = {key: str(value).lower() for key, value in vars(defaults).items() if isinstance(value, str | int)}
+    assert {key: shown[key] for key in plain} == plain
+
+
+def test_the_example_file_is_valid_with_its_examples_on_too(tmp_path):
+    check(tmp_path, EXAMPLE)
+    write(tmp_path, {"all.yaml": ALL_ON})
+    assert file.read_file(tmp_path / "all.yaml").keys() == file.TOP_KEYS.keys()
+
+
+def test_the_web_example_is_valid_and_has_every_key(tmp_path):
+    example = (ROOT / "deploy/web.example.yaml").read_text()
+    keys = as_written(example)
+    assert keys.keys() == set(policy._SECTIONS)
+    assert keys["tls_server_config"].keys() == set(tls._KEYS)
+    assert keys["http_server_config"]["headers"].keys() == policy._HEADERS.keys()
+    write(tmp_path, {"web.yaml": example})
+    (tmp_path / "certificates").mkdir()
+    Certificates(tmp_path / "certificates").install_for_the_manual(tmp_path)
+    check(tmp_path, "timezone: UTC", "--web.config.file", tmp_path / "web.yaml")
 
 
 @pytest.mark.parametrize("example", re.findall(r"(?s)```yaml\n(.*?)```", PAGE))
 def test_examples(example, tmp_path):
-    write(tmp_path, {"config.yaml": example, "log/MasterLog": refused_updates()})
-    done = call("check", tmp_path / "log", "--config", tmp_path / "config.yaml")
-    assert (done.status, done.err) == (0, "")
+    check(tmp_path, example)
 
 
 def test_example_commands_parse():
-    commands = re.findall(r"(?m)^(?:.*\| )?htcondor-log-exporter ([^>#\n]*)", PAGE.replace("\\\n", ""))
+    pages = "".join((ROOT / name).read_text() for name in ("README.md", "docs/configuration.md"))
+    commands = re.findall(r"(?m)^(?:.*\| )?htcondor-log-exporter ([^>#\n]*)", pages)
     assert len(commands) > 3
     for command in commands:
         assert arguments.parse_arguments(command.split()).command == command.split()[0]
