@@ -13,7 +13,7 @@ collectors: []
 timezone: ""
 # More settings, as in docs/configuration.md.
 config: {}
-# The settings of the alert rules, as in docs/alert-settings.md. files/alert-defaults.yaml has every key.
+# The settings of the alert rules, as in docs/alerting.md. files/alert-defaults.yaml has every key.
 alerts: {}
 # The name of a Secret that holds web.yaml, for --web.config.file, and the files that it names.
 webConfigSecret: ""
@@ -41,7 +41,7 @@ daemonSet:
     limits: {memory: 512Mi}
 
 # The Prometheus operator ignores the next two unless their labels match its selectors. In kube-prometheus-stack,
-# that is `release: NAME_OF_THAT_RELEASE`.
+# that is `release: NAME_OF_THAT_RELEASE`. Without the operator, turn both off.
 podMonitor:
   enabled: true
   labels: {}
