@@ -38,35 +38,83 @@ COUNTER_OF: dict[type[Counted], Metric] = {
     each: _counter(each.family.metric, ("daemon", *each.family.labels), each.family.help) for each in FAMILIES
 }
 PEER_FAILURES = _counter("peer_failures", ("daemon", "peer"), "Failures with one remote machine, or with any other.")
-REACHABLE = _gauge("collector_reachable", _LINK, "0 from a failed attempt until a success, or until failures stop.")
+REACHABLE = _gauge(
+    "collector_reachable",
+    _LINK,
+    "0 from a failed attempt until a success, or until none has failed for update_interval plus 30 s. "
+    "A daemon that says it will avoid the collector extends that.",
+)
 LAST_FAILURE = _gauge("collector_last_failure_timestamp_seconds", _LINK, "Log time of the last failed attempt.")
 LAST_SUCCESS = _gauge("collector_last_success_timestamp_seconds", _D, "Log time of the last answer from a collector.")
-PROBE = _gauge("collector_probe_success", ("collector",), "Whether a TCP connection to the collector opens.")
-PROBE_ANSWERED = _gauge("collector_probe_answered", ("collector",), "Whether the collector itself answers the probe.")
+PROBE = _gauge(
+    "collector_probe_success",
+    ("collector",),
+    "Whether a TCP connection to the collector opens. On workers only with probe: on.",
+)
+PROBE_ANSWERED = _gauge(
+    "collector_probe_answered",
+    ("collector",),
+    "Whether the collector itself answers the probe. Absent for one before 8.7.1.",
+)
 FAILING_FOR = _gauge(
-    "collector_failing_seconds", ("collector",), "For how long attempts at this collector have failed."
+    "collector_failing_seconds",
+    ("collector",),
+    "For how long the master, startd, schedd or negotiator has failed to reach this collector of the pool.",
 )
-CUT_OFF_FOR = _gauge("collector_cut_off_seconds", ("evidence",), "For how long no collector has been reached.")
+CUT_OFF_FOR = _gauge(
+    "collector_cut_off_seconds",
+    ("evidence",),
+    "For how long a daemon, or the probe, has failed with every collector of the pool.",
+)
 UNRESPONSIVE_FOR = _gauge(
-    "collector_unresponsive_seconds", ("evidence",), "For how long a collector that runs has not answered."
+    "collector_unresponsive_seconds",
+    ("evidence",),
+    "For how long a collector that runs has not answered: its log on this machine says that it runs, or it takes "
+    "the probe's connection and stays silent.",
 )
-REJECTED_FOR = _gauge("collector_rejected_seconds", (), "For how long the collectors have refused this host's updates.")
+REJECTED_FOR = _gauge(
+    "collector_rejected_seconds",
+    (),
+    "For how long a collector has refused the startd's or schedd's updates, and none has taken them.",
+)
 IS_SPARE = _gauge(
     "collector_is_spare", ("collector",), "1 if this manager cannot reach a collector that is not its own."
 )
 IS_TUNNEL = _gauge("collector_is_tunnel", (), "1 if this host's collector only tunnels its connections.")
-FINDING = _gauge("finding", ("cause",), "1 while this exporter has an ongoing finding with that cause.")
-FINDING_INFO = _gauge("finding_info", ("cause", "gist"), "1, with a few fixed words on an ongoing finding.")
+FINDING = _gauge(
+    "finding", ("cause",), "1 while this exporter has an ongoing finding with that cause; otherwise absent."
+)
+FINDING_INFO = _gauge(
+    "finding_info",
+    ("cause", "gist"),
+    "1, with a few fixed words on an ongoing finding. The words may change between releases.",
+)
 UP = _gauge("daemon_up", _D, "0 once the daemon has exited and not come back.")
-FAILED = _gauge("daemon_failed", _D, "1 while the daemon is down and nobody asked for that.")
+FAILED = _gauge(
+    "daemon_failed",
+    _D,
+    "1 while the daemon is down and nobody asked for that: it died, or did not come back with its master, which "
+    "counts for a day.",
+)
 START_TIME = _gauge("daemon_start_time_seconds", _D, "Log time of the daemon's last start.")
 HEARTBEAT = _gauge("daemon_heartbeat_timestamp_seconds", _D, "When the daemon's log was last written or touched.")
 INFO = _gauge("daemon_info", ("daemon", "version"), "The daemon's HTCondor version.")
 MISCONFIGURED = _gauge(
-    "daemon_misconfigured", _D, "1 from a configuration error until a start or reconfig without one."
+    "daemon_misconfigured",
+    _D,
+    "1 from a configuration error until a start or reconfig without one. Only a start clears a broken slot. "
+    "Absent where the daemon's own log is not read.",
 )
-CYCLE_END = _gauge("negotiation_cycle_timestamp_seconds", _D, "Log time at which the last negotiation cycle ended.")
-CYCLE_DURATION = _gauge("negotiation_cycle_duration_seconds", _D, "How long the last negotiation cycle took.")
+CYCLE_END = _gauge(
+    "negotiation_cycle_timestamp_seconds",
+    _D,
+    "Log time at which the last negotiation cycle ended. Absent until one has.",
+)
+CYCLE_DURATION = _gauge(
+    "negotiation_cycle_duration_seconds",
+    _D,
+    "How long the last negotiation cycle took. Absent until a whole one is seen.",
+)
 
 OF_HOSTS = (
     *COUNTER_OF.values(),

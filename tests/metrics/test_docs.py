@@ -6,17 +6,26 @@ from exporter.metrics import catalog
 from exporter.pipeline.live.problems import REASONS
 from tests.support import ROOT
 
-ROWS = re.findall(r"(?m)^\| `(htcondor_log_\w+)` \| (\w+) \|(.*?)\|(.*)\|$", (ROOT / "docs/metrics.md").read_text())
+PAGE = (ROOT / "docs/metrics.md").read_text()
+ENTRIES = re.findall(r"`(htcondor_log_\w+)`(?:\s\((.*?)\))?", PAGE, re.DOTALL)
+WITH_DAEMON = PAGE[: PAGE.index("## Gauges of a whole host")]
 ALL = (*catalog.OF_HOSTS, *catalog.OF_EXPORTER)
 
 
-def documented_labels(cell):
+def documented_labels(text):
     """`name`: value, value; `name`"""
-    return {name: set(re.findall(r"\w+", values)) for name, values in re.findall(r"`(\w+)`([^`]*)", cell)}
+    return {name: set(re.findall(r"\w+", values)) for name, values in re.findall(r"`(\w+)`([^`]*)", text)}
 
 
 def test_names_types_and_labels_are_those_of_the_catalog():
-    documented = [(name, kind, tuple(documented_labels(labels))) for name, kind, labels, _ in ROWS]
+    documented = [
+        (
+            name,
+            "counter" if name.endswith("_total") else "gauge",
+            ("daemon",) * (f"`{name}`" in WITH_DAEMON) + tuple(documented_labels(labels)),
+        )
+        for name, labels in ENTRIES
+    ]
     assert sorted(documented) == sorted((metric.name, metric.type, metric.labels) for metric in ALL)
 
 
@@ -30,5 +39,5 @@ def test_the_values_of_closed_labels_are_listed():
     values = {(catalog.PROBLEMS.name, "reason"): set(REASONS)}
     for kind, metric in catalog.COUNTER_OF.items():
         values |= {(metric.name, label): set(its) for label, its in kind.family.labels.items()}
-    documented = {name: documented_labels(labels) for name, _, labels, _ in ROWS}
+    documented = {name: documented_labels(labels) for name, labels in ENTRIES}
     assert {(name, label): documented[name][label] for name, label in values} == values
