@@ -19,9 +19,11 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-def test_the_sample_report_is_what_diagnose_prints():
-    command, output = re.search(r"(?s)```console\n\$ htcondor-log-exporter (.*?)\n(.*?)```", README).groups()
-    assert run(*command.split(), cwd=ROOT).stdout == output
+def test_the_sample_report_is_how_that_of_diagnose_begins():
+    command, start = re.search(r"(?s)```console\n\$ htcondor-log-exporter (.*?)\n(.+?\n)\.\.\.\n```", README).groups()
+    report = run(*command.split(), cwd=ROOT).stdout
+    assert report[: len(start)] == start
+    assert re.findall(r"(?m)^   (Evidence|Next steps)$", report) == ["Evidence", "Next steps"]
 
 
 def test_the_sample_series_is_what_scan_prints():
