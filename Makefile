@@ -1,14 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
+# Files go out in their own order. Sorted by their number of tests, the long ones would come last and leave a core idle.
+PYTEST := $(BIN)/pytest --quiet -rfE --numprocesses auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test e2e packages packages-check installs lint audit bench dashboards rules runbooks clean
+.PHONY: demo test test-all e2e packages packages-check installs lint audit bench dashboards rules runbooks clean
 
 demo: $(READY)
 	$(BIN)/htcondor-log-exporter demo
 
 test: $(READY)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
+	$(PYTEST) --tier quick $(ARGS)
+
+test-all: $(READY)
+	$(PYTEST) --tier all $(ARGS)
 
 e2e: $(READY)
 	$(BIN)/pytest --capture=no tests/e2e/steps.py tests/e2e/paging.py

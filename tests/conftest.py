@@ -1,4 +1,12 @@
+import gc
+from functools import cache
+
+import pytest
 from hypothesis import HealthCheck, settings
+
+from exporter.classify import matcher
+
+pytest_plugins = ["tests.tiers"]
 
 # Seeded, so that a run fails only if the code is wrong. `--hypothesis-profile=deep` searches further.
 settings.register_profile(
@@ -6,3 +14,17 @@ settings.register_profile(
 )
 settings.register_profile("deep", settings.get_profile("seeded"), derandomize=False, max_examples=3000)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def scanners_are_compiled_once():
+    """Compiling one takes longer than the rest of most tests, and it keeps nothing from one scan to the next."""
+    compiled = cache(matcher.make_scanner)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(matcher, "make_scanner", lambda literals, engine: compiled(tuple(literals), engine))
+        yield
+
+
+def pytest_collection_finish():
+    """Otherwise each full garbage collection walks through thousands of collected tests."""
+    gc.freeze()

@@ -10,6 +10,7 @@ import time
 import urllib.error
 import urllib.request
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 import pytest
@@ -34,15 +35,21 @@ def run(*arguments, stdin=b"", check=True, **options):
     return done
 
 
+@lru_cache(maxsize=50_000)
+def _samples_in(line):
+    """The library's parser is slow, and most lines are on many pages."""
+    return [sample for family in text_string_to_metric_families(line) for sample in family.samples]
+
+
 class Page:
     """A metrics page. Names go without `htcondor_log_` and `_total`."""
 
     def __init__(self, text):
         self.text = text.decode() if isinstance(text, bytes) else text
         self.samples = [
-            (sample.name.removeprefix("htcondor_log_").removesuffix("_total"), sample.labels, sample.value)
-            for family in text_string_to_metric_families(self.text)
-            for sample in family.samples
+            (sample.name.removeprefix("htcondor_log_").removesuffix("_total"), {**sample.labels}, sample.value)
+            for line in self.text.split("\n")
+            for sample in _samples_in(line)
         ]
 
     def select(self, name, **labels):

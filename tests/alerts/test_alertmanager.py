@@ -16,6 +16,9 @@ from exporter.alerts.render import defaults
 from tests.alerts.promtool import ALERTMANAGER, PAGE
 from tests.alerts.samples import ALERTS
 from tests.support import ROOT, free_port, need, wait_for
+from tests.tiers import Topic, slow
+
+pytestmark = slow(Topic.PAGING)
 
 GUIDE = (ROOT / "docs/getting-started.md").read_text()
 STOPPED, WATCHDOG = "HTCondorPoolStopped", "HTCondorWatchdog"

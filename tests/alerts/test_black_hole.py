@@ -6,6 +6,9 @@ from typing import NamedTuple
 import pytest
 
 from tests.alerts.promtool import MINUTE, STEP, Scrapes, evaluate
+from tests.tiers import Topic, slow
+
+pytestmark = slow(Topic.OUTAGES)
 
 FAULT, END = 35 * MINUTE + 7, 90 * MINUTE
 

@@ -14,6 +14,7 @@ from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
 from tests.alerts.promtool import MINUTE, PAGE, STEP, STOPPED, Scrapes, evaluate
 from tests.support import RECORDINGS, TROUBLES, run
+from tests.tiers import Topic, slow
 
 COLLECTOR = "192.0.2.10"  # by address, so that no test asks DNS
 TIMES = ("_timestamp_seconds", "_time_seconds")
@@ -88,6 +89,7 @@ def test_every_stock_recording_has_an_expectation():
     assert {folder.name for folder in RECORDINGS.glob("stock-*")} == set(EXPECTED)
 
 
+@slow(Topic.OUTAGES)
 @pytest.mark.parametrize("name", EXPECTED)
 def test_recording(name, tmp_path):
     recording, expected, scrapes, limits = Recording(RECORDINGS / name), EXPECTED[name], Scrapes(), {}
@@ -141,6 +143,7 @@ def spells_of(folder, tmp_path, still=0):
         ("ha-failover", "HTCondorCollectorRedundancyLost", None, 3),
     ],
 )
+@slow(Topic.OUTAGES)
 def test_a_manager_in_trouble_raises_one_alert_within_12_minutes(name, alert, reason, fault, tmp_path):
     """`fault` is the step of the time line at which it begins."""
     folder = Path(__file__).parent / "recordings" / name
@@ -152,6 +155,7 @@ def test_a_manager_in_trouble_raises_one_alert_within_12_minutes(name, alert, re
     assert began < spells[0].start <= began + 12 * MINUTE
 
 
+@slow(Topic.OUTAGES)
 def test_a_recorded_black_hole_is_named(tmp_path):
     spells = spells_of(TROUBLES / "slot-user-unknown-25", tmp_path, still=5 * MINUTE)
     assert [(each.name, each.labels["host"]) for each in spells] == [("HTCondorBlackHole", "ep2")]

@@ -15,7 +15,8 @@ from exporter.metrics import catalog
 from exporter.parse.lognames import DAEMONS
 from exporter.pipeline.live.problems import REASONS
 from tests.alerts.promtool import ALERTMANAGER, PAGE, RULES, STOPPED, alerts, promtool, rules
-from tests.support import ROOT
+from tests.support import ROOT, run
+from tests.tiers import Topic, slow
 
 UNIT_TESTS = sorted((RULES.parent / "tests").glob("*.yml"))
 TARGET_LABELS = {"job", "instance", "pool", "ephemeral"}
@@ -26,6 +27,21 @@ LABELS_OF = {
 EVERY_ALERT = {*alerts(), "HTCondorWatchdog"}  # that one is off by default
 EXPRESSIONS = "\n".join(rule["expr"] for rule in rules())
 QUERIES = "\n".join(text for rule in alerts().values() for text in rule["annotations"].values()).replace("'", '"')
+
+
+def test_the_shipped_rules_are_those_of_the_defaults():
+    assert RULES.read_text() == run("rules").stdout, "run `make rules`"
+
+
+def test_each_rule_is_well_formed_as_far_as_can_be_told_without_promtool():
+    for rule in rules():
+        assert rule.keys() <= {"record", "expr", "labels"} or "alert" in rule, rule
+        assert rule.keys() - {"record"} <= {"alert", "expr", "for", "keep_firing_for", "labels", "annotations"}, rule
+        assert re.fullmatch(r"(\d+[dhms])+", rule.get("for", "0s")), rule
+        brackets = re.sub(r'"[^"\n]*"|#.*|[^][(){}"]', "", rule["expr"])
+        while brackets != (fewer := re.sub(r"\(\)|\[]|\{}", "", brackets)):
+            brackets = fewer
+        assert brackets == "", rule["expr"]
 
 
 def test_promtool_accepts_the_rules():
@@ -39,6 +55,7 @@ def test_unit_tests_pass(path):
     assert done.returncode == 0, done.stdout
 
 
+@slow(Topic.OUTAGES)
 @pytest.mark.skipif("VMALERT_TOOL" not in os.environ, reason="VMALERT_TOOL does not name a vmalert-tool")
 @pytest.mark.parametrize("path", UNIT_TESTS, ids=lambda path: path.name)
 def test_unit_tests_pass_in_vmalert(path, tmp_path):

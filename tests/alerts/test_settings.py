@@ -12,7 +12,9 @@ from tests.alerts.promtool import promtool as run_promtool
 from tests.alerts.samples import ALERTS
 from tests.alerts.troubles import END, FAULT, STEP, TROUBLES, input_series
 from tests.oneshot.support import call
-from tests.support import ROOT, run
+from tests.tiers import Topic, slow
+
+pytestmark = slow(Topic.OUTAGES)
 
 PAGE, STOPPED, WATCHDOG = "HTCondorCollectorDown", "HTCondorPoolStopped", "HTCondorWatchdog"
 WATCHED = {WATCHDOG: {"enabled": True}}
@@ -149,10 +151,6 @@ def spells(promtool):
 @pytest.fixture(scope="module")
 def stock(spells):
     return spells(WATCHED, TROUBLES)
-
-
-def test_the_shipped_rules_are_those_of_the_defaults():
-    assert (ROOT / "deploy/prometheus/rules.yml").read_text() == run("rules").stdout, "run `make rules`"
 
 
 def test_every_key_has_a_case():

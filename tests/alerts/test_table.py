@@ -5,6 +5,9 @@ import pytest
 from tests.alerts.model import Pool, Setup
 from tests.alerts.promtool import MINUTE, PAGE, RELEASED, STOPPED, Scrapes, evaluate, warning_wait
 from tests.alerts.table import CURE, END, FAULT, FEW, PROBED, ROWS, SETUPS, play
+from tests.tiers import Topic, slow
+
+pytestmark = slow(Topic.OUTAGES)
 
 
 def check(row, played):

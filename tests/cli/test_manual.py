@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from exporter.cli.arguments import parse_arguments
 from exporter.cli.commands import COMMANDS
 from tests.support import ENVIRONMENT, need, run
 
@@ -25,10 +26,12 @@ def test_mandoc_finds_no_fault(page):
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_it_has_all_that_help_has(page, command):
+def test_it_has_all_that_help_has(page, command, capsys):
     text = re.sub(".\b", "", mandoc(page, "-Tascii").stdout)
     assert re.search(rf"(?m)^ +{command} \[FLAG", text)
-    flags = re.findall(r"(?m)^  (?:-h, )?(--\S+)", run(command, "--help").stdout)
+    with pytest.raises(SystemExit, match=r"^0$"):
+        parse_arguments([command, "--help"])
+    flags = re.findall(r"(?m)^  (?:-h, )?(--\S+)", capsys.readouterr().out)
     sections = re.findall(r"(?ms)^   For (.*?)\n(.*?)(?=^ {0,3}\S)", text)
     its = "".join(body for title, body in sections if title == "every command" or command in title.split(", "))
     assert sorted(re.findall(r"(?m)^ {5,7}(--\S+)", its)) == sorted(flags)

@@ -22,6 +22,9 @@ SIDECAR = yaml.safe_load((ROOT / "deploy/helm/sidecar.yaml").read_text())
 THROUGH_OPERATOR_MODEL = """
 import json, sys
 from cloudcoil.models.prometheus_operator import v1
+from tests.tiers import Topic, slow
+
+pytestmark = slow(Topic.DEPLOYMENT)
 for resource in json.load(sys.stdin):
     print(getattr(v1, resource["kind"]).model_validate(resource).model_dump_json(by_alias=True, exclude_unset=True))
 """

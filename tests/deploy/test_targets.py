@@ -12,6 +12,7 @@ import yaml
 
 from exporter.cli import main, pool_targets
 from tests.support import RECORDINGS, ROOT, Served, free_port, need, wait_for
+from tests.tiers import Topic, slow
 
 HOUR, DAY = 3600, 86400
 PROMETHEUS = ROOT / "deploy/prometheus"
@@ -172,6 +173,7 @@ def test_promtool_accepts_the_configuration(name, tmp_path):
     subprocess.run([need("promtool", "prometheus"), "check", "config", tmp_path / "prometheus.yml"], check=True)
 
 
+@slow(Topic.SCRAPING)
 def test_prometheus_follows_the_list(tmp_path, monkeypatch):
     pool = Pool(tmp_path, monkeypatch, pool_targets.main)
     config = yaml.safe_load((PROMETHEUS / "prometheus.yml").read_text())

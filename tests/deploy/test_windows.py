@@ -10,6 +10,9 @@ import pytest
 
 from exporter.cli.arguments import parse_arguments
 from tests.support import need
+from tests.tiers import Topic, slow
+
+pytestmark = slow(Topic.DEPLOYMENT)
 
 NAME = "htcondor-log-exporter"
 PYTHON = """#!/bin/sh

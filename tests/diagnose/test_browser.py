@@ -14,6 +14,9 @@ from tests.browser import DESKTOP, Tab, chromium
 from tests.diagnose.pools import CUT_OFF_WORKER, MANAGER, STOPPED_MANAGER, WORKER, pool
 from tests.diagnose.support import at, died, hostile_logs, started, write
 from tests.support import RECORDINGS, Served, run
+from tests.tiers import Topic, slow
+
+pytestmark = slow(Topic.BROWSER)
 
 CRASHED = WORKER + at(900, *died("startd"))
 RECOVERED = CRASHED + at(910, started("startd"))

@@ -13,6 +13,7 @@ from exporter.web.status import StatusPage
 from tests.diagnose.pools import CUT_OFF_WORKER, MANAGER, STOPPED_MANAGER, WORKER, pool
 from tests.diagnose.support import at, died, every, failed_update, report, started, stopped
 from tests.support import RECORDED
+from tests.tiers import sampled
 
 WELL = {"cm": MANAGER, "ep1": WORKER, "ep10": WORKER}
 CRASHED = WORKER + at(900, *died("startd"))
@@ -87,7 +88,7 @@ def test_only_a_fresh_heartbeat_earns_up(age, tone, state, tmp_path):
     assert shown.tone == tone and f"startd {state} " in shown.text("hosts")
 
 
-@pytest.mark.parametrize("recording", RECORDED, ids=lambda path: path.name)
+@pytest.mark.parametrize("recording", sampled(RECORDED, every=5), ids=lambda path: path.name)
 def test_headline_findings_and_tables_agree(recording):
     made = report(recording)
     page = html.render(made)

@@ -11,6 +11,7 @@ from exporter.diagnose.clues.addresses import address_of
 from exporter.parse.addresses import parse_peer
 from tests.diagnose.support import EP, at, every, failed_update, findings, report, started
 from tests.support import RECORDINGS
+from tests.tiers import sampled
 
 TROUBLES = RECORDINGS.with_name("troubles")
 POOLS = {path.name: path for root in (RECORDINGS, TROUBLES) for path in sorted(root.iterdir()) if path.is_dir()}
@@ -42,7 +43,7 @@ def given_but_asked_for(found, finding):
                 yield sentence
 
 
-@pytest.mark.parametrize("pool", POOLS)
+@pytest.mark.parametrize("pool", sampled(POOLS, every=5))
 def test_no_stand_in_is_left_and_no_given_log_is_asked_for(pool):
     for view in (pool, *(f"{pool}/{host.name}" for host in POOLS[pool].iterdir() if host.is_dir())):
         found = diagnosed(view)

@@ -7,6 +7,9 @@ import pytest
 
 from tests.grafana.boards import BOARDS, LABEL_VALUES, QUERIES, SELECTOR, interpolate, panels, variables
 from tests.grafana.conftest import OVER_THE_LIMIT, Period
+from tests.tiers import Topic, slow
+
+pytestmark = slow(Topic.DASHBOARDS)
 
 LIVE_ONLY = {"Alerts", "Collector probes"}  # and the exporter's dashboard
 IN_HISTORY_TOO = {"Limits reached"}  # of the exporter's dashboard

@@ -13,6 +13,7 @@ from exporter.pipeline.stored.logs import StoredLogs
 from tests.classify.support import banner as dated_banner
 from tests.live.rig import HEARTBEAT, SOCKET_ERROR
 from tests.support import RECORDED, Page
+from tests.tiers import sampled
 
 
 def series_of(page, *, counters):
@@ -42,7 +43,7 @@ def comparable(report):
 
 
 @pytest.mark.parametrize("from_start", [False, True], ids=["history", "counted"])
-@pytest.mark.parametrize("recording", RECORDED, ids=lambda path: path.name)
+@pytest.mark.parametrize("recording", sampled(RECORDED, every=7), ids=lambda path: path.name)
 def test_a_first_start_shows_what_scan_and_diagnose_do(rig, recording, from_start):
     shutil.copytree(recording, rig.folder, dirs_exist_ok=True)
     settings = rig.configure(rig.source(copies=True), from_start=from_start)

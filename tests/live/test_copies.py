@@ -7,6 +7,7 @@ import pytest
 
 from exporter.follow.copied_tail import COPY_PAUSE
 from tests.live.rig import FAILED_UPDATE, NOISE, REFUSED_REQUEST, SOCKET_ERROR, Log, counters, failed_claim, fallen
+from tests.tiers import sampled
 
 
 class Copier:
@@ -133,7 +134,7 @@ def test_the_rest_of_a_copy_that_was_cut_at_the_first_start_is_history(rig):
     assert rig.failures() == 1
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", sampled(range(60), every=6))
 def test_any_way_of_copying_gives_the_counts_of_scan(rig, seed):
     chance, copier, shown = random.Random(seed), Copier(rig, from_start=True), {}
     source, whole = copier.source, Log(rig.folder.with_name("whole") / "StartLog", rig.clock)

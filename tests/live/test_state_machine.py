@@ -8,9 +8,10 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from tests.live.rig import (
     FAILED_UPDATE,
@@ -26,6 +27,7 @@ from tests.live.rig import (
     failed_claim,
     fallen,
 )
+from tests.tiers import Topic, slow
 
 # The log, the lines, and how long the writer may pause in their middle before the exporter stops waiting for the rest.
 STORIES = [
@@ -227,5 +229,6 @@ class Following(RuleBasedStateMachine):
         return self.rig.scanned(self.folder / "whole")
 
 
-TestFollowing = Following.TestCase
-TestFollowing.settings = settings(max_examples=max(200, settings().max_examples), stateful_step_count=30)
+@pytest.mark.parametrize("examples", [25, pytest.param(max(200, settings().max_examples), marks=slow(Topic.LONG_RUNS))])
+def test_following(examples):
+    run_state_machine_as_test(Following, settings=settings(max_examples=examples, stateful_step_count=30))

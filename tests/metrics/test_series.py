@@ -6,6 +6,7 @@ import pytest
 
 from tests.oneshot.support import call, scan, write
 from tests.support import RECORDINGS, ROOT, Page, Served
+from tests.tiers import sampled
 
 TROUBLES = ROOT / "tests" / "troubles"
 FROM_THE_LOG = ("socket_errors", "claim_failures", "claims", "collector_unreachable", "auth_failures", "stale_ads")
@@ -55,7 +56,7 @@ def test_a_limit_that_is_reached_raises_a_series_that_was_at_0(tmp_path):
     assert Page(call("scan", logs, "--config", config).out).total("limit_overflows", **series) > 0
 
 
-@pytest.mark.parametrize("folder", FAULTS, ids=lambda path: path.name)
+@pytest.mark.parametrize("folder", sampled(FAULTS, every=7), ids=lambda path: path.name)
 def test_whatever_a_fault_raises_was_at_0_while_the_logs_were_empty(folder, tmp_path):
     write(tmp_path, {str(log.relative_to(folder)): "" for log in folder.glob("*/*Log*")})
     empty, full = scan(tmp_path), scan(folder)

@@ -4,17 +4,14 @@ import io
 import logging
 import socket
 import sys
-from functools import cache
 from typing import NamedTuple
 from unittest import mock
 
-from exporter.classify.scanner import make_scanner
 from exporter.cli import main
 from tests.support import Page
 
 HOST = "here.example.net"
 ADDRESSES = {"head.example.net": "10.1.0.1"}  # all that DNS knows
-_scanner = cache(make_scanner)  # compiling one takes longer than the rest of a small call
 
 
 def _look_up(name, *_, **__):
@@ -40,7 +37,6 @@ def call(*arguments, stdin=b""):
         mock.patch.object(logging.root, "handlers", []),
         mock.patch("exporter.config.machine.host_name", return_value=HOST),
         mock.patch("socket.getaddrinfo", side_effect=_look_up),
-        mock.patch("exporter.classify.matcher.make_scanner", lambda texts, engine: _scanner(frozenset(texts), engine)),
     ):
         status = main(argv)
     out.flush()

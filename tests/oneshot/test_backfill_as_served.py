@@ -13,6 +13,7 @@ from exporter.parse.header import Dialect
 from exporter.pipeline.live.loop import Live
 from tests.oneshot.support import call, write
 from tests.support import RECORDINGS
+from tests.tiers import sampled
 
 STEP = 60
 
@@ -81,7 +82,7 @@ def assert_as_served(recording, work):
         scene.live.close()
 
 
-@pytest.mark.parametrize("name", [p.name for p in sorted(RECORDINGS.iterdir()) if p.is_dir()])
+@pytest.mark.parametrize("name", sampled([p.name for p in sorted(RECORDINGS.iterdir()) if p.is_dir()], every=7))
 def test_on_a_recorded_fault(name, tmp_path):
     assert_as_served(RECORDINGS / name, tmp_path)
 

@@ -12,6 +12,7 @@ from exporter.parse.paste import MAX_PASTE
 from tests.oneshot.samples import SCHEDD_LOG, START_LOG
 from tests.oneshot.support import call, of_hosts, refusal, refused_updates, scan, write
 from tests.support import RECORDINGS, Page
+from tests.tiers import sampled
 
 FOLDERS = sorted(path for path in RECORDINGS.glob("*/*") if path.is_dir())
 ROTATING = RECORDINGS / "fulldebug-rotating"
@@ -52,7 +53,7 @@ def assert_like_its_folder(text, folder):
         assert lines[quoted["line"] - 1].strip().startswith(quoted["text"].strip()[:40])
 
 
-@pytest.mark.parametrize("folder", FOLDERS, ids=lambda path: f"{path.parent.name}/{path.name}")
+@pytest.mark.parametrize("folder", sampled(FOLDERS, every=7), ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_every_recorded_host(folder):
     files = sorted(folder.glob("*Log*"))
     expected = of_hosts(scan(folder))

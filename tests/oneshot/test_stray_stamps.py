@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.classify.support import T0, banner, log, refused_update
-from tests.support import run, scan
+from tests.oneshot.support import call, scan
 
 SOUND = log(*banner("startd"), 60, *refused_update(), 300, *refused_update(), 400, "Quiet")
 
@@ -27,12 +27,13 @@ def test_backfill_passes_over_a_stray_stamp(tmp_path, day, line, messages):
     lines = SOUND.splitlines(keepends=True)
     lines.insert(line - (line == 6), stamped(day, *messages))
     (tmp_path / "StartLog").write_bytes(b"".join(lines))
-    done = run("backfill", tmp_path, "--host", "ep")
-    refused = samples(done.stdout, 'collector_unreachable(?=.*"refused")')
+    done = call("backfill", tmp_path, "--host", "ep")
+    assert done.status == 0
+    refused = samples(done.out, 'collector_unreachable(?=.*"refused")')
     assert (refused[0][0], refused[-1]) == (T0 - 60, (T0 + 420, 2 + (len(messages) > 1)))
-    assert samples(done.stdout, "daemon_up")[-1] == (T0 + 420, 1)
+    assert samples(done.out, "daemon_up")[-1] == (T0 + 420, 1)
     # A line in the midst that means nothing is never looked at.
-    assert ("StartLog: the stamp 20" in done.stderr) == (line != 6 or len(messages) > 1)
+    assert ("StartLog: the stamp 20" in done.err) == (line != 6 or len(messages) > 1)
 
 
 def test_a_stray_last_line_does_not_end_an_outage(tmp_path):
@@ -43,7 +44,8 @@ def test_a_stray_last_line_does_not_end_an_outage(tmp_path):
 def test_a_long_silence_has_no_samples_and_the_lines_on_both_sides_stay(tmp_path):
     later = 60 * 86400
     (tmp_path / "StartLog").write_bytes(SOUND + log(later, *refused_update()))
-    done = run("backfill", tmp_path, "--host", "ep")
-    refused = samples(done.stdout, 'collector_unreachable(?=.*"refused")')
+    done = call("backfill", tmp_path, "--host", "ep")
+    assert done.status == 0
+    refused = samples(done.out, 'collector_unreachable(?=.*"refused")')
     assert refused[-2:] == [(T0 + 420, 2), (T0 + later, 3)]
-    assert f"from {datetime.fromtimestamp(T0, UTC).date()} on" in done.stderr
+    assert f"from {datetime.fromtimestamp(T0, UTC).date()} on" in done.err

@@ -13,9 +13,10 @@ from tests.diagnose.support import failed_update, started, stopped
 from tests.live.rig import NOISE, Log, banner
 from tests.pool.support import Prometheus, exporters, target
 from tests.support import Served, wait_for
+from tests.tiers import Topic, slow
 from tests.web.helpers import users
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs SIGSTOP")
+pytestmark = [slow(Topic.BROWSER), pytest.mark.skipif(sys.platform == "win32", reason="needs SIGSTOP")]
 
 
 class Visit:

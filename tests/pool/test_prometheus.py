@@ -9,6 +9,9 @@ import pytest
 from tests.live.rig import FAILED_UPDATE, NOISE, Log, banner
 from tests.pool.support import Prometheus, diagnosis, exporters, says, server, target, unplugged
 from tests.support import Served, free_port, run, wait_for
+from tests.tiers import Topic, slow
+
+pytestmark = slow(Topic.SCRAPING)
 
 PAGE = b'htcondor_log_daemon_up{host="%b",installation="condor",daemon="%b"} 1\n'
 

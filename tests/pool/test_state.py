@@ -18,6 +18,7 @@ from exporter.pipeline.diagnosis import diagnose
 from exporter.pipeline.stored.logs import StoredLogs
 from exporter.pool.state import read_state, write_state
 from tests.support import RECORDED, RECORDINGS
+from tests.tiers import sampled
 
 SOME = [each for each in RECORDED if not each.name.endswith("-23")][::2]
 
@@ -43,7 +44,7 @@ def told(findings, shift=0):
     ]
 
 
-@pytest.mark.parametrize("recording", SOME, ids=lambda path: path.name)
+@pytest.mark.parametrize("recording", sampled(SOME, every=3), ids=lambda path: path.name)
 def test_the_findings_are_those_of_the_gathered_logs(recording):
     whole = gathered(recording)
     for behind in (0, 7200):

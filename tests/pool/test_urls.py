@@ -9,6 +9,7 @@ from contextlib import ExitStack
 import bcrypt
 import pytest
 
+from tests.oneshot.support import refusal
 from tests.pool.support import diagnosis, exporters, hangs, says, server, unplugged
 from tests.support import TROUBLES, Served, free_port, run, wait_for
 from tests.web.helpers import Certificates
@@ -142,8 +143,8 @@ def test_lines_leave_only_with_a_password_which_comes_in_prometheuss_format(tmp_
 )
 def test_a_bad_http_configuration_is_explained(tmp_path, config, words):
     (tmp_path / "http.yml").write_text(config)
-    done = run("diagnose", f"http://127.0.0.1:{free_port()}", "--http.config.file", tmp_path / "http.yml", check=False)
-    assert done.returncode == 2 and words in done.stderr and "http.yml:" in done.stderr
+    line = refusal("diagnose", f"http://127.0.0.1:{free_port()}", "--http.config.file", tmp_path / "http.yml")
+    assert words in line and "http.yml:" in line
 
 
 @pytest.mark.parametrize(
@@ -158,12 +159,10 @@ def test_a_bad_http_configuration_is_explained(tmp_path, config, words):
     ],
 )
 def test_a_wrong_call_is_explained(arguments, words):
-    done = run(*arguments, check=False)
-    assert done.returncode == 2 and words in done.stderr
+    assert words in refusal(*arguments)
 
 
 @pytest.mark.parametrize("password", ["hun/ter2", "1/hunter2", "1?hunter2", "1#hunter2"])
 def test_a_password_that_breaks_the_url_is_refused_and_not_printed(password):
-    done = run("diagnose", f"http://127.0.0.1:{password}@127.0.0.1:1", check=False)
-    assert done.returncode == 2 and "percent-encode" in done.stderr
-    assert "hun" not in done.stderr and "ter2" not in done.stderr
+    line = refusal("diagnose", f"http://127.0.0.1:{password}@127.0.0.1:1")
+    assert "percent-encode" in line and "hun" not in line and "ter2" not in line

@@ -11,11 +11,13 @@ from exporter.errors import ExporterError
 from exporter.follow import system
 from exporter.web.textfile import Textfile, check_textfile
 from tests.support import COMMAND, PATIENCE, Page, wait_for
+from tests.tiers import Topic, slow
 from tests.web.helpers import ask, log_folder, node_exporter, once_listening, running, serving, total, write_line
 
 WRITTEN = "exporter_textfile_timestamp_seconds"
 
 
+@slow(Topic.SCRAPING)
 def test_node_exporter_serves_it_and_a_stop_leaves_nothing_that_looks_current(tmp_path):
     file = tmp_path / "a.prom"
     serve = ("serve", log_folder(tmp_path), "--timezone", "UTC", "--state-dir", tmp_path / "state", "--textfile", file)
