@@ -1,1 +1,1 @@
-"""The audit holds the built-in rules against the messages in HTCondor's own binaries. docs/rules.md describes it."""
+"""The audit holds the built-in rules against the messages in HTCondor's own binaries. docs/testing.md describes it."""

@@ -33,7 +33,7 @@ _KNOWN = [verdict for verdicts in VERDICTS.values() for verdict in verdicts]
 _TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|#.*|\S+')
 _WIDTH = 120
 _HEAD = """\
-# These are the model-reviewed verdicts of `make audit`, which docs/rules.md describes.
+# These are the model-labelled verdicts of `make audit`, which docs/testing.md describes.
 # A key is a rule's literal, or the digest of one of HTCondor's texts. `make audit ARGS=--list` shows the texts.
 """
 
