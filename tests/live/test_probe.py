@@ -1,6 +1,7 @@
 """The probe, against listeners of the test's own on the loopback address."""
 
 import threading
+from contextlib import closing
 
 import pytest
 
@@ -271,3 +272,63 @@ def test_a_try_that_hangs_holds_up_nothing_and_counts_as_a_failure(rig, monkeypa
         assert (results(rig), len(hanging)) == ((0, 0), 1)
     finally:
         freed.set()
+
+
+@pytest.mark.parametrize("log", ["SchedLog", "StartLog"])
+@pytest.mark.parametrize("by", ["reload", "restart"])
+def test_a_corrected_list_takes_the_failure_back(rig, collector, log, by):
+    """The rules hold a series' last value for five minutes, so it must fall to 0 and not just end."""
+    with closing(Collector()) as moved:
+        start(rig, moved.open(), log=log)
+        live_for(rig, 25)
+        moved.refuse()
+        live_for(rig, 300)
+    assert spans(rig)[0] > 30
+    settings = rig.configure(rig.source(collectors=(collector.open().name,)))
+    if by == "reload":
+        rig.live.reload(settings)
+    else:
+        rig.restart()
+    live_for(rig, 25)
+    assert spans(rig)[0] == 0
+
+
+@pytest.mark.parametrize("by", ["reload", "restart"])
+@pytest.mark.parametrize("change", ["no list", "no probe"])
+def test_so_does_an_end_of_the_probing(rig, collector, change, by):
+    start(rig, collector)
+    live_for(rig, 40)
+    assert spans(rig)[0] > 30
+    settings = rig.configure(rig.source(collectors=(collector.name,) * (change == "no probe")), probe="off")
+    if change == "no list":
+        settings = rig.configure()
+    if by == "reload":
+        rig.live.reload(settings)
+    else:
+        rig.restart()
+    live_for(rig, 3)
+    assert spans(rig) == (0, 0)
+    rig.wait(301)
+    assert spans(rig) == (None, None)
+
+
+def test_a_corrected_port_is_asked(rig, collector):
+    with closing(Collector()) as wrong:
+        rig.log("SchedLog").say(NOISE)
+        rig.configure(rig.source(collectors=("127.0.0.1",), collector_port=wrong.port))
+        rig.start()
+        live_for(rig, 40)
+        assert spans(rig)[0] > 30
+        rig.live.reload(rig.configure(rig.source(collectors=("127.0.0.1",), collector_port=collector.open().port)))
+        live_for(rig, 40)
+    assert (results(rig), spans(rig)) == ((1, 1), (0, 0))
+
+
+def test_its_series_are_built_only_when_a_try_has_ended(rig, collector):
+    start(rig, collector.open())
+    built = []
+    for _ in range(70):
+        before = rig.live.probe.parts
+        live_for(rig, 1)
+        built.append(rig.live.probe.parts is not before)
+    assert sum(built) == 2

@@ -23,6 +23,7 @@ _STUCK_AFTER = 30.0  # Only DNS can take so long.
 _FIRST_WITHIN = 20  # Workers that start together spread their first tries over so many seconds.
 _LONGEST_STEP = 60.0  # A longer time between two failures was a sleep or a restart, and is not all counted.
 _FORGOTTEN_AFTER = 600.0
+_LAST_WORD = 300.0  # The alert rules hold a series' last value for so long after it has ended.
 _LATE_ANSWER = 15.0  # An answer from just before the first failure can reach the log this much later.
 
 
@@ -59,9 +60,7 @@ class ProbeResult(NamedTuple):
     failed_at: float
 
 
-def _pace(settings: Settings, source: Source, role: Role) -> Pace | None:
-    if settings.probe == "off" or (settings.probe == "auto" and source.copies):
-        return None
+def _pace(settings: Settings, role: Role) -> Pace | None:
     if role.manages or role.submits:
         return _OF_MANAGERS if role.manages else _OF_ACCESS_POINTS
     return _ON_REQUEST if settings.probe == "on" else _OF_WORKERS if role.works else None
@@ -72,15 +71,16 @@ class _Target:
 
     def __init__(self, host: Host, collector: CollectorAddress, state: ProbeState) -> None:
         self.state, self.asker = state, Asker(collector, has_answered=state.has_answered)
-        self.pace, self.role = _ON_REQUEST, Role()
+        self.collector, self.pace, self.role = collector, _ON_REQUEST, Role()
         self.outcome: Outcome | None = None
         self._spread = zlib.crc32(host.name.encode(errors="replace"))
         self._began, self._wait = math.nan, 0.0
         self._thread: threading.Thread | None = None
         self._replies: list[Reply] = []
 
-    def tick(self, pace: Pace, role: Role, now: float) -> None:
-        state = self.state
+    def tick(self, pace: Pace, role: Role, now: float) -> bool:
+        """Return whether what is shown or saved of it may have changed."""
+        state, changed = self.state, (pace, role) != (self.pace, self.role)
         if role.answered_at != self.role.answered_at and self.outcome and state.failing > _LATE_ANSWER:
             state.overruled = True
         if role.collector_run != self.role.collector_run and self.outcome:
@@ -89,16 +89,18 @@ class _Target:
             self._began, self._wait = now, self._spread % _FIRST_WITHIN if pace.only_knocks else 0.0
         self.pace, self.role = pace, role
         if self._replies:
-            self._thread = None
+            self._thread, changed = None, True
             self._take(self._replies.pop(), now)
         if self._thread:
             if now - self._began > _STUCK_AFTER:
                 self._take(Reply(Outcome.NO_CONNECTION), now)
+                changed = True
         elif not 0 <= now - self._began < self._wait:
             ask = self.asker.knock if pace.only_knocks else self.asker.ask
             self._began = now
             self._thread = threading.Thread(target=lambda: self._replies.append(ask(now)), name="probe", daemon=True)
             self._thread.start()
+        return changed
 
     @property
     def is_evidence(self) -> bool:
@@ -135,35 +137,36 @@ class _Target:
 class Probe:
     def __init__(self, saved: Mapping[str, ProbeState]) -> None:
         self._saved = dict(saved)
+        self._noted = _worth_saving(saved)
+        self._settings: Settings | None = None
+        self._listed: dict[Source, list[CollectorAddress]] = {}
         self._targets: dict[Host, dict[str, _Target]] = {}
+        self._taken_back: dict[Host, float] = {}  # These hosts' failures were taken back at that time.
         # These two are replaced and never changed, so any thread may read them.
         self.parts: list[Part] = []
         self.results: list[ProbeResult] = []
 
     def tick(self, settings: Settings, roles: Mapping[Path, Role], now: float) -> bool:
         """Start the tries that are due, and take in those that have ended. Return whether there is news to save."""
-        before = self._worth_saving()
+        if changed := settings is not self._settings:
+            self._configure(settings, now)
         wanted: dict[Host, dict[str, _Target]] = {}
-        for source in settings.sources:
+        for source, collectors in self._listed.items():
             role = roles.get(source.path, Role())
-            if not (pace := _pace(settings, source, role)):
+            if not (pace := _pace(settings, role)):
                 continue
-            # The result is this machine's, also where it follows the logs of many.
-            host = Host(source.host, source.installation)
-            for collector in source.collector_addresses:
-                if collector.port != ANY_PORT and collector.label not in wanted.setdefault(host, {}):
+            host = _host_of(source)
+            for collector in collectors:
+                if collector.label not in wanted.setdefault(host, {}):
                     target = wanted[host][collector.label] = self._target(host, collector)
-                    target.tick(pace, role, now)
-        self._targets = wanted
-        self.parts = [Part(host.labels, _samples(targets)) for host, targets in wanted.items()]
-        self.results = [
-            ProbeResult(host, label, target.outcome, target.state.failing, target.state.failed_at)
-            for host, targets in wanted.items()
-            for label, target in targets.items()
-            # A knock that is answered may be minutes old, and proves only that the port is open.
-            if target.outcome and (target.is_evidence if target.state.failing else not target.pace.only_knocks)
-        ]
-        return before != self._worth_saving()
+                    changed |= target.tick(pace, role, now)
+        taken_back = {host: time for host, time in self._taken_back.items() if abs(now - time) < _LAST_WORD}
+        if not changed and (wanted, taken_back) == (self._targets, self._taken_back):
+            return False
+        self._targets, self._taken_back = wanted, taken_back
+        self._publish()
+        before, self._noted = self._noted, _worth_saving(self.states())
+        return before != self._noted
 
     def states(self) -> dict[str, ProbeState]:
         """A target that has not come up again yet, since its host is still being read, keeps its saved state."""
@@ -174,12 +177,54 @@ class Probe:
         }
         return running or self._saved
 
-    def _worth_saving(self) -> list[tuple[object, ...]]:
-        return [(key, *vars(state).values()) for key, state in self.states().items()]
+    def _configure(self, settings: Settings, now: float) -> None:
+        """Take back the failures of collectors that are no longer asked. Left alone, they would go on alerting."""
+        self._settings = settings
+        self._listed = {
+            source: [each for each in source.collector_addresses if each.port != ANY_PORT]
+            for source in settings.sources
+            if settings.probe == "on" or (settings.probe == "auto" and not source.copies)
+        }
+        listed = {
+            _key(_host_of(source), each.label) for source, addresses in self._listed.items() for each in addresses
+        }
+        for host in map(_host_of, settings.sources):
+            failing = {key for key, state in self.states().items() if state.failing and key.startswith(_key(host, ""))}
+            if failing and not failing & listed:
+                self._taken_back[host] = now
+        self._saved = {key: state for key, state in self._saved.items() if key in listed}
+
+    def _publish(self) -> None:
+        samples: dict[Host, Samples] = {
+            host: {catalog.CUT_OFF_FOR: {("probe",): 0}, catalog.UNRESPONSIVE_FOR: {("probe",): 0}}
+            for host in self._taken_back
+        }
+        for host, targets in self._targets.items():
+            samples[host] = samples.get(host, {}) | _samples(targets)
+        self.parts = [Part(host.labels, each) for host, each in samples.items()]
+        self.results = [
+            ProbeResult(host, label, target.outcome, target.state.failing, target.state.failed_at)
+            for host, targets in self._targets.items()
+            for label, target in targets.items()
+            # A knock that is answered may be minutes old, and proves only that the port is open.
+            if target.outcome and (target.is_evidence if target.state.failing else not target.pace.only_knocks)
+        ]
 
     def _target(self, host: Host, collector: CollectorAddress) -> _Target:
         known = self._targets.get(host, {}).get(collector.label)
-        return known or _Target(host, collector, self._saved.pop(_key(host, collector.label), ProbeState()))
+        if known and known.collector == collector:  # `collector_port` can change an address and keep its label.
+            return known
+        state = known.state if known else self._saved.pop(_key(host, collector.label), ProbeState())
+        return _Target(host, collector, state)
+
+
+def _worth_saving(states: Mapping[str, ProbeState]) -> list[tuple[object, ...]]:
+    return [(key, *vars(state).values()) for key, state in states.items()]
+
+
+def _host_of(source: Source) -> Host:
+    """A probe's result is this machine's, also where it follows the logs of many."""
+    return Host(source.host, source.installation)
 
 
 def _key(host: Host, collector: str) -> str:
