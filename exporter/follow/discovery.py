@@ -52,6 +52,10 @@ class Entry(NamedTuple):
 class Listing:
     """A listing has a folder's files by log, the reason for each that is skipped, and the error of each that failed."""
 
+    folder: Path
+    names: list[str]  # These are all that the folder holds, in the system's order.
+    # Each path that was looked at has its status here, or None if there was none to be had.
+    statuses: dict[str, os.stat_result | None] = field(default_factory=dict)
     logs: dict[str, list[Entry]] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
     failed: dict[str, OSError] = field(default_factory=dict)
@@ -126,7 +130,6 @@ def describe_strays(found: Layout, host: str) -> str:
 
 def list_logs(folder: Path, names: Names, only: str = "") -> Listing:
     """List the files that may be logs, or those of the log of `only`. Raises OSError if the folder cannot be read."""
-    listing = Listing()
     wanted = name_of(only, names).log if only else ""
     try:
         files = os.listdir(folder)
@@ -134,6 +137,7 @@ def list_logs(folder: Path, names: Names, only: str = "") -> Listing:
         if not only:
             raise
         files = [only]
+    listing = Listing(folder, files)
     named = [(name_of(file, names), file) for file in files]
     seen: set[str] = set()
     prefix = os.path.join(folder, "")
@@ -144,13 +148,16 @@ def list_logs(folder: Path, names: Names, only: str = "") -> Listing:
         if name.skipped:
             listing.skipped[file] = name.skipped
             continue
+        path = prefix + file
+        listing.statuses[path] = None
         try:
-            entry = Entry(folder, file, name, os.stat(prefix + file))
+            entry = Entry(folder, file, name, os.stat(path))
         except FileNotFoundError:
             continue  # It was rotated since the listing, or is a dangling link.
         except OSError as error:
             listing.failed[file] = error
             continue
+        listing.statuses[path] = entry.status
         if not stat.S_ISREG(entry.status.st_mode):
             listing.skipped[file] = "a folder" if stat.S_ISDIR(entry.status.st_mode) else "not a regular file"
         elif (file_id := entry.file_id) and file_id in seen:

@@ -71,6 +71,16 @@ class FileReader:
         return cursor.size - cursor.offset if cursor.size > max(cursor.offset, self._examined) else 0
 
     @property
+    def is_done(self) -> bool:
+        """Whether there is nothing to read, to wait for or to close until the file changes."""
+        lingers = self.is_open and self.cursor.rotated
+        return self.entry is not None and not (self.error or self.unread or self._unfinished or lingers)
+
+    @property
+    def _unfinished(self) -> bool:
+        return self.cursor.offset < self.cursor.size and not self._offered
+
+    @property
     def _readable(self) -> bool:
         return not self.error and bool(self.entry or self._handle)
 
@@ -118,8 +128,7 @@ class FileReader:
     def is_due(self, now: float) -> bool:
         if not self._readable or 0 < self._not_before - now <= _HOLE_WAIT:
             return False
-        unfinished = self.cursor.offset < self.cursor.size and not self._offered
-        return bool(self.unread) or (unfinished and now - self._changed_at >= self._unfinished_wait)
+        return bool(self.unread) or (self._unfinished and now - self._changed_at >= self._unfinished_wait)
 
     def read(self, now: float, max_line: int, is_whole: Callable[[bytes], bool]) -> Chunk | None:
         """Read the next block, or raise FolderChanged or OSError. `is_whole` judges a last line with no line break."""

@@ -1,4 +1,4 @@
-"""All that differs between Windows and the rest."""
+"""The calls on files, locks and signals that differ between Windows and the rest."""
 
 from __future__ import annotations
 
@@ -100,9 +100,9 @@ def file_id(status: os.stat_result) -> str:
     return f"{status.st_dev}:{status.st_ino}" if status.st_ino else ""
 
 
-def just_written(status: os.stat_result, now: float) -> bool:
-    """Tell whether a file was written so recently that another write may leave its size and time as they are."""
-    return abs(now - status.st_mtime) < 2
+def just_written(status: os.stat_result, now: float, until: float | None = None) -> bool:
+    """Tell whether a write now, or up to `until`, may leave a file's size and time as they are."""
+    return now - 2 < status.st_mtime < (until or now) + 2
 
 
 def write_atomically(path: Path, data: bytes, mode: int) -> None:

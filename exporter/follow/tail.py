@@ -57,6 +57,16 @@ class Tail:
         """Whether the last file that was read is known to lack lines that have already been written."""
         return False
 
+    def is_settled(self, now: float, until: float) -> bool:
+        """Tell whether surveys, reads and tidying would do nothing up to `until`, if no file changes."""
+        if self._listed is None or self._unmatched or not all(version for _, version, _ in self._listed):
+            return False
+        # A file whose time is ahead of ours is checked once more when the clock gets there.
+        return all(
+            each.is_done and each.entry and not system.just_written(each.entry.status, now, until)
+            for each in self._readers.values()
+        )
+
     def close(self) -> None:
         for reader in self._readers.values():
             reader.close()

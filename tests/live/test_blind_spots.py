@@ -106,6 +106,7 @@ def test_one_frozen_daemon_leaves_the_host_in_sight(rig, pool):
 def test_a_failed_host_stays_in_the_report(rig, pool, monkeypatch):
     read = LiveHost.read
     monkeypatch.setattr(LiveHost, "read", lambda host, *rest: 1 / 0 if host.host.name == "head" else read(host, *rest))
+    pool[0].touch()
     rig.settle()
     assert blind(rig) == {"head": "is not being read because of a bug"}
     assert "reading head failed" in report(rig).warnings[0]

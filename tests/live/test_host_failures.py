@@ -75,6 +75,7 @@ def test_only_that_host_is_affected_and_it_recovers_exactly(rig, logs, monkeypat
 
 def test_the_tries_get_rarer_and_the_process_lives_on_for_the_others(rig, logs, monkeypatch):
     bug = Bug(monkeypatch, "read")
+    logs[0].touch()
     for _ in range(200):
         rig.turn()
     assert (bug.raised, rig.live.fatal_fault) == (9, "")
@@ -119,6 +120,8 @@ def test_a_failed_host_keeps_its_state_while_its_path_is_given_up(rig, logs, mon
 
 def test_when_every_host_with_logs_keeps_failing_it_is_fatal(rig, logs, monkeypatch):
     Bug(monkeypatch, "read", hosts=("a", "b"))
+    for log in logs:
+        log.touch()
     rig.settle()
     assert (rig.value("exporter_healthy"), rig.live.fatal_fault) == (0, "")
     for _ in range(30):

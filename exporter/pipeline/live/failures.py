@@ -10,6 +10,7 @@ import logging
 import traceback
 from dataclasses import dataclass, field
 
+from exporter.metrics import catalog
 from exporter.metrics.exposition import Part
 from exporter.pipeline.live.host import ReadTotals
 from exporter.pipeline.live.problems import FAILED, Problem, Problems
@@ -62,3 +63,8 @@ class HostFailure:
 
     def is_over(self, now: float) -> bool:
         return bool(self.recovered_at) and abs(now - self.recovered_at) > _PROBATION
+
+
+def without_heartbeats(part: Part) -> Part:
+    """Return a host's series for the time that it is not read, when an old heartbeat would pass for a hang."""
+    return Part(part.common, {key: series for key, series in part.samples.items() if key != catalog.HEARTBEAT}, part)

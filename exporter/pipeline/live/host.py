@@ -1,4 +1,8 @@
-"""One host being followed. It shares no state with the others, so one that hangs holds up nobody."""
+"""One host being followed.
+
+Its counters, offsets and journal are its own, so one that hangs or fails holds up nobody. All hosts share what is in
+their `HostContext`: the settings, the rules with their caches, and the budget of open files.
+"""
 
 from __future__ import annotations
 
@@ -7,11 +11,14 @@ import math
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from exporter import jsonstate
 from exporter.config.settings import Source
 from exporter.diagnose.journal import JournalState
 from exporter.follow.checkpoint import to_json
+from exporter.follow.discovery import Listing
+from exporter.follow.fingerprint import Fingerprint
 from exporter.follow.tail import Loss
 from exporter.ledger.daemons import HOLD, is_long_lived
 from exporter.ledger.ledger import LedgerState
@@ -25,6 +32,7 @@ from exporter.pipeline.live.known_files import KnownFiles
 from exporter.pipeline.live.log import LiveLog, LogState
 from exporter.pipeline.live.logfinder import FoundLogs, LogFinder
 from exporter.pipeline.live.problems import Problem, Problems, unreadable
+from exporter.pipeline.live.rest import Rest, rest_seconds
 from exporter.pipeline.live.role import Role
 from exporter.pipeline.live.schedule import ReadSchedule
 from exporter.pipeline.live.stamps import WRONG_CLOCK, stamps_ahead
@@ -58,6 +66,14 @@ class ReadTotals:
     problems: int = 0
 
 
+class _Readings(NamedTuple):
+    """All that is shown of a host and can change with the clock alone."""
+
+    samples: Samples
+    role: Role
+    links_by_stamps: Samples
+
+
 class LiveHost:
     def __init__(self, state: HostState, context: HostContext, places: list[Place], saved: str) -> None:
         """Build the host from `state`, of which `saved` is the JSON."""
@@ -66,6 +82,7 @@ class LiveHost:
         self.part: Part | None = None  # This is None until the host has caught up.
         self.shown: Part | None = None  # Scrapes see this one, whose counts are never ahead of `saved`.
         self.error: Exception | None = None  # Once it is set, only `saved` and `shown` can be trusted.
+        self.rest: Rest | None = None  # While it goes on, `survey` and `read` would change nothing.
         self.role = Role()
         self.due, self.surveyed = 0.0, False
         self.behind = self.followed = 0
@@ -79,6 +96,7 @@ class LiveHost:
         self.saved = saved  # The last consistent state, as JSON.
         self._unsaved_losses: list[Loss] = []
         self._listing_problems: dict[str, Problem] = {}
+        self._listings: list[Listing] = []
         self._caught_up_at = math.inf
         self._warned_of_clock = False
         self._set_up(context, state.ledger)
@@ -118,9 +136,14 @@ class LiveHost:
         for each in self.logs.values():
             each.tail.close()
 
+    def wake(self, now: float) -> None:
+        """Have a full step in the next turn."""
+        self.due, self.rest = min(self.due, now), None
+
     def survey(self, now: float, since: CountFrom) -> None:
         """Look at the folders."""
         found = self._finder.find(self.places, self.state.logs, now)
+        self.rest, self._listings = None, found.listings
         self._admit(found, since, now)
         for key, each in list(self.logs.items()):
             if key in found.hidden:
@@ -149,7 +172,7 @@ class LiveHost:
         ledger = self.ledger
         ledger.collectors.use_addresses(addresses)
         counts, logged, released = dict(ledger.counts), len(ledger.logged), False
-        self._schedule.read_blocks(self.pipeline, now)
+        has_read = self._schedule.read_blocks(self.pipeline, now)
         for key, each in self.logs.items():
             released |= each.release_if_quiet(self.pipeline, now)
             self.changed |= bool(each.tail.bytes_read)
@@ -162,7 +185,9 @@ class LiveHost:
         self._report_problems(now)
         if self.part or self._has_arrived(now):
             self.urgent |= news or (self.changed and not self.part)
-            self._publish(now)
+            readings = self._publish(now)
+            if not (has_read or self.urgent):  # Otherwise the next step may build on what this one has done.
+                self.rest = self._plan_rest(now, addresses, readings)
         pause = 0.0 if self._schedule.cut_short else POLL / 4 if self.behind or not self.part else POLL
         self.due = min([now + pause, *(each.release_at for each in self.logs.values() if each.release_at > now)])
 
@@ -172,7 +197,7 @@ class LiveHost:
             context.settings, self.source, ledger, JournalOptions(self.state.journal, _EPISODES)
         )
         self.ledger = self.pipeline.ledger
-        self._finder = LogFinder()
+        self._finder, self.rest = LogFinder(), None
 
     def _admit(self, found: FoundLogs, since: CountFrom, now: float) -> None:
         """Begin to follow new logs. Job logs get the room that the daemons leave, and never keep a daemon's log out."""
@@ -203,22 +228,35 @@ class LiveHost:
         self._caught_up_at = min(self._caught_up_at, now)
         return not self.ledger.daemons.holding or now - self._caught_up_at > HOLD
 
-    def _publish(self, now: float) -> None:
+    def _publish(self, now: float) -> _Readings:
         self.ledger.collectors.cap_future(now)
-        records = {} if self.source.copies else self.ledger.daemons.records
-        touched = {daemon: self.logs[each.log].touched for daemon, each in records.items() if each.log in self.logs}
-        samples = self.pipeline.samples(self.context.series, now, touched)
-        self.role = Role.of(self.ledger, now)
-        self._note_stamps(now)
+        self._note_stamps()
+        samples, self.role, self.links_by_stamps = readings = self._readings_at(now)
         if self.part is None or samples != self.part.samples:
             self.part = Part(self.host.labels, samples, self.part)
+        return readings
 
-    def _note_stamps(self, now: float) -> None:
+    def _readings_at(self, time: float) -> _Readings:
+        records = {} if self.source.copies else self.ledger.daemons.records
+        touched = {daemon: self.logs[each.log].touched for daemon, each in records.items() if each.log in self.logs}
+        by_stamps = gauges(self.ledger, time + self.stamps_ahead) if self.stamps_ahead < 0 else {}
+        links = {metric: by_stamps[metric] for metric in by_stamps.keys() & {catalog.REACHABLE}}
+        return _Readings(self.pipeline.samples(self.context.series, time, touched), Role.of(self.ledger, time), links)
+
+    def _plan_rest(self, now: float, addresses: Mapping[str, frozenset[str]], readings: _Readings) -> Rest | None:
+        """Return a rest if nothing is pending, and the clock alone will change nothing before its end."""
+        ends = now + rest_seconds(self.host)
+        is_troubled = self.problems.current or len(self._listings) < len(self.places)
+        if is_troubled or self.ledger.waiting or self.ledger.daemons.holding:
+            return None
+        if not all(each.is_settled(now, ends) for each in self.logs.values()) or self._readings_at(ends) != readings:
+            return None
+        return Rest(now, ends, self.places, addresses, list(map(Fingerprint, self._listings)))
+
+    def _note_stamps(self) -> None:
         self.newest_line = max((each.state.stream.time for each in self.logs.values()), default=0.0)
         checks = () if self.source.copies else (each.check_stamps() for each in self.logs.values())
         self.stamps_ahead = stamps_ahead(filter(None, checks))
-        by_stamps = gauges(self.ledger, now + self.stamps_ahead) if self.stamps_ahead < 0 else {}
-        self.links_by_stamps = {metric: by_stamps[metric] for metric in by_stamps.keys() & {catalog.REACHABLE}}
 
     def _report_loss(self, loss: Loss) -> None:
         name = self.host.name

@@ -15,15 +15,11 @@ from exporter import jsonstate
 from exporter.config.settings import Source
 from exporter.follow.checkpoint import to_json
 from exporter.follow.discovery import Layout
-from exporter.metrics import catalog
-from exporter.metrics.exposition import Part
 from exporter.pipeline.live.absent import AbsentHosts
 from exporter.pipeline.live.context import HostContext
-from exporter.pipeline.live.failures import HostFailure
+from exporter.pipeline.live.failures import HostFailure, without_heartbeats
 from exporter.pipeline.live.host import CountFrom, HostState, LiveHost, ReadTotals
 from exporter.pipeline.live.log import HISTORY_AGE
-from exporter.pipeline.live.problems import Problem, Problems
-from exporter.pipeline.live.role import Role
 from exporter.pipeline.live.saver import SavedHosts
 from exporter.pipeline.live.supervisor import Supervisor
 from exporter.pipeline.live.watched import WatchedPath
@@ -37,39 +33,39 @@ class HostTable:
         self.hosts: dict[Host, LiveHost] = {}
         self.in_order: list[LiveHost] = []  # This is replaced and never changed, so any thread may read it.
         self.by_folder: dict[Path, list[LiveHost]] = {}
-        self.problems, self.totals_of_removed = Problems(), ReadTotals()
+        self.totals_of_removed = ReadTotals()
         self.failed: list[HostFailure] = []  # This one is replaced and never changed, too.
         self.lost: list[Host] = []  # The folders of these were gone at the start already. It is replaced as well.
-        self._failures: dict[Host, HostFailure] = {}  # These include hosts that have only just recovered.
-        self._supervisor = supervisor
+        self.failures: dict[Host, HostFailure] = {}  # These include hosts that have only just recovered.
+        self.supervisor = supervisor
         self._saved_at = checkpoint.saved_at if checkpoint else None
         states = checkpoint.states if checkpoint else {}
         self._absent, self._restored = AbsentHosts(states), set(states)
         self._layouts: list[Layout | None] | None = None
-        self._left_out = 0
+        self.left_out = 0  # So many hosts are beyond the limit.
         self.context = context
-        self._roots = {source: WatchedPath(source, first=True) for source in context.settings.sources}
+        self.roots = {source: WatchedPath(source, first=True) for source in context.settings.sources}
 
     def configure(self, context: HostContext) -> None:
-        found = {source.path: root.found for source, root in self._roots.items()}
+        found = {source.path: root.found for source, root in self.roots.items()}
         # A reload does not turn what was there at the start into news.
-        first = {source.path for source, root in self._roots.items() if root.first}
+        first = {source.path for source, root in self.roots.items() if root.first}
         self.context, self._layouts = context, None
-        for failure in self._failures.values():
+        for failure in self.failures.values():
             failure.retry_at = 0.0  # The new settings may be the cure.
-        self._roots = {
+        self.roots = {
             each: WatchedPath(each, each.path in first, found.get(each.path)) for each in context.settings.sources
         }
 
     def discover(self, now: float) -> bool:
         """Find new hosts and retire old ones. Return whether that has put the checkpoint out of date."""
-        for root in self._roots.values():
+        for root in self.roots.values():
             failed = root.error
-            self._supervisor.run(root, root.look)
+            self.supervisor.run(root, root.look)
             if failed and not root.error:  # What its hosts saw meanwhile does not mean that it has no logs.
-                for host in self._hosts_of(root):
+                for host in root.hosts:
                     host.surveyed = False
-        layouts = [root.found for root in self._roots.values()]
+        layouts = [root.found for root in self.roots.values()]
         reassigned = layouts != self._layouts
         if reassigned:
             self._layouts = layouts
@@ -77,13 +73,14 @@ class HostTable:
         changed = self._retire(now)
         if self._retry(now) or reassigned or changed:
             self._index()
-        self._report()
+        folders = {root.found.folder for root in self.roots.values() if root.found}
+        self.lost = [] if self.left_out else self._absent.lost_from(folders)
         return changed
 
     def active(self) -> list[LiveHost]:
         """Return the hosts that can take a turn, with the latest settings in force."""
-        stuck = self._supervisor.is_stuck
-        blocked = {source for source, root in self._roots.items() if stuck(root)}
+        stuck = self.supervisor.is_stuck
+        blocked = {source for source, root in self.roots.items() if stuck(root)}
         hosts = [
             host
             for host in self.hosts.values()
@@ -96,12 +93,12 @@ class HostTable:
 
     def since(self, host: Host, now: float) -> CountFrom:
         """Return the rule for which lines count in a log of this host that turns up now."""
-        if (failure := self._failures.get(host)) and not failure.recovered_at:
+        if (failure := self.failures.get(host)) and not failure.recovered_at:
             count_from = failure.count_from
             return lambda _: count_from
 
         def for_source(source: Source) -> float | None:
-            root = self._roots.get(source)
+            root = self.roots.get(source)
             if root is None or not root.first:
                 return now - HISTORY_AGE
             if self._saved_at is None:
@@ -111,10 +108,10 @@ class HostTable:
 
         return for_source
 
-    def note_failures(self, now: float) -> None:
-        """Drop the hosts whose job has raised an exception, and note those that have recovered."""
+    def note_failures(self, now: float) -> bool:
+        """Drop the hosts whose job has raised an exception, and note those that have recovered. Tell if any did."""
         broken = [
-            (host, host.error) for host in self.hosts.values() if host.error and not self._supervisor.is_stuck(host)
+            (host, host.error) for host in self.hosts.values() if host.error and not self.supervisor.is_stuck(host)
         ]
         for host, error in broken:
             with suppress(Exception):  # The first exception is the one to report.
@@ -123,82 +120,42 @@ class HostTable:
             failure = self._fail(host.host, host.places, host.saved, error, now)
             failure.totals, failure.problems = host.totals, host.problems
             if host.shown:
-                failure.shown, failure.role = _without_heartbeats(host.shown), host.role._replace(collector_run=None)
+                failure.shown, failure.role = without_heartbeats(host.shown), host.role._replace(collector_run=None)
         recovered = [each for each in self.failed if each.host in self.hosts and self.hosts[each.host].shown]
         for failure in recovered:
             failure.recovered_at = now
         if broken or recovered:
             self._index()
-            self._report()
+        return bool(broken or recovered)
 
-    def end_first_look(self) -> None:
-        looked = [root for root in self._roots.values() if root.first and (root.found or root.error)]
+    def end_first_look(self) -> bool:
+        """Note the PATHs whose hosts have all been surveyed. Tell whether any was still in its first look."""
+        looked = [root for root in self.roots.values() if root.first and (root.found or root.error)]
         for root in looked:
-            hosts = self._hosts_of(root)
+            hosts = root.hosts
             waiting = self.context.settings.from_start and not any(host.followed for host in hosts)
             root.first = waiting or not all(host.surveyed and not host.error for host in hosts)
-        if looked:
-            self._report()
+        return bool(looked)
 
-    def caught_up(self) -> bool:
-        """Tell whether every host is shown, apart from those that have stalled or failed."""
-        stalled = self._supervisor.is_stalled
-        looked = all(root.found or root.error or stalled(root) for root in self._roots.values())
-        return looked and all(
-            host.shown or self.is_stalled(host) or key in self._failures for key, host in self.hosts.items()
-        )
-
-    def all_stalled(self) -> bool:
-        hosts = [host for host in self.in_order if host.logs or not host.surveyed]
-        if hosts:
-            return all(map(self.is_stalled, hosts))
-        return all(map(self._supervisor.is_stalled, self._roots.values()))
-
-    def all_failed(self) -> list[HostFailure]:
-        """Return the failures if they leave no host with logs that is being read, and otherwise none."""
-        failed = self.failed
-        keys = {failure.host for failure in failed}
-        working = (host for host in self.in_order if host.host not in keys and (host.followed or not host.surveyed))
-        return [] if not failed or any(working) else failed
+    def present(self) -> list[LiveHost | HostFailure]:
+        """Return every host, or its failure while it waits to be built again."""
+        return [*self.hosts.values(), *self._waiting()]
 
     def saved_states(self) -> list[str]:
         """Return the last consistent state of every host that has one, as JSON."""
         states = [host.saved for host in self.hosts.values() if host.ledger.logged or host.logs]
         return states + [each.saved for each in self._waiting()] + self._absent.saved()
 
-    def parts(self) -> list[Part]:
-        """Return the series to show, in the order of their hosts."""
-        parts = {failure.host: failure.shown for failure in self.failed if failure.shown}
-        for host in self.in_order:
-            if host.shown:
-                parts[host.host] = _without_heartbeats(host.shown) if self.is_stalled(host) else host.shown
-        return [parts[key] for key in sorted(parts)]
-
-    def totals(self) -> list[ReadTotals]:
-        return [self.totals_of_removed, *(each.totals for each in self.in_order), *(f.totals for f in self._waiting())]
-
-    def roles(self) -> dict[Path, Role]:
-        """Return the role of each PATH's host. Of several hosts, the one that matters most to the pool gives it."""
-        roles: dict[Path, Role] = {}
-        present: list[LiveHost | HostFailure] = [*self.in_order, *self.failed]
-        for each in present:
-            if each.places and each.role[:3] >= roles.get(path := each.places[0].source.path, Role())[:3]:
-                roles[path] = each.role
-        return roles
-
     def is_stalled(self, host: LiveHost) -> bool:
-        return self._supervisor.is_stalled(host) or self._supervisor.is_stalled(self._roots.get(host.source))
-
-    def _hosts_of(self, root: WatchedPath) -> list[LiveHost]:
-        return [host for host in self.hosts.values() if any(place.source is root.source for place in host.places)]
+        return self.supervisor.is_stalled(host) or self.supervisor.is_stalled(self.roots.get(host.source))
 
     def _assign(self, now: float) -> None:
         wanted: dict[Host, list[Place]] = {}
-        for root in self._roots.values():
+        for root in self.roots.values():
             for host, place in places_of(root.source, root.found) if root.found else ():
                 wanted.setdefault(host, []).append(place)
-        by_path = {(source.path, source.installation): source for source in self._roots}
-        present: list[LiveHost | HostFailure] = [*self.hosts.values(), *self._waiting()]
+        by_path = {(source.path, source.installation): source for source in self.roots}
+        present = self.present()
         for known in present:
             key = known.host
             # A host whose folder has gone keeps its series until it expires, unless its PATH is given up.
@@ -208,8 +165,8 @@ class HostTable:
                 if place.is_host_folder and (source := by_path.get((place.source.path, key.installation)))
             ]
             known.places = wanted.pop(key, kept if (known.logs if isinstance(known, LiveHost) else known.shown) else [])
-        room = max(0, self.context.settings.limits.hosts + len(self._roots) - len(present))
-        self._left_out = max(0, len(wanted) - room)
+        room = max(0, self.context.settings.limits.hosts + len(self.roots) - len(present))
+        self.left_out = max(0, len(wanted) - room)
         for key, places in list(wanted.items())[:room]:
             self._build(key, places, self._absent.take(key), now)
 
@@ -223,18 +180,18 @@ class HostTable:
 
     def _fail(self, key: Host, places: list[Place], saved: str, error: Exception, now: float) -> HostFailure:
         since = self.since(key, now)(places[0].source) if places else None
-        failure = self._failures.setdefault(key, HostFailure(key, places, saved, now))
+        failure = self.failures.setdefault(key, HostFailure(key, places, saved, now))
         failure.places, failure.saved, failure.count_from = places, saved, now if since is None else since
         failure.note(error, now)
         return failure
 
     def _waiting(self) -> list[HostFailure]:
         """Return the failures whose host has not been built again yet."""
-        return [failure for key, failure in self._failures.items() if key not in self.hosts]
+        return [failure for key, failure in self.failures.items() if key not in self.hosts]
 
     def _retry(self, now: float) -> bool:
         """Build the failed hosts again whose back-off is over. Return whether there were any."""
-        self._failures = {key: each for key, each in self._failures.items() if not each.is_over(now)}
+        self.failures = {key: each for key, each in self.failures.items() if not each.is_over(now)}
         due = [failure for failure in self._waiting() if failure.is_due(now)]
         for failure in due:
             if host := self._build(failure.host, failure.places, json.loads(failure.saved), now):
@@ -247,7 +204,7 @@ class HostTable:
         expiry, changed = self.context.settings.limits.host_expiry, False
         for key, host in list(self.hosts.items()):
             expired = host.surveyed and bool(host.logs) and 0 < host.state.missing_since < now - expiry
-            if (expired or not host.places) and not (self._supervisor.is_stuck(host) or host.error):
+            if (expired or not host.places) and not (self.supervisor.is_stuck(host) or host.error):
                 host.attempt(host.snapshot)
                 host.attempt(host.close)
                 if host.error:
@@ -264,12 +221,12 @@ class HostTable:
                 self._absent.keep(failure.host, json.loads(failure.saved))
                 changed = True
         # A PATH that cannot be read may still hold them.
-        is_unsure = any(root.error for root in self._roots.values())
+        is_unsure = any(root.error for root in self.roots.values())
         return self._absent.expire(now, math.inf if is_unsure else expiry) or changed
 
     def _remove(self, key: Host, totals: ReadTotals) -> None:
         self.hosts.pop(key, None)
-        self._failures.pop(key, None)
+        self.failures.pop(key, None)
         self._layouts = None
         self.totals_of_removed = ReadTotals(
             *map(sum, zip(astuple(self.totals_of_removed), astuple(totals), strict=True))
@@ -277,32 +234,11 @@ class HostTable:
 
     def _index(self) -> None:
         # The PATHs come first, because only the first few folders get change notifications.
-        by_folder: dict[Path, list[LiveHost]] = {root.found.folder: [] for root in self._roots.values() if root.found}
+        by_folder: dict[Path, list[LiveHost]] = {root.found.folder: [] for root in self.roots.values() if root.found}
         for host in self.hosts.values():
             for place in host.places:
                 by_folder.setdefault(place.folder, []).append(host)
-        self.failed = [failure for failure in self._failures.values() if not failure.recovered_at]
+        for root in self.roots.values():
+            root.hosts = [host for host in self.hosts.values() if any(p.source is root.source for p in host.places)]
+        self.failed = [failure for failure in self.failures.values() if not failure.recovered_at]
         self.by_folder, self.in_order = by_folder, [self.hosts[key] for key in sorted(self.hosts)]
-
-    def _report(self) -> None:
-        problems = {f"{each.host.name} ({each.host.installation})": each.problem for each in self.failed}
-        with_failure = {place.source for each in self.failed for place in each.places}
-        for root in self._roots.values():
-            hosts, is_stalled = self._hosts_of(root), self._supervisor.is_stalled(root)
-            root.name_strays(hosts)
-            problems |= root.problems(hosts, is_stalled=is_stalled, has_failed_host=root.source in with_failure)
-        for key, host in self.hosts.items():
-            if self._supervisor.is_stalled(host):
-                problems[key.name] = Problem("stalled", f"the logs of {key.name} do not answer; check their mount")
-        roots = {root.found.folder for root in self._roots.values() if root.found}
-        self.lost = [] if self._left_out else self._absent.lost_from(roots)
-        if self._left_out:
-            problems["limits.hosts"] = Problem(
-                "limit", f"{self._left_out} host folders are not read; raise limits.hosts"
-            )
-        self.problems.update(problems)
-
-
-def _without_heartbeats(part: Part) -> Part:
-    """Return a host's series for the time that it is not read, when an old heartbeat would pass for a hang."""
-    return Part(part.common, {key: series for key, series in part.samples.items() if key != catalog.HEARTBEAT}, part)

@@ -84,6 +84,10 @@ class LiveLog:
         reached = all(cursor.offset >= size or cursor.gone_at for cursor, size in self._goal.items())
         return reached or not self.behind
 
+    def is_settled(self, now: float, until: float) -> bool:
+        """Tell whether there is nothing to do for this log up to `until`, if none of its files changes."""
+        return not self.hidden and self.release_at == math.inf and self.tail.is_settled(now, until)
+
     def check_stamps(self) -> StampCheck | None:
         """Until a new line has been seen, the one that was last at the start stands in."""
         if not self._stamp_check and self.current and self.state.stream.time and not self.behind:

@@ -35,6 +35,7 @@ class FoundLogs:
     logs: dict[str, FoundLog] = field(default_factory=dict)
     hidden: set[str] = field(default_factory=set)  # These known logs cannot be seen, but may well be there.
     problems: dict[str, Problem] = field(default_factory=dict)
+    listings: list[Listing] = field(default_factory=list)  # Each place has one, unless something in it failed.
 
 
 class LogFinder:
@@ -58,6 +59,8 @@ class LogFinder:
                     if place.is_host_folder:  # The host table reports the PATH itself.
                         found.problems |= unreadable(folder, error)
                 continue
+            if not listing.failed:
+                found.listings.append(listing)
             for file, failure in listing.failed.items():
                 name = name_of(file, place.source.names)
                 key = _key(name.log, place, owners)

@@ -18,12 +18,13 @@ from exporter.follow.reader import HandleBudget
 from exporter.metrics import catalog
 from exporter.metrics.exposition import Part, render
 from exporter.metrics.series import Samples
+from exporter.pipeline.live import overview
 from exporter.pipeline.live.context import HostContext
 from exporter.pipeline.live.findings import Findings
-from exporter.pipeline.live.host import POLL, CountFrom, LiveHost, ReadTotals
+from exporter.pipeline.live.host import POLL, LiveHost, ReadTotals
 from exporter.pipeline.live.host_table import HostTable
 from exporter.pipeline.live.probe import Probe
-from exporter.pipeline.live.problems import REASONS, Problem
+from exporter.pipeline.live.problems import REASONS, Problem, Problems
 from exporter.pipeline.live.saver import Saver
 from exporter.pipeline.live.supervisor import Supervisor
 from exporter.pipeline.resolver import Resolver
@@ -65,6 +66,7 @@ class Live:
         self._reloads: list[tuple[HostContext, threading.Event]] = []
         self._discovered_at = -math.inf
         self.published: list[LiveHost] = []
+        self._problems = Problems()  # Each host has its own, too.
         self._parts: list[Part] = []
         self._totals: list[ReadTotals] = []
 
@@ -108,9 +110,9 @@ class Live:
     @property
     def fault(self) -> str:
         """The reason why the counters are frozen, or ''."""
-        if self.host_table.all_stalled():
+        if overview.all_stalled(self.host_table):
             return "the reading has stalled: no log folder answers"
-        if self.host_table.all_failed():
+        if overview.all_failed(self.host_table):
             return "the reading of every host has failed; see the exporter's log"
         return self.supervisor.fault
 
@@ -119,7 +121,7 @@ class Live:
         """The reason why only a new process can go on reading, or ''."""
         if cause := self.supervisor.died_of:
             return f"the reading thread has died ({cause})"
-        failed = self.host_table.all_failed()
+        failed = overview.all_failed(self.host_table)
         if failed and all(failure.is_persistent for failure in failed):
             return f"the reading of every host keeps failing ({failed[0].cause} on {failed[0].host.name})"
         return ""
@@ -134,7 +136,7 @@ class Live:
 
     def current_problems(self) -> list[Problem]:
         of_hosts = {path: problem for host in self.published for path, problem in host.problems.current.items()}
-        return list((of_hosts | self.host_table.problems.current).values())
+        return list((of_hosts | self._problems.current).values())
 
     def _own_samples(self) -> Samples:
         hosts, all_totals, saver = self.published, self._totals, self._saver
@@ -148,7 +150,7 @@ class Live:
             catalog.BYTES_LOST: sum(totals.bytes_lost for totals in all_totals),
             catalog.FILES_LOST: sum(totals.files_lost for totals in all_totals),
             catalog.FILES: sum(host.followed for host in hosts),
-            catalog.READ_ERRORS: self.host_table.problems.begun + sum(totals.problems for totals in all_totals),
+            catalog.READ_ERRORS: self._problems.begun + sum(totals.problems for totals in all_totals),
             catalog.POLLED: self._watcher.unwatched if self._watcher else 0,
             catalog.CLOCK_OFFSET: round(max((host.clock_offset for host in hosts), key=abs, default=0)),
             catalog.CHECKPOINT_AGE: round(max(0.0, self._clock() - unsaved_since), 3) if unsaved_since else 0,
@@ -169,7 +171,8 @@ class Live:
         goes first, and what the end of that turn would have done is made up for before the reading.
         """
         now, host_table = self._clock(), self.host_table
-        host_table.end_first_look()
+        if host_table.end_first_look():
+            self._report()
         reloads = self._reloads[:]
         if reloads and reloads[-1][0] is not host_table.context:
             host_table.configure(reloads[-1][0])
@@ -178,20 +181,22 @@ class Live:
             self._discover(now)
         while self._woken:
             for host in host_table.by_folder.get(self._woken.pop(), ()):
-                host.due = min(host.due, now)
+                host.wake(now)
         active = host_table.active()
         due = sorted((host for host in active if not now < host.due <= now + POLL), key=lambda host: host.due)
         # Every survey before any reading or saving: at a first start, the sizes now are where history ends.
         for host in due:
             if not host.surveyed:
                 self._run(host, partial(host.first_survey, now, host_table.since(host.host, now)))
-        host_table.note_failures(now)
+        if host_table.note_failures(now):
+            self._report()
         if self.supervisor.take_interruption():
             self._save_and_publish(now)
         for host in due:
             if not self._stopping:
-                self._run(host, partial(self._step, host, host_table.since(host.host, now)))
-        host_table.end_first_look()
+                self._run(host, partial(self._poll, host, now))
+        if host_table.end_first_look():
+            self._report()
         if not (wait := self._save_and_publish(now)):
             for reload in reloads:
                 self._reloads.remove(reload)
@@ -208,10 +213,14 @@ class Live:
     def _run(self, host: LiveHost, job: Callable[[], None]) -> None:
         self.supervisor.run(host, partial(host.attempt, job))
 
-    def _step(self, host: LiveHost, since: CountFrom) -> None:
-        now = self._clock()
-        host.survey(now, since)
-        host.read(now, self._resolver.addresses)
+    def _poll(self, host: LiveHost, turn_began: float) -> None:
+        addresses = self._resolver.addresses
+        if not (host.rest and host.rest.goes_on(self._clock(), host.places, addresses)):
+            now = self._clock()
+            host.survey(now, self.host_table.since(host.host, turn_began))
+            host.read(now, addresses)
+        if host.rest:
+            host.due = self._discovered_at + POLL  # All that rest share one turn, since each turn walks all hosts.
 
     def _turn_and_wait(self) -> bool:
         if self._stopping:
@@ -236,9 +245,15 @@ class Live:
         self._resolver.refresh()
         if self.host_table.discover(now):
             self._saver.note_change(now, urgent=False)
-        if self.probe.tick(self.settings, self.host_table.roles(), now):
+        self._report()
+        if self.probe.tick(self.settings, overview.roles(self.host_table), now):
             self._saver.note_change(now, urgent=False)
         self._watch()
+
+    def _report(self) -> None:
+        for root in self.host_table.roots.values():
+            root.name_strays()
+        self._problems.update(overview.problems(self.host_table))
 
     def _begin_watching(self) -> None:
         """Start the change notifications. Doing so before the exporter is ready would only delay that."""
@@ -277,10 +292,11 @@ class Live:
                     host.attempt(host.snapshot)
                 if not host.error:
                     host.shown = host.part
-        host_table.note_failures(now)
+        if host_table.note_failures(now):
+            self._report()
         hosts = self.published = host_table.in_order
-        self._parts, self._totals = host_table.parts(), host_table.totals()
+        self._parts, self._totals = overview.parts(host_table), overview.totals(host_table)
         being_saved = saver.writing_since and not self.supervisor.is_stalled(saver)
-        if not self.ready and host_table.caught_up() and not being_saved:
+        if not self.ready and overview.caught_up(host_table) and not being_saved:
             self.ready = True
             log.info("ready: following %d logs", sum(host.followed for host in hosts))

@@ -63,7 +63,8 @@ class Supervisor:
         return owner in self._stuck
 
     def is_stalled(self, owner: object) -> bool:
-        return self._clock() - self._stuck.get(owner, self._clock()) > STALLED_AFTER
+        since = self._stuck.get(owner)
+        return since is not None and self._clock() - since > STALLED_AFTER
 
     def take_interruption(self) -> bool:
         """Tell whether a job has got stuck, or has come free, since the last call."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from exporter.config.settings import Source
 from exporter.follow.discovery import Layout, describe_strays, layout
@@ -21,6 +21,7 @@ class WatchedPath:
     found: Layout | None = None
     error: OSError | None = None
     strays_named: bool = False
+    hosts: list[LiveHost] = field(default_factory=list)
 
     def look(self) -> None:
         try:
@@ -28,16 +29,16 @@ class WatchedPath:
         except OSError as error:
             self.error = error
 
-    def name_strays(self, hosts: list[LiveHost]) -> None:
+    def name_strays(self) -> None:
         """Warn once of logs that lie beside host folders."""
         if self.found and self.found.strays and not self.strays_named:
-            self.strays_named = any(host.followed and host.places[0].is_host_folder for host in hosts)
+            self.strays_named = any(host.followed and host.places[0].is_host_folder for host in self.hosts)
             if self.strays_named:
                 log.warning("%s", describe_strays(self.found, self.source.host))
 
-    def problems(self, hosts: list[LiveHost], *, is_stalled: bool, has_failed_host: bool) -> dict[str, Problem]:
+    def problems(self, *, is_stalled: bool, has_failed_host: bool) -> dict[str, Problem]:
         """A PATH that is gone as a whole is one problem, however many hosts it had."""
-        path = self.source.path
+        path, hosts = self.source.path, self.hosts
         if isinstance(self.error, FileNotFoundError):
             return {str(path): Problem("missing", f"waiting for the logs: {cannot_read(path, self.error)}")}
         if self.error:
