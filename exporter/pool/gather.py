@@ -11,6 +11,7 @@ from http import HTTPStatus
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from exporter.config.settings import Settings
 from exporter.diagnose import phrases
 from exporter.diagnose.case import HostView
 from exporter.diagnose.episodes import Timers
@@ -25,7 +26,7 @@ _SECONDS, _READING_SECONDS = 4.5, 3.0
 _MOST_BYTES = 48 << 20
 _MOST_NAMED = 10  # So many exporters' own warnings and clocks are told.
 _NOTED_SKEW = 10
-_USUAL_INTERVAL, _LONGEST_INTERVAL = 300.0, 86400.0
+_LONGEST_INTERVAL = 86400.0
 _SILENT_ERRORS = ("deadline exceeded", "timeout", "no route", "unreachable", "host is down")
 log = logging.getLogger(__name__)
 
@@ -153,7 +154,7 @@ def _report(heard: list[_Heard], unanswered: list[Unanswered], not_asked: list[N
         0.0,
         view.clock(),
         view.zone,
-        Timers(max(intervals, default=_USUAL_INTERVAL)),
+        Timers(max(intervals, default=Settings.update_interval)),
         notes=_first(skews, "clock is off"),
         probes=[probe._replace(pool=each.target.pool) for each in heard for probe in each.state.probes],
         warnings=[*view.warnings, *_first(warnings, "warning is on its exporter's own page")],

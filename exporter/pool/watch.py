@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from exporter.config.settings import PoolSettings
+from exporter.config.settings import PoolSettings, Settings
 from exporter.diagnose.episodes import Timers
 from exporter.diagnose.report import Report
 from exporter.errors import ExporterError
@@ -95,4 +95,5 @@ class PoolWatch:
             self._listing_problem = str(error)
 
     def _empty(self, warning: str) -> Report:
-        return Report([], [], 0.0, self._clock(), self._settings().zone, Timers(300), warnings=[warning])
+        timers = Timers(Settings.update_interval)
+        return Report([], [], 0.0, self._clock(), self._settings().zone, timers, warnings=[warning])
