@@ -135,6 +135,7 @@ def spells_of(folder, tmp_path, still=0):
     return evaluate(scrapes, int(end) + still - recording.origin, tmp_path)
 
 
+@slow(Topic.OUTAGES)
 @pytest.mark.parametrize(
     ("name", "alert", "reason", "fault"),
     [
@@ -143,7 +144,6 @@ def spells_of(folder, tmp_path, still=0):
         ("ha-failover", "HTCondorCollectorRedundancyLost", None, 3),
     ],
 )
-@slow(Topic.OUTAGES)
 def test_a_manager_in_trouble_raises_one_alert_within_12_minutes(name, alert, reason, fault, tmp_path):
     """`fault` is the step of the time line at which it begins."""
     folder = Path(__file__).parent / "recordings" / name

@@ -15,6 +15,9 @@ from exporter.cli.arguments import parse_arguments
 from tests.alerts.samples import ALERTS, ALL_OFF, MISTAKES, everything_changed
 from tests.oneshot.support import call
 from tests.support import ROOT, need
+from tests.tiers import Topic, slow
+
+pytestmark = slow(Topic.DEPLOYMENT)
 
 CHART = ROOT / "deploy/helm/htcondor-log-exporter"
 SIDECAR = yaml.safe_load((ROOT / "deploy/helm/sidecar.yaml").read_text())
@@ -22,9 +25,6 @@ SIDECAR = yaml.safe_load((ROOT / "deploy/helm/sidecar.yaml").read_text())
 THROUGH_OPERATOR_MODEL = """
 import json, sys
 from cloudcoil.models.prometheus_operator import v1
-from tests.tiers import Topic, slow
-
-pytestmark = slow(Topic.DEPLOYMENT)
 for resource in json.load(sys.stdin):
     print(getattr(v1, resource["kind"]).model_validate(resource).model_dump_json(by_alias=True, exclude_unset=True))
 """
