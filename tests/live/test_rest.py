@@ -20,6 +20,7 @@ from tests.live.rig import (
     banner,
     child_crashed,
     child_started,
+    counters,
 )
 
 
@@ -160,6 +161,47 @@ def test_a_new_address_of_the_collector_ends_the_rest(rig):
     rig.live._resolver.addresses = {"b.example.net": frozenset({"10.1.0.9"})}
     rig.turn()
     assert rig.value("collector_reachable", collector="b.example.net") == 0
+
+
+def test_a_held_event_is_given_out_in_time(rig):
+    log = rig.log()
+    log.say(NOISE)
+    rig.configure(rig.source(copies=True))
+    rig.start()
+    log.say(REFUSED_REQUEST[0])
+    poll(rig, 60)
+    before = counters(rig.page().text)
+    rig.turn()
+    assert sum(counters(rig.page().text).values()) == sum(before.values()) + 1
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege")
+def test_a_link_that_gets_its_file_is_read(rig, log, tmp_path):
+    (rig.folder / "MasterLog").symlink_to(tmp_path / "elsewhere")
+    come_to_rest(rig)
+    Log(tmp_path / "elsewhere", rig.clock).fail()
+    rig.turn()
+    assert rig.value("socket_errors") == 2
+
+
+def test_a_rotated_file_is_closed_in_time(rig, log):
+    handles = rig.live.host_table.context.handles
+    before = handles.remaining
+    log.rotate()
+    poll(rig, 22)
+    assert handles.remaining == before
+
+
+def test_a_problem_ends_in_time(rig):
+    log = rig.log("SchedLog")
+    rig.configure(limits=Limits(pending_processes=1))
+    rig.start()
+    log.say(*(f"(pid:{pid}) {FAILED_UPDATE[0]}" for pid in range(3)))
+    rig.wait(1790)
+    poll(rig, 7)
+    assert rig.problems() == {"limit": 1}
+    rig.turn()
+    assert rig.problems() == {}
 
 
 class Mischief:
