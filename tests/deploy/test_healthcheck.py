@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 from tests.support import RECORDINGS, ROOT, Served, free_port, need, wait_for
+from tests.tiers import Topic, slow
 
 TLS = {"cert_file": "cert.pem", "key_file": "key.pem"}
 CLIENTS = TLS | {"client_ca_file": "cert.pem", "client_auth_type": "RequireAndVerifyClientCert"}
@@ -23,6 +24,7 @@ def check(port):
     return done.returncode, done.stdout.split()[-1]
 
 
+@slow(Topic.DEPLOYMENT)
 @pytest.mark.parametrize(
     ("web", "answer"),
     [

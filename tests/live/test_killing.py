@@ -4,10 +4,11 @@ import random
 import threading
 import time
 
+import pytest
+
 from tests.live.rig import NOISE, Log, counters, fallen
 from tests.support import Served, wait_for
-
-KILLS = 12
+from tests.tiers import Topic, slow
 
 
 class Writer(threading.Thread):
@@ -35,7 +36,8 @@ class Writer(threading.Thread):
                     self.log.pack(rotated)
 
 
-def test_totals_are_exact_and_never_fall(tmp_path):
+@pytest.mark.parametrize("kills", [3, pytest.param(12, marks=slow(Topic.LONG_RUNS))])
+def test_totals_are_exact_and_never_fall(tmp_path, kills):
     writer, chance, shown = Writer(Log(tmp_path / "log" / "StartLog", time.time)), random.Random(2), {}
 
     def scrape(served):
@@ -48,7 +50,7 @@ def test_totals_are_exact_and_never_fall(tmp_path):
         served.ready()
         writer.start()
     try:
-        for kill in range(KILLS):
+        for kill in range(kills):
             with Served(tmp_path, tmp_path / "log") as served:
                 # Some die while they start or catch up, the others while they follow.
                 wait_for(lambda: scrape(served) if kill % 3 else served.request("/-/ready")[0])  # noqa: B023
@@ -56,7 +58,7 @@ def test_totals_are_exact_and_never_fall(tmp_path):
                 while time.monotonic() < until:
                     scrape(served)
                     time.sleep(0.01)
-        wait_for(lambda: writer.rotations >= KILLS)
+        wait_for(lambda: writer.rotations >= kills)
     finally:
         writer.done.set()
         writer.join()

@@ -8,6 +8,7 @@ import pytest
 
 from exporter.follow import files
 from tests.live.rig import FAILED_UPDATE, NOISE, Rig, banner
+from tests.tiers import sampled
 
 
 def calls_until_caught_up(rig):
@@ -22,7 +23,7 @@ def calls_until_caught_up(rig):
 
 
 @pytest.mark.parametrize("when", ["at the start", "later"])
-@pytest.mark.parametrize("name", ["StarterLog.slot1_", "GridmanagerLog.user"])
+@pytest.mark.parametrize("name", sampled(["StarterLog.slot1_", "GridmanagerLog.user"], every=2))
 def test_four_times_the_logs_take_four_times_the_calls(tmp_path, name, when):
     def calls(count):
         rig = Rig(tmp_path / str(count))

@@ -11,6 +11,7 @@ from exporter.config import machine
 from exporter.parse.paste import MAX_PASTE
 from tests.oneshot.support import HOST, call, refusal, refused_updates, scan, write
 from tests.support import ENVIRONMENT, Page, Served, run
+from tests.tiers import Topic, slow
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell or pipe")
 
@@ -53,7 +54,9 @@ def test_two_hosts_folders_under_one_name_are_pointed_out(pool):
     assert f"both read as the host {HOST}" in done.err
 
 
-@pytest.mark.parametrize("count", [1, 2 * MAX_PASTE // len(refused_updates(50))])
+@pytest.mark.parametrize(
+    "count", [1, pytest.param(2 * MAX_PASTE // len(refused_updates(50)), marks=slow(Topic.LONG_RUNS))]
+)
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_standard_input_of_any_size(count, pack):
     page = scan("-", stdin=pack(refused_updates(50).encode() * count))
