@@ -68,7 +68,7 @@ def _parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m bench",
         description=__doc__,
-        epilog=f"parts:\n{parts}\n\nThe default sizes need 1.5 GiB in TMPDIR, and 2 GiB of memory for Prometheus.",
+        epilog=f"parts:\n{parts}\n\nThe default sizes need 2 GiB in TMPDIR, and 2 GiB of memory for Prometheus.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("parts", nargs="*", metavar="PART", help="default: all")

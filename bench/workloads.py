@@ -1,8 +1,9 @@
-"""Stretch the recordings into three workloads.
+"""Stretch the recordings into four workloads.
 
     steady  a busy, healthy pool at the default debug level
     debug   the same at D_FULLDEBUG
     storm   an outage: over a quarter of the lines belong to a failure
+    wide    an access point that loses 5,000 workers: each failure names another one than the last
 
 Time moves on, and peers, pids and jobs vary from one repeat to the next.
 """
@@ -32,6 +33,7 @@ WORKLOADS = {
         "manager-down/ep/MasterLog",
         "schedd-unreachable/cm/NegotiatorLog",
     ],
+    "wide": ["claims-firewalled/ap/SchedLog"],
 }
 # Each of these words stands for exactly one count.
 MARKS = {
@@ -79,11 +81,17 @@ def records(source: str) -> list[tuple[int, str]]:
     return [(at, rest) for at, rest in timed if 0 <= at < SECONDS]
 
 
-def vary(text: str, repeat: int) -> str:
-    peer = repeat * 7919 % 2000
+def vary(text: str, repeat: int, workers: int = 2000) -> str:
+    peer = repeat * 7919 % workers
     text = text.replace("192.0.2.30", f"10.0.{peer // 250}.{peer % 250 + 1}").replace("ep.example", f"ep{peer}.example")
     text = re.sub(r"\(1\.(\d+)\) \((\d+)\):", rf"({repeat + 1}.\1) ({repeat % 9000 + 1}\2):", text)
     return text.replace(" 1.", f" {repeat + 1}.")
+
+
+def spread(text: str, repeat: int) -> str:
+    """Like `vary`, with another worker from each failed connect on."""
+    parts = re.split(r"(?m)^(?=.*attempt to connect to)", text)
+    return "".join(vary(part, repeat * len(parts) + at, 5000) for at, part in enumerate(parts))
 
 
 def write(folder: Path, workload: str, size: int) -> Workload:
@@ -93,11 +101,12 @@ def write(folder: Path, workload: str, size: int) -> Workload:
     repeats = max(1, size // len(vary(once, 500)))
     folder.mkdir(parents=True, exist_ok=True)
     files = {name: (folder / name).open("w") for name in logs}
+    change = spread if workload == "wide" else vary
     for repeat in range(repeats):
         start = datetime(2025, 1, 6) + timedelta(seconds=repeat * SECONDS)
         stamps = [(start + timedelta(seconds=s)).strftime(FORMAT) for s in range(SECONDS)]
         for name, log in logs.items():
-            files[name].write(vary("".join(f"{stamps[at]} {rest}" for at, rest in log), repeat))
+            files[name].write(change("".join(f"{stamps[at]} {rest}" for at, rest in log), repeat))
     for file in files.values():
         file.close()
     counts = {metric: repeats * sum(map(once.count, marks)) for metric, marks in MARKS.items()}

@@ -12,7 +12,7 @@ from bench.rig import Rig
 from bench.workloads import Workload
 
 SCAN, FALLBACK, MTAIL, LIMIT = "scan", "scan with re", "mtail", "counting newlines"
-TIMES_MTAIL = {"steady": 60, "debug": 60, "storm": 12}
+TIMES_MTAIL = {"wide": 6, "storm": 9, "steady": 55, "debug": 70}
 
 _COUNT_NEWLINES = """
 import sys

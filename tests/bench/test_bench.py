@@ -34,8 +34,14 @@ def test_a_small_workload_is_counted_exactly(tmp_path, name, scanner):
     workload = rig.write_workload(name, MIB)
     page = Page(rig.scan(workload, f"scanner: {scanner}").output)
     assert {metric: page.total(metric) for metric in workload.counts} == workload.counts
-    assert all(workload.counts.values()) == any(workload.counts.values()) == (name == "storm")
+    assert sum(map(bool, workload.counts.values())) == {"storm": 3, "wide": 2}.get(name, 0)
     assert 0.5 < workload.mib < 1.1  # whole repeats only
+
+
+def test_no_failure_of_the_wide_workload_is_like_a_recent_one(tmp_path):
+    (log,) = Rig(tmp_path, QUICK).write_workload("wide", MIB).files
+    failures = [line.partition(" (pid:")[2] for line in log.read_text().splitlines() if "failed" in line]
+    assert len(set(failures)) == len(failures) > 1000
 
 
 def test_one_count_too_few_fails_the_run(tmp_path):
