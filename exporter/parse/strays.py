@@ -22,9 +22,13 @@ class _Stretch:
 
 
 def stamp_times(lines: bytes, dialect: Dialect, now: float) -> list[float]:
+    stamps = [found[1] for found in map(dialect.stamps.match, lines.split(b"\n")) if found]
     reader, times = dialect.stamp_reader(now), [0.0]
-    for found in dialect.stamps.finditer(lines):
-        times += filter(None, [reader.read(found[1], times[-1])])
+    # The reader is quick within one hour, and strays would make it jump back and forth.
+    plain = {stamp: reader.read(stamp, None) for stamp in sorted(set(stamps))}
+    for stamp in stamps:
+        if time := plain[stamp] or reader.read(stamp, times[-1]):
+            times.append(time)
     return times[1:]
 
 
@@ -39,7 +43,8 @@ def stray_times(times: list[float], now: float) -> set[float]:
         if not stretches or not stretches[-1].first - LONG_GAP <= time <= stretches[-1].last + LONG_GAP:
             stretches.append(_Stretch(time, time, []))
         current = stretches[-1]
-        current.first, current.last = min(current.first, time), max(current.last, time)
+        if not current.first <= time <= current.last:
+            current.first, current.last = min(current.first, time), max(current.last, time)
         current.times.append(time)
     latest = max((each.last for each in stretches if each.first <= now + CLOCK_ERROR), default=None)
 
