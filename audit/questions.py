@@ -10,7 +10,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from audit.formats import fillings, fitting
-from exporter.classify.matcher import Matcher
+from exporter.classify.matcher import Matcher, make_sieve
 from exporter.classify.rule import Action, Rule
 from exporter.parse.header import Dialect
 from exporter.parse.lognames import DAEMONS
@@ -46,7 +46,10 @@ class _Reader:
 
     def __init__(self, rules: Sequence[Rule]) -> None:
         specific = [rule for rule in rules if _event(rule) not in (_CATCH_ALL, Action.IGNORE)]
-        self._matchers = {name: Matcher(tuple(r for r in specific if r.applies_to(name)), "re") for name in DAEMONS}
+        sieve = make_sieve(specific, "re")
+        self._matchers = {
+            name: Matcher(tuple(rule for rule in specific if rule.applies_to(name)), "re", sieve) for name in DAEMONS
+        }
         self._any_literal = re.compile(b"|".join(re.escape(text) for r in specific for text in r.starts + r.contains))
         self._header = Dialect().header
 

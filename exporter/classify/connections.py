@@ -43,7 +43,8 @@ class ConnectionFolder(ProcessTable):
                 trail.held, trail.first = (None, None) if broken else (instead, trail.first and instead)
         if message.retry_seconds is not None:
             self._is_last_try(process, message)
-        self._give_out(trail)
+        if trail.held:
+            self._give_out(trail)
         return trail
 
     def _prefer_parked(self, process: Process, peer: Peer | None, found: Trail | None) -> Trail | None:

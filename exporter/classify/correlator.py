@@ -10,13 +10,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
 
 from exporter.classify.connections import ConnectionFolder
 from exporter.classify.message import Message
 from exporter.classify.processes import WINDOW, Fold, Process, new_tuple
 from exporter.classify.rule import Action
-from exporter.classify.runs import OF_RUNS, Runs, RunsState
+from exporter.classify.runs import COMPLETED_BY_RUN, OF_RUNS, Runs, RunsState
 from exporter.classify.trails import NETWORK, OUTCOME, Trail, leading_to
 from exporter.events.counted import Failure
 from exporter.events.event import Event, Origin
@@ -43,21 +42,18 @@ class Correlator(ConnectionFolder):
         self._runs = Runs(runs, limit)
 
     def take(self, message: Message, pid: bytes, time: float, line: int, text: bytes) -> None:
-        fact, rule = message.fact, message.rule
-        if rule.event is Action.IGNORE:
-            return
-        kind = type(fact) if fact else rule.event
-        handle = _HANDLERS.get(kind)
+        kind = message.rule.kind
         if kind in OF_RUNS and not self._runs.admits(message, pid, time):
             return
-        if handle is None or (kind is JobFailure and not rule.group):
-            if rule.group and pid in self.processes:  # A success ends its group's failure.
-                self._end_group(self.processes[pid], rule.group)
+        handle = _HANDLERS.get(kind)
+        if handle is None or (kind is JobFailure and not message.rule.group):
+            fact = message.fact
+            if message.rule.group and pid in self.processes:  # A success ends its group's failure.
+                self._end_group(self.processes[pid], message.rule.group)
             if isinstance(fact, FatalError):  # The line may be only a forked worker's.
                 fact = replace(fact, pid=pid[:10].decode())
-            assert fact is not None
             event = new_tuple(Event, (time, fact, message.peer, self.origin, line, text, True))
-            self.out.append(self._runs.completed(event, pid) if kind in OF_RUNS else event)
+            self.out.append(self._runs.completed(event, pid) if kind in COMPLETED_BY_RUN else event)
             return
         self._time, self._line, self._text = time, line, text
         process = self.processes.get(pid) or self._admit(pid)
@@ -81,7 +77,8 @@ class Correlator(ConnectionFolder):
             for earlier in trails[: trails.index(trail)]:
                 earlier.dead_end = True
         trails.remove(trail)
-        self._give_out(trail)
+        if trail.held:
+            self._give_out(trail)
         return trail
 
     def _failure(self, process: Process, message: Message) -> None:
@@ -91,7 +88,7 @@ class Correlator(ConnectionFolder):
         if trail:
             peer = merged(peer, trail.peer)
         if not fact.reason and isinstance(fact, ClaimFailure):
-            fact = _with_reason(fact, _claim_reason(trail))
+            fact = fact.because(_claim_reason(trail))
         if not rule.group:
             self._emit(fact, peer)
             return
@@ -172,7 +169,7 @@ class Correlator(ConnectionFolder):
                 self._blame_peer(trail)
             self._emit(CollectorContact(refused=op), peer)
         else:
-            self._emit(_with_reason(fact, reason or "other"), peer)
+            self._emit(fact.because(reason or "other"), peer)
 
 
 def _claim_reason(trail: Trail | None) -> str:
@@ -180,11 +177,6 @@ def _claim_reason(trail: Trail | None) -> str:
     if trail is None or trail.op in NETWORK:
         return "network"
     return "refused" if trail.reason == "denied" else "other"
-
-
-@lru_cache(maxsize=256)
-def _with_reason(fact: Failure, reason: str) -> Failure:
-    return replace(fact, reason=reason)
 
 
 # A fact that is not here becomes an event as it is.

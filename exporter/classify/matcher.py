@@ -2,107 +2,111 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import accumulate
 
 from exporter.classify.message import Message, read_message
 from exporter.classify.rule import MAX_FIELD, Action, Rule
 from exporter.classify.rulebook import built_in_rules
 from exporter.classify.scanner import Scanner, make_scanner
+from exporter.events.fact import variant
 from exporter.events.families import LimitOverflow, OtherError
-from exporter.parse.secrets import cut_secrets
+from exporter.parse.secrets import SIGNS_OF_SECRETS, cut_secrets
 from exporter.parse.shapes import shape_of
 
-_PREFIX = 4  # No literal is shorter.
-_REMEMBERED = 1024  # An outage repeats a few messages. The cap bounds the memory when it does not.
-_LONGEST_REMEMBERED = 600
+_SIEVE_BYTES = 40  # The sieve may catch too much, and short literals keep it within the scanners' limits.
+_OTHER_ERROR = OtherError()
 _OUT_OF_TIME = Rule("out-of-time", "", LimitOverflow("pattern_time"), "", also=True)
 
 
-class Matcher:
-    """The rules of one daemon. A site's rules come first, so they can silence or override."""
+def make_sieve(rules: Iterable[Rule], engine: str) -> Scanner:
+    """This finds, in lower case, what can matter in the middle of a message: a `contains` or a sign of a secret."""
+    inner = (literal for rule in rules if rule.kind is not OtherError for literal in rule.contains)
+    return make_scanner({text[:_SIEVE_BYTES].lower() for text in (*inner, *SIGNS_OF_SECRETS)}, engine)
 
-    def __init__(self, rules: tuple[Rule, ...], engine: str) -> None:
-        self.known: dict[bytes, Message] = {}
-        # The key is all that follows a line's stamp, and the value has the pid too.
-        self.known_lines: dict[bytes, tuple[Message, bytes]] = {}
-        self._rules, self._engine = rules, engine
-        self._fallbacks = [rule for rule in rules if isinstance(rule.event, OtherError)]
-        self._specific = [rule for rule in rules if not isinstance(rule.event, OtherError)]
-        self._anywhere = tuple({literal.decode("latin-1") for rule in self._specific for literal in rule.contains})
-        self._prefixes = {literal[:_PREFIX] for rule in self._specific for literal in rule.starts}
-        self._candidates_by: dict[tuple[bytes, tuple[str, ...]], list[Rule]] = {}
+
+class Matcher:
+    """The rules of one daemon. A site's rules come first, so they can silence or override.
+
+    The sieve catches few messages. The beginning of any other names the one or two rules to try.
+    """
+
+    def __init__(self, rules: tuple[Rule, ...], engine: str, sieve: Scanner) -> None:
+        self._rules, self._engine, self._sieve = rules, engine, sieve
+        self._fallbacks = [rule for rule in rules if rule.kind is OtherError]
+        self._specific = [rule for rule in rules if rule.kind is not OtherError]
+        self._starts = sorted({b"", *(literal for rule in self._specific for literal in rule.starts)})
+        # These are str because `in` is much faster on that.
+        self._inner = {literal.decode("latin-1") for rule in self._specific for literal in rule.contains}
+        self._candidates: dict[tuple[int, bool], list[Rule]] = {}
 
     @cached_property
     def scanner(self) -> Scanner:
         """A line that only an `ignore` rule knows need not be found."""
-        wanted = (rule for rule in self._rules if rule.event is not Action.IGNORE)
+        wanted = (rule for rule in self._rules if rule.kind is not Action.IGNORE)
         return make_scanner({text for rule in wanted for text in rule.starts + rule.contains}, self._engine)
 
     def read(self, text: bytes, *, headerless: bool = False) -> Message | None:
-        """What the rules make of a message. One that is ignored has a result too, so that it is remembered."""
-        clean = cut_secrets(text)
+        """What the rules make of a message, or of a line without a header."""
+        return self._read(text, bool(self._sieve.scan(text.lower())), headerless)
+
+    def read_all(self, texts: Iterable[bytes]) -> dict[bytes, Message | None]:
+        """The same for many messages. Each is read once, and all go through the sieve together."""
+        distinct = list(dict.fromkeys(texts))
+        caught: set[int] = set()
+        if hits := self._sieve.scan(b"\n".join(distinct).lower()):
+            ends = list(accumulate(len(text) + 1 for text in distinct))
+            caught = {bisect_right(ends, hit) for hit in hits}
+        return {text: self._read(text, at in caught, False) for at, text in enumerate(distinct)}
+
+    def _read(self, text: bytes, is_caught: bool, headerless: bool) -> Message | None:
+        clean = cut_secrets(text) if is_caught else text
         stripped = clean.rstrip()
+        has_inner = is_caught and any(map(stripped.decode("latin-1").__contains__, self._inner))
+        key = bisect_right(self._starts, stripped), has_inner
         first = last = None
-        is_final = True  # The same text would get the same answer again.
-        for rule in self._candidates(stripped):
+        for rule in self._candidates.get(key) or self._choose_candidates(*key):
             if headerless and not rule.headerless:
                 continue
             try:
                 groups = rule.match(stripped)
             except TimeoutError:
-                rule, groups, is_final = _OUT_OF_TIME, {}, False
+                rule, groups = _OUT_OF_TIME, {}
             if groups is None:
                 continue
-            if rule.event is Action.IGNORE and first:
-                break
             message = read_message(rule, groups)
             if last is None:
                 first = message
-            else:
-                last.also = message
+            elif not message.ignored:
+                last.also, last.is_simple = message, False
             last = message
-            if not rule.also or rule.event is Action.IGNORE:
+            if message.ignored or not rule.also:
                 break
-        else:
-            if first is None and not headerless:
-                first = self._as_other_error(stripped)
-        if first:
-            first.has_secret = clean != text
-        if first and is_final and not headerless and len(text) <= _LONGEST_REMEMBERED:
-            if len(self.known) >= _REMEMBERED:
-                self.known.clear()
-            self.known[text] = first
+        if first is None:
+            return None if headerless or not stripped else self._as_other_error(stripped)
+        if is_caught and clean != text:
+            first.is_simple = False
         return first
-
-    def remember_line(self, after_stamp: bytes, message: Message, pid: bytes) -> None:
-        if len(self.known_lines) >= _REMEMBERED:
-            self.known_lines.clear()
-        if len(after_stamp) <= _LONGEST_REMEMBERED:
-            self.known_lines[after_stamp] = message, pid
 
     def _as_other_error(self, text: bytes) -> Message | None:
         for rule in self._fallbacks:
             if rule.match(b" " + text[:MAX_FIELD]) is not None:
-                return Message(rule, OtherError(shape_of(text[:MAX_FIELD])))
+                return Message(rule, variant(_OTHER_ERROR, shape=shape_of(text[:MAX_FIELD])), is_simple=False)
         return None
 
-    def _candidates(self, text: bytes) -> list[Rule]:
-        """The rules, in their order, that start as the text does or whose `contains` it has."""
-        characters, prefix = text.decode("latin-1"), text[:_PREFIX]  # `in` is much faster on str.
-        key = (
-            prefix if prefix in self._prefixes else b"",
-            tuple([each for each in self._anywhere if each in characters]),
-        )
-        if (rules := self._candidates_by.get(key)) is None:
-            if len(self._candidates_by) >= _REMEMBERED:
-                self._candidates_by.clear()
-            contained = {each.encode("latin-1") for each in key[1]}
-            rules = self._candidates_by[key] = [
-                rule
-                for rule in self._specific
-                if any(literal[:_PREFIX] == prefix for literal in rule.starts) or contained.intersection(rule.contains)
+    def _choose_candidates(self, place: int, has_inner: bool) -> list[Rule]:
+        """The rules, in their order, that can match a text which has that place among the sorted `starts`.
+
+        Whichever of them such a text begins with, the one just before its place begins with too.
+        """
+        if (place, has_inner) not in self._candidates:
+            nearest = self._starts[place - 1]
+            self._candidates[place, has_inner] = [
+                rule for rule in self._specific if nearest.startswith(rule.starts) or (has_inner and rule.contains)
             ]
-        return rules
+        return self._candidates[place, has_inner]
 
 
 class Matchers:
@@ -112,12 +116,17 @@ class Matchers:
         # A rule with `also` lets the search go on, so it must be tried before one that ends it.
         self.site_rules = tuple(sorted(site_rules, key=lambda rule: not rule.also))
         # The built-in `ignore` rules only keep harmless lines from being other errors, so they come last.
-        built_in = sorted(built_in_rules(), key=lambda rule: (not rule.also, rule.event is Action.IGNORE))
+        built_in = sorted(built_in_rules(), key=lambda rule: (not rule.also, rule.kind is Action.IGNORE))
         self.rules = (*self.site_rules, *built_in)
         self.engine = engine
         self._by_daemon: dict[str, Matcher] = {}
 
     def of(self, daemon: str) -> Matcher:
         if daemon not in self._by_daemon:
-            self._by_daemon[daemon] = Matcher(tuple(r for r in self.rules if r.applies_to(daemon)), self.engine)
+            rules = tuple(rule for rule in self.rules if rule.applies_to(daemon))
+            self._by_daemon[daemon] = Matcher(rules, self.engine, self._sieve)
         return self._by_daemon[daemon]
+
+    @cached_property
+    def _sieve(self) -> Scanner:
+        return make_sieve(self.rules, self.engine)

@@ -2,25 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass
 
 from exporter.classify.rule import MAX_FIELD, Action, Groups, Rule
 from exporter.events.counted import Failure
-from exporter.events.fact import Fact
-from exporter.events.families import SOCKET_REASONS, AuthFailure, SocketError
+from exporter.events.fact import Fact, variant
+from exporter.events.families import SOCKET_REASONS, AuthFailure, OtherError, SocketError
 from exporter.parse import oserrors
 from exporter.parse.addresses import Peer, parse_peer
 
 _LONGEST_RETRY = 86400
+_NOBODY = Peer()
+_SOCKET_ERRORS = {op: SocketError(op=op) for op in SOCKET_REASONS}
+_REJECTED = AuthFailure(as_client=True)
+_IGNORE, _STALE_SESSION = Action.IGNORE, Action.STALE_SESSION  # To look a member up on its class is slow.
 
 
 @dataclass(slots=True)
 class Message:
-    """All lines with the same text share one, so it is never changed once the matcher has given it out."""
+    """Lines with the same text can share one, so it is never changed once the matcher has given it out."""
 
     rule: Rule
     fact: Fact | None  # A rule with an action states none.
+    ignored: bool = False
+    quotable: bool = True  # A report can cite the line, so it needs a number.
+    # It falls under one rule, holds no secret, and cannot have another line glued to it.
+    is_simple: bool = True
+    also: Message | None = None  # This is what the next rule that matches makes of it.
     peer: Peer | None = None
     subject: bytes = b""
     # If the line tells of a failed connection, these say how it failed, and what that counts as.
@@ -29,41 +37,40 @@ class Message:
     connection_failure: Failure | None = None
     method_failed: bool = False  # The stack shows that a method of authentication was tried, and failed.
     retry_seconds: int | None = None
-    quotable: bool = True  # A report can cite the line, so it needs a number.
-    has_secret: bool = False
-    also: Message | None = None  # This is what the next rule that matches makes of it.
 
 
 def read_message(rule: Rule, groups: Groups) -> Message:
-    fact = rule.fact(groups)
-    message = Message(rule, fact, quotable=not (fact.routine if fact else rule.event is Action.IGNORE))
+    fact, kind = rule.fact(groups), rule.kind
+    quotable = kind is not _IGNORE and not (fact and fact.routine)
+    message = Message(rule, fact, kind is _IGNORE, quotable, not rule.unterminated and kind is not OtherError)
     if groups:
         if text := groups.get("peer"):
             peer = parse_peer(text[:MAX_FIELD])
-            message.peer = peer if any(peer) else None
-        message.subject = groups.get("subject", b"")[:MAX_FIELD]
-        if (retry := groups.get("retry", b"")).isdigit():
+            message.peer = None if peer == _NOBODY else peer
+        if subject := groups.get("subject"):
+            message.subject = subject[:MAX_FIELD]
+        if (retry := groups.get("retry")) and retry.isdigit():
             message.retry_seconds = min(int(retry[:9]), _LONGEST_RETRY)
-    detail = groups.get("detail", b"")
     if stack := groups.get("stack"):
-        message.op, message.reason = oserrors.stack_fault(stack)
-        message.method_failed = b"AUTHENTICATE:1004" in stack and b"AUTHENTICATE:1006" not in stack
+        message.op, message.reason = op, reason = oserrors.stack_fault(stack)
+        if op in _SOCKET_ERRORS:
+            message.connection_failure = _socket_error(_SOCKET_ERRORS[op], reason, b"")
+        elif op == "auth":
+            message.connection_failure = (fact if isinstance(fact, AuthFailure) else _REJECTED).because(reason)
+        else:
+            message.method_failed = oserrors.method_failed(stack)
     elif isinstance(fact, SocketError):
+        detail = groups.get("detail", b"")
         message.op, message.reason = fact.op, oserrors.socket_reason(detail) or fact.reason
+        if fact.op in _SOCKET_ERRORS:
+            message.connection_failure = _socket_error(fact, message.reason, detail)
     elif isinstance(fact, AuthFailure):
-        message.op, message.reason = "auth", fact.reason
-    elif rule.event is Action.STALE_SESSION:
+        message.op, message.reason, message.connection_failure = "auth", fact.reason, fact
+    elif kind is _STALE_SESSION:
         message.op, message.reason = "session", "stale"
-    if message.op in SOCKET_REASONS:
-        stated = fact if isinstance(fact, SocketError) else SocketError()
-        by_kernel = message.reason == "timeout" and oserrors.kernel_gave_up(detail)
-        message.connection_failure = _socket_error(stated, message.op, message.reason, by_kernel)
-    elif message.op == "auth":
-        own = fact if isinstance(fact, AuthFailure) else AuthFailure(as_client=True)
-        message.connection_failure = replace(own, reason=message.reason)
     return message
 
 
-@lru_cache(maxsize=256)
-def _socket_error(stated: SocketError, op: str, reason: str, by_kernel: bool) -> SocketError:
-    return replace(stated, op=op, reason=reason if reason in SOCKET_REASONS[op] else "other", by_kernel=by_kernel)
+def _socket_error(stated: SocketError, reason: str, detail: bytes) -> SocketError:
+    error = stated.because(reason if reason in SOCKET_REASONS[stated.op] else "other")
+    return variant(error, by_kernel=True) if reason == "timeout" and oserrors.kernel_gave_up(detail) else error

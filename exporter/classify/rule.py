@@ -5,13 +5,13 @@ from __future__ import annotations
 import dataclasses
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
 from exporter.classify.sitepatterns import SitePattern, compile_site_pattern
-from exporter.events.fact import Fact
+from exporter.events.fact import Fact, variant
 from exporter.events.lifecycle import LifeCycle
 from exporter.parse.lognames import SHORT_LIVED, UNKNOWN
 
@@ -75,6 +75,11 @@ class Rule:
     early: bool = False
     samples: tuple[str, ...] = ()
     near_misses: tuple[str, ...] = ()
+    # This is the class of the fact, or the action. The correlator's tables go by it.
+    kind: type[Fact] | Action = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "kind", self.event if isinstance(self.event, Action) else type(self.event))
 
     @cached_property
     def regex(self) -> re.Pattern[bytes]:
@@ -88,31 +93,33 @@ class Rule:
     def match(self, message: bytes) -> Groups | None:
         """The pattern's named groups, or None if the message does not fall under this rule."""
         if message.startswith(self.starts):
-            return self._run(message, at_start=True)
-        for literal in self.contains:
-            if message.find(literal) >= 0:
-                return self._run(message, at_start=False)
-        return None
+            found = self.regex.match(message, 0, _REACH)
+        elif self.contains and self._is_inside(message):
+            found = self.regex.search(message, 0, _REACH)
+        else:
+            return None
+        return found and found.groupdict(b"")
 
     def fact(self, groups: Groups) -> Fact | None:
-        if isinstance(self.event, Action):
+        if not isinstance(self.event, Fact):
             return None
-        parsers = self._field_parsers
-        found = {name: parsers[name](text[:MAX_FIELD]) for name, text in groups.items() if text and name in parsers}
-        # Where nothing can be read from a group's text, the rule's own value stands.
-        found = {name: value for name, value in found.items() if value != ""}
-        return dataclasses.replace(self.event, **found) if found else self.event
+        values = {}
+        for name, parse in self._field_parsers:
+            # Where nothing can be read from a group's text, the rule's own value stands.
+            if (text := groups[name]) and (value := parse(text[:MAX_FIELD])) != "":
+                values[name] = value
+        return variant(self.event, **values) if values else self.event
 
     @cached_property
-    def _field_parsers(self) -> dict[str, Callable[[bytes], Any]]:
-        """How each field that a pattern may fill is made of its group's text."""
+    def _field_parsers(self) -> list[tuple[str, Callable[[bytes], Any]]]:
+        """The fields that the pattern fills, and how each is made of its group's text."""
         assert isinstance(self.event, Fact)
         fields = (each for each in dataclasses.fields(self.event) if "parse" in each.metadata)
-        return {each.name: each.metadata["parse"] or _BY_TYPE[str(each.type)] for each in fields}
+        filled = (each for each in fields if each.name in self.regex.groupindex)
+        return [(each.name, each.metadata["parse"] or _BY_TYPE[str(each.type)]) for each in filled]
 
-    def _run(self, message: bytes, *, at_start: bool) -> Groups | None:
-        found = self.regex.match(message, 0, _REACH) if at_start else self.regex.search(message, 0, _REACH)
-        return found and found.groupdict(b"")
+    def _is_inside(self, message: bytes) -> bool:
+        return max(map(message.find, self.contains)) >= 0
 
 
 class SiteRule(Rule):
@@ -122,13 +129,15 @@ class SiteRule(Rule):
     def guarded(self) -> SitePattern:
         return compile_site_pattern(self.pattern)
 
-    def fact(self, groups: Groups) -> Fact | None:
-        return super().fact({})
+    def match(self, message: bytes) -> Groups | None:
+        if message.startswith(self.starts):
+            return self.guarded.match(message[:_REACH]) if self.pattern else {}
+        if self.contains and self._is_inside(message):
+            return self.guarded.search(message) if self.pattern else {}
+        return None
 
-    def _run(self, message: bytes, *, at_start: bool) -> Groups | None:
-        if not self.pattern:
-            return {}
-        return self.guarded.match(message[:_REACH]) if at_start else self.guarded.search(message)
+    def fact(self, groups: Groups) -> Fact | None:
+        return self.event if isinstance(self.event, Fact) else None
 
 
 _BY_TYPE: dict[str, Callable[[bytes], Any]] = {

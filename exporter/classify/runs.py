@@ -22,21 +22,11 @@ _SWEEP_EVERY = 600.0
 _MAX_WORKERS = 2000
 _ON_THE_SCHEDD = ("held", "shadow")
 _KILL = 9
-# The correlator shows these kinds of line to the runs.
-OF_RUNS = frozenset(
-    {
-        Claim,
-        JobRun,
-        JobFailure,
-        RunLost,
-        OtherError,
-        Banner,
-        Stopping,
-        Action.RUN_IGNORED,
-        Action.RUN_LAUNCHED,
-        Action.RUN_STOPPED,
-    }
-)
+_BEGINNINGS = frozenset({Claim, JobRun, Action.RUN_IGNORED})
+_LAUNCHED = Action.RUN_LAUNCHED  # To look a member up on its class is slow.
+# The correlator shows these kinds of line to the runs. Some get fields that only their run knows.
+COMPLETED_BY_RUN = frozenset({JobFailure, RunLost, OtherError})
+OF_RUNS = _BEGINNINGS | COMPLETED_BY_RUN | {Banner, Stopping, _LAUNCHED, Action.RUN_STOPPED}
 
 
 @dataclass(slots=True)
@@ -75,13 +65,13 @@ class Runs:
 
     def admits(self, message: Message, pid: bytes, time: float) -> bool:
         """Show a line to its run, and tell whether it makes an event."""
-        fact, action = message.fact, message.rule.event
-        if isinstance(fact, JobRun | Claim) or action is Action.RUN_IGNORED:
-            if message.peer or not isinstance(fact, Claim):  # Only the shadow's claim names a worker.
+        fact, kind = message.fact, message.rule.kind
+        if kind in _BEGINNINGS:
+            if message.peer or kind is not Claim:  # Only the shadow's claim names a worker.
                 self._begin(message, message.subject or pid, time)
             return fact is not None
-        if isinstance(fact, Banner | Stopping):
-            self._state.stopping = isinstance(fact, Stopping)
+        if kind is Banner or kind is Stopping:
+            self._state.stopping = kind is Stopping
         elif isinstance(fact, JobFailure) and fact.reason in _ON_THE_SCHEDD:
             return fact.signal != _KILL or not (self._runs.pop(message.subject, None) or self._state.stopping)
         elif isinstance(message.rule, SiteRule):  # The site knows that its line is a failure, whenever it comes.
@@ -112,14 +102,16 @@ class Runs:
         return event
 
     def _begin(self, message: Message, pid: bytes, time: float) -> None:
-        self._runs.pop(pid, None)
-        if len(self._runs) >= self._limit or abs(time - self._state.swept_at) > _SWEEP_EVERY:
+        state, runs = self._state, self._runs
+        runs.pop(pid, None)
+        if len(runs) >= self._limit or abs(time - state.swept_at) > _SWEEP_EVERY:
             self._sweep(time)
-        if not self._state.latest_failed:
-            self._state.streak = 0
-        self._state.latest_failed = False
-        self._runs[pid] = Run(time, message.peer, settled=message.fact is None)
-        if message.peer and (record := self._state.workers.get(message.peer.machine)):
+        if not state.latest_failed:
+            state.streak = 0
+        state.latest_failed = False
+        run = runs[pid] = Run(time, message.peer)
+        run.settled = message.fact is None
+        if state.workers and message.peer and (record := state.workers.get(message.peer.machine)):
             record.runs += 1
 
     def _run_of(self, message: Message, pid: bytes, time: float) -> Run | None:
@@ -161,7 +153,7 @@ class Runs:
 def _fails(run: Run, message: Message, time: float) -> bool:
     """Move the run on by one line, and tell whether that line shows its failure."""
     fact = message.fact
-    if message.rule.event is Action.RUN_LAUNCHED:
+    if message.rule.kind is _LAUNCHED:
         if not run.launched:  # A later process is only a helper, such as sshd.
             run.launched, run.job_pid, run.last_error = time, message.subject, None
         return False

@@ -29,15 +29,18 @@ class HyperscanScanner:
 
     def scan(self, block: bytes) -> list[int]:
         ends: list[int] = []
-        add = ends.append
         try:
             scratch = self._scratches.pop()
         except IndexError:
             scratch = self._new_scratch(self._database)
-        self._database.scan(block, lambda _id, _start, end, _flags, _context: add(end), scratch=scratch)
+        self._database.scan(block, _note_hit, 0, ends, scratch)
         self._scratches.append(scratch)
         ends.sort()
         return ends
+
+
+def _note_hit(_id: int, _start: int, end: int, _flags: int, ends: Any) -> None:
+    ends.append(end)
 
 
 class ReScanner:
@@ -94,4 +97,14 @@ def engine_name(setting: str) -> str:
 
 
 def make_scanner(literals: Iterable[bytes], setting: str) -> Scanner:
-    return HyperscanScanner(literals) if engine_name(setting) == "hyperscan" else ReScanner(literals)
+    needed = _without_redundant(literals)
+    return HyperscanScanner(needed) if engine_name(setting) == "hyperscan" else ReScanner(needed)
+
+
+def _without_redundant(literals: Iterable[bytes]) -> list[bytes]:
+    """A literal that holds another finds no further line, and each hit costs a call into Python."""
+    kept: list[str] = []
+    for literal in sorted((each.decode("latin-1") for each in literals), key=len):  # `in` is much faster on str.
+        if not any(map(literal.__contains__, kept)):
+            kept.append(literal)
+    return [each.encode("latin-1") for each in kept]

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 from exporter.classify.correlator import Correlator
 from exporter.classify.matcher import Matcher, Matchers
 from exporter.classify.message import Message
 from exporter.classify.processes import MAX_PROCESSES, Process
-from exporter.classify.rule import Action
 from exporter.classify.runs import RunsState
 from exporter.classify.sniff import sniff_daemon
 from exporter.events.event import Event, Origin
@@ -20,6 +20,7 @@ from exporter.parse.lognames import UNKNOWN
 from exporter.parse.secrets import cut_secrets
 
 MAX_TEXT = 1024  # An event keeps this much of its line.
+_AT_ONCE = 1024  # So many lines are parsed together, which bounds the memory for a block of short ones.
 _SNIFF_BYTES = 1 << 20
 _MANY_LINES = 600  # This is in bytes.
 _STOCK_STAMP = re.compile(rb"[01]?\d/\d\d?(?:/\d\d)? \d\d:\d\d:\d\d[ .]")
@@ -55,7 +56,7 @@ class LogStream:
         self._correlator = Correlator(
             Origin(state.daemon, log, log), state.processes, state.runs, options.max_processes
         )
-        self._match_header, self._stamp_width = options.dialect.header.match, 0
+        self._match_header = options.dialect.header.match
         # In the block in hand, the offsets up to which `state.time` and `next_line` are current.
         self._timed_to = self._numbered_to = 0
 
@@ -94,31 +95,32 @@ class LogStream:
         matcher = self.options.matchers.of(self.state.daemon)
         message = header and matcher.read(line[header.end() :])
         # The beginning of a line that a rule knows can pass for some other error.
-        return bool(message and message.rule.event is not Action.IGNORE and not isinstance(message.fact, OtherError))
+        return bool(message and not message.ignored and not isinstance(message.fact, OtherError))
 
     def _scan(self, block: bytes, times: BlockTimes) -> None:
-        """Classify the lines that hit. This loop is where the time goes, so it keeps everything in local names."""
         matcher = self.options.matchers.of(self.state.daemon)
-        find, rfind, known, take = block.find, block.rfind, matcher.known_lines.get, self._correlator.take
-        numbering, read_stamp = self.options.number_lines, self.stamps.read
-        last_stamp, time, width, end = b"", self.state.time, self._stamp_width, 0
-        for hit in matcher.scanner.scan(block):
-            if hit <= end:
-                continue
-            start = rfind(b"\n", 0, hit) + 1
-            end = find(b"\n", hit)
-            # Most lines differ from an earlier one in their stamp alone, and then need no parsing.
-            if width and (seen := known(block[start + width : end])):
-                stamp = block[start : start + width]
-                if stamp != last_stamp and (read := read_stamp(stamp, None)):
-                    last_stamp, time = stamp, read
-                if stamp == last_stamp:
-                    message, pid = seen
+        starts, lines = _lines_at(matcher.scanner.scan(block), block, self.options.max_line)
+        for at in range(0, len(lines), _AT_ONCE):
+            self._take_lines(matcher, lines[at : at + _AT_ONCE], starts[at : at + _AT_ONCE], block, times)
+
+    def _take_lines(
+        self, matcher: Matcher, lines: list[bytes], starts: list[int], block: bytes, times: BlockTimes
+    ) -> None:
+        """This is where the time goes. Each step takes all lines before the next begins, which is a quarter faster."""
+        fields = self.options.dialect.split(lines)
+        messages = matcher.read_all(map(itemgetter(3), fields))
+        take, numbering, read_stamp = self._correlator.take, self.options.number_lines, self.stamps.read
+        last_stamp, last_time = b"", None
+        for line, start, (stamp, tagged_pid, shadow_pid, text) in zip(lines, starts, fields, strict=True):
+            message = messages[text]
+            if message is None or not message.is_simple or len(line) > MAX_TEXT:
+                self._take_uncommon(matcher, message, line, block, start, times)
+            elif not message.ignored:
+                if stamp != last_stamp:
+                    last_stamp, last_time = stamp, read_stamp(stamp, None)
+                if (time := last_time or times.read(stamp, start)) is not None:
                     number = self._number(block, start) if numbering and message.quotable else 0
-                    take(message, pid, time, number, block[start:end])
-                    continue
-            time = self._parse(matcher, block, start, end, times) or time
-            last_stamp, width = b"", self._stamp_width
+                    take(message, shadow_pid or tagged_pid, time, number, line)
 
     def _number(self, block: bytes, start: int) -> int:
         """The number of the line that starts there."""
@@ -129,57 +131,45 @@ class LogStream:
             self.next_line += start - since - len(block[since:start].replace(b"\n", b""))
         return self.next_line
 
-    def _parse(self, matcher: Matcher, block: bytes, start: int, end: int, times: BlockTimes) -> float | None:
-        """Classify any line. The result is its time, if it has a stamp and falls under a rule."""
-        text = block[start:end]
-        if is_long := end - start > MAX_TEXT:
-            text = text[: self.options.max_line]
-        header = self._match_header(text)
+    def _take_uncommon(
+        self, matcher: Matcher, message: Message | None, line: bytes, block: bytes, start: int, times: BlockTimes
+    ) -> None:
+        """The line is long, or has no header, or a message that is not simple or that no rule knows."""
+        header = self._match_header(line)
         if header is None:
-            if message := matcher.read(text, headerless=True):
+            if message := matcher.read(line, headerless=True):
                 self._catch_up(block, start, times)
                 if self.state.time:
                     number = self._number(block, start) if self.options.number_lines else 0
-                    self._take_all(message, self.state.pid, self.state.time, number, text)
-            return None
-        body = text[header.end() :]
-        message = matcher.known.get(body) or matcher.read(body)
+                    self._take_all(matcher, message, self.state.pid, self.state.time, number, line)
+            return
         if message is None or isinstance(message.fact, OtherError):
             # Some messages lack their line break, and the line that hit may be the one glued on.
-            glued = _HAS_DATE.search(body) and _STOCK_STAMP.search(body)
-            second = self._match_header(body[glued.start() :]) if glued else None
+            glued = _HAS_DATE.search(line, header.end()) and _STOCK_STAMP.search(line, header.end())
+            second = self._match_header(line[glued.start() :]) if glued else None
             if second and (following := matcher.read(second.string[second.end() :])):
-                text, header, message = second.string, second, following
+                line, header, message = second.string, second, following
             if message is None:
-                return None
+                return
         stamp, tagged_pid, shadow_pid = header.groups(b"")
-        if (time := self.stamps.read(stamp, None) or times.read(stamp, start)) is None:
-            return None
-        number = self._number(block, start) if self.options.number_lines and (message.quotable or message.also) else 0
-        if message.also or message.has_secret or is_long or message.rule.unterminated:
-            self._take_all(message, shadow_pid or tagged_pid, time, number, text)
-            return time
-        self._correlator.take(message, shadow_pid or tagged_pid, time, number, text)
-        if shadow_pid:  # Each shadow's prefix is new, so there is no use in looking its lines up.
-            self._stamp_width = 0
-        elif len(text) == end - start and text.startswith(stamp):
-            self._stamp_width = len(stamp)
-            matcher.remember_line(text[len(stamp) :], message, tagged_pid)
-        return time
+        if (time := self.stamps.read(stamp, None) or times.read(stamp, start)) is not None:
+            is_quoted = self.options.number_lines and (message.quotable or message.also)
+            number = self._number(block, start) if is_quoted else 0
+            self._take_all(matcher, message, shadow_pid or tagged_pid, time, number, line)
 
-    def _take_all(self, first: Message, pid: bytes, time: float, number: int, text: bytes) -> None:
-        """The uncommon line: it falls under several rules, holds a secret, or has the next line glued to it."""
-        header, matcher = self.options.dialect.header, self.options.matchers.of(self.state.daemon)
+    def _take_all(self, matcher: Matcher, first: Message, pid: bytes, time: float, number: int, line: bytes) -> None:
+        """Hand on what each rule makes of the line, with its secrets cut, and then the same for a line glued to it."""
         message: Message | None = first
         while message:
-            kept, glued = cut_secrets(text)[:MAX_TEXT], False
+            kept, glued = cut_secrets(line)[:MAX_TEXT], False
             while message:
-                self._correlator.take(message, pid, time, number, kept)
+                if not message.ignored:
+                    self._correlator.take(message, pid, time, number, kept)
                 glued |= message.rule.unterminated
                 message = message.also
-            if glued and (own := header.match(text)) and (stamp := _STOCK_STAMP.search(text, own.end())):
-                text = text[stamp.start() :]
-                message = matcher.read(text[following.end() :]) if (following := header.match(text)) else None
+            if glued and (own := self._match_header(line)) and (stamp := _STOCK_STAMP.search(line, own.end())):
+                line = line[stamp.start() :]
+                message = matcher.read(line[following.end() :]) if (following := self._match_header(line)) else None
 
     def _catch_up(self, block: bytes, end: int, times: BlockTimes) -> None:
         """Take time and process from the last header before `end`."""
@@ -196,3 +186,14 @@ class LogStream:
     def _drain(self) -> list[Event]:
         out, self._correlator.out = self._correlator.out, []
         return out
+
+
+def _lines_at(hits: list[int], block: bytes, max_line: int) -> tuple[list[int], list[bytes]]:
+    """The lines that hold these offsets, and where each starts."""
+    starts, lines, end = [], [], 0
+    for hit in hits:
+        if hit > end:
+            start, end = block.rfind(b"\n", 0, hit) + 1, block.find(b"\n", hit)
+            starts.append(start)
+            lines.append(block[start : end if end - start <= max_line else start + max_line])
+    return starts, lines

@@ -40,7 +40,7 @@ def joined(trails: list[Trail], message: Message, step: int) -> Trail | None:
     op, fallback = message.op, None
     # A connection can fail at another address than its caller knows, such as a broker's. A deadline needs no cause.
     any_address = message.rule.loose or (step > _SENTENCE and op != "message" and message.reason != "timeout")
-    for trail in trails[::-1]:
+    for trail in reversed(trails):
         if trail.step < step and (trail.op == op or _compatible(trail, message, step)):
             if not different_peers(message.peer, trail.peer):
                 return trail
@@ -51,7 +51,7 @@ def joined(trails: list[Trail], message: Message, step: int) -> Trail | None:
 
 def leading_to(trails: list[Trail], peer: Peer | None) -> Trail | None:
     """The trail that ends in an outcome with this peer, when the outcome's line has no error stack."""
-    for trail in trails[::-1]:
+    for trail in reversed(trails):
         if not trail.dead_end and not different_peers(peer, trail.peer):
             return trail
     return None

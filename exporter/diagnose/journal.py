@@ -30,7 +30,9 @@ _MAX_REPEATS = 20  # An outage keeps the times of this many.
 _MAX_UNLIKE = 4
 _MAX_PEERS = 24  # This many can have an episode of their own at one time, for one sort of event.
 _KEPT = (Failure, Sign, PeerFailure, CollectorContact)
-_TALLIED = (Claim, JobRun, OtherError, SiteCount)
+_RUNS = (Claim, JobRun)
+_TALLIED = (*_RUNS, OtherError, SiteCount)
+_FAILED_RUNS = (JobFailure, RunLost)
 _RUN_TIMES = 8  # For each episode that a journal may have, it counts runs in this many stretches of time.
 _MAX_SHAPES = 200
 
@@ -85,7 +87,7 @@ class Journal:
             if isinstance(fact, _TALLIED):
                 self._tally(event)
                 continue
-            if isinstance(fact, JobFailure | RunLost):
+            if isinstance(fact, _FAILED_RUNS):
                 self._tally_failure(event)
             episode = alike.get(key := (fact.likeness, peer, origin))
             if episode and 0 <= time - episode.last.time <= episode.pause:
@@ -106,7 +108,7 @@ class Journal:
 
     def _tally(self, event: Event) -> None:
         state = self.state
-        if isinstance(event.fact, Claim | JobRun):
+        if isinstance(event.fact, _RUNS):
             count_run(state.runs, event.origin.daemon, event.time, _RUN_TIMES * self._limit)
             if self._watched and event.peer and (name := GIVEN_TO + event.peer.machine) in state.runs:
                 count_run(state.runs, name, event.time, self._limit)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 from exporter.events.fact import Fact
 
@@ -59,6 +59,15 @@ class Failure(Counted):
     """The journal keeps these, and `diagnose` reports them even if no cause knows them."""
 
     reason: str = ""
+
+    def because(self, reason: str) -> Self:
+        """The same failure with that reason. This is the `variant` that every failure needs, so it has a short cut."""
+        by_reason = self._by_reason
+        return by_reason.get(reason) or by_reason.setdefault(reason, replace(self, reason=reason))
+
+    @cached_property
+    def _by_reason(self) -> dict[str, Self]:
+        return {}
 
     @property
     def follows_broken_connection(self) -> bool:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
-from functools import cached_property
-from typing import Any, ClassVar, TypeVar
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property, lru_cache
+from typing import Any, ClassVar, TypeVar, cast
 
 T = TypeVar("T")
+F = TypeVar("F", bound="Fact")
 
 
 def parsed(default: T, parse: Callable[[bytes], T] | None = None, *, varies: bool = False) -> T:
@@ -40,3 +41,11 @@ class UnknownFact(Fact):
     """A checkpoint from a later release can hold kinds that this one does not know. Nothing acts on them."""
 
     kind = "unknown"
+
+
+def variant(fact: F, **values: object) -> F:
+    """The fact with other values in some fields. Equal results are one object, which works out its labels once."""
+    return cast(F, _shared(fact, **values))
+
+
+_shared = lru_cache(maxsize=512)(replace)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from exporter.events.counted import PEER_DAEMONS, Counted, CounterKey
 from exporter.events.event import Event
@@ -19,13 +21,6 @@ from exporter.ledger.peers import PeerTable
 from exporter.parse.collectorhost import CollectorAddress
 
 _BY_PEER: frozenset[type[Fact]] = frozenset({PeerFailure, *(each for each in FAMILIES if each.family.by_peer)})
-_SETS_STATE: frozenset[type[Fact]] = frozenset(
-    each
-    for each in KINDS.values()
-    if issubclass(
-        each, CollectorFailure | CollectorContact | CollectorAvoided | CycleStarted | CycleFinished | LifeCycle
-    )
-)
 
 
 @dataclass(frozen=True)
@@ -110,8 +105,8 @@ class Ledger:
             kind = type(event.fact)
             if kind in _BY_PEER and event.peer and event.counts and (table := tables.get(event.origin.daemon)):
                 table.add(event.peer, event.time, places)
-            if kind in _SETS_STATE:
-                self._set_state(event)
+            if set_state := _STATE_SETTERS.get(kind):
+                set_state(self, event, event.fact)
 
     def advance(self, horizon: float, clock: float | None = None) -> list[Event]:
         """Act on the life cycle up to `horizon`, to which every log has been read.
@@ -133,23 +128,37 @@ class Ledger:
             [(e.origin.daemon, e.fact.counter) for e in batch if e.counts and isinstance(e.fact, Counted)]
         )
 
-    def _set_state(self, event: Event) -> None:
+    def _collector_failed(self, event: Event, failure: CollectorFailure) -> None:
+        daemon, unresolved = event.origin.daemon, failure.reason == "dns"
+        self.collectors.failed(daemon, event.peer, event.time, unresolved=unresolved)
+        if daemon == "negotiator" and (failure.by_all or unresolved):
+            self.collectors.aborted_cycle(event.time)
+
+    def _collector_answered(self, event: Event, contact: CollectorContact) -> None:
         daemon = event.origin.daemon
-        match event.fact:
-            case CollectorFailure() as failure:
-                self.collectors.failed(daemon, event.peer, event.time, unresolved=failure.reason == "dns")
-                if daemon == "negotiator" and (failure.by_all or failure.reason == "dns"):
-                    self.collectors.aborted_cycle(event.time)
-            case CollectorContact(refused=refused):
-                self.collectors.answered(daemon, event.peer, event.time)
-                if refused:
-                    self.collectors.refused(daemon, event.peer, event.time, stale_session=refused == "session")
-            case CollectorAvoided(seconds=seconds):
-                self.collectors.avoided(daemon, event.peer, event.time, seconds)
-            case CycleStarted():
-                self.cycles.began = event.time
-            case CycleFinished():
-                began, self.cycles.began, self.cycles.ended = self.cycles.began, 0.0, event.time
-                self.cycles.seconds = event.time - began if 0 < began <= event.time else None
-            case _:
-                self._state.life_cycle.add(event)
+        self.collectors.answered(daemon, event.peer, event.time)
+        if contact.refused:
+            self.collectors.refused(daemon, event.peer, event.time, stale_session=contact.refused == "session")
+
+    def _collector_avoided(self, event: Event, avoided: CollectorAvoided) -> None:
+        self.collectors.avoided(event.origin.daemon, event.peer, event.time, avoided.seconds)
+
+    def _cycle_started(self, event: Event, _: CycleStarted) -> None:
+        self.cycles.began = event.time
+
+    def _cycle_finished(self, event: Event, _: CycleFinished) -> None:
+        began, self.cycles.began, self.cycles.ended = self.cycles.began, 0.0, event.time
+        self.cycles.seconds = event.time - began if 0 < began <= event.time else None
+
+    def _queue_in_time_order(self, event: Event, _: LifeCycle) -> None:
+        self._state.life_cycle.add(event)
+
+
+_STATE_SETTERS: dict[type[Fact], Callable[[Ledger, Event, Any], None]] = {
+    CollectorFailure: Ledger._collector_failed,
+    CollectorContact: Ledger._collector_answered,
+    CollectorAvoided: Ledger._collector_avoided,
+    CycleStarted: Ledger._cycle_started,
+    CycleFinished: Ledger._cycle_finished,
+    **{each: Ledger._queue_in_time_order for each in KINDS.values() if issubclass(each, LifeCycle)},
+}

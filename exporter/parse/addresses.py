@@ -5,24 +5,41 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-_NAME = rb"[A-Za-z0-9][\w-]{0,62}(?:\.[\w-]{1,63}){0,8}"
-_IP = rb"\d{1,3}(?:\.\d{1,3}){3}|\[[0-9a-fA-F:.]{2,45}\]"
-_SINFUL = re.compile(rb"<(%b|%b):(\d{1,5})(\?[^>]*)?" % (_IP, _NAME))
-_ALIAS = re.compile(rb"[?&]alias=(%b)" % _NAME)
+_NAME = r"[A-Za-z0-9][\w-]{0,62}+(?:\.[\w-]{1,63}+){0,8}"
+_IPV4 = r"\d{1,3}+\.\d{1,3}+\.\d{1,3}+\.\d{1,3}"
+_IP = rf"{_IPV4}|\[[0-9a-fA-F:.]{{2,45}}\]"
+# Nearly every peer of an outage is an address, perhaps after its daemon and slot. One match reads that form.
+_USUAL = re.compile(
+    rf"(?:(startd|schedd|collector|negotiator|master) |)(?:slot\d[\d_]*+@(?!\d)({_NAME}) |)"
+    rf"(<({_IPV4}):(\d{{1,5}}+)(?:\?(?(2)|addrs=[^&>@?]*+&alias=(?!\d)({_NAME}))[^>@]*+|)>)[^@]*+$",
+    re.ASCII,
+)
+_SINFUL = re.compile(rf"<({_IP}|{_NAME}):(\d{{1,5}})(\?[^>]*)?", re.ASCII)
+_ALIAS = re.compile(rf"[?&]alias=({_NAME})", re.ASCII)
 _SOCKET = re.compile(r"[?&]sock=([\w.-]+)")
 _ADDRS = re.compile(r"[?&]addrs=([^&>]*)")
 # After `schedd` or alone, `alice@example.org` is a submitter. After `startd`, or with a slot's name, it is a machine.
-_SLOT = re.compile(rb"(?:^|[ <])(?:startd [^\s@<]+|(?:slot|vm)\d[\d_]*)@(?:[^\s@<]+@)?(%b)" % _NAME)
+_SLOT = re.compile(rf"(?:^|[ <])(?:startd [^\s@<]++|(?:slot|vm)\d[\d_]*+)@(?:[^\s@<]++@|)({_NAME})", re.ASCII)
 _NAMED = re.compile(
-    rb"(?:(?:collector|startd|schedd|negotiator|master) )?(%b|%b)(?::(\d{1,5}))?(?=$|[ ,?])" % (_IP, _NAME)
+    rf"(?:(?:collector|startd|schedd|negotiator|master) )?({_IP}|{_NAME})(?::(\d{{1,5}}))?(?=$|[ ,?])", re.ASCII
 )
-_AD_KEY = re.compile(rb"< (?:(?:(?:slot|vm)\d\S*@)?(%b)|[^,>]*?) (?:>|, <?(%b)?)" % (_NAME, _IP))
-_BARE_IPV6 = re.compile(rb"[0-9a-fA-F]{0,4}(?::[0-9a-fA-F]{0,4}){2,7}")
-_IS_IP = re.compile(_IP + b"|" + _BARE_IPV6.pattern)
-_CALLED = {name.encode(): name for name in ("collector", "startd", "schedd", "negotiator", "master")}
-_NOT_NAMES = {b"collector", b"startd", b"schedd", b"negotiator", b"master", b"daemon", b"starter", b"shadow"}
-_NOT_NAMES |= {b"unknown", b"at", b"in", b"parent", b"local", b"file", b"the", b"other", b"tool", b"shared_port"}
-_NOT_NAMES |= {b"credd", b"gridmanager", b"transferd", b"dagman", b"job_router", b"defrag", b"kbdd", b"had"}
+_AD_KEY = re.compile(rf"< (?:(?:(?:slot|vm)\d\S*@)?({_NAME})|[^,>]*?) (?:>|, <?({_IP})?)", re.ASCII)
+_BARE_IPV6 = re.compile(r"[0-9a-fA-F]{0,4}(?::[0-9a-fA-F]{0,4}){2,7}")
+_IS_IP = re.compile(f"{_IP}|{_BARE_IPV6.pattern}", re.ASCII)
+_CALLED = {"collector", "startd", "schedd", "negotiator", "master"}
+_NOT_NAMES = {*_CALLED, "daemon", "starter", "shadow", "unknown", "at", "in", "parent", "local", "file", "the", "other"}
+_NOT_NAMES |= {
+    "tool",
+    "shared_port",
+    "credd",
+    "gridmanager",
+    "transferd",
+    "dagman",
+    "job_router",
+    "defrag",
+    "kbdd",
+    "had",
+}
 
 
 class Peer(NamedTuple):
@@ -63,10 +80,20 @@ class Peer(NamedTuple):
         return any(entry.rpartition("-")[0].strip("[]") == ip.replace(":", "-") for entry in entries)
 
 
-def parse_peer(text: bytes) -> Peer:
+def parse_peer(raw: bytes) -> Peer:
     """Read texts such as `collector cm.example.org` or `startd slot1@ep <192.0.2.30:9618?alias=...> for alice`."""
-    hosts: list[bytes] = []
-    port, address = b"0", ""
+    text = raw.decode("utf-8", "replace")
+    if usual := _USUAL.match(text):
+        daemon, name, address, ip, port, alias = usual.groups("")
+        # A named tuple's own constructor takes twice as long.
+        return tuple.__new__(Peer, ((name or alias).lower(), ip, int(port), daemon, address))
+    return parse_any_peer(text)
+
+
+def parse_any_peer(text: str) -> Peer:
+    """This reads every form, and the usual one with the same result."""
+    hosts: list[str] = []
+    port, address = "0", ""
     if found := _AD_KEY.match(text) or _SLOT.search(text):
         hosts += filter(None, found.groups())
     elif _BARE_IPV6.fullmatch(text):
@@ -75,28 +102,27 @@ def parse_peer(text: bytes) -> Peer:
         hosts.append(found[1])
         port = found[2] or port
     if sinful := _SINFUL.search(text):
-        hosts += [sinful[1], *_ALIAS.findall(sinful[3] or b"")]
-        port, address = sinful[2], sinful[0].decode(errors="replace") + ">"
-    name = ip = b""
+        hosts += [sinful[1], *_ALIAS.findall(sinful[3] or "")]
+        port, address = sinful[2], sinful[0] + ">"
+    name = ip = ""
     for host in hosts:
         if _IS_IP.fullmatch(host):
             ip = ip or host
         else:
             name = name or host
-    daemon = _CALLED.get(text.partition(b" ")[0], "")
-    return Peer(name.decode().lower(), ip.decode().lower().strip("[]"), int(port), daemon, address)
+    daemon = text.partition(" ")[0]
+    return Peer(name.lower(), ip.lower().strip("[]"), int(port), daemon if daemon in _CALLED else "", address)
 
 
 def merged(one: Peer | None, other: Peer | None) -> Peer | None:
     """All that two lines say of one peer. Where they differ, the first holds."""
     if one is None or other is None or one == other:
         return one or other
-    return Peer(
-        one.name or other.name,
-        one.ip or other.ip,
-        one.port or other.port,
-        one.daemon or other.daemon,
-        one.address or other.address,
+    name, ip, port, daemon, address = one
+    if name and ip and port and address and (daemon or not other.daemon):
+        return one
+    return tuple.__new__(
+        Peer, (name or other.name, ip or other.ip, port or other.port, daemon or other.daemon, address or other.address)
     )
 
 

@@ -20,14 +20,16 @@ _SHADOW = r"\([-\d?]++\.[-\d?]++\) ?+\((\d++(?:>\d+|))\):"
 # The starter of a local job writes two spaces. With one, the job's id is part of the message.
 _LOCAL_JOB = r"\(\d++\.\d++\)  "
 _SLOT = r"[A-Za-z_][\w-]*+(?<=\d)(?:\[[^\]\n]*\])?: "
+_AFTER_STAMP = rf"[ \t]*+{_TAGS}(?:{_SHADOW}|{_LOCAL_JOB}|{_SLOT}|)[ \t]*+"
 _LONGEST_JOINED = 4 << 20  # A log that is busier than this shows the clock's step back by itself.
+
+# These are a line's stamp, `(pid:)` tag, shadow's pid and message. All are empty for a line without a header.
+Fields = tuple[bytes, bytes, bytes, bytes]
 
 
 @cache
-def _patterns(formats: tuple[TimeFormat, ...]) -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
-    stamp = f"{_LEAD}({'|'.join(form.shape for form in formats)})"
-    header = rf"{stamp}[ \t]*+{_TAGS}(?:{_SHADOW}|{_LOCAL_JOB}|{_SLOT}|)[ \t]*+"
-    return re.compile(header.encode()), re.compile(f"^{stamp}".encode(), re.MULTILINE)
+def _pattern(formats: tuple[TimeFormat, ...], before: str, after: str) -> re.Pattern[bytes]:
+    return re.compile(f"{before}{_LEAD}({'|'.join(form.shape for form in formats)}){after}".encode())
 
 
 @dataclass(frozen=True)
@@ -44,12 +46,16 @@ class Dialect:
     @property
     def header(self) -> re.Pattern[bytes]:
         """The pattern for all before the message. Its groups are the stamp, the `(pid:)` tag and the shadow's pid."""
-        return _patterns(self.formats)[0]
+        return _pattern(self.formats, "", _AFTER_STAMP)
 
     @property
     def stamps(self) -> re.Pattern[bytes]:
         """The pattern that finds the stamp of each line in a block."""
-        return _patterns(self.formats)[1]
+        return _pattern(self.formats, "(?m)^", "")
+
+    def split(self, lines: list[bytes]) -> list[Fields]:
+        """Take many lines apart in one call."""
+        return _pattern(self.formats, "", _AFTER_STAMP + r"(.*+)\n|.*+\n").findall(b"\n".join([*lines, b""]))
 
     def stamp_reader(self, now: float) -> StampReader:
         return StampReader(self.formats, self.zone, now)

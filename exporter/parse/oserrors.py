@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
 # Linux, macOS and Winsock numbers. These are the socket errors of each, so none means two things.
 _NUMBERS = {
@@ -15,31 +14,25 @@ _NUMBERS = {
 _REASONS = {b"%d" % number: reason for reason, numbers in _NUMBERS.items() for number in numbers}
 _ERRNO = re.compile(rb"errno ?=? ?(\d+)")
 
+ConnectionFault = tuple[str, str]  # These are the operation and the reason, each empty if the line does not tell.
 
-class ConnectionFault(NamedTuple):
-    """How a connection failed. A field is empty where the line does not tell."""
-
-    op: str = ""
-    reason: str = ""
-
-
-_ENTRY = re.compile(rb"(?:SECMAN|CEDAR|AUTHENTICATE):(\d{4}):([^|]*)")
+_ENTRY = re.compile(r"(?:SECMAN|CEDAR|AUTHENTICATE):(\d{4}):([^|]*+)", re.ASCII)
 # By code: the words that tell one meaning of it from another, and the operation and reason.
-_STACK_FAULTS: dict[bytes, dict[bytes, tuple[str, str]]] = {
-    b"2003": {b"deadline for security": ("read", "timeout"), b"deadline": ("connect", "timeout"), b"": ("connect", "")},
-    b"6001": {b"": ("connect", "")},
-    b"2004": {b"rejected": ("session", "stale")},
-    b"2007": {b"to end classad": ("write", "closed"), b"to send": ("write", "closed"), b"": ("read", "closed")},
-    b"2011": {b"": ("read", "closed")},
+_STACK_FAULTS: dict[str, dict[str, ConnectionFault]] = {
+    "2003": {"deadline for security": ("read", "timeout"), "deadline": ("connect", "timeout"), "": ("connect", "")},
+    "6001": {"": ("connect", "")},
+    "2004": {"rejected": ("session", "stale")},
+    "2007": {"to end classad": ("write", "closed"), "to send": ("write", "closed"), "": ("read", "closed")},
+    "2011": {"": ("read", "closed")},
     # With 2009 the client denies the server, and with 2010 the server denies the client.
-    **{code: {b"": ("auth", "denied")} for code in b"2009 2010".split()},
-    **{code: {b"": ("auth", "authentication")} for code in b"2008 1001 1003 1004 1005 1007".split()},
+    **{code: {"": ("auth", "denied")} for code in ("2009", "2010")},
+    **{code: {"": ("auth", "authentication")} for code in ("2008", "1001", "1003", "1004", "1005", "1007")},
     # A broken or stalled connection gives these two as well, so they do not prove that the peer answered.
-    b"1002": {b"": ("handshake", "closed")},
-    b"1006": {b"": ("handshake", "timeout")},
+    "1002": {"": ("handshake", "closed")},
+    "1006": {"": ("handshake", "timeout")},
     # An orderly close ends in these, and is no socket error.
-    **{code: {b"": ("message", "closed")} for code in b"6002 6003 6004".split()},
-    b"6008": {b"": ("message", "timeout")},
+    **{code: {"": ("message", "closed")} for code in ("6002", "6003", "6004")},
+    "6008": {"": ("message", "timeout")},
 }
 
 
@@ -58,8 +51,13 @@ def kernel_gave_up(detail: bytes) -> bool:
 
 def stack_fault(stack: bytes) -> ConnectionFault:
     """The fault in `SUBSYS:code:text|...`. Entries that only wrap another, such as "no session", are passed over."""
-    for code, text in _ENTRY.findall(stack):
+    for code, text in _ENTRY.findall(stack.decode("latin-1")):
         for words, fault in _STACK_FAULTS.get(code, {}).items():
             if words in text:
-                return ConnectionFault(*fault)
-    return ConnectionFault()
+                return fault
+    return "", ""
+
+
+def method_failed(stack: bytes) -> bool:
+    """Whether a method of authentication was tried and failed, and not for lack of time."""
+    return b"AUTHENTICATE:1004" in stack and b"AUTHENTICATE:1006" not in stack

@@ -26,6 +26,8 @@ _HINTS = (
     "sig",
     "credential",
 )
+# A line that has none of these, in either case, has no secret.
+SIGNS_OF_SECRETS = (b"#", *(hint.encode() for hint in _HINTS))
 
 # To stay linear in time, each pattern below either consumes what it has searched, or searches a bounded stretch.
 _USER_INFO = re.compile(

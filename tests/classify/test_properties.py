@@ -12,11 +12,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exporter import jsonstate
-from exporter.classify import matcher
 from exporter.classify.matcher import Matchers
+from exporter.classify.rule import Action
 from exporter.classify.scanner import cpu_runs_hyperscan, hyperscan_works
 from exporter.classify.stream import LogStream, StreamState
+from exporter.events.families import OtherError
 from exporter.parse.lines import LineCutter
+from exporter.parse.secrets import cut_secrets
 from tests.classify.support import MATCHERS, NOW, OPTIONS, connect_failed, log, read, tally
 from tests.ledger.support import Host, reloaded
 
@@ -24,7 +26,6 @@ SAMPLES = [sample for rule in MATCHERS.rules for sample in rule.samples + rule.n
 CONNECTS = [sample for sample in SAMPLES if "attempt to" in sample or "SECMAN:2003" in sample or "CCB" in sample]
 LITERALS = sorted({literal for rule in MATCHERS.rules for literal in rule.starts + rule.contains})
 WITH_RE = replace(OPTIONS, matchers=Matchers(engine="re"))
-FORGETFUL = replace(OPTIONS, matchers=Matchers())
 LOG_NAMES = {
     "master": "MasterLog",
     "schedd": "SchedLog",
@@ -92,13 +93,43 @@ STAMPS = [b"06/02/25 ", b"6/2 ", b"10/12 ", b"2025-06-02T", b"06/31/25 ", b"no s
 
 
 @given(daemons, seeds)
-def test_remembered_lines_give_the_same_events_as_parsed_ones(daemon, seed):
+def test_lines_that_repeat_in_a_block_give_the_events_that_they_give_one_by_one(daemon, seed):
     dice = random.Random(seed)
     lines = dice.choices(jumble(seed, 20).splitlines(keepends=True), k=150)
     text = b"".join(re.sub(rb"^\S+ (?=\d\d:)", dice.choice(STAMPS), line) for line in lines)
-    remembered = read(daemon, text)
-    with mock.patch.object(matcher, "_LONGEST_REMEMBERED", -1):
-        assert remembered == read(daemon, text, FORGETFUL)
+    together = read(daemon, text)
+    with mock.patch("exporter.classify.stream._AT_ONCE", 1):
+        assert together == read(daemon, text)
+
+
+def rules_by_trying_all(daemon, text):
+    """The plain meaning of the rules, with no short cut."""
+    found = []
+    for rule in MATCHERS.rules:
+        if (
+            rule.applies_to(daemon)
+            and rule.kind is not OtherError
+            and rule.match(cut_secrets(text).rstrip()) is not None
+        ):
+            found += [rule.id] if rule.kind is not Action.IGNORE or not found else []
+            if not rule.also:
+                break
+    return found
+
+
+def rules_of(message):
+    return [message.rule.id, *rules_of(message.also)] if message and message.rule.kind is not OtherError else []
+
+
+endings = st.sampled_from([b"", b"\r", b" PASSWORD=hunter22", b" <10.1.0.7:9618>#1#2#s3cret", *LITERALS])
+messages = st.tuples(st.sampled_from([*map(str.encode, SAMPLES), *LITERALS]), endings).map(b"".join)
+
+
+@given(st.sampled_from([*LOG_NAMES, "starter"]), st.lists(messages, min_size=20), st.sampled_from([OPTIONS, WITH_RE]))
+def test_the_matcher_passes_over_no_rule_and_no_secret(daemon, texts, options):
+    for text, message in options.matchers.of(daemon).read_all(texts).items():
+        assert rules_of(message) == rules_by_trying_all(daemon, text)
+        assert not (message and message.is_simple) or cut_secrets(text) == text
 
 
 @settings(max_examples=200)

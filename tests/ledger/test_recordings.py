@@ -7,7 +7,8 @@ import pytest
 
 from tests.classify.support import T0
 from tests.ledger.support import Host
-from tests.support import RECORDINGS, scan
+from tests.oneshot.support import scan
+from tests.support import RECORDINGS
 
 GAUGES = ("daemon_up", "daemon_failed", "collector_reachable")
 FOLDERS = sorted(folder for folder in RECORDINGS.iterdir() if folder.is_dir())

@@ -1,6 +1,8 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from exporter.parse.addresses import Peer, different_peers, merged, parse_peer
+from exporter.parse.addresses import Peer, different_peers, merged, parse_any_peer, parse_peer
 
 PEERS = {
     "<10.1.0.7:9618>": ("", "10.1.0.7", 9618),
@@ -33,6 +35,31 @@ PEERS = {
 @pytest.mark.parametrize("text", PEERS)
 def test_peer_texts(text):
     assert parse_peer(text.encode())[:3] == PEERS[text]
+
+
+def either(*texts):
+    """The first is the usual one, and comes most often."""
+    return st.sampled_from([texts[0]] * len(texts) + list(texts))
+
+
+names = either("N07.example.net", "n07", "10.1.0.8", "7up.example.net", "n07.", "n..7", "a" * 70, "glidein@n07", "")
+near_the_usual_form = st.tuples(
+    either("startd ", "", "collector ", "STARTD ", "daemon at "),
+    st.one_of(
+        st.just(""), st.tuples(either("slot1_2@", "slot@", "vm2@", "carol@", ""), names, st.just(" ")).map("".join)
+    ),
+    either("<10.1.0.7:9618", "<10.1.0:9618", "<n07:9618", "<[fd00::7]:9618", "<10.1.0.7:123456"),
+    either("?addrs=10.1.0.7-9618", "", "?noUDP", "?addrs=x?alias=n08", "?alias=n09&addrs=x"),
+    st.one_of(st.just(""), names.map("&alias={}".format)),
+    either("&sock=startd_1_a>", ">", "", "&alias=n10>", "&x= slot1@n11>"),
+    either("", " for carol", " for slot2@n12", " <10.1.0.9:9618>", "\r"),
+).map("".join)
+
+
+@settings(max_examples=1000)
+@given(near_the_usual_form)
+def test_the_quick_way_reads_a_peer_as_the_general_one_does(text):
+    assert parse_peer(text.encode()) == parse_any_peer(text)
 
 
 def test_a_peer_keeps_its_daemon_and_its_whole_address():
