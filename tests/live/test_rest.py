@@ -5,6 +5,7 @@ import random
 import shutil
 from collections import Counter
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +14,7 @@ from exporter.pipeline.live.host import LiveHost
 from tests.live.rig import (
     FAILED_UPDATE,
     HEARTBEAT,
+    HOST,
     NOISE,
     REFUSED_REQUEST,
     Log,
@@ -35,6 +37,17 @@ def steps(monkeypatch):
 
     monkeypatch.setattr(LiveHost, "survey", counting)
     return counted
+
+
+@pytest.fixture(params=[1, 5], ids=["few hosts", "many hosts"])
+def listed_every(request, rig, monkeypatch):
+    """The seconds between two listings of a folder. Eight hosts pass for many."""
+    if request.param > 1:
+        monkeypatch.setattr("exporter.pipeline.live.rest._LISTINGS_A_SECOND", 1)
+        for number in range(7):
+            rig.log(f"../ep{number}/StartLog")
+        rig.configure(rig.source(), *(rig.source(rig.folder.parent / f"ep{n}", host=f"ep{n}") for n in range(7)))
+    return request.param
 
 
 def poll(rig, seconds):
@@ -63,7 +76,7 @@ def test_idle_hosts_share_one_turn_a_second_and_have_their_full_steps_rarely_and
 
 
 @pytest.mark.parametrize("how", ["appended", "with the time kept", "in a new log", "after a rotation", "rewritten"])
-def test_a_line_is_seen_at_the_next_poll(rig, log, how):
+def test_a_line_is_seen_at_the_next_poll(rig, listed_every, log, how):
     come_to_rest(rig)
     before = log.path.stat()
     if how == "after a rotation":
@@ -78,13 +91,30 @@ def test_a_line_is_seen_at_the_next_poll(rig, log, how):
     assert rig.value("socket_errors") == 2
 
 
-def test_a_new_log_is_seen_where_the_folders_time_stands_still(rig, log, monkeypatch):
+def test_a_new_log_is_seen_where_the_folders_time_stands_still(rig, listed_every, log, monkeypatch):
     come_to_rest(rig)
     stale, stat = rig.folder.stat(), os.stat
-    monkeypatch.setattr(os, "stat", lambda path, **how: stale if str(path) == str(rig.folder) else stat(path, **how))
+    monkeypatch.setattr(os, "stat", lambda path, **how: stale if Path(path) == rig.folder else stat(path, **how))
     rig.log("MasterLog").fail()
-    rig.turn()
+    poll(rig, listed_every)
     assert rig.value("socket_errors") == 2
+
+
+def test_a_late_line_in_a_rotated_file_is_seen(rig, listed_every, log):
+    old = log.rotate()
+    poll(rig, 25)
+    come_to_rest(rig)
+    log.fail(to=old)
+    poll(rig, listed_every)
+    assert rig.value("socket_errors") == 2
+
+
+def test_only_many_hosts_spare_listings(rig, listed_every, log, monkeypatch):
+    come_to_rest(rig)
+    listed, listdir = [], os.listdir
+    monkeypatch.setattr(os, "listdir", lambda folder: listed.append(folder) or listdir(folder))
+    poll(rig, 20)
+    assert listed.count(rig.folder) == 20 / listed_every
 
 
 @pytest.mark.parametrize("ahead", [0, 20])
@@ -114,11 +144,11 @@ def test_a_rewrite_that_coarse_times_hide_is_seen(rig, monkeypatch, ahead):
     assert rig.value("socket_errors") == 2
 
 
-def test_a_touch_moves_the_heartbeat_at_the_next_poll(rig, log):
+def test_a_touch_moves_the_heartbeat_at_the_next_poll(rig, listed_every, log):
     come_to_rest(rig)
     log.touch()
     rig.turn()
-    assert rig.value(HEARTBEAT) == rig.clock() - 1
+    assert rig.value(HEARTBEAT, host=HOST) == rig.clock() - 1
 
 
 @pytest.mark.skipif(os.name == "nt", reason="has no time of change")
@@ -176,11 +206,11 @@ def test_a_held_event_is_given_out_in_time(rig):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="links need a privilege")
-def test_a_link_that_gets_its_file_is_read(rig, log, tmp_path):
+def test_a_link_that_gets_its_file_is_read(rig, listed_every, log, tmp_path):
     (rig.folder / "MasterLog").symlink_to(tmp_path / "elsewhere")
     come_to_rest(rig)
     Log(tmp_path / "elsewhere", rig.clock).fail()
-    rig.turn()
+    poll(rig, listed_every)
     assert rig.value("socket_errors") == 2
 
 

@@ -214,8 +214,8 @@ class Live:
         self.supervisor.run(host, partial(host.attempt, job))
 
     def _poll(self, host: LiveHost, turn_began: float) -> None:
-        addresses = self._resolver.addresses
-        if not (host.rest and host.rest.goes_on(self._clock(), host.places, addresses)):
+        addresses, hosts = self._resolver.addresses, len(self.host_table.hosts)
+        if not (host.rest and host.rest.goes_on(self._clock(), host.places, addresses, hosts)):
             now = self._clock()
             host.survey(now, self.host_table.since(host.host, turn_began))
             host.read(now, addresses)
