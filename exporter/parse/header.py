@@ -57,6 +57,10 @@ class Dialect:
         """Take many lines apart in one call."""
         return _pattern(self.formats, "", _AFTER_STAMP + r"(.*+)\n|.*+\n").findall(b"\n".join([*lines, b""]))
 
+    def all_stamps(self, block: bytes) -> list[bytes]:
+        """This is several times as fast as `stamps`, since `re` can skip from one line break to the next."""
+        return _pattern(self.formats, r"\n", "").findall(b"\n" + block)
+
     def stamp_reader(self, now: float) -> StampReader:
         return StampReader(self.formats, self.zone, now)
 
@@ -68,6 +72,8 @@ class Dialect:
 
     def last_header(self, block: bytes, start: int, end: int) -> re.Match[bytes] | None:
         """The header of the last line of `block[start:end]` that has one."""
+        if last := self.header.match(block, max(start, block.rfind(b"\n", start, end - 1) + 1), end):
+            return last
         reach, stamps = 256, self.stamps
         while True:
             since = max(start, end - reach)

@@ -22,7 +22,7 @@ class _Stretch:
 
 
 def stamp_times(lines: bytes, dialect: Dialect, now: float) -> list[float]:
-    stamps = [found[1] for found in map(dialect.stamps.match, lines.split(b"\n")) if found]
+    stamps = dialect.all_stamps(lines)
     reader, times = dialect.stamp_reader(now), [0.0]
     # The reader is quick within one hour, and strays would make it jump back and forth.
     plain = {stamp: reader.read(stamp, None) for stamp in sorted(set(stamps))}

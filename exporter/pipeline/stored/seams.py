@@ -164,7 +164,7 @@ class SeamFinder:
     def _find_steps_back(self) -> None:
         block, read, before = self._block, self._stamps.read, self._time
         count, steps = 0, {}
-        for stamp, same in groupby(self._dialect.stamps.findall(block)):
+        for stamp, same in groupby(self._dialect.all_stamps(block)):
             if (time := read(stamp, before)) is not None:
                 if time < before:
                     steps[count] = before - time
