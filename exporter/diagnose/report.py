@@ -19,6 +19,7 @@ from exporter.diagnose.other_errors import ErrorGroup, error_groups
 from exporter.events.event import Event
 from exporter.parse.secrets import display, printable
 
+RECENT = 86400.0  # A status page looks back this far.
 _WITHHELD = (
     "Some evidence has only its file and line. An exporter gives out log text only if it asks for authentication, or "
     "was started with --web.show-log-lines."
@@ -52,7 +53,9 @@ class NotAsked(NamedTuple):
 
 
 @dataclass
-class Report:
+class Observation:
+    """What was seen, before any cause has been looked for."""
+
     hosts: list[HostView]
     files: list[FileRead]
     began: float  # The logs begin then. It is 0 if that is not known.
@@ -64,14 +67,21 @@ class Report:
     warnings: list[str] = field(default_factory=list)  # These say why the report cannot give the all-clear.
     unanswered: list[Unanswered] = field(default_factory=list)
     not_asked: list[NotAsked] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.notes = [printable(note) for note in self.notes]
+        self.warnings = [printable(warning) for warning in self.warnings]
+
+
+@dataclass
+class Report(Observation):
     findings: list[Finding] = field(init=False)
     other_errors: list[ErrorGroup] = field(init=False)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.findings = find_causes(self.hosts, self.now, self.zone, self.timers, self.probes, self.unanswered)
         self.other_errors = error_groups(self.hosts, self.began, self.now)
-        self.notes = [printable(note) for note in self.notes]
-        self.warnings = [printable(warning) for warning in self.warnings]
         if self.withholds_lines:
             self.notes.append(_WITHHELD)
         if dropped := sum(host.journal.dropped_errors for host in self.hosts):

@@ -12,7 +12,7 @@ from exporter.diagnose.case import HostView, ProbeView
 from exporter.diagnose.episodes import Timers
 from exporter.diagnose.journal import JournalState
 from exporter.diagnose.phrases import counted
-from exporter.diagnose.report import FileRead, Report
+from exporter.diagnose.report import RECENT, FileRead, Observation, Report
 from exporter.follow.system import touched_at
 from exporter.metrics.series import Series
 from exporter.parse.strays import stamp_times
@@ -26,7 +26,6 @@ from exporter.pipeline.stored.logs import Block, StoredLogs, feed_at_once
 if TYPE_CHECKING:
     from exporter.pipeline.live.loop import Live
 
-_RECENT = 86400.0  # The status page looks back this far.
 _NO_LINES = "has no lines in the time given by --since and --until"
 _EPISODES = 20_000  # The hosts share these.
 _MOST_A_HOST, _LEAST_A_HOST = 2000, 100
@@ -102,7 +101,11 @@ def _files(stored: StoredLogs) -> list[FileRead]:
     ]
 
 
-def diagnose_live(live: Live, now: float, recent: float = _RECENT) -> Report:
+def diagnose_live(live: Live, now: float) -> Report:
+    return Report(**vars(observe_live(live, now, RECENT)))
+
+
+def observe_live(live: Live, now: float, recent: float) -> Observation:
     """Runs beside the reading thread, so it copies each collection before it walks it."""
     (hosts, warnings), files = hosts_and_warnings(live, now, recent), []
     for host in live.published:
@@ -116,7 +119,7 @@ def diagnose_live(live: Live, now: float, recent: float = _RECENT) -> Report:
         for each in live.probe.results
     ]
     zone, timers = live.settings.sources[0].dialect.zone, Timers(live.settings.update_interval)
-    return Report(hosts, sorted(files), 0.0, now, zone, timers, probes=probes, warnings=warnings)
+    return Observation(hosts, sorted(files), 0.0, now, zone, timers, probes=probes, warnings=warnings)
 
 
 def _failing(result: ProbeResult, now: float) -> float:

@@ -11,7 +11,7 @@ from typing import Any
 from exporter import __version__, jsonstate
 from exporter.diagnose.case import HostView, ProbeView
 from exporter.diagnose.journal import JournalState
-from exporter.diagnose.report import FileRead, Report
+from exporter.diagnose.report import FileRead, Observation
 from exporter.diagnose.shifting import shifted
 from exporter.events.lifecycle import DaemonDown
 from exporter.metrics import catalog
@@ -72,7 +72,7 @@ class State:
     warnings: list[str] = field(default_factory=list)
 
 
-def write_state(report: Report, clock: Callable[[], float], *, with_lines: bool) -> bytes:
+def write_state(seen: Observation, clock: Callable[[], float], *, with_lines: bool) -> bytes:
     hosts = [
         HostState(
             host.name,
@@ -90,10 +90,10 @@ def write_state(report: Report, clock: Callable[[], float], *, with_lines: bool)
             host.blind,
             host.may_be_idle,
         )
-        for host in report.hosts
+        for host in seen.hosts
     ]
-    interval = report.timers.update_interval
-    state = State(FORMAT, __version__, 0.0, interval, hosts, report.files, report.probes, report.warnings)
+    interval = seen.timers.update_interval
+    state = State(FORMAT, __version__, 0.0, interval, hosts, seen.files, seen.probes, seen.warnings)
     data = _guard_lines(jsonstate.dump(state), with_lines)
     return json.dumps(data | {"clock": clock()}, separators=(",", ":")).encode()
 

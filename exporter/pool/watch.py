@@ -7,16 +7,17 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from copy import copy
 
 from exporter.config.settings import PoolSettings, Settings
 from exporter.diagnose.episodes import Timers
-from exporter.diagnose.report import Report
+from exporter.diagnose.report import RECENT, Report
 from exporter.errors import ExporterError
+from exporter.parse.secrets import printable
 from exporter.pool.gather import View, ask_some
 from exporter.pool.httpconfig import Clients
 from exporter.pool.targets import Target, find_targets
 
-_RECENT = 86400.0  # The page looks back this far.
 _PAUSE = 1.5
 _LOOKED_AT_FOR = 20.0  # The rounds go on for so long after the last request.
 _TARGETS_LAST = 15.0  # Prometheus learns nothing new any faster.
@@ -26,10 +27,19 @@ log = logging.getLogger(__name__)
 
 
 class PoolWatch:
-    """Nothing is asked while nobody looks. `settings` gives those in force, and is called for each round."""
+    """Nothing is asked while nobody looks.
 
-    def __init__(self, settings: Callable[[], PoolSettings], clock: Callable[[], float] = time.time) -> None:
-        self._settings, self._clock = settings, clock
+    `settings` gives those in force, and is called for each round. `own` gives the report of this exporter's own logs,
+    which stands in while the pool cannot be seen.
+    """
+
+    def __init__(
+        self,
+        settings: Callable[[], PoolSettings],
+        own: Callable[[], Report] | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self._settings, self._own, self._clock = settings, own, clock
         self._lock, self._has_report = threading.Lock(), threading.Event()
         self._is_running = False
         self._report: Report | None = None
@@ -58,9 +68,7 @@ class PoolWatch:
     def _run(self) -> None:
         while True:
             try:
-                self._report = self._round()
-            except ExporterError as error:
-                self._report = self._empty(f"The pool cannot be seen: {error}.")
+                self._report = self._pool_or_own()
             except Exception:
                 log.exception("the pool's diagnosis has failed because of a bug; please report it")
                 self._report = self._empty("The pool's diagnosis has failed; see the exporter's log.")
@@ -70,6 +78,17 @@ class PoolWatch:
                 if time.monotonic() - self._wanted_at > _LOOKED_AT_FOR:
                     self._is_running = False
                     return
+
+    def _pool_or_own(self) -> Report:
+        try:
+            return self._round()
+        except ExporterError as error:
+            warning = printable(f"The pool cannot be seen: {error}.")
+        if not self._own:
+            return self._empty(warning)
+        report = copy(self._own())  # The `finding` gauges use the same report.
+        report.warnings = [f"{warning} Only the logs that this exporter follows are shown.", *report.warnings]
+        return report
 
     def _round(self) -> Report:
         settings, now = self._settings(), time.monotonic()
@@ -84,7 +103,7 @@ class PoolWatch:
         problem = self._listing_problem
         warnings = [f"{problem}. The exporters that it named before are asked, and others may be in trouble."]
         names = [name for name, asked_at in self._names.items() if now - asked_at < _NAMES_LAST]
-        view = View(settings.zone, self._clock() - _RECENT, self._clock, warnings if problem else ())
+        view = View(settings.zone, self._clock() - RECENT, self._clock, warnings if problem else ())
         return ask_some(self._targets, clients.of_exporters, view, names)
 
     def _list(self, settings: PoolSettings, clients: Clients) -> None:

@@ -59,7 +59,7 @@ def _status_page(live: Live | NoLogs) -> StatusPage:
         return StatusPage(live.findings.report)
     from exporter.pool.watch import PoolWatch
 
-    watch = PoolWatch(lambda: live.settings.pool)
+    watch = PoolWatch(lambda: live.settings.pool, live.findings.report if isinstance(live, Live) else None)
     return StatusPage(watch.report, watch.want_host)
 
 
@@ -115,13 +115,13 @@ class App:
     def _state(self, request: WSGIEnvironment) -> Response:
         if isinstance(self._live, NoLogs):
             return say(HTTPStatus.NOT_FOUND, "This exporter follows no logs of its own.")
-        from exporter.pipeline.diagnosis import diagnose_live
+        from exporter.pipeline.diagnosis import observe_live
         from exporter.pool.state import write_state
 
         # The pool's page may be waiting for this very answer, so the two have a queue each.
         with self._states.turn():
-            report = diagnose_live(self._live, time.time(), recent=math.inf)
-            body = write_state(report, time.time, with_lines=self._may_quote(request))
+            seen = observe_live(self._live, time.time(), recent=math.inf)
+            body = write_state(seen, time.time, with_lines=self._may_quote(request))
         return Response(HTTPStatus.OK, body, "application/json")
 
     def _may_quote(self, request: WSGIEnvironment) -> bool:
