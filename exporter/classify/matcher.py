@@ -17,6 +17,7 @@ from exporter.parse.secrets import SIGNS_OF_SECRETS, cut_secrets
 from exporter.parse.shapes import shape_of
 
 _SIEVE_BYTES = 40  # The sieve may catch too much, and short literals keep it within the scanners' limits.
+_MAX_CHOICES = 1024  # Only hostile text combines the rules' literals in so many ways.
 _OTHER_ERROR = OtherError()
 _OUT_OF_TIME = Rule("out-of-time", "", LimitOverflow("pattern_time"), "", also=True)
 
@@ -40,7 +41,7 @@ class Matcher:
         self._starts = sorted({b"", *(literal for rule in self._specific for literal in rule.starts)})
         # These are str because `in` is much faster on that.
         self._inner = {literal.decode("latin-1") for rule in self._specific for literal in rule.contains}
-        self._candidates: dict[tuple[int, bool], list[Rule]] = {}
+        self._candidates: dict[tuple[int, tuple[str, ...]], list[Rule]] = {}
 
     @cached_property
     def scanner(self) -> Scanner:
@@ -64,10 +65,14 @@ class Matcher:
     def _read(self, text: bytes, is_caught: bool, headerless: bool) -> Message | None:
         clean = cut_secrets(text) if is_caught else text
         stripped = clean.rstrip()
-        has_inner = is_caught and any(map(stripped.decode("latin-1").__contains__, self._inner))
-        key = bisect_right(self._starts, stripped), has_inner
+        inner = tuple(filter(stripped.decode("latin-1").__contains__, self._inner)) if is_caught else ()
+        key = bisect_right(self._starts, stripped), inner
+        if (candidates := self._candidates.get(key)) is None:
+            if len(self._candidates) >= _MAX_CHOICES:
+                self._candidates.clear()
+            candidates = self._candidates[key] = self._choose_candidates(*key)
         first = last = None
-        for rule in self._candidates.get(key) or self._choose_candidates(*key):
+        for rule in candidates:
             if headerless and not rule.headerless:
                 continue
             try:
@@ -96,17 +101,13 @@ class Matcher:
                 return Message(rule, variant(_OTHER_ERROR, shape=shape_of(text[:MAX_FIELD])), is_simple=False)
         return None
 
-    def _choose_candidates(self, place: int, has_inner: bool) -> list[Rule]:
-        """The rules, in their order, that can match a text which has that place among the sorted `starts`.
+    def _choose_candidates(self, place: int, inner: tuple[str, ...]) -> list[Rule]:
+        """The rules, in their order, for a text with that place among the sorted `starts`, and with those `contains`.
 
-        Whichever of them such a text begins with, the one just before its place begins with too.
+        Whichever `starts` such a text begins with, the one just before its place begins with too.
         """
-        if (place, has_inner) not in self._candidates:
-            nearest = self._starts[place - 1]
-            self._candidates[place, has_inner] = [
-                rule for rule in self._specific if nearest.startswith(rule.starts) or (has_inner and rule.contains)
-            ]
-        return self._candidates[place, has_inner]
+        nearest, found = self._starts[place - 1], {literal.encode("latin-1") for literal in inner}
+        return [rule for rule in self._specific if nearest.startswith(rule.starts) or found.intersection(rule.contains)]
 
 
 class Matchers:

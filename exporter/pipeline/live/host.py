@@ -1,7 +1,7 @@
 """One host being followed.
 
 Its counters, offsets and journal are its own, so one that hangs or fails holds up nobody. All hosts share what is in
-their `HostContext`: the settings, the rules with their caches, and the budget of open files.
+their `HostContext`: the settings, the rules, and the budget of open files.
 """
 
 from __future__ import annotations
