@@ -13,7 +13,7 @@ from exporter.classify.rulebook import built_in_rules
 from exporter.classify.scanner import Scanner, make_scanner
 from exporter.events.fact import variant
 from exporter.events.families import LimitOverflow, OtherError
-from exporter.parse.secrets import SIGNS_OF_SECRETS, cut_secrets
+from exporter.parse.secrets import HASH, SIGNS_OF_SECRETS, cut_secrets
 from exporter.parse.shapes import shape_of
 
 _SIEVE_BYTES = 40  # The sieve may catch too much, and short literals keep it within the scanners' limits.
@@ -63,6 +63,7 @@ class Matcher:
         return {text: self._read(text, at in caught, False) for at, text in enumerate(distinct)}
 
     def _read(self, text: bytes, is_caught: bool, headerless: bool) -> Message | None:
+        is_caught = is_caught or HASH in text  # In the sieve, a line of many would cost a call for each.
         clean = cut_secrets(text) if is_caught else text
         stripped = clean.rstrip()
         inner = tuple(filter(stripped.decode("latin-1").__contains__, self._inner)) if is_caught else ()

@@ -9,7 +9,7 @@ KEPT_TEXT = 1024  # An event keeps this many bytes of its line.
 # A claim id is <address>#birthdate#sequence#secret. Session settings in brackets, with any text, can lead the secret.
 # A mail's wrapping, or a sender's XXXX, can get into the two numbers. A colon there shows a list of brokers instead.
 _CLAIM_SECRET = re.compile(rb"(#[^#()<>:]{1,24}#[^#()<>:]{1,16}#)(?!\.\.\.)(?:\s*\[[^\]]*\]?)?[^)]*")
-_HASH, _PERCENT = b"#%"
+HASH, _PERCENT = b"#%"
 
 # Most lines have none of these. To look for each in a lower-case str is far quicker than one regular expression.
 _HINTS = (
@@ -26,8 +26,8 @@ _HINTS = (
     "sig",
     "credential",
 )
-# A line that has none of these, in either case, has no secret.
-SIGNS_OF_SECRETS = (b"#", *(hint.encode() for hint in _HINTS))
+# A line has no secret unless it has a `HASH`, or one of these in either case.
+SIGNS_OF_SECRETS = tuple(hint.encode() for hint in _HINTS)
 
 # To stay linear in time, each pattern below either consumes what it has searched, or searches a bounded stretch.
 _USER_INFO = re.compile(
@@ -85,7 +85,7 @@ _SENTENCE = re.compile(rb"[A-Za-z][a-z'/-]{0,19}[,:]? [\w'\"(</]|[A-Z]{2,12}[,:]
 
 def cut_secrets(line: bytes) -> bytes:
     """Put `...` in the place of each secret. To cut a line again changes nothing."""
-    if _HASH in line:
+    if HASH in line:
         line = _CLAIM_SECRET.sub(rb"\1...", line)
     lowered = line.lower().decode("latin-1")
     for hint in _HINTS:
