@@ -1,6 +1,6 @@
 # The settings of the installed service. An upgrade keeps this file. On Linux, apply a change with
 # `systemctl reload htcondor-log-exporter`, or with `restart` for a new port.
-# configuration.md describes all keys: it is in /usr/share/doc/htcondor-log-exporter, and in docs/ of the repository.
+# config.example.yaml explains every key: it is in /usr/share/htcondor-log-exporter, and in deploy/ of the repository.
 
 # debug, info, warn or error.
 log_level: info
@@ -19,7 +19,8 @@ log_level: info
 # The zone of the logs' time stamps, if it is not the machine's.
 # timezone: Europe/Berlin
 
-# The port is open on every interface, with neither TLS nor a password, until you change that here; see security.md.
+# The port is open on every interface, with neither TLS nor a password, until you change that here.
+# web.example.yaml, beside config.example.yaml, explains web.yaml.
 # web:
 #   listen_address: 127.0.0.1:19618
 #   config_file: web.yaml

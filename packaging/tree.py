@@ -137,6 +137,9 @@ def _add_shared_files(tree: Path) -> None:
     share, program = tree / "share", tree / "bin" / NAME
     for source, target in {
         "deploy/config.yaml": "config.yaml",
+        "deploy/config.example.yaml": "config.example.yaml",
+        "deploy/web.example.yaml": "web.example.yaml",
+        "exporter/alerts/defaults.yaml": "alert-defaults.yaml",
         "deploy/prometheus/prometheus.yml": "prometheus/prometheus.yml",
         "deploy/prometheus/rules.yml": "prometheus/rules.yml",
         "deploy/alertmanager": "alertmanager",

@@ -170,6 +170,18 @@ def test_it_is_found_on_the_path_and_by_a_bare_name(tree):
     assert Page(sh("sh", NAME, "scan", OUTAGE, cwd=tree / "bin")).total("collector_unreachable")
 
 
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("config.example.yaml", "deploy/config.example.yaml"),
+        ("web.example.yaml", "deploy/web.example.yaml"),
+        ("alert-defaults.yaml", "exporter/alerts/defaults.yaml"),
+    ],
+)
+def test_it_has_the_files_that_explain_every_key(tree, name, source):
+    assert (tree / "share" / NAME / name).read_bytes() == (ROOT / source).read_bytes()
+
+
 def test_every_part_has_its_licence(tree):
     folder = tree / "licenses"
     wheels = {each.name.split("-")[0].replace("_", "-") for each in tree.glob("python/lib/*/site-packages/*.dist-info")}

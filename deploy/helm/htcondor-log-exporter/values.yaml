@@ -11,7 +11,7 @@ pool: ""
 collectors: []
 # The daemons' time zone, such as Europe/Berlin. If empty, the node's /etc/localtime is mounted.
 timezone: ""
-# More settings, as in docs/configuration.md.
+# More settings, as in deploy/config.example.yaml.
 config: {}
 # The settings of the alert rules, as in docs/alerting.md. files/alert-defaults.yaml has every key.
 alerts: {}
