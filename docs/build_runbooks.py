@@ -29,7 +29,7 @@ daemon's name, and ADDRESS the `<...>` after `command socket at` in its log. Dur
 [silence the alert](getting-started.md#silences). If it is normal for your pool, change its
 [settings](alerting.md#settings)."""
 _FIRST_STEPS = 2
-# A cause lists its commonest variant first. These have only rare ones, so their own steps say more.
+# Even the first variant of these causes is rare, so their own steps say more.
 _WITHOUT_A_COMMON_VARIANT = ("daemon_stalled", "schedd_unreachable")
 
 

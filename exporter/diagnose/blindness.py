@@ -20,7 +20,7 @@ _MAX_WARNINGS = 5
 
 def if_all_still(host: HostView, now: float) -> HostView:
     """Daemons that are killed together log no exit, so only their heartbeats show it."""
-    beats = {name: beat for (name,), beat in host.samples.get(catalog.HEARTBEAT, {}).items() if host.was_up(name)}
+    beats = host.heartbeats
     if not beats or not all(is_frozen(name, beat, now) for name, beat in beats.items()):
         return host
     still = duration(now - max(beats.values()))

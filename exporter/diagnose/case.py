@@ -67,6 +67,16 @@ class HostView:
     def gauge(self, metric: Metric, daemon: str) -> float | None:
         return self.samples.get(metric, {}).get((daemon,))
 
+    @property
+    def daemons(self) -> list[str]:
+        """The long-lived daemons that its logs tell of, whether they run or not."""
+        return [daemon for (daemon,) in self.samples.get(catalog.UP, {})]
+
+    @property
+    def heartbeats(self) -> dict[str, float]:
+        """When each daemon that has logged no exit last touched its log."""
+        return {name: beat for (name,), beat in self.samples.get(catalog.HEARTBEAT, {}).items() if self.was_up(name)}
+
     def was_up(self, daemon: str) -> bool:
         """Whether the daemon ran as far as the logs go, which need not be up to the present."""
         return self.gauge(catalog.UP, daemon) == 1
@@ -86,6 +96,11 @@ class HostView:
     @property
     def runs_pool_collector(self) -> bool:
         return self.runs("collector") and not self.is_tunnel
+
+    def pool_collector_needs(self, daemon: str) -> bool:
+        """Whether this daemon is a collector of the pool, or the shared port through which one is reached."""
+        of_collector = daemon == "collector" or (daemon == "shared_port" and self.was_up("collector"))
+        return of_collector and not self.is_tunnel
 
     @property
     def short_name(self) -> str:
@@ -130,7 +145,8 @@ class Case:
         self._by_peer: dict[str, list[HostEpisode]] = defaultdict(list)
         self._by_name = {host.short_name: host for host in hosts} | {host.name.lower(): host for host in hosts}
         episodes = sorted(
-            (HostEpisode(host, each) for host in hosts for each in host.episodes), key=lambda s: s.episode.first.time
+            (HostEpisode(host, each) for host in hosts for each in host.episodes),
+            key=lambda one: one.episode.first.time,
         )
         own = [(host, address) for host in hosts for address in host.addresses.values() if not address.is_loopback]
         self._by_name = {address.machine: host for host, address in own} | self._by_name
@@ -171,7 +187,9 @@ class Case:
         keys = self._by_peer if len(self.hosts) == 1 else (host.short_name, "")
         found = (one for key in keys for one in self._by_peer.get(key, ()))
         return [
-            s for s in found if s.episode not in self._taken and s.episode.is_failure and s.episode.overlaps(start, end)
+            one
+            for one in found
+            if one.episode not in self._taken and one.episode.is_failure and one.episode.overlaps(start, end)
         ]
 
     def explain(self, episodes: Iterable[HostEpisode], outages: Iterable[Outage] = ()) -> list[HostEpisode]:

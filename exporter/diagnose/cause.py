@@ -75,10 +75,14 @@ class Cause:
     # Each function looks among the unexplained episodes, explains some, and yields the findings.
     find: Mapping[Turn, Callable[[Case], Iterable[Finding]]]
     steps: tuple[Step, ...]
-    variants: tuple[Variant, ...] = ()
+    variants: tuple[Variant, ...] = ()  # The commonest goes first, since the runbooks show only that one.
     unnamed: Mapping[str, str] = field(default_factory=dict)  # These words stand for machines that no line names.
     explains_probe: bool = False  # While it goes on, a failing probe is no finding of its own.
     fits_dead_machine: bool = True  # It could be that the machine at fault is off.
+
+    @property
+    def title_in_sentence(self) -> str:
+        return self.title[0].lower() + self.title[1:]
 
     def next_steps(self, variant: Variant | None, values: Mapping[str, str], full: Mapping[str, str]) -> list[str]:
         steps = (*(variant.steps if variant else ()), *self.steps)

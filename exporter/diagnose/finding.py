@@ -85,7 +85,7 @@ class Finding:
 
     @property
     def in_short(self) -> str:
-        title = self.cause.title[0].lower() + self.cause.title[1:]
+        title = self.cause.title_in_sentence
         return self.gist or (title.replace("a daemon", f"the {self.daemon}") if self.daemon else title)
 
     @property

@@ -10,10 +10,7 @@ from exporter.diagnose.cause import Cause, Turn
 from exporter.diagnose.clues import symptoms
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import clock, counted, duration, listed
-from exporter.events.families import (
-    ClaimFailure,
-    SocketError,
-)
+from exporter.events.families import ClaimFailure, SocketError
 
 
 def _find(case: Case) -> Iterator[Finding]:

@@ -14,12 +14,7 @@ from exporter.diagnose.episodes import Outage
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import clock, listed
 from exporter.events.event import Event
-from exporter.events.lifecycle import (
-    Misconfigured,
-    ParentLost,
-    Reread,
-    Rereading,
-)
+from exporter.events.lifecycle import Misconfigured, ParentLost, Reread, Rereading
 from exporter.metrics import catalog
 
 _AT_ONCE = 10.0  # A daemon that gives up over a setting is gone within this time.
@@ -141,11 +136,7 @@ def _silent_master(case: Case, host: HostView) -> Iterator[Finding]:
         if not still and not any(isinstance(each.end.shown_by, ParentLost) for each in gone):
             continue
         back = min((each.back.time for each in gone if each.back), default=case.now) + symptoms.AFTERMATH
-        followed = [
-            one
-            for (daemon,) in host.samples.get(catalog.UP, {})
-            for one in symptoms.of_absence(case, host, daemon, time, back)
-        ]
+        followed = symptoms.of_absent_host(case, host, time, back)
         episodes = case.explain(followed, gone)
         children = [each.daemon for each in gone if each.daemon != "master"]
         yield Finding(

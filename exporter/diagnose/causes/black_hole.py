@@ -13,13 +13,8 @@ from exporter.diagnose.clues.suspects import Suspect
 from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import counted, listed
-from exporter.events.families import (
-    HostError,
-    JobFailure,
-)
-from exporter.events.notes import (
-    RunLost,
-)
+from exporter.events.families import HostError, JobFailure
+from exporter.events.notes import RunLost
 
 _SLACK = 3  # The schedd may have so many more than the workers show.
 _STAYS_FOR = 3600.0  # A black hole that gets no more jobs is still one.

@@ -10,7 +10,7 @@ from exporter.diagnose.cause import Cause, Turn, Variant
 from exporter.diagnose.clues import symptoms
 from exporter.diagnose.clues.collector_silence import Silence, unanswered
 from exporter.diagnose.clues.collector_stops import collector_stops
-from exporter.diagnose.clues.deaths import CANNOT_LOG
+from exporter.diagnose.clues.deaths import CANNOT_LOG, CANNOT_LOG_GIST
 from exporter.diagnose.clues.heartbeats import frozen
 from exporter.diagnose.clues.probes import began_failing, blocked_probes, failing_probes, shows_freeze
 from exporter.diagnose.episodes import Outage
@@ -98,7 +98,7 @@ def _stopped(case: Case) -> Iterator[Finding]:
 
 def _gist(finding: Finding, outage: Outage) -> str:
     if outage.end.status == CANNOT_LOG:
-        return "cannot write its log, as on a full disk"
+        return CANNOT_LOG_GIST
     if not outage.asked:
         return "killed for hanging" if outage.reason == "hung" else "crashed"
     return "not back after a restart" if finding.hosts[0].gauge(catalog.FAILED, "collector") else "stopped on request"

@@ -11,9 +11,7 @@ from exporter.diagnose.clues import symptoms
 from exporter.diagnose.clues.collector_silence import FLOCKING
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import counted
-from exporter.events.families import (
-    CollectorFailure,
-)
+from exporter.events.families import CollectorFailure
 from exporter.events.notes import NoCollectorConfigured
 from exporter.metrics import catalog
 

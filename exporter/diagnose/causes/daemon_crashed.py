@@ -13,18 +13,9 @@ from exporter.diagnose.clues.failed_runs import problem_of
 from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import clock, listed, times
-from exporter.events.families import (
-    ClaimFailure,
-    JobFailure,
-)
-from exporter.events.lifecycle import (
-    ChildNotStarted,
-)
-from exporter.events.notes import (
-    RunLost,
-    ShadowNotLaunched,
-)
-from exporter.metrics import catalog
+from exporter.events.families import ClaimFailure, JobFailure
+from exporter.events.lifecycle import ChildNotStarted
+from exporter.events.notes import RunLost, ShadowNotLaunched
 
 _DIED = Variant(
     when="it died by itself",
@@ -146,9 +137,7 @@ def _master_vanished(case: Case) -> Iterator[Finding]:
         while outages := vanished_master(case, host):
             master = outages[0]
             start, end = master.stop.time - 120, symptoms.window(case, master)[1]
-            daemons = [daemon for (daemon,) in host.samples.get(catalog.UP, {})]
-            followed = [each for daemon in daemons for each in symptoms.of_absence(case, host, daemon, start, end)]
-            episodes = case.explain(followed, outages)
+            episodes = case.explain(symptoms.of_absent_host(case, host, start, end), outages)
             yield Finding(
                 wording.sentences(
                     f"The master on {host.name} died without logging anything; a daemon noticed at "

@@ -13,10 +13,7 @@ from exporter.diagnose.clues.heartbeats import frozen
 from exporter.diagnose.clues.stalls import WAKING, stalls
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import clock, duration, times
-from exporter.events.notes import (
-    StopOverdue,
-    WaitedForDisk,
-)
+from exporter.events.notes import StopOverdue, WaitedForDisk
 
 _LONG_WAIT = 30  # The negotiator gives up on a schedd after this many seconds.
 _DISK = Variant(

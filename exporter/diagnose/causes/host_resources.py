@@ -9,13 +9,11 @@ from exporter.diagnose import wording
 from exporter.diagnose.case import Case, HostEpisode, incidents, span, total
 from exporter.diagnose.cause import Cause, Turn, Variant
 from exporter.diagnose.clues import failed_runs, symptoms
-from exporter.diagnose.clues.deaths import CANNOT_LOG, deaths, explain_death
+from exporter.diagnose.clues.deaths import CANNOT_LOG, CANNOT_LOG_GIST, deaths, explain_death
 from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import times
-from exporter.events.families import (
-    HostError,
-)
+from exporter.events.families import HostError
 
 _DISK = Variant(
     when="disk space is short",
@@ -105,9 +103,7 @@ def _died_of_it(case: Case) -> Iterator[Finding]:
             doubt = (
                 "A file dprintf_failure.* beside the log may say whether it was disk space, permissions or descriptors."
             )
-            yield replace(
-                explain_death(case, death, doubt=doubt, variant=_DISK), gist="cannot write its log, as on a full disk"
-            )
+            yield replace(explain_death(case, death, doubt=doubt, variant=_DISK), gist=CANNOT_LOG_GIST)
 
 
 def _is_shortage(episode: Episode) -> bool:

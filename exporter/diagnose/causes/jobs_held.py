@@ -13,13 +13,8 @@ from exporter.diagnose.clues.failed_runs import AFTERWARDS, LEAD, ONLY_IF_USUAL,
 from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import counted, listed
-from exporter.events.families import (
-    HostError,
-    JobFailure,
-)
-from exporter.events.notes import (
-    RunLost,
-)
+from exporter.events.families import HostError, JobFailure
+from exporter.events.notes import RunLost
 
 _SHARE = 0.05  # A large access point always has a few holds.
 _MANY = 100

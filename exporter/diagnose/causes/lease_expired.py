@@ -11,10 +11,7 @@ from exporter.diagnose.clues import symptoms
 from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import counted, listed
-from exporter.events.families import (
-    ClaimFailure,
-    SocketError,
-)
+from exporter.events.families import ClaimFailure, SocketError
 from exporter.events.notes import PeerFailure
 
 

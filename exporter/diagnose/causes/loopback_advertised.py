@@ -10,10 +10,7 @@ from exporter.diagnose.cause import Cause, Turn
 from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import counted
-from exporter.events.families import (
-    ClaimFailure,
-    SharedPortFailure,
-)
+from exporter.events.families import ClaimFailure, SharedPortFailure
 
 
 def _find(case: Case) -> Iterator[Finding]:

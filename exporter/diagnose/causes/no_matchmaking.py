@@ -11,16 +11,9 @@ from exporter.diagnose.clues import symptoms
 from exporter.diagnose.clues.collector_silence import answered_meanwhile
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import clock, duration, times
-from exporter.events.families import (
-    AuthFailure,
-    CollectorFailure,
-)
-from exporter.events.lifecycle import (
-    ChildSwitchedOff,
-)
-from exporter.events.notes import (
-    NoNegotiator,
-)
+from exporter.events.families import AuthFailure, CollectorFailure
+from exporter.events.lifecycle import ChildSwitchedOff
+from exporter.events.notes import NoNegotiator
 from exporter.metrics import catalog
 
 _ROUTINE = 120.0  # A restart, or a change of the active negotiator, takes no longer.
@@ -47,9 +40,8 @@ _MISSING = Variant(
 def _switched_off(case: Case) -> Iterator[Finding]:
     for host in case.hosts:
         for outage in case.unexplained_outages(host):
-            if (
-                outage.daemon != "negotiator" or not outage.asked or host.was_up("had")
-            ):  # HAD stops a standby negotiator.
+            # HAD stops a standby negotiator.
+            if outage.daemon != "negotiator" or not outage.asked or host.was_up("had"):
                 continue
             start, end = outage.stop.time, outage.back.time if outage.back else case.now
             if any(

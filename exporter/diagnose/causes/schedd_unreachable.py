@@ -13,11 +13,7 @@ from exporter.diagnose.clues.deaths import vanished_master
 from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import clock, counted, listed, times
-from exporter.events.families import (
-    ClaimFailure,
-    NegotiationFailure,
-    SharedPortFailure,
-)
+from exporter.events.families import ClaimFailure, NegotiationFailure, SharedPortFailure
 from exporter.events.notes import PeerFailure, UnknownNegotiator
 
 _GONE = Variant(

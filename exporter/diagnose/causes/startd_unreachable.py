@@ -11,10 +11,7 @@ from exporter.diagnose.clues import symptoms
 from exporter.diagnose.clues.addresses import address_of
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import counted, listed
-from exporter.events.families import (
-    ClaimFailure,
-    SharedPortFailure,
-)
+from exporter.events.families import ClaimFailure, SharedPortFailure
 
 
 def _find(case: Case) -> Iterator[Finding]:

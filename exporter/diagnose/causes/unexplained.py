@@ -13,16 +13,9 @@ from exporter.diagnose.episodes import Outage
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import clock, listed, times
 from exporter.events.counted import Failure
-from exporter.events.families import (
-    ClaimFailure,
-    CollectorFailure,
-    SharedPortFailure,
-    SocketError,
-)
+from exporter.events.families import ClaimFailure, CollectorFailure, SharedPortFailure, SocketError
 from exporter.events.kinds import FAILURES
-from exporter.events.lifecycle import (
-    DaemonUp,
-)
+from exporter.events.lifecycle import DaemonUp
 from exporter.metrics import catalog
 
 _RACE = 5.0

@@ -12,11 +12,7 @@ from exporter.diagnose.clues import symptoms
 from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import clock, counted
-from exporter.events.families import (
-    CollectorFailure,
-    SharedPortFailure,
-    SocketError,
-)
+from exporter.events.families import CollectorFailure, SharedPortFailure, SocketError
 from exporter.events.notes import CollectorContact
 from exporter.metrics import catalog
 from exporter.parse.collectorhost import DEFAULT_COLLECTOR_PORT

@@ -13,15 +13,8 @@ from exporter.diagnose.episodes import Outage
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import clock, duration
 from exporter.events.event import Event
-from exporter.events.families import (
-    CollectorFailure,
-    HostError,
-    NegotiationFailure,
-)
-from exporter.events.lifecycle import (
-    ChildSwitchedOff,
-    Stopping,
-)
+from exporter.events.families import CollectorFailure, HostError, NegotiationFailure
+from exporter.events.lifecycle import ChildSwitchedOff, Stopping
 from exporter.metrics import catalog
 
 # A restart that somebody asked for takes this long. An upgrade alone waits 120 s.

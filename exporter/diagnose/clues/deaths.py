@@ -11,13 +11,12 @@ from exporter.diagnose.cause import Variant
 from exporter.diagnose.clues import symptoms
 from exporter.diagnose.episodes import Outage
 from exporter.diagnose.finding import Finding, Impact
-from exporter.events.lifecycle import (
-    ParentLost,
-)
+from exporter.events.lifecycle import ParentLost
 
 TOGETHER = 660.0  # A daemon can take this long to notice that its master has gone.
 
 CANNOT_LOG = 44  # A daemon exits with this status when it cannot write its log.
+CANNOT_LOG_GIST = "cannot write its log, as on a full disk"
 
 
 class Death(NamedTuple):
@@ -102,6 +101,4 @@ def _is_inferred(outage: Outage) -> bool:
 
 
 def _stops_the_pool(host: HostView, daemon: str) -> bool:
-    """A collector is reached through its shared port."""
-    of_collector = daemon == "collector" or (daemon == "shared_port" and host.was_up("collector"))
-    return daemon == "negotiator" or (of_collector and not host.is_tunnel)
+    return daemon == "negotiator" or host.pool_collector_needs(daemon)

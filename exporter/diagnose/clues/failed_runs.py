@@ -10,15 +10,8 @@ from typing import NamedTuple
 from exporter.diagnose.case import Case, HostEpisode, HostView
 from exporter.diagnose.episodes import Episode
 from exporter.events.event import Event
-from exporter.events.families import (
-    JobFailure,
-    SharedPortFailure,
-    SocketError,
-)
-from exporter.events.notes import (
-    PeerFailure,
-    RunLost,
-)
+from exporter.events.families import JobFailure, SharedPortFailure, SocketError
+from exporter.events.notes import PeerFailure, RunLost
 
 
 class Blame(Enum):

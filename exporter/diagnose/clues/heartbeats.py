@@ -9,7 +9,6 @@ from exporter.diagnose.case import Case
 from exporter.diagnose.clues import symptoms
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import duration
-from exporter.metrics import catalog
 
 FROZEN_AFTER = 180.0  # That is three missed touches of the log.
 
@@ -28,7 +27,7 @@ def _patience(daemon: str) -> float:
 def frozen(case: Case, *, collector: bool) -> Iterator[Finding]:
     """Explain the hosts with a frozen collector, or those on which only other daemons are frozen."""
     for host in case.hosts:
-        beats = {name: beat for (name,), beat in host.samples.get(catalog.HEARTBEAT, {}).items() if host.was_up(name)}
+        beats = host.heartbeats
         stale = {name: beat for name, beat in beats.items() if is_frozen(name, beat, case.now)}
         if not stale or ("collector" in stale and not host.is_tunnel) != collector:
             continue

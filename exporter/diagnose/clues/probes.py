@@ -25,7 +25,7 @@ def failing_probes(case: Case, *, spare: bool) -> Iterator[Finding]:
     probes = [each for collector in dead for each in by_collector[collector] if each.failing]
     connects, machine = any(each.connects for each in probes), parse_collector(dead[0]).machine
     how = "Its port takes the connection, and no answer comes." if connects else "The connection does not open."
-    manager = case.host_named(machine) or HostView.unseen(machine, probes[0].installation, probes[0].pool)
+    manager = _manager(case, machine, probes[0])
     yield Finding(
         f"{_no_answer(probes)} {how} {_NOT_IN_LOGS}",
         Impact.SOME if spare else Impact.POOL,
@@ -53,7 +53,7 @@ def blocked_probes(case: Case, *, most: bool) -> Iterator[Finding]:
     if not answered or not failing or told.intersection(failing) or most != (len(failing) > max(1, others / 2)):
         return
     machine = parse_collector(probes[0].collector).machine
-    manager = case.host_named(machine) or HostView.unseen(machine, probes[0].installation, probes[0].pool)
+    manager = _manager(case, machine, probes[0])
     yield Finding(
         f"{_no_answer(probes)} The probe from {listed(sorted(lucky))} gets one, so suspect a firewall or the network. "
         f"{_NOT_IN_LOGS}",
@@ -95,6 +95,10 @@ def _is_explained(case: Case) -> bool:
         for each in case.findings
         if each.ongoing
     )
+
+
+def _manager(case: Case, machine: str, probe: ProbeView) -> HostView:
+    return case.host_named(machine) or HostView.unseen(machine, probe.installation, probe.pool)
 
 
 def _hosts(case: Case, probes: list[ProbeView]) -> list[HostView]:

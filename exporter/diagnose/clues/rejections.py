@@ -13,16 +13,8 @@ from exporter.diagnose.clues.addresses import address_of
 from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import counted, listed, times
-from exporter.events.families import (
-    AuthFailure,
-    ClaimFailure,
-    NegotiationFailure,
-    StaleAd,
-)
-from exporter.events.notes import (
-    CollectorContact,
-    MethodsFailed,
-)
+from exporter.events.families import AuthFailure, ClaimFailure, NegotiationFailure, StaleAd
+from exporter.events.notes import CollectorContact, MethodsFailed
 
 _BROKEN = {
     True: "The handshakes timed out, so the credentials may well be fine.",

@@ -11,15 +11,8 @@ from exporter.diagnose.clues import symptoms
 from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import clock, counted, duration, times
-from exporter.events.families import (
-    ClaimFailure,
-    NegotiationFailure,
-    SharedPortFailure,
-    SocketError,
-)
-from exporter.events.notes import (
-    PeerFailure,
-)
+from exporter.events.families import ClaimFailure, NegotiationFailure, SharedPortFailure, SocketError
+from exporter.events.notes import PeerFailure
 from exporter.metrics import catalog
 from exporter.parse.addresses import Peer
 

@@ -86,6 +86,8 @@ def _bursts_of(host: HostView, problem: str, start: float, end: float) -> list[B
 
 
 def _runs_well(host: HostView, start: float, end: float) -> bool:
+    """This counts to the second. `runs_begun` reaches a little further back, into the burst that has just ended."""
+
     def begun(tally: str) -> int:
         return sum(number for time, number in host.journal.runs.get(tally, {}).items() if start <= time <= end)
 

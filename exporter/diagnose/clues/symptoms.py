@@ -14,11 +14,7 @@ from exporter.events.families import (
     SocketError,
     StaleAd,
 )
-from exporter.events.lifecycle import (
-    Banner,
-    Crash,
-    FatalError,
-)
+from exporter.events.lifecycle import Banner, Crash, FatalError
 from exporter.events.notes import BrokerLost, NoNegotiator, RunLost
 
 AFTERMATH = 60.0  # Peers still trip over their old sessions and sockets for this long.
@@ -43,13 +39,18 @@ def window(case: Case, outage: Outage) -> tuple[float, float]:
 def of_absence(case: Case, host: HostView, daemon: str, start: float, end: float) -> list[HostEpisode]:
     """The failures that follow from this daemon being down or frozen in that time."""
     found = _of_its_peers(case, host, daemon, start, end)
-    if (daemon == "collector" or (daemon == "shared_port" and host.was_up("collector"))) and not host.is_tunnel:
+    if host.pool_collector_needs(daemon):
         found += case.unexplained(
             CollectorFailure,
             where=lambda each: start <= each.first.time <= end and case.may_be(each.peer, host),
         )
         found += of_silent_collector(case, host, start, end)
     return found
+
+
+def of_absent_host(case: Case, host: HostView, start: float, end: float) -> list[HostEpisode]:
+    """The same for all of the host's daemons."""
+    return [one for daemon in host.daemons for one in of_absence(case, host, daemon, start, end)]
 
 
 def of_silent_collector(case: Case, host: HostView | None, start: float, end: float) -> list[HostEpisode]:

@@ -111,7 +111,7 @@ def _row(host: HostView, faults: list[Finding], suffers: Finding | None, now: fl
     elif doubtful:
         standing, words = Standing.DAEMON_IN_DOUBT, listed(doubtful)
     elif suffers:
-        standing, words = Standing.AFFECTED, f"affected: {suffers.cause.title[0].lower()}{suffers.cause.title[1:]}"
+        standing, words = Standing.AFFECTED, f"affected: {suffers.cause.title_in_sentence}"
     else:
         standing, words = Standing.WELL, ""
     return HostRow(host.name, host.pool, standing, words, host, daemons)
@@ -144,7 +144,7 @@ def _in_short(faults: list[Finding]) -> str:
 
 def _daemons(host: HostView, suspects: set[str], now: float) -> Iterator[DaemonRow]:
     versions = {key[0]: key[1] for key in host.samples.get(catalog.INFO, {})}
-    for (daemon,) in sorted(host.samples.get(catalog.UP, {})):
+    for daemon in sorted(host.daemons):
         state, tone = _state(host, daemon, now, is_suspect=daemon in suspects)
         started, beat = host.gauge(catalog.START_TIME, daemon), host.gauge(catalog.HEARTBEAT, daemon)
         yield DaemonRow(daemon, state, tone, versions.get(daemon, ""), started, beat)

@@ -86,7 +86,7 @@ def _names(rows: list[HostRow]) -> str:
 def _faults(findings: list[Finding]) -> str:
     if len(findings) == 1:
         return findings[0].cause.title
-    titles = Counter(each.cause.title[0].lower() + each.cause.title[1:] for each in findings)
+    titles = Counter(each.cause.title_in_sentence for each in findings)
     named = list(titles.items())[:3]
     parts = [f"{title} ({number:,})" if 1 < number < len(findings) else title for title, number in named]
     if others := len(findings) - sum(number for _, number in named):
