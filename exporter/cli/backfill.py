@@ -12,14 +12,13 @@ from datetime import datetime
 
 from exporter.cli.arguments import Call, apply_log_level
 from exporter.cli.progress import LARGE, progress_bar, reading_bar
-from exporter.config.settings import DEFAULT_PORT, Settings
+from exporter.config.settings import DEFAULT_JOB, DEFAULT_PORT, Settings
 from exporter.errors import ExporterError, UsageError
 from exporter.metrics.history import History
 from exporter.metrics.series import Series
 from exporter.pipeline.stored.backfill import replay
 from exporter.pipeline.stored.logs import StoredLogs
 
-JOB = "htcondor-log"
 _AHEAD = 400 * 86400  # a stamp beyond this is damage, and must not stretch the output to its date
 _HUGE = 2 << 30
 log = logging.getLogger(__name__)
@@ -39,7 +38,7 @@ def run(call: Call) -> int:
     if taken := given.keys() & {"host", "installation", *(name for metric in series.metrics for name in metric.labels)}:
         raise UsageError(f"--label {min(taken)} is one of the metrics' own labels; choose another name")
     labels = {
-        host: {"job": JOB, "instance": f"{host.name}:{DEFAULT_PORT}", **given, **host.labels}
+        host: {"job": DEFAULT_JOB, "instance": f"{host.name}:{DEFAULT_PORT}", **given, **host.labels}
         for host in stored.inputs.hosts
     }
     try:
@@ -62,7 +61,7 @@ def _warn_of_size(size: int, first_step: int, settings: Settings) -> None:
     if not size:
         log.warning("the logs have no lines for this time, so there are no samples; check --since and --until")
     elif size > _HUGE:
-        day = datetime.fromtimestamp(first_step, settings.sources[0].dialect.zone).date()
+        day = datetime.fromtimestamp(first_step, settings.zone).date()
         log.warning(
             "the history begins on %s and takes %.0f GB; for less, give --since or a longer --step", day, size / 1e9
         )

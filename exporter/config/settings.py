@@ -1,4 +1,4 @@
-"""All settings, with their defaults. docs/configuration.md describes each."""
+"""All settings, with their defaults. deploy/config.example.yaml explains each."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from exporter.parse.header import Dialect
 from exporter.parse.lines import MAX_LINE
 
 DEFAULT_PORT = 19618
+DEFAULT_JOB = "htcondor-log"
 STDIN = Path("-")
 DEFAULT_INSTALLATION = "condor"
 
@@ -61,7 +62,7 @@ class PoolSettings:
 
     urls: tuple[str, ...] = ()
     prometheus: str = ""
-    job: str = "htcondor-log"
+    job: str = DEFAULT_JOB
     http_config_file: Path | None = None
     prometheus_http_config_file: Path | None = None
     zone: tzinfo | None = None  # The report gives its times in this one.

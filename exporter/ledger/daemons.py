@@ -13,7 +13,7 @@ from exporter.ledger.merge import SET_BACK
 from exporter.ledger.ownlog import OwnLog
 from exporter.parse.lognames import STANDARD_NAMES
 
-__all__ = ["HOLD", "Daemon", "Daemons", "Status", "is_long_lived"]
+__all__ = ["HOLD", "Daemons", "Status", "is_long_lived"]
 
 MISSED_FOR = 86400.0  # After that, a daemon that did not come back is taken as removed.
 _LAST_WORDS = 10.0  # A dying process still logs for a moment.

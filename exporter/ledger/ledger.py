@@ -15,7 +15,8 @@ from exporter.events.kinds import FAMILIES, KINDS
 from exporter.events.lifecycle import LifeCycle
 from exporter.events.notes import CollectorAvoided, CollectorContact, CycleFinished, CycleStarted, PeerFailure
 from exporter.ledger.collectors import Collectors, CollectorsState
-from exporter.ledger.daemons import Daemon, Daemons, is_long_lived
+from exporter.ledger.daemons import Daemons
+from exporter.ledger.lives import Daemon, is_long_lived
 from exporter.ledger.merge import TimeMerge
 from exporter.ledger.peers import PeerTable
 from exporter.parse.collectorhost import CollectorAddress

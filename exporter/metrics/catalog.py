@@ -31,7 +31,7 @@ def _gauge(name: str, labels: tuple[str, ...], text: str) -> Metric:
     return Metric(PREFIX + name, "gauge", labels, text)
 
 
-_D = ("daemon",)
+_DAEMON = ("daemon",)
 _LINK = ("daemon", "collector", "role")
 
 COUNTER_OF: dict[type[Counted], Metric] = {
@@ -45,7 +45,9 @@ REACHABLE = _gauge(
     "A daemon that says it will avoid the collector extends that.",
 )
 LAST_FAILURE = _gauge("collector_last_failure_timestamp_seconds", _LINK, "Log time of the last failed attempt.")
-LAST_SUCCESS = _gauge("collector_last_success_timestamp_seconds", _D, "Log time of the last answer from a collector.")
+LAST_SUCCESS = _gauge(
+    "collector_last_success_timestamp_seconds", _DAEMON, "Log time of the last answer from a collector."
+)
 PROBE = _gauge(
     "collector_probe_success",
     ("collector",),
@@ -89,30 +91,30 @@ FINDING_INFO = _gauge(
     ("cause", "gist"),
     "1, with a few fixed words on an ongoing finding. The words may change between releases.",
 )
-UP = _gauge("daemon_up", _D, "0 once the daemon has exited and not come back.")
+UP = _gauge("daemon_up", _DAEMON, "0 once the daemon has exited and not come back.")
 FAILED = _gauge(
     "daemon_failed",
-    _D,
+    _DAEMON,
     "1 while the daemon is down and nobody asked for that: it died, or did not come back with its master, which "
     "counts for a day.",
 )
-START_TIME = _gauge("daemon_start_time_seconds", _D, "Log time of the daemon's last start.")
-HEARTBEAT = _gauge("daemon_heartbeat_timestamp_seconds", _D, "When the daemon's log was last written or touched.")
+START_TIME = _gauge("daemon_start_time_seconds", _DAEMON, "Log time of the daemon's last start.")
+HEARTBEAT = _gauge("daemon_heartbeat_timestamp_seconds", _DAEMON, "When the daemon's log was last written or touched.")
 INFO = _gauge("daemon_info", ("daemon", "version"), "The daemon's HTCondor version.")
 MISCONFIGURED = _gauge(
     "daemon_misconfigured",
-    _D,
+    _DAEMON,
     "1 from a configuration error until a start or reconfig without one. Only a start clears a broken slot. "
     "Absent where the daemon's own log is not read.",
 )
 CYCLE_END = _gauge(
     "negotiation_cycle_timestamp_seconds",
-    _D,
+    _DAEMON,
     "Log time at which the last negotiation cycle ended. Absent until one has.",
 )
 CYCLE_DURATION = _gauge(
     "negotiation_cycle_duration_seconds",
-    _D,
+    _DAEMON,
     "How long the last negotiation cycle took. Absent until a whole one is seen.",
 )
 
@@ -184,5 +186,5 @@ def site_counters(rules: tuple[Rule, ...]) -> dict[str, Metric]:
                 raise UsageError(
                     f"{rule.where}: the counter name {name!r} belongs to a built-in metric; choose another"
                 )
-            counters.setdefault(name, _counter(name, _D, rule.meaning or f"Lines that match the rule {rule.id}."))
+            counters.setdefault(name, _counter(name, _DAEMON, rule.meaning or f"Lines that match the rule {rule.id}."))
     return counters

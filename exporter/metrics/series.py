@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from exporter.classify.rule import Rule
 from exporter.events.counted import PEER_DAEMONS, Counted, CounterKey
 from exporter.events.families import NEVER_UPDATE, LimitOverflow, Restart, SiteCount
-from exporter.ledger.daemons import is_long_lived
 from exporter.ledger.ledger import Ledger
+from exporter.ledger.lives import is_long_lived
 from exporter.ledger.peers import OTHER
 from exporter.ledger.reach import Reach
 from exporter.metrics import catalog

@@ -8,18 +8,15 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from exporter.diagnose import blindness
-from exporter.diagnose.case import HostView, ProbeView
+from exporter.diagnose.case import HostView
 from exporter.diagnose.episodes import Timers
 from exporter.diagnose.journal import JournalState
 from exporter.diagnose.phrases import counted
-from exporter.diagnose.report import RECENT, FileRead, Observation, Report
-from exporter.follow.system import touched_at
+from exporter.diagnose.report import RECENT, FileRead, Report
 from exporter.metrics.series import Series
 from exporter.parse.strays import stamp_times
 from exporter.pipeline.host import HostPipeline, JournalOptions
-from exporter.pipeline.live.collector_query import Outcome
-from exporter.pipeline.live.probe import ProbeResult
-from exporter.pipeline.live_view import hosts_and_warnings
+from exporter.pipeline.live_view import observe_live
 from exporter.pipeline.places import NO_HEADER
 from exporter.pipeline.stored.logs import Block, StoredLogs, feed_at_once
 
@@ -80,7 +77,7 @@ def diagnose(logs: StoredLogs, since: float, until: float) -> Report:
     warnings = blindness.warnings_about(hosts)
     if unread := len(logs.inputs.errors) + len(logs.headerless):
         warnings.append(f"{counted(unread, 'file')} could not be read.")
-    zone, timers = logs.settings.sources[0].dialect.zone, Timers(logs.settings.update_interval)
+    zone, timers = logs.settings.zone, Timers(logs.settings.update_interval)
     return Report(hosts, _files(logs), began, now, zone, timers, notes, warnings=warnings)
 
 
@@ -103,25 +100,3 @@ def _files(stored: StoredLogs) -> list[FileRead]:
 
 def diagnose_live(live: Live, now: float) -> Report:
     return Report(**vars(observe_live(live, now, RECENT)))
-
-
-def observe_live(live: Live, now: float, recent: float) -> Observation:
-    """Runs beside the reading thread, so it copies each collection before it walks it."""
-    (hosts, warnings), files = hosts_and_warnings(live, now, recent), []
-    for host in live.published:
-        problems = host.problems.current
-        for log in list(host.logs.values()) if host.part and host.ledger.logged else ():
-            if entry := log.current:
-                reason = problem.reason if (problem := problems.get(str(entry.path))) else ""
-                files.append(FileRead(host.host.name, str(entry.path), log.daemon, reason, touched_at(entry.status)))
-    probes = [
-        ProbeView(*each.host, each.collector, each.outcome is not Outcome.NO_CONNECTION, _failing(each, now))
-        for each in live.probe.results
-    ]
-    zone, timers = live.settings.sources[0].dialect.zone, Timers(live.settings.update_interval)
-    return Observation(hosts, sorted(files), 0.0, now, zone, timers, probes=probes, warnings=warnings)
-
-
-def _failing(result: ProbeResult, now: float) -> float:
-    """The probe counts up to its last try. To count up to now keeps a finding's start where it is."""
-    return result.failing and result.failing + max(0.0, now - result.failed_at)

@@ -6,11 +6,16 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from exporter.diagnose import blindness
-from exporter.diagnose.case import HostView
+from exporter.diagnose.case import HostView, ProbeView
+from exporter.diagnose.episodes import Timers
 from exporter.diagnose.journal import JournalState
 from exporter.diagnose.phrases import duration, listed
+from exporter.diagnose.report import FileRead, Observation
 from exporter.diagnose.shifting import shifted
+from exporter.follow.system import touched_at
 from exporter.metrics import catalog
+from exporter.pipeline.live.collector_query import Outcome
+from exporter.pipeline.live.probe import ProbeResult
 from exporter.pipeline.live.problems import FAILED
 
 if TYPE_CHECKING:
@@ -22,8 +27,29 @@ _MAX_WARNINGS = 5
 _VANISHED = "has logs that have vanished"
 
 
-def hosts_and_warnings(live: Live, now: float, recent: float) -> tuple[list[HostView], list[str]]:
+def observe_live(live: Live, now: float, recent: float) -> Observation:
     """Runs beside the reading thread, so it copies each collection before it walks it."""
+    (hosts, warnings), files = _hosts_and_warnings(live, now, recent), []
+    for host in live.published:
+        problems = host.problems.current
+        for log in list(host.logs.values()) if host.part and host.ledger.logged else ():
+            if entry := log.current:
+                reason = problem.reason if (problem := problems.get(str(entry.path))) else ""
+                files.append(FileRead(host.host.name, str(entry.path), log.daemon, reason, touched_at(entry.status)))
+    probes = [
+        ProbeView(*each.host, each.collector, each.outcome is not Outcome.NO_CONNECTION, _failing(each, now))
+        for each in live.probe.results
+    ]
+    zone, timers = live.settings.zone, Timers(live.settings.update_interval)
+    return Observation(hosts, sorted(files), 0.0, now, zone, timers, probes=probes, warnings=warnings)
+
+
+def _failing(result: ProbeResult, now: float) -> float:
+    """The probe counts up to its last try. To count up to now keeps a finding's start where it is."""
+    return result.failing and result.failing + max(0.0, now - result.failed_at)
+
+
+def _hosts_and_warnings(live: Live, now: float, recent: float) -> tuple[list[HostView], list[str]]:
     read, unread, offsets = [], [], dict[float, list[str]]()
     failed = {each.host: each for each in live.host_table.failed}
     for host in live.published:

@@ -33,13 +33,8 @@ class PoolWatch:
     which stands in while the pool cannot be seen.
     """
 
-    def __init__(
-        self,
-        settings: Callable[[], PoolSettings],
-        own: Callable[[], Report] | None = None,
-        clock: Callable[[], float] = time.time,
-    ) -> None:
-        self._settings, self._own, self._clock = settings, own, clock
+    def __init__(self, settings: Callable[[], PoolSettings], own: Callable[[], Report] | None = None) -> None:
+        self._settings, self._own = settings, own
         self._lock, self._has_report = threading.Lock(), threading.Event()
         self._is_running = False
         self._report: Report | None = None
@@ -103,7 +98,7 @@ class PoolWatch:
         problem = self._listing_problem
         warnings = [f"{problem}. The exporters that it named before are asked, and others may be in trouble."]
         names = [name for name, asked_at in self._names.items() if now - asked_at < _NAMES_LAST]
-        view = View(settings.zone, self._clock() - RECENT, self._clock, warnings if problem else ())
+        view = View(settings.zone, time.time() - RECENT, time.time, warnings if problem else ())
         return ask_some(self._targets, clients.of_exporters, view, names)
 
     def _list(self, settings: PoolSettings, clients: Clients) -> None:
@@ -115,4 +110,4 @@ class PoolWatch:
 
     def _empty(self, warning: str) -> Report:
         timers = Timers(Settings.update_interval)
-        return Report([], [], 0.0, self._clock(), self._settings().zone, timers, warnings=[warning])
+        return Report([], [], 0.0, time.time(), self._settings().zone, timers, warnings=[warning])

@@ -115,7 +115,7 @@ class App:
     def _state(self, request: WSGIEnvironment) -> Response:
         if isinstance(self._live, NoLogs):
             return say(HTTPStatus.NOT_FOUND, "This exporter follows no logs of its own.")
-        from exporter.pipeline.diagnosis import observe_live
+        from exporter.pipeline.live_view import observe_live
         from exporter.pool.state import write_state
 
         # The pool's page may be waiting for this very answer, so the two have a queue each.

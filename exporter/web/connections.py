@@ -24,7 +24,7 @@ _LONGEST_WAIT = 0.25 if sys.platform == "win32" else math.inf
 class Connection(io.RawIOBase):
     """A socket as a file. Its deadline is for a whole step, so a client gains nothing by sending a byte at a time."""
 
-    def __init__(self, pool: Pool, sock: socket.socket, peer: str) -> None:
+    def __init__(self, pool: ConnectionPool, sock: socket.socket, peer: str) -> None:
         self.peer = peer
         self.waiting_since = time.monotonic()  # infinite while the exporter works for it
         self.unsent = 0
@@ -92,7 +92,7 @@ class Connection(io.RawIOBase):
         raise TimeoutError("the client is too slow")
 
 
-class Pool:
+class ConnectionPool:
     """When it is full, a newcomer takes the place of one that has kept the exporter waiting for `grace` seconds."""
 
     def __init__(self, size: int, grace: float) -> None:

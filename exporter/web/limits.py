@@ -6,6 +6,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_PLACES = 16
+
 
 class Busy(Exception):
     """The request is turned away with 429."""
@@ -14,8 +16,8 @@ class Busy(Exception):
 class ShortQueue:
     """Costly work is done for one request at a time, and few may wait, so that connections stay free for scrapes."""
 
-    def __init__(self, places: int = 16) -> None:
-        self._places, self._lock = threading.Semaphore(places), threading.Lock()
+    def __init__(self) -> None:
+        self._places, self._lock = threading.Semaphore(_PLACES), threading.Lock()
 
     @contextmanager
     def turn(self) -> Iterator[None]:

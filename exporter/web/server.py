@@ -15,7 +15,7 @@ from wsgiref.types import WSGIApplication
 from exporter.config.values import host_and_port
 from exporter.errors import ExporterError
 from exporter.follow import system
-from exporter.web.connections import Pool
+from exporter.web.connections import ConnectionPool
 from exporter.web.conversation import Conversation, Protocol
 from exporter.web.guard import Guard
 
@@ -32,7 +32,7 @@ class Server:
         self._sockets = [_listen(address) for address in dict.fromkeys(addresses)]
         # The logs need their descriptors more.
         size = max(4, min(MOST_CONNECTIONS, system.descriptor_limit() // 8))
-        self._pool = Pool(size, grace=size / _BACKLOG)  # a scrape gets through a full backlog in a second
+        self._pool = ConnectionPool(size, grace=size / _BACKLOG)  # a scrape gets through a full backlog in a second
         self._stopped, self._stop = socket.socketpair()
         self._thread: threading.Thread | None = None
 

@@ -11,7 +11,7 @@ from itertools import groupby
 from exporter.events.event import Event, Origin
 from exporter.events.fact import Fact
 from exporter.events.lifecycle import LifeCycle
-from exporter.ledger.daemons import is_long_lived
+from exporter.ledger.lives import is_long_lived
 from exporter.ledger.merge import TimeMerge
 from exporter.metrics.history import History
 from exporter.metrics.series import Samples, Series
@@ -72,10 +72,8 @@ class _Recorder:
 
     def _strays(self, block: Block) -> set[float]:
         """The block's stamps that a wrong clock wrote. All stamps are read only if those at hand are far apart."""
-        now, ends = (
-            self._logs.now,
-            (block.follows, block.batch.last_line, block.dialect.first_time(block.lines, self._logs.now)),
-        )
+        now = self._logs.now
+        ends = (block.follows, block.batch.last_line, block.dialect.first_time(block.lines, now))
         last = block.dialect.last_header(block.lines, 0, len(block.lines))
         times = [
             *filter(None, ends),
@@ -127,7 +125,7 @@ class _Recorder:
         self._record(time - self._steps.step)
         self._history.record(self._labels, time, self._shown, {})
         self._shown = {}
-        day = datetime.fromtimestamp(time, self._logs.settings.sources[0].dialect.zone).date()
+        day = datetime.fromtimestamp(time, self._logs.settings.zone).date()
         log.warning("the logs of %s have no line for over a month from %s on, so that time has no samples",
                     self._labels["host"], day)  # fmt: skip
 
