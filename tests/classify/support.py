@@ -16,7 +16,6 @@ OPTIONS = StreamOptions(MATCHERS, Dialect(UTC), number_lines=True)
 
 CM, SPARE, AP, EP, EP2 = (f"<10.1.0.{host}:9618>" for host in (1, 3, 2, 7, 8))
 STARTD = f"slot4@n07.example.net {EP}"
-CLAIM_ID = f"{EP}#1600000000#3#..."
 BUF_WRITE = "Buf::write(): condor_write() failed"
 NO_HEADER_READ = "IO: Failed to read packet header"
 DENIED = 'Received "DENIED" from server for user pool@example.net using method IDTOKENS.'

@@ -14,7 +14,7 @@ from exporter.config.settings import Limits, Settings, Web
 from exporter.web import policy, tls
 from tests.oneshot.support import call, refused_updates, write
 from tests.support import ROOT, run
-from tests.web.helpers import Certificates
+from tests.web.support import Certificates
 
 PAGE = (ROOT / "docs/configuration.md").read_text()
 EXAMPLE = (ROOT / "deploy/config.example.yaml").read_text()

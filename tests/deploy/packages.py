@@ -99,7 +99,7 @@ def test_only_a_purge_takes_settings_and_state(machine):
     machine.run(f"dpkg --purge {NAME}; test ! -e /var/lib/{NAME}; test ! -e /etc/{NAME}")
 
 
-def test_a_user_runs_the_tarball_read_only_with_the_systems_authorities(machine, tmp_path):
+def test_a_user_runs_the_tarball_read_only_with_the_systems_authorities(machine):
     request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     machine.run(
         f"""mkdir '/srv/my tools'; tar -xf /mnt/dist/*.tar.gz -C '/srv/my tools'

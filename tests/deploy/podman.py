@@ -13,12 +13,12 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from tests.deploy.booted import GET
+from tests.deploy.built import REFUSED
 from tests.deploy.trees import bootstrap, sh, way_to_packages
 from tests.support import PATIENCE, ROOT, Page, need, wait_for
 
 IMAGE = "htcondor-log-exporter"
-REFUSED = "attempt to connect to <192.0.2.10:9618> failed: Connection refused (connect errno = 111)."
-GET = "import sys, urllib.request as u; sys.stdout.buffer.write(u.urlopen(sys.argv[1]).read())"
 LOCKED_DOWN = ("--read-only", "--read-only-tmpfs=false", "--cap-drop=ALL", "--security-opt=no-new-privileges")
 # These let podman run where it may neither raise a limit nor make a network.
 MODEST = ("--ulimit=nofile=1024:1024", "--ulimit=nproc=1024:1024", "--network=none")

@@ -14,12 +14,11 @@ from contextlib import contextmanager
 import pytest
 
 from tests.deploy.booted import Booted, debian_11, overlay
+from tests.deploy.built import NAME, SETTINGS
 from tests.deploy.trees import sh
 from tests.support import ROOT, Page, need, wait_for
 
-NAME = "htcondor-log-exporter"
 ANSIBLE = ROOT / "deploy/ansible"
-SETTINGS = f"/etc/{NAME}/config.yaml"
 CONFIG = {"logs": ["/var/log/condor"], "host": "first"}
 # What rpm's database would hold on Enterprise Linux.
 BASE_SPEC = """Name: base

@@ -33,7 +33,10 @@ def bootstrap(suite, tree):
 
 
 def way_to_packages():
-    """The variables and mounts with which apt and pip in a tree fetch as they do on this machine."""
+    """The variables and mounts with which apt and pip in a tree fetch as they do on this machine.
+
+    A mount is a source, a target, and `ro` or `rw`.
+    """
     variables = {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy")}
     settings = (line.split("=", 1) for line in sh(sys.executable, "-m", "pip", "config", "list").splitlines())
     certificates = ssl.get_default_verify_paths().cafile
@@ -55,11 +58,11 @@ class Tree:
     def path(self, inside):
         return self.tree / Path(inside).relative_to("/")
 
-    def run_step(self, script, mounts=()):
-        """Runs a shell script inside, as root. A mount is a source, a target, and `ro` or `rw`."""
-        variables, its_mounts = way_to_packages()
+    def run_step(self, script):
+        """Runs a shell script inside, as root."""
+        variables, mounts = way_to_packages()
         steps = [["mount", "--bind", self.tree, self.tree]]
-        for source, target, mode in (*its_mounts, *mounts):
+        for source, target, mode in mounts:
             point = self.path(target)
             if not os.path.lexists(point):
                 point.parent.mkdir(parents=True, exist_ok=True)

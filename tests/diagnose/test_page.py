@@ -25,9 +25,9 @@ def words(markup):
 
 
 class Shown:
-    def __init__(self, made, query="", age=0, show_lines=True):
+    def __init__(self, made, query="", age=0):
         page = StatusPage(lambda: made, clock=lambda: made.now + age)
-        self.markup = page.render(query, show_lines=show_lines).decode()
+        self.markup = page.render(query, show_lines=True).decode()
         self.tone, headline = re.search(r'<h1 class="(\w+)"[^>]*>(.*)</h1>', self.markup).groups()
         self.headline = words(headline)
         assert words(re.search("<title>.*</title>", self.markup)[0]).startswith(f"{self.headline} · ")

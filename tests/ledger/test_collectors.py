@@ -2,16 +2,7 @@
 
 import pytest
 
-from tests.classify.support import (
-    CM,
-    DENIED,
-    SPARE,
-    STALE_SESSION,
-    T0,
-    connect_failed,
-    refused_update,
-    update_failed,
-)
+from tests.classify.support import CM, DENIED, SPARE, STALE_SESSION, T0, connect_failed, refused_update, update_failed
 from tests.ledger.support import Host
 
 HEAD, BACKUP = "head.example.net", "spare.example.net"

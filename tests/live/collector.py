@@ -10,8 +10,8 @@ SHARED, OWN_PORT, OLD = "shared port", "own port", "too old"
 class Collector:
     """`state` is running, frozen, or dead behind its shared port. It keeps its port while it refuses connections."""
 
-    def __init__(self, layout=SHARED):
-        self.layout, self.state, self.run = layout, "running", 1
+    def __init__(self):
+        self.layout, self.state, self.run = SHARED, "running", 1
         self.asked, self.log_lines, self._held = [], 0, []
         self._socket = self._bound(0)
         self.port = self._socket.getsockname()[1]

@@ -14,7 +14,7 @@ EXIT = "**** condor_collector (condor_COLLECTOR) pid 100 EXITING WITH STATUS 0"
 
 
 @pytest.fixture
-def collector(monkeypatch):
+def collector():
     made = Collector()
     yield made
     made.close()

@@ -5,10 +5,9 @@ import shutil
 import pytest
 
 from tests.oneshot.support import call, scan, write
-from tests.support import RECORDINGS, ROOT, Page, Served
+from tests.support import RECORDINGS, TROUBLES, Page, Served
 from tests.tiers import sampled
 
-TROUBLES = ROOT / "tests" / "troubles"
 FROM_THE_LOG = ("socket_errors", "claim_failures", "claims", "collector_unreachable", "auth_failures", "stale_ads")
 FROM_THE_LOG += ("negotiation_failures", "shared_port_failures", "host_errors", "daemon_restarts")
 FROM_THE_LOG += ("job_runs", "job_failures", "other_errors")

@@ -8,7 +8,7 @@ from datetime import UTC
 import pytest
 
 from exporter.config.loader import load_settings
-from exporter.ledger.daemons import HOLD
+from exporter.ledger.lives import HOLD
 from exporter.parse.header import Dialect
 from exporter.pipeline.live.loop import Live
 from tests.oneshot.support import call, write

@@ -14,7 +14,7 @@ from tests.live.rig import NOISE, Log, banner
 from tests.pool.support import Prometheus, exporters, target
 from tests.support import Served, wait_for
 from tests.tiers import Topic, slow
-from tests.web.helpers import users
+from tests.web.support import users
 
 pytestmark = [slow(Topic.BROWSER), pytest.mark.skipif(sys.platform == "win32", reason="needs SIGSTOP")]
 

@@ -12,7 +12,7 @@ import pytest
 from tests.oneshot.support import refusal
 from tests.pool.support import diagnosis, exporters, hangs, says, server, unplugged
 from tests.support import TROUBLES, Served, free_port, run, wait_for
-from tests.web.helpers import Certificates
+from tests.web.support import Certificates
 
 RECORDING = TROUBLES / "manager-password-replaced-25"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.web.helpers import Certificates
+from tests.web.support import Certificates
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ import signal
 from pathlib import Path
 
 from tests.support import ENVIRONMENT, PATIENCE, Served, scan, wait_for
-from tests.web.helpers import ask, wait_for_log
+from tests.web.support import ask, wait_for_log
 
 
 def demo(tmp_path, speed, **options):

@@ -8,7 +8,7 @@ from exporter.errors import UsageError
 from exporter.web.guard import Guard
 from exporter.web.limits import Busy
 from tests.support import run
-from tests.web.helpers import basic, log_folder, users
+from tests.web.support import basic, log_folder, users
 
 REQUIRED = "RequireAndVerifyClientCert"
 

@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from tests.support import PATIENCE, Served, run, wait_for
-from tests.web.helpers import ask, log_folder, open_socket, serving, wait_for_log, write_line
+from tests.web.support import ask, log_folder, open_socket, serving, wait_for_log, write_line
 
 
 def refusal(tmp_path, *arguments, status=2):

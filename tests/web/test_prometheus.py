@@ -7,7 +7,7 @@ import yaml
 
 from tests.support import free_port, need, wait_for
 from tests.tiers import Topic, slow
-from tests.web.helpers import from_the_manual, node_exporter, once_listening, running, serving, write_line
+from tests.web.support import from_the_manual, node_exporter, once_listening, running, serving, write_line
 
 pytestmark = slow(Topic.SCRAPING)
 

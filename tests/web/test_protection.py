@@ -5,7 +5,7 @@ import ssl
 import pytest
 
 from tests.support import wait_for
-from tests.web.helpers import ROUTES, ask, basic, open_socket, read_all, serving, total, users, write_line
+from tests.web.support import ROUTES, ask, basic, open_socket, read_all, serving, total, users, write_line
 
 RIGHT = basic("prometheus", "secret")
 HEADERS = "http_server_config:\n  http2: false\n  headers:\n    Strict-Transport-Security: max-age=60\n"

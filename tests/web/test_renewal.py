@@ -8,7 +8,7 @@ import pytest
 from exporter.errors import UsageError
 from exporter.web.guard import Guard
 from tests.support import wait_for
-from tests.web.helpers import ask, ask_on, basic, connect, open_socket, replace, serving, total, users
+from tests.web.support import ask, ask_on, basic, connect, open_socket, replace, serving, total, users
 
 RELOADED = "exporter_config_last_reload_successful"
 ANN, BOB = basic("ann", "a"), basic("bob", "b")

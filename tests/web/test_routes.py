@@ -9,7 +9,7 @@ import pytest
 from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
 from tests.support import Page, free_port, wait_for
-from tests.web.helpers import ask, ask_on, connect, open_socket, read_all, serving, total, write_line
+from tests.web.support import ask, ask_on, connect, open_socket, read_all, serving, total, write_line
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ import pytest
 from exporter.web import connections, conversation, server
 from exporter.web.guard import Guard
 from tests.support import PATIENCE, wait_for
-from tests.web.helpers import (
+from tests.web.support import (
     ask,
     ask_on,
     basic,

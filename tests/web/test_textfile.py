@@ -12,7 +12,7 @@ from exporter.follow import system
 from exporter.web.textfile import Textfile, check_textfile
 from tests.support import COMMAND, PATIENCE, Page, wait_for
 from tests.tiers import Topic, slow
-from tests.web.helpers import ask, log_folder, node_exporter, once_listening, running, serving, total, write_line
+from tests.web.support import ask, log_folder, node_exporter, once_listening, running, serving, total, write_line
 
 WRITTEN = "exporter_textfile_timestamp_seconds"
 
