@@ -25,7 +25,8 @@ _INTRODUCTION = """\
 that incident. This page has the first few.
 
 HOST is the machine with the fault, and PEER the other end. CLIENT made a connection, and SERVER took it. SUBSYS is a
-daemon's name, and ADDRESS the `<...>` after `command socket at` in its log. During a repair,
+daemon's name (subsys in small letters), and ADDRESS the `<...>` after `command socket at` in its log. JOB is a job's
+id, SETTING a setting's name, and LEVEL an access level such as DAEMON. During a repair,
 [silence the alert](getting-started.md#silences). If it is normal for your pool, change its
 [settings](alerting.md#settings)."""
 _FIRST_STEPS = 2

@@ -9,9 +9,7 @@ from exporter.classify.rule import Action
 from exporter.classify.trails import NETWORK, OUTCOME, Trail, joined
 from exporter.events.counted import PEER_DAEMONS
 from exporter.events.event import Event
-from exporter.events.families import (
-    SocketError,
-)
+from exporter.events.families import SocketError
 from exporter.parse.addresses import Peer, different_peers, merged
 
 _MAX_TRAILS = 16

@@ -19,13 +19,7 @@ from exporter.classify.runs import COMPLETED_BY_RUN, OF_RUNS, Runs, RunsState
 from exporter.classify.trails import NETWORK, OUTCOME, Trail, leading_to
 from exporter.events.counted import Failure
 from exporter.events.event import Event, Origin
-from exporter.events.families import (
-    AuthFailure,
-    ClaimFailure,
-    CollectorFailure,
-    JobFailure,
-    SocketError,
-)
+from exporter.events.families import AuthFailure, ClaimFailure, CollectorFailure, JobFailure, SocketError
 from exporter.events.kinds import FAILURES
 from exporter.events.lifecycle import FatalError
 from exporter.events.notes import CollectorAvoided, CollectorContact, PeerFailure

@@ -13,8 +13,8 @@ from exporter.classify.rulebook import built_in_rules
 from exporter.classify.scanner import Scanner, make_scanner
 from exporter.events.fact import variant
 from exporter.events.families import LimitOverflow, OtherError
+from exporter.parse.error_shapes import shape_of
 from exporter.parse.secrets import HASH, SIGNS_OF_SECRETS, cut_secrets
-from exporter.parse.shapes import shape_of
 
 _SIEVE_BYTES = 40  # The sieve may catch too much, and short literals keep it within the scanners' limits.
 _MAX_CHOICES = 1024  # Only hostile text combines the rules' literals in so many ways.

@@ -17,9 +17,8 @@ from exporter.events.families import OtherError
 from exporter.parse.header import BlockTimes, Dialect
 from exporter.parse.lines import MAX_LINE
 from exporter.parse.lognames import UNKNOWN
-from exporter.parse.secrets import cut_secrets
+from exporter.parse.secrets import KEPT_TEXT, cut_secrets
 
-MAX_TEXT = 1024  # An event keeps this much of its line.
 _AT_ONCE = 1024  # So many lines are parsed together, which bounds the memory for a block of short ones.
 _SNIFF_BYTES = 1 << 20
 _MANY_LINES = 600  # This is in bytes.
@@ -113,7 +112,7 @@ class LogStream:
         last_stamp, last_time = b"", None
         for line, start, (stamp, tagged_pid, shadow_pid, text) in zip(lines, starts, fields, strict=True):
             message = messages[text]
-            if message is None or not message.is_simple or len(line) > MAX_TEXT:
+            if message is None or not message.is_simple or len(line) > KEPT_TEXT:
                 self._take_uncommon(matcher, message, line, block, start, times)
             elif not message.ignored:
                 if stamp != last_stamp:
@@ -161,7 +160,7 @@ class LogStream:
         """Hand on what each rule makes of the line, with its secrets cut, and then the same for a line glued to it."""
         message: Message | None = first
         while message:
-            kept, glued = cut_secrets(line)[:MAX_TEXT], False
+            kept, glued = cut_secrets(line)[:KEPT_TEXT], False
             while message:
                 if not message.ignored:
                     self._correlator.take(message, pid, time, number, kept)

@@ -174,7 +174,8 @@ class JobFailure(Failure):
     status: int = parsed(0, varies=True)  # The job ended with this status.
     signal: int = parsed(0)  # The shadow died of this signal.
     after: float = parsed(0.0, varies=True)  # The run had begun so many seconds before.
-    in_a_row: bool = False  # The two runs before it in this log had failed too.
+    # The two runs before it in this log had failed too. So the journal keeps a burst apart from scattered failures.
+    in_a_row: bool = False
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,11 @@ from typing import NamedTuple
 
 from exporter.events.event import Event
 from exporter.events.lifecycle import OwnLifeCycle
-from exporter.ledger.lives import ASKED, HOLD, MASTER, Daemon, Lives, is_long_lived
+from exporter.ledger.lives import ASKED, HOLD, MASTER, Daemon, Lives
 from exporter.ledger.masterlog import MasterLog
 from exporter.ledger.merge import SET_BACK
 from exporter.ledger.ownlog import OwnLog
 from exporter.parse.lognames import STANDARD_NAMES
-
-__all__ = ["HOLD", "Daemons", "Status", "is_long_lived"]
 
 MISSED_FOR = 86400.0  # After that, a daemon that did not come back is taken as removed.
 _LAST_WORDS = 10.0  # A dying process still logs for a moment.

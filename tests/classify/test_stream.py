@@ -3,7 +3,8 @@
 import pytest
 
 from exporter.classify.sniff import sniff_daemon
-from exporter.classify.stream import MAX_TEXT, LogStream, StreamState
+from exporter.classify.stream import LogStream, StreamState
+from exporter.parse.secrets import KEPT_TEXT
 from tests.classify.support import (
     EP,
     NOW,
@@ -60,7 +61,7 @@ def test_a_line_whose_date_does_not_exist_is_passed_over():
 
 def test_a_very_long_line_counts_and_is_cut():
     (event,) = read("startd", log(f"SECMAN: Error sending response classad to {'<' * 100_000}"))
-    assert (event.fact.counter.labels, len(event.text)) == (("write", "closed"), MAX_TEXT)
+    assert (event.fact.counter.labels, len(event.text)) == (("write", "closed"), KEPT_TEXT)
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from exporter.classify.stream import MAX_TEXT
 from exporter.diagnose import text
 from exporter.diagnose.case import ProbeView
 from exporter.diagnose.report import NotAsked, Unanswered
-from exporter.parse.secrets import KEPT_TEXT
 from tests.diagnose.support import REFUSED, START, at, every, failed_update, report, started, stopped, write
 
 T0 = START.timestamp()
@@ -176,4 +174,3 @@ class TestEvidence:
         found = report(write(tmp_path, {"ap/SchedLog": every(1, 0, 5, line)}))
         assert found.as_json()["findings"][0]["evidence"][0]["text"].endswith("..." if in_json else " end")
         assert ("é end" in printed(found), "... Next steps" in printed(found)) == (not in_text, in_text)
-        assert KEPT_TEXT == MAX_TEXT

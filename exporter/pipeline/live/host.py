@@ -20,8 +20,8 @@ from exporter.follow.checkpoint import to_json
 from exporter.follow.discovery import Listing
 from exporter.follow.fingerprint import Fingerprint
 from exporter.follow.tail import Loss
-from exporter.ledger.daemons import HOLD, is_long_lived
 from exporter.ledger.ledger import LedgerState
+from exporter.ledger.lives import HOLD, is_long_lived
 from exporter.metrics import catalog
 from exporter.metrics.exposition import Part
 from exporter.metrics.series import Samples, gauges

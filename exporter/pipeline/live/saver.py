@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Checkpoint:
+    """This describes the saved format. `Saver` handles each host's part by itself, and tests load the whole."""
+
     saved_at: float
     hosts: list[HostState] = field(default_factory=list)
     probes: dict[str, ProbeState] = field(default_factory=dict)
