@@ -25,7 +25,7 @@ class ConnectionFolder(ProcessTable):
         if process.parked and op == "connect" and step > 1:
             trail = self._prefer_parked(process, message.peer, trail)
         if trail is None:
-            return self._open(process, message, step) if op or rule.event is Action.ERROR_STACK else None
+            return self._open(process, message, step) if op or rule.kind is Action.ERROR_STACK else None
         trail.step, trail.time, trail.dead_end = step, self._time, rule.incoming or step > OUTCOME
         if message.peer and step < OUTCOME:
             trail.peer = merged(message.peer, trail.peer)

@@ -105,7 +105,8 @@ class Matcher:
     def _choose_candidates(self, place: int, inner: tuple[str, ...]) -> list[Rule]:
         """The rules, in their order, for a text with that place among the sorted `starts`, and with those `contains`.
 
-        Whichever `starts` such a text begins with, the one just before its place begins with too.
+        In sorted order, all between a text and its prefix has that prefix too. So the entry before the text's place
+        has every literal that the text begins with.
         """
         nearest, found = self._starts[place - 1], {literal.encode("latin-1") for literal in inner}
         return [rule for rule in self._specific if nearest.startswith(rule.starts) or found.intersection(rule.contains)]

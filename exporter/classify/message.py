@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from exporter.classify.rule import MAX_FIELD, Action, Groups, Rule
 from exporter.events.counted import Failure
 from exporter.events.fact import Fact, variant
-from exporter.events.families import SOCKET_REASONS, AuthFailure, OtherError, SocketError
+from exporter.events.families import SOCKET_REASONS, AuthFailure, SocketError
 from exporter.parse import oserrors
 from exporter.parse.addresses import Peer, parse_peer
 
@@ -41,8 +41,9 @@ class Message:
 
 def read_message(rule: Rule, groups: Groups) -> Message:
     fact, kind = rule.fact(groups), rule.kind
-    quotable = kind is not _IGNORE and not (fact and fact.routine)
-    message = Message(rule, fact, kind is _IGNORE, quotable, not rule.unterminated and kind is not OtherError)
+    ignored, is_simple = kind is _IGNORE, not rule.unterminated
+    quotable = not (ignored or (fact and fact.routine))
+    message = Message(rule, fact, ignored, quotable, is_simple)
     if groups:
         if text := groups.get("peer"):
             peer = parse_peer(text[:MAX_FIELD])

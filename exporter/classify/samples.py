@@ -27,7 +27,7 @@ def _faults(rule: Rule, matchers: Matchers, dialect: Dialect) -> Iterator[str]:
                 yield f"{rule.where}: rule {rule.id!r} matches its near miss {line!r}"
         elif rule.match(text) is None:
             yield f"{rule.where}: rule {rule.id!r} does not match its sample {line!r}"
-        elif rule.event is not Action.IGNORE:
+        elif rule.kind is not Action.IGNORE:
             message, reached = matcher.read(text), []
             while message:
                 reached.append(message.rule.id)

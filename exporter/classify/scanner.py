@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 ENGINES = ("auto", "re")
+_SHORTEST = 50  # Only such short literals are often part of others, and a site can have tens of thousands.
 
 
 class Scanner(Protocol):
@@ -105,6 +106,6 @@ def _without_redundant(literals: Iterable[bytes]) -> list[bytes]:
     """A literal that holds another finds no further line, and each hit costs a call into Python."""
     kept: list[str] = []
     for literal in sorted((each.decode("latin-1") for each in literals), key=len):  # `in` is much faster on str.
-        if not any(map(literal.__contains__, kept)):
+        if not any(map(literal.__contains__, kept[:_SHORTEST])):
             kept.append(literal)
     return [each.encode("latin-1") for each in kept]

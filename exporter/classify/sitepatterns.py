@@ -29,6 +29,7 @@ _LONGER_LIMITS = (0.05, 0.5)
 _LIMIT_WITHOUT_RESERVE = 0.001
 _FULL_RESERVE = 3.0
 _REFILL_PER_LINE = 0.0002
+_MAX_COSTLY = 32  # So many answers that were paid from the reserve are kept, or a line that repeats would use it up.
 
 # `re` reads these as plain text. `regex` would read `{e}` as a fuzzy match, `[:alpha:]` as a class, and the odd bytes
 # as spaces to skip under `(?x)`. Escapes and counted repeats are matched only to step over them.
@@ -43,6 +44,7 @@ class SitePattern:
         self.group_names = frozenset(compiled.groupindex)
         self._compiled, self._starts_with_any_text = compiled, starts_with_any_text
         self._reserve = _FULL_RESERVE
+        self._costly: dict[bytes, dict[str, bytes] | None] = {}
 
     def match(self, message: bytes) -> dict[str, bytes] | None:
         return self._run(self._compiled.match, message)
@@ -55,6 +57,9 @@ class SitePattern:
 
     def _run(self, find: Callable[..., regex.Match[bytes] | None], message: bytes) -> dict[str, bytes] | None:
         self._reserve = min(_FULL_RESERVE, self._reserve + _REFILL_PER_LINE)
+        costly = self._costly
+        if message in costly:
+            return costly[message]
         limit = _FIRST_LIMIT if self._reserve >= _LONGER_LIMITS[0] else _LIMIT_WITHOUT_RESERVE
         while True:
             try:
@@ -67,7 +72,10 @@ class SitePattern:
                     ) from None
                 self._reserve -= limit
             else:
-                return None if found is None else found.groupdict(b"")
+                groups = None if found is None else found.groupdict(b"")
+                if limit > _FIRST_LIMIT:
+                    self._costly = dict([*costly.items(), (message, groups)][-_MAX_COSTLY:])
+                return groups
 
 
 def compile_site_pattern(source: bytes) -> SitePattern:

@@ -56,5 +56,13 @@ class Fingerprint:
         return (
             os.listdir(self._folder) == self._names
             and self._other_files.are_unchanged()
-            and not any(map(os.path.isfile, self._no_files))
+            and not any(map(_is_file, self._no_files))
         )
+
+
+def _is_file(path: str) -> bool:
+    """Unlike `os.path.isfile`, this raises if it cannot tell."""
+    try:
+        return stat.S_ISREG(os.stat(path).st_mode)
+    except FileNotFoundError:
+        return False

@@ -101,7 +101,7 @@ def file_id(status: os.stat_result) -> str:
 
 
 def just_written(status: os.stat_result, now: float, until: float | None = None) -> bool:
-    """Tell whether a write now, or up to `until`, may leave a file's size and time as they are."""
+    """Tell whether a write at any time from `now` to `until` may leave a file's size and time as they are."""
     return now - 2 < status.st_mtime < (until or now) + 2
 
 

@@ -91,7 +91,14 @@ def test_a_log_of_hostile_lines_gets_little_time_for_each_and_the_reserve_comes_
         with pytest.raises(TimeoutError):
             pattern.match(b"inf")
     assert engine.spent < 3 + 10_000 * 0.0015
-    assert [pattern.match(message) for message in [b"0"] * 3000 + [b"0.4"]] == [None] * 3001
+    assert [pattern.match(message) for message in [b"0"] * 3000 + [b"0.45"]] == [None] * 3001
+
+
+def test_a_slow_line_that_repeats_is_paid_for_once():
+    engine = SlowEngine()
+    pattern = SitePattern(engine, starts_with_any_text=False)
+    assert [pattern.match(message) for message in [b"0.02", b"0.03"] * 200] == [None] * 400
+    assert engine.spent == pytest.approx(0.01 + 0.02 + 0.01 + 0.03)
 
 
 @pytest.mark.parametrize(

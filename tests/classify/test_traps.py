@@ -52,6 +52,11 @@ def test_a_retried_connect_is_logged_twice():
     assert counts("startd", first, 297, last.replace(CM, SPARE)) == expect(f"{one}; {one}")
 
 
+def test_a_line_that_is_glued_to_a_retried_connect_does_not_give_its_reason():
+    line = f"attempt to connect to {CM} failed.  Will keep trying for 20 total seconds (20 to go).06/02/25 14:00:00 match timed out"
+    assert counts("startd", line) == expect("socket_error connect other")
+
+
 def test_port_9618_does_not_mean_collector():
     lines = connect_failed(EP), request_failed(f"SECMAN:2003:TCP connection to startd {STARTD} for carol failed.")
     assert counts("schedd", *lines) == expect("socket_error connect refused; claim_failure request network")

@@ -1,11 +1,13 @@
 """A host that rests is polled cheaply, and misses nothing that a full step would have seen."""
 
+import errno
 import os
 import random
 import shutil
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -211,6 +213,24 @@ def test_a_link_that_gets_its_file_is_read(rig, listed_every, log, tmp_path):
     come_to_rest(rig)
     Log(tmp_path / "elsewhere", rig.clock).fail()
     poll(rig, listed_every)
+    assert rig.value("socket_errors") == 2
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege")
+def test_a_link_whose_target_can_no_longer_be_looked_for_is_a_problem_at_once(rig, log, tmp_path):
+    (rig.folder / "MasterLog").symlink_to(tmp_path / "elsewhere")
+    come_to_rest(rig)
+    (tmp_path / "elsewhere").symlink_to("elsewhere")  # Unlike a permission, a loop stops root too.
+    rig.turn()
+    assert rig.problems() == {"unreadable": 1}
+
+
+def test_a_new_file_that_could_not_be_read_once_is_tried_again_at_the_next_poll(rig, log):
+    come_to_rest(rig)
+    rig.log("custom.txt").fail()
+    with mock.patch("exporter.follow.files.head_lines", side_effect=OSError(errno.EIO, "Input/output error")):
+        rig.turn()
+    poll(rig, 2)
     assert rig.value("socket_errors") == 2
 
 

@@ -44,7 +44,7 @@
   meaning: The request failed. Its error stack says why.
   daemons: [schedd]
   starts: "Failed to send REQUEST_CLAIM"
-  pattern: 'Failed to send REQUEST_CLAIM to (?P<peer>(?:startd |)(?P<subject>[^ ]*[^ :])(?: <[^>]*+>|))(?: [^:]*+|)(?:: (?P<stack>.*)|:?$)|'
+  pattern: '(?:Failed to send REQUEST_CLAIM to (?P<peer>(?:startd |)(?P<subject>[^ ]*[^ :])(?: <[^>]*+>|))(?: [^:]*+|)(?::+ (?P<stack>.*)|:*$))?'
   event: claim_failure
   labels: {stage: request}
   group: request

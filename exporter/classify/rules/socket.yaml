@@ -24,7 +24,7 @@
 - id: connect-failed
   meaning: A connect failed. With "Will keep trying", the same connect is logged again when its last try fails.
   starts: "attempt to connect to "
-  pattern: 'attempt to connect to (?P<peer><[^>]*+>|.*?) ?(?:failed|(?=timed out))(?=(?P<detail>.*))(?:.*Will keep trying.*\((?P<retry>\d+) to go|)'
+  pattern: 'attempt to connect to (?P<peer><[^>]*+>|.*?) ?(?:failed|(?=timed out))(?P<detail>[^W]*+.*?)(?:Will keep trying.*\((?P<retry>\d+) to go.*|)$'
   event: socket_error
   labels: {op: connect}
   samples:

@@ -59,8 +59,7 @@ class LogFinder:
                     if place.is_host_folder:  # The host table reports the PATH itself.
                         found.problems |= unreadable(folder, error)
                 continue
-            if not listing.failed:
-                found.listings.append(listing)
+            is_complete = not listing.failed
             for file, failure in listing.failed.items():
                 name = name_of(file, place.source.names)
                 key = _key(name.log, place, owners)
@@ -70,8 +69,13 @@ class LogFinder:
                     found.problems |= unreadable(place.folder / file, failure)
             for log_name, entries in listing.logs.items():
                 key, each = _key(log_name, place, owners), FoundLog(place, entries)
-                if key in known or each.daemon or place.only or self._is_a_log(each, non_logs, now):
-                    found.logs[key], owners[key] = each, folder
+                try:
+                    if key in known or each.daemon or place.only or self._is_a_log(each, non_logs, now):
+                        found.logs[key], owners[key] = each, folder
+                except OSError as error:  # A change of permissions shows in the listing, and other errors may pass.
+                    is_complete &= isinstance(error, PermissionError)
+            if is_complete:
+                found.listings.append(listing)
         self._non_logs = non_logs
         return found
 
@@ -93,11 +97,8 @@ class LogFinder:
         # Once its head is full, more bytes change nothing.
         version = entry.file_id if entry.status.st_size > files.HEAD else entry.version
         if self._non_logs.get(path) != version:
-            try:
-                if looks_like_a_log(files.head_lines(entry.path), found.place.source.dialect, now):
-                    return True
-            except OSError:
-                return False
+            if looks_like_a_log(files.head_lines(entry.path), found.place.source.dialect, now):
+                return True
             if path not in self._non_logs:
                 log.info("skipping %s: it %s", path, NOT_A_LOG)
         non_logs[path] = version
