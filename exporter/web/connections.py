@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 MOST_UNSENT = 32 << 20  # of answers that clients have not yet taken, besides the newest
+_SMALL = 1 << 16  # The kernel takes so much at once, and to drop such an answer would free nothing.
 # On Windows, shutting a socket down need not wake the thread that waits on it.
 _LONGEST_WAIT = 0.25 if sys.platform == "win32" else math.inf
 
@@ -125,7 +126,7 @@ class ConnectionPool:
             held = 0
             for each in sorted(self.open, key=lambda each: -each.waiting_since):
                 held += each.unsent
-                if each.unsent and held > max(MOST_UNSENT, 4 * each.unsent):
+                if each.unsent > _SMALL and held > max(MOST_UNSENT, 4 * each.unsent):
                     each.drop()
             writer.unsent = size
 

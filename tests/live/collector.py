@@ -3,8 +3,10 @@
 import socket
 import struct
 import threading
+from contextlib import suppress
 
 SHARED, OWN_PORT, OLD = "shared port", "own port", "too old"
+_OWN = b"nobody asks"
 
 
 class Collector:
@@ -12,7 +14,7 @@ class Collector:
 
     def __init__(self):
         self.layout, self.state, self.run = SHARED, "running", 1
-        self.asked, self.log_lines, self._held = [], 0, []
+        self._asked, self._log_lines, self._held = [], 0, []
         self._socket = self._bound(0)
         self.port = self._socket.getsockname()[1]
         self.name = f"127.0.0.1:{self.port}"
@@ -22,7 +24,24 @@ class Collector:
         threading.Thread(target=self._serve, args=(self._socket,), daemon=True).start()
         return self
 
+    @property
+    def asked(self):
+        self._catch_up()
+        return self._asked
+
+    @property
+    def log_lines(self):
+        self._catch_up()
+        return self._log_lines
+
+    def _catch_up(self):
+        """A knock is over for the client before it is accepted here. Connections are served in their order."""
+        with suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", self.port)) as own:
+            own.sendall(_OWN)
+            own.recv(1)
+
     def refuse(self):
+        self._catch_up()
         self._socket.shutdown(socket.SHUT_RDWR)
         self._socket.close()
         self._socket = self._bound(self.port)
@@ -53,15 +72,17 @@ class Collector:
 
     def _answer(self, question):
         """No bytes close the connection, and None leaves it waiting."""
+        if question == _OWN:
+            return b""
         is_named = question[5:13] == struct.pack(">q", 75)
         name = question[13:].partition(b"\0")[0].decode() if is_named else ""
-        self.asked.append(name if question else None)
+        self._asked.append(name if question else None)
         assert not question or question.endswith(b"\x01" + struct.pack(">Iq", 8, 60045))
         if self.layout == SHARED and name in ("", "self") and question:
             return b"front%d" % self.run
         if self.state == "frozen":
             return None
         if self.layout == OLD or self.state == "dead" or not question or (self.layout == OWN_PORT and is_named):
-            self.log_lines += 1
+            self._log_lines += 1
             return b""
         return b"collector%d" % self.run

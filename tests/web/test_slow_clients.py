@@ -122,6 +122,16 @@ def test_answers_that_nobody_reads_do_not_pile_up(start, monkeypatch):
         assert len(read_all(sockets[0])) < len(BIG) - 4096 < len(read_all(sockets[-1]))
 
 
+def test_a_small_answer_under_way_is_not_dropped_for_large_ones_that_began_later():
+    pool = connections.ConnectionPool(size=24, grace=1)
+    with ExitStack() as stack:
+        writers = [stack.enter_context(pool.admit(socket.socket(), "127.0.0.1")) for _ in range(8)]
+        for began, (writer, size) in enumerate(zip(writers, [2] + [len(BIG)] * 7, strict=True)):
+            writer.waiting_since = began
+            pool.make_room_for(writer, size)
+        assert [writer.dropped for writer in writers] == [False, True, True, False, False, False, False, False]
+
+
 def test_a_bug_in_a_route_is_a_500_and_is_logged(start, caplog):
     port = start()
     assert [ask(port, path).status for path in ("/bug", "/")] == [500, 200]
