@@ -42,13 +42,10 @@ def steps(monkeypatch):
 
 
 @pytest.fixture(params=[1, 5], ids=["few hosts", "many hosts"])
-def listed_every(request, rig, monkeypatch):
-    """The seconds between two listings of a folder. Eight hosts pass for many."""
+def polled_every(request, log, monkeypatch):
+    """The seconds between two polls of a host that rests. One host can pass for many."""
     if request.param > 1:
-        monkeypatch.setattr("exporter.pipeline.live.rest._LISTINGS_A_SECOND", 1)
-        for number in range(7):
-            rig.log(f"../ep{number}/StartLog")
-        rig.configure(rig.source(), *(rig.source(rig.folder.parent / f"ep{n}", host=f"ep{n}") for n in range(7)))
+        monkeypatch.setattr("exporter.pipeline.live.rest._POLLS_A_SECOND", 0.1)
     return request.param
 
 
@@ -58,7 +55,7 @@ def poll(rig, seconds):
 
 
 def come_to_rest(rig):
-    poll(rig, 5)
+    poll(rig, 10)
     assert all(host.rest for host in rig.live.published)
 
 
@@ -78,7 +75,7 @@ def test_idle_hosts_share_one_turn_a_second_and_have_their_full_steps_rarely_and
 
 
 @pytest.mark.parametrize("how", ["appended", "with the time kept", "in a new log", "after a rotation", "rewritten"])
-def test_a_line_is_seen_at_the_next_poll(rig, listed_every, log, how):
+def test_a_line_is_seen_at_the_next_poll(rig, polled_every, log, how):
     come_to_rest(rig)
     before = log.path.stat()
     if how == "after a rotation":
@@ -89,34 +86,34 @@ def test_a_line_is_seen_at_the_next_poll(rig, listed_every, log, how):
     if how == "with the time kept":
         os.utime(log.path, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert (log.path.stat().st_size == before.st_size) == (how in ("rewritten", "in a new log"))
-    rig.turn()
+    poll(rig, polled_every)
     assert rig.value("socket_errors") == 2
 
 
-def test_a_new_log_is_seen_where_the_folders_time_stands_still(rig, listed_every, log, monkeypatch):
+def test_a_new_log_is_seen_where_the_folders_time_stands_still(rig, polled_every, log, monkeypatch):
     come_to_rest(rig)
     stale, stat = rig.folder.stat(), os.stat
     monkeypatch.setattr(os, "stat", lambda path, **how: stale if Path(path) == rig.folder else stat(path, **how))
     rig.log("MasterLog").fail()
-    poll(rig, listed_every)
+    poll(rig, polled_every)
     assert rig.value("socket_errors") == 2
 
 
-def test_a_late_line_in_a_rotated_file_is_seen(rig, listed_every, log):
+def test_a_late_line_in_a_rotated_file_is_seen(rig, polled_every, log):
     old = log.rotate()
     poll(rig, 25)
     come_to_rest(rig)
     log.fail(to=old)
-    poll(rig, listed_every)
+    poll(rig, polled_every)
     assert rig.value("socket_errors") == 2
 
 
-def test_only_many_hosts_spare_listings(rig, listed_every, log, monkeypatch):
+def test_only_many_hosts_are_polled_less_often(rig, polled_every, log, monkeypatch):
     come_to_rest(rig)
     listed, listdir = [], os.listdir
     monkeypatch.setattr(os, "listdir", lambda folder: listed.append(folder) or listdir(folder))
     poll(rig, 20)
-    assert listed.count(rig.folder) == 20 / listed_every
+    assert listed.count(rig.folder) == 20 / polled_every
 
 
 @pytest.mark.parametrize("ahead", [0, 20])
@@ -146,11 +143,11 @@ def test_a_rewrite_that_coarse_times_hide_is_seen(rig, monkeypatch, ahead):
     assert rig.value("socket_errors") == 2
 
 
-def test_a_touch_moves_the_heartbeat_at_the_next_poll(rig, listed_every, log):
+def test_a_touch_moves_the_heartbeat_at_the_next_poll(rig, polled_every, log):
     come_to_rest(rig)
     log.touch()
-    rig.turn()
-    assert rig.value(HEARTBEAT, host=HOST) == rig.clock() - 1
+    poll(rig, polled_every)
+    assert rig.value(HEARTBEAT, host=HOST) == rig.clock() - polled_every
 
 
 @pytest.mark.skipif(os.name == "nt", reason="has no time of change")
@@ -176,7 +173,7 @@ def test_a_gauge_changes_in_the_second_in_which_it_is_due(rig, log):
     assert rig.value("collector_reachable") == 1
 
 
-def test_a_clock_that_is_set_back_ends_the_rest(rig, log):
+def test_a_clock_that_is_set_back_ends_the_rest(rig, polled_every, log):
     rig.wait(331)
     come_to_rest(rig)
     rig.turn(-20)
@@ -208,11 +205,11 @@ def test_a_held_event_is_given_out_in_time(rig):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="links need a privilege")
-def test_a_link_that_gets_its_file_is_read(rig, listed_every, log, tmp_path):
+def test_a_link_that_gets_its_file_is_read(rig, polled_every, log, tmp_path):
     (rig.folder / "MasterLog").symlink_to(tmp_path / "elsewhere")
     come_to_rest(rig)
     Log(tmp_path / "elsewhere", rig.clock).fail()
-    poll(rig, listed_every)
+    poll(rig, polled_every)
     assert rig.value("socket_errors") == 2
 
 

@@ -25,6 +25,7 @@ from exporter.pipeline.live.host import POLL, LiveHost, ReadTotals
 from exporter.pipeline.live.host_table import HostTable
 from exporter.pipeline.live.probe import Probe
 from exporter.pipeline.live.problems import REASONS, Problem, Problems
+from exporter.pipeline.live.rest import turns_between_polls
 from exporter.pipeline.live.saver import Saver
 from exporter.pipeline.live.supervisor import Supervisor
 from exporter.pipeline.resolver import Resolver
@@ -65,6 +66,7 @@ class Live:
         self._stopping = False
         self._reloads: list[tuple[HostContext, threading.Event]] = []
         self._discovered_at = -math.inf
+        self._rest_poll = POLL
         self.published: list[LiveHost] = []
         self._problems = Problems()  # Each host has its own, too.
         self._parts: list[Part] = []
@@ -183,7 +185,8 @@ class Live:
             for host in host_table.by_folder.get(self._woken.pop(), ()):
                 host.wake(now)
         active = host_table.active()
-        due = sorted((host for host in active if not now < host.due <= now + POLL), key=lambda host: host.due)
+        latest = now + self._rest_poll  # A later time shows that the clock was set back.
+        due = sorted((host for host in active if not now < host.due <= latest), key=lambda host: host.due)
         # Every survey before any reading or saving: at a first start, the sizes now are where history ends.
         for host in due:
             if not host.surveyed:
@@ -214,13 +217,14 @@ class Live:
         self.supervisor.run(host, partial(host.attempt, job))
 
     def _poll(self, host: LiveHost, turn_began: float) -> None:
-        addresses, hosts = self._resolver.addresses, len(self.host_table.hosts)
-        if not (host.rest and host.rest.goes_on(self._clock(), host.places, addresses, hosts)):
+        addresses = self._resolver.addresses
+        if not (host.rest and host.rest.goes_on(self._clock(), host.places, addresses)):
             now = self._clock()
             host.survey(now, self.host_table.since(host.host, turn_began))
             host.read(now, addresses)
         if host.rest:
-            host.due = self._discovered_at + POLL  # All that rest share one turn, since each turn walks all hosts.
+            # It shares a turn with the discovery, since each turn walks all hosts.
+            host.due = self._discovered_at + self._rest_poll
 
     def _turn_and_wait(self) -> bool:
         if self._stopping:
@@ -245,6 +249,7 @@ class Live:
         self._resolver.refresh()
         if self.host_table.discover(now):
             self._saver.note_change(now, urgent=False)
+        self._rest_poll = POLL * turns_between_polls(len(self.host_table.hosts))
         self._report()
         if self.probe.tick(self.settings, overview.roles(self.host_table), now):
             self._saver.note_change(now, urgent=False)

@@ -10,7 +10,7 @@ from exporter.follow.fingerprint import Fingerprint
 from exporter.pipeline.places import Host, Place
 
 _SHORTEST, _SPREAD = 60, 15  # A daemon touches its log every minute, which ends a rest anyway.
-_LISTINGS_A_SECOND, _LONGEST_GLANCE = 200, 5
+_POLLS_A_SECOND, _MOST_TURNS = 250, 5
 
 
 class Rest(NamedTuple):
@@ -20,11 +20,14 @@ class Rest(NamedTuple):
     addresses: Mapping[str, frozenset[str]]
     folders: list[Fingerprint]
 
-    def goes_on(self, now: float, places: list[Place], addresses: Mapping[str, frozenset[str]], hosts: int) -> bool:
-        """With hundreds of `hosts`, most polls only glance at the folders, since a listing costs the most."""
-        glance_for = min(hosts // _LISTINGS_A_SECOND, _LONGEST_GLANCE)
+    def goes_on(self, now: float, places: list[Place], addresses: Mapping[str, frozenset[str]]) -> bool:
         is_as_planned = self.began <= now < self.ends and (places, addresses) == (self.places, self.addresses)
-        return is_as_planned and all(each.holds(now, glance_for) for each in self.folders)
+        return is_as_planned and all(map(Fingerprint.holds, self.folders))
+
+
+def turns_between_polls(hosts: int) -> int:
+    """Among hundreds of hosts, one that rests is not polled in every turn, since the system calls would add up."""
+    return min(1 + hosts // _POLLS_A_SECOND, _MOST_TURNS)
 
 
 def rest_seconds(host: Host) -> int:
