@@ -23,9 +23,9 @@ _OUT_OF_TIME = Rule("out-of-time", "", LimitOverflow("pattern_time"), "", also=T
 
 
 def make_sieve(rules: Iterable[Rule], engine: str) -> Scanner:
-    """This finds, in lower case, what can matter in the middle of a message: a `contains` or a sign of a secret."""
+    """This finds, in any case, what can matter in the middle of a message: a `contains` or a sign of a secret."""
     inner = (literal for rule in rules if rule.kind is not OtherError for literal in rule.contains)
-    return make_scanner({text[:_SIEVE_BYTES].lower() for text in (*inner, *SIGNS_OF_SECRETS)}, engine)
+    return make_scanner({text[:_SIEVE_BYTES] for text in (*inner, *SIGNS_OF_SECRETS)}, engine, any_case=True)
 
 
 class Matcher:
@@ -51,13 +51,13 @@ class Matcher:
 
     def read(self, text: bytes, *, headerless: bool = False) -> Message | None:
         """What the rules make of a message, or of a line without a header."""
-        return self._read(text, bool(self._sieve.scan(text.lower())), headerless)
+        return self._read(text, bool(self._sieve.scan(text)), headerless)
 
     def read_all(self, texts: Iterable[bytes]) -> dict[bytes, Message | None]:
         """The same for many messages. Each is read once, and all go through the sieve together."""
         distinct = list(dict.fromkeys(texts))
         caught: set[int] = set()
-        if hits := self._sieve.scan(b"\n".join(distinct).lower()):
+        if hits := self._sieve.scan(b"\n".join(distinct)):
             ends = list(accumulate(len(text) + 1 for text in distinct))
             caught = {bisect_right(ends, hit) for hit in hits}
         return {text: self._read(text, at in caught, False) for at, text in enumerate(distinct)}

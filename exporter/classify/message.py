@@ -13,7 +13,6 @@ from exporter.parse.addresses import Peer, parse_peer
 
 _LONGEST_RETRY = 86400
 _NOBODY = Peer()
-_SOCKET_ERRORS = {op: SocketError(op=op) for op in SOCKET_REASONS}
 _REJECTED = AuthFailure(as_client=True)
 _IGNORE, _STALE_SESSION = Action.IGNORE, Action.STALE_SESSION  # To look a member up on its class is slow.
 
@@ -40,38 +39,43 @@ class Message:
 
 
 def read_message(rule: Rule, groups: Groups) -> Message:
-    fact, kind = rule.fact(groups), rule.kind
-    ignored, is_simple = kind is _IGNORE, not rule.unterminated
-    quotable = not (ignored or (fact and fact.routine))
+    fact, group = rule.fact, groups.get
+    if rule.field_parsers and fact:
+        fact = rule.filled(fact, groups)
+    ignored, is_simple = rule.kind is _IGNORE, not rule.unterminated
+    quotable = not (ignored or (fact is not None and fact.routine))
     message = Message(rule, fact, ignored, quotable, is_simple)
-    if groups:
-        if text := groups.get("peer"):
-            peer = parse_peer(text[:MAX_FIELD])
-            message.peer = None if peer == _NOBODY else peer
-        if subject := groups.get("subject"):
-            message.subject = subject[:MAX_FIELD]
-        if (retry := groups.get("retry")) and retry.isdigit():
-            message.retry_seconds = min(int(retry[:9]), _LONGEST_RETRY)
-    if stack := groups.get("stack"):
+    if (text := group("peer")) and (peer := parse_peer(text[:MAX_FIELD])) != _NOBODY:
+        message.peer = peer
+    if subject := group("subject"):
+        message.subject = subject[:MAX_FIELD]
+    if (retry := group("retry")) and retry.isdigit():
+        message.retry_seconds = min(int(retry[:9]), _LONGEST_RETRY)
+    if stack := group("stack"):
         message.op, message.reason = op, reason = oserrors.stack_fault(stack)
-        if op in _SOCKET_ERRORS:
-            message.connection_failure = _socket_error(_SOCKET_ERRORS[op], reason, b"")
+        if op in SOCKET_REASONS:
+            message.connection_failure = _FROM_STACK[op, reason]
         elif op == "auth":
             message.connection_failure = (fact if isinstance(fact, AuthFailure) else _REJECTED).because(reason)
         else:
             message.method_failed = oserrors.method_failed(stack)
     elif isinstance(fact, SocketError):
-        detail = groups.get("detail", b"")
+        detail = group("detail", b"")
         message.op, message.reason = fact.op, oserrors.socket_reason(detail) or fact.reason
-        if fact.op in _SOCKET_ERRORS:
+        if fact.op in SOCKET_REASONS:
             message.connection_failure = _socket_error(fact, message.reason, detail)
     elif isinstance(fact, AuthFailure):
         message.op, message.reason, message.connection_failure = "auth", fact.reason, fact
-    elif kind is _STALE_SESSION:
+    elif rule.kind is _STALE_SESSION:
         message.op, message.reason = "session", "stale"
     return message
 
 
-def _socket_error(stated: SocketError, reason: str, detail: bytes) -> SocketError:
+def _socket_error(stated: SocketError, reason: str, detail: bytes = b"") -> SocketError:
     error = stated.because(reason if reason in SOCKET_REASONS[stated.op] else "other")
     return variant(error, by_kernel=True) if reason == "timeout" and oserrors.kernel_gave_up(detail) else error
+
+
+_FROM_STACK = {
+    (op, reason): _socket_error(SocketError(op=op), reason) for op, reason in oserrors.FAULTS if op in SOCKET_REASONS
+}

@@ -75,11 +75,14 @@ class Rule:
     early: bool = False
     samples: tuple[str, ...] = ()
     near_misses: tuple[str, ...] = ()
-    # This is the class of the fact, or the action. The correlator's tables go by it.
+    # These follow from `event`. The kind is the class of the fact, or the action, and the correlator goes by it.
+    fact: Fact | None = field(init=False)
     kind: type[Fact] | Action = field(init=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "kind", self.event if isinstance(self.event, Action) else type(self.event))
+        fact = self.event if isinstance(self.event, Fact) else None
+        object.__setattr__(self, "fact", fact)
+        object.__setattr__(self, "kind", type(fact) if fact else self.event)
 
     @cached_property
     def regex(self) -> re.Pattern[bytes]:
@@ -100,21 +103,20 @@ class Rule:
             return None
         return found and found.groupdict(b"")
 
-    def fact(self, groups: Groups) -> Fact | None:
-        if not isinstance(self.event, Fact):
-            return None
+    def filled(self, fact: Fact, groups: Groups) -> Fact:
         values = {}
-        for name, parse in self._field_parsers:
+        for name, parse in self.field_parsers:
             # Where nothing can be read from a group's text, the rule's own value stands.
             if (text := groups[name]) and (value := parse(text[:MAX_FIELD])) != "":
                 values[name] = value
-        return variant(self.event, **values) if values else self.event
+        return variant(fact, **values) if values else fact
 
     @cached_property
-    def _field_parsers(self) -> list[tuple[str, Callable[[bytes], Any]]]:
+    def field_parsers(self) -> list[tuple[str, Callable[[bytes], Any]]]:
         """The fields that the pattern fills, and how each is made of its group's text."""
-        assert isinstance(self.event, Fact)
-        fields = (each for each in dataclasses.fields(self.event) if "parse" in each.metadata)
+        if self.fact is None or isinstance(self, SiteRule):
+            return []
+        fields = (each for each in dataclasses.fields(self.fact) if "parse" in each.metadata)
         filled = (each for each in fields if each.name in self.regex.groupindex)
         return [(each.name, each.metadata["parse"] or _BY_TYPE[str(each.type)]) for each in filled]
 
@@ -135,9 +137,6 @@ class SiteRule(Rule):
         if self.contains and self._is_inside(message):
             return self.guarded.search(message) if self.pattern else {}
         return None
-
-    def fact(self, groups: Groups) -> Fact | None:
-        return self.event if isinstance(self.event, Fact) else None
 
 
 _BY_TYPE: dict[str, Callable[[bytes], Any]] = {

@@ -20,11 +20,11 @@ class Scanner(Protocol):
 
 
 class HyperscanScanner:
-    def __init__(self, literals: Iterable[bytes]) -> None:
+    def __init__(self, literals: Iterable[bytes], any_case: bool) -> None:
         import hyperscan
 
         self._database = hyperscan.Database()
-        self._database.compile(expressions=list(literals), literal=True)
+        self._database.compile(list(literals), flags=hyperscan.HS_FLAG_CASELESS if any_case else 0, literal=True)
         self._new_scratch = hyperscan.Scratch
         self._scratches: list[Any] = []  # one serves one scan at a time
 
@@ -45,11 +45,11 @@ def _note_hit(_id: int, _start: int, end: int, _flags: int, ends: Any) -> None:
 
 
 class ReScanner:
-    def __init__(self, literals: Iterable[bytes]) -> None:
-        self._find = re.compile(_as_trie(sorted(literals))).finditer
+    def __init__(self, literals: Iterable[bytes], any_case: bool) -> None:
+        self._find, self._any_case = re.compile(_as_trie(sorted(literals))).finditer, any_case
 
     def scan(self, block: bytes) -> list[int]:
-        return [found.end() for found in self._find(block)]
+        return [found.end() for found in self._find(block.lower() if self._any_case else block)]
 
 
 def _as_trie(literals: list[bytes]) -> bytes:
@@ -97,9 +97,9 @@ def engine_name(setting: str) -> str:
     return "hyperscan" if setting == "auto" and hyperscan_works() else "re"
 
 
-def make_scanner(literals: Iterable[bytes], setting: str) -> Scanner:
-    needed = _without_redundant(literals)
-    return HyperscanScanner(needed) if engine_name(setting) == "hyperscan" else ReScanner(needed)
+def make_scanner(literals: Iterable[bytes], setting: str, any_case: bool = False) -> Scanner:
+    needed = _without_redundant(map(bytes.lower, literals) if any_case else literals)
+    return (HyperscanScanner if engine_name(setting) == "hyperscan" else ReScanner)(needed, any_case)
 
 
 def _without_redundant(literals: Iterable[bytes]) -> list[bytes]:

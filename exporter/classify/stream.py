@@ -194,5 +194,7 @@ def _lines_at(hits: list[int], block: bytes, max_line: int) -> tuple[list[int], 
         if hit > end:
             start, end = block.rfind(b"\n", 0, hit) + 1, block.find(b"\n", hit)
             starts.append(start)
-            lines.append(block[start : end if end - start <= max_line else start + max_line])
+            lines.append(block[start:end])
+    if lines and max(map(len, lines)) > max_line:
+        lines = [line[:max_line] for line in lines]
     return starts, lines

@@ -71,6 +71,7 @@ class Journal:
 
     def __init__(self, state: JournalState, timers: Timers, limit: int, since: float = 0.0) -> None:
         self.state, self._timers, self._limit, self._since = state, timers, limit, since
+        self._gap = timers.gap
         # A later release may have saved kinds of stops that this one does not know.
         state.outages = [outage for outage in state.outages if isinstance(outage.stop.fact, DaemonDown)]
         self._open: dict[_Shape, dict[str, Episode]] = {}
@@ -83,7 +84,7 @@ class Journal:
         # In a storm, nearly every event is like an earlier one and keeps its episode's rhythm.
         alike = self._alike
         for event in batch:
-            time, fact, peer, origin = event[:4]
+            time, fact, peer, origin, _, _, _ = event
             if isinstance(fact, _TALLIED):
                 self._tally(event)
                 continue
@@ -131,7 +132,7 @@ class Journal:
 
     def _place(self, event: Event) -> Episode:
         time, fact, daemon = event.time, event.fact, event.origin.daemon
-        gap, target = self._timers.gap, _target(event)
+        gap, target = self._gap, _target(event)
         if isinstance(fact, CollectorContact):
             gap = _CONTACT_GAP
             self._answered(event, target)
@@ -146,7 +147,7 @@ class Journal:
         if (
             episode
             and abs(pause) <= gap
-            and pause <= max(episode.pause, episode.patience(self._timers), _CONTACT_GAP / 2)
+            and (pause <= _CONTACT_GAP / 2 or pause <= max(episode.pause, episode.patience(self._timers)))
         ):
             episode.count += 1
             if pause >= 0:
@@ -159,9 +160,7 @@ class Journal:
         return episode
 
     def _begin(self, running: dict[str, Episode], event: Event, target: str) -> Episode:
-        for name in [
-            name for name, episode in running.items() if abs(event.time - episode.last.time) > self._timers.gap
-        ]:
+        for name in [name for name, episode in running.items() if abs(event.time - episode.last.time) > self._gap]:
             del running[name]
         target = MANY if len(running) >= _MAX_PEERS else target
         running[target] = Episode(event, event, target=target)
@@ -191,11 +190,11 @@ class Journal:
     def _prune(self) -> None:
         state = self.state
         latest = max(episode.last.time for episode in state.episodes)
-        state.episodes = _joined(state.episodes, latest, self._timers.gap)
+        state.episodes = _joined(state.episodes, latest, self._gap)
 
         def worth(episode: Episode) -> tuple[bool, bool, float]:
             is_outcome = episode.kind not in (SocketError, PeerFailure, CollectorContact, DaemonUp, Rereading, Reread)
-            return latest - episode.last.time <= self._timers.gap, is_outcome, episode.last.time
+            return latest - episode.last.time <= self._gap, is_outcome, episode.last.time
 
         kept = set(sorted(state.episodes, key=worth)[-self._limit * 3 // 4 :])
         state.dropped += sum(episode.is_failure for episode in state.episodes if episode not in kept)

@@ -69,7 +69,7 @@ class Failure(Counted):
     def _by_reason(self) -> dict[str, Self]:
         return {}
 
-    @property
+    @cached_property
     def follows_broken_connection(self) -> bool:
         """Whether the lines before it can tell of a failed connection that led to it, and so name the peer."""
         return False

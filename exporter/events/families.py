@@ -53,7 +53,7 @@ class NegotiationFailure(Failure):
         by_peer=True,
     )
 
-    @property
+    @cached_property
     def follows_broken_connection(self) -> bool:
         # The connection behind an aborted cycle belongs to the collector failure before it.
         return self.reason == "schedd"
@@ -76,7 +76,7 @@ class ClaimFailure(Failure):
     )
     stage: str = ""
 
-    @property
+    @cached_property
     def follows_broken_connection(self) -> bool:
         return self.reason in ("", "network")
 

@@ -5,15 +5,14 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-_NAME = r"[A-Za-z0-9][\w-]{0,62}+(?:\.[\w-]{1,63}+){0,8}"
-_IPV4 = r"\d{1,3}+\.\d{1,3}+\.\d{1,3}+\.\d{1,3}"
+_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,62}+(?:\.[A-Za-z0-9_-]{1,63}+){0,8}"
+_IPV4 = r"[0-9]{1,3}+\.[0-9]{1,3}+\.[0-9]{1,3}+\.[0-9]{1,3}"
 _IP = rf"{_IPV4}|\[[0-9a-fA-F:.]{{2,45}}\]"
 # Nearly every peer of an outage is an address, perhaps after its daemon and slot. One match reads that form.
 # `(?(2)|...)` asks for the alias only if no slot has given the name.
 _USUAL = re.compile(
-    rf"(?:(startd|schedd|collector|negotiator|master) |)(?:slot\d[\d_]*+@(?!\d)({_NAME}) |)"
-    rf"(<({_IPV4}):(\d{{1,5}}+)(?:\?(?(2)|addrs=[^&>@?]*+&alias=(?!\d)({_NAME}))[^>@]*+|)>)[^@]*+$",
-    re.ASCII,
+    rf"(?:(startd|schedd|collector|negotiator|master) |)(?:slot[0-9][0-9_]*+@(?![0-9])({_NAME}) |(?=[^@]*+$))"
+    rf"(<({_IPV4}):([0-9]{{1,5}}+)(?:\?(?(2)|addrs=[^&>?]*+&alias=(?![0-9])({_NAME}))[^>]*+|)>)"
 )
 _SINFUL = re.compile(rf"<({_IP}|{_NAME}):(\d{{1,5}})(\?[^>]*)?", re.ASCII)
 _ALIAS = re.compile(rf"[?&]alias=({_NAME})", re.ASCII)

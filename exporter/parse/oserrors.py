@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 # Linux, macOS and Winsock numbers. These are the socket errors of each, so none means two things.
 _NUMBERS = {
@@ -34,8 +35,10 @@ _STACK_FAULTS: dict[str, dict[str, ConnectionFault]] = {
     **{code: {"": ("message", "closed")} for code in ("6002", "6003", "6004")},
     "6008": {"": ("message", "timeout")},
 }
+FAULTS = {fault for by_words in _STACK_FAULTS.values() for fault in by_words.values()}
 
 
+@lru_cache(maxsize=32)  # The peers of an outage differ, and its errors do not.
 def socket_reason(detail: bytes) -> str:
     """The reason is `refused`, `closed`, `timeout`, `unreachable` or `other`, and empty if the text does not say."""
     if (number := _ERRNO.search(detail)) and number[1] != b"0":
@@ -52,9 +55,9 @@ def kernel_gave_up(detail: bytes) -> bool:
 def stack_fault(stack: bytes) -> ConnectionFault:
     """The fault in `SUBSYS:code:text|...`. Entries that only wrap another, such as "no session", are passed over."""
     for code, text in _ENTRY.findall(stack.decode("latin-1")):
-        for words, fault in _STACK_FAULTS.get(code, {}).items():
+        for words in _STACK_FAULTS.get(code, ()):
             if words in text:
-                return fault
+                return _STACK_FAULTS[code][words]
     return "", ""
 
 

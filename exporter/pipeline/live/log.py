@@ -174,9 +174,9 @@ class LiveLog:
     def _check_for_gap(self, batch: list[Event], chunk: Chunk) -> None:
         """Note a file that came and went between two looks, which shows as time between a rotation's two marks."""
         for event in batch:
-            if isinstance(event.fact, LogClosed):
+            if (kind := type(event.fact)) is LogClosed:
                 self.state.closed_at = event.time
-            elif isinstance(event.fact, LogOpened):
+            elif kind is LogOpened:
                 if 0 < self.state.closed_at < event.time - _ROTATION_GAP and event.time >= chunk.since:
                     self._gaps.append(Loss(f"a file before {chunk.cursor.file}"))
                 self.state.closed_at = 0.0
