@@ -83,6 +83,6 @@ class PeerTable:
 
 def _remember(names: dict[str, str], ip: str, name: str) -> None:
     if len(names) >= _MAX_REMEMBERED:
-        for oldest in list(names)[: _MAX_REMEMBERED // 8]:  # one at a time is slow
+        for oldest in list(names)[: _MAX_REMEMBERED // 8]:  # To drop one at a time is slow.
             del names[oldest]
     names[ip] = name

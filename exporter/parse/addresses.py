@@ -28,18 +28,8 @@ _BARE_IPV6 = re.compile(r"[0-9a-fA-F]{0,4}(?::[0-9a-fA-F]{0,4}){2,7}")
 _IS_IP = re.compile(f"{_IP}|{_BARE_IPV6.pattern}", re.ASCII)
 _CALLED = {"collector", "startd", "schedd", "negotiator", "master"}
 _NOT_NAMES = {*_CALLED, "daemon", "starter", "shadow", "unknown", "at", "in", "parent", "local", "file", "the", "other"}
-_NOT_NAMES |= {
-    "tool",
-    "shared_port",
-    "credd",
-    "gridmanager",
-    "transferd",
-    "dagman",
-    "job_router",
-    "defrag",
-    "kbdd",
-    "had",
-}
+_NOT_NAMES |= {"tool", "shared_port", "credd", "gridmanager", "transferd", "dagman", "job_router"}
+_NOT_NAMES |= {"defrag", "kbdd", "had"}
 
 
 class Peer(NamedTuple):
