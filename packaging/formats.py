@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import platform
 import shutil
 from dataclasses import dataclass
@@ -31,7 +30,8 @@ class Release:
 
 def tarball(tree: Path, release: Release, work: Path, output: Path) -> None:
     folder = f"{NAME}-{release.version}"
-    shutil.copytree(tree, work / folder, copy_function=os.link)
+    # No hard links: the packers run side by side, and a new link makes tar see a file that has changed.
+    shutil.copytree(tree, work / folder)
     target = output / f"{folder}-{release.number}-linux-{platform.machine()}.tar.gz"
     run("tar", "--create", "--gzip", "--sort=name", "--owner=root:0", "--group=root:0", "-f", target, folder, cwd=work)
 
@@ -85,7 +85,7 @@ def _script(name: str) -> str:
 def _lay_out(tree: Path, root: Path) -> Path:
     """What the deb and the rpm both install."""
     installed = root / PREFIX.lstrip("/")
-    shutil.copytree(tree, installed, copy_function=os.link)
+    shutil.copytree(tree, installed)
     (root / "usr/bin").mkdir(parents=True)
     (root / "usr/bin" / NAME).symlink_to(f"{PREFIX}/bin/{NAME}")
     (installed / "share").rename(root / "usr/share")
