@@ -11,13 +11,13 @@ from typing import Any
 
 import yaml
 
-from exporter import diagnose
+from exporter import report
 from exporter.diagnose.cause import Cause, Step, with_stand_ins
 from exporter.diagnose.causes import all_causes
 
 PAGE = Path(__file__).with_name("runbooks.md")
 _INTRODUCTION = """\
-<!-- Built by `make runbooks` from exporter/diagnose/causes/ and exporter/diagnose/alerts.yaml. Edit those. -->
+<!-- Built by `make runbooks` from exporter/diagnose/causes/ and exporter/report/alerts.yaml. Edit those. -->
 # Runbooks
 
 **Start with the status page:** follow the alert's `status_url`, or open `http://HOST:19618/`. Or run
@@ -35,7 +35,7 @@ _WITHOUT_A_COMMON_VARIANT = ("daemon_stalled", "schedd_unreachable")
 
 
 def build() -> str:
-    alerts = yaml.safe_load(Path(diagnose.__file__).with_name("alerts.yaml").read_bytes())
+    alerts = yaml.safe_load(Path(report.__file__).with_name("alerts.yaml").read_bytes())
     blocks = [_INTRODUCTION, "## Alerts"]
     blocks += [block for name, alert in alerts.items() for block in _alert(name, alert)]
     blocks += ["## Causes", *(block for cause in all_causes() for block in _cause(cause))]

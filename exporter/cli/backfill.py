@@ -16,8 +16,8 @@ from exporter.config.settings import DEFAULT_JOB, DEFAULT_PORT, Settings
 from exporter.errors import ExporterError, UsageError
 from exporter.metrics.history import History
 from exporter.metrics.series import Series
-from exporter.pipeline.stored.backfill import replay
-from exporter.pipeline.stored.logs import StoredLogs
+from exporter.scan.backfill import replay
+from exporter.scan.logs import StoredLogs
 
 _AHEAD = 400 * 86400  # a stamp beyond this is damage, and must not stretch the output to its date
 _HUGE = 2 << 30

@@ -20,8 +20,8 @@ from exporter.metrics.series import Series
 from exporter.parse.header import Dialect
 from exporter.parse.lognames import UNKNOWN
 from exporter.parse.secrets import printable
-from exporter.pipeline.stored.inputs import InputFile
-from exporter.pipeline.stored.logs import StoredLogs
+from exporter.scan.inputs import InputFile
+from exporter.scan.logs import StoredLogs
 from exporter.web.preflight import describe_outputs
 
 _WRONG_CLOCK = 900.0

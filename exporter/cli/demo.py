@@ -16,7 +16,7 @@ from exporter.cli.serve import Service
 from exporter.config.loader import load_settings
 from exporter.demo.replay import Replay
 from exporter.follow import system
-from exporter.pipeline.live.loop import Live
+from exporter.serve.loop import Live
 
 _WATCHED = ("socket_errors", "collector_unreachable", "daemon_restarts", "claim_failures")
 _REPORT_EVERY = 5.0

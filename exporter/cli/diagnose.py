@@ -11,11 +11,11 @@ import time
 from exporter.cli.arguments import Call, apply_log_level
 from exporter.cli.progress import reading_bar
 from exporter.config.settings import Settings
-from exporter.diagnose import text
-from exporter.diagnose.report import Report
 from exporter.errors import UsageError
-from exporter.pipeline.diagnosis import diagnose
-from exporter.pipeline.stored.logs import StoredLogs
+from exporter.report import text
+from exporter.report.report import Report
+from exporter.scan.diagnosis import diagnose
+from exporter.scan.logs import StoredLogs
 
 _PIPE_WIDTH, _MAX_WIDTH = 80, 110
 
@@ -39,7 +39,7 @@ def run(call: Call) -> int:
     if form == "json":
         print(json.dumps(report.as_json(), indent=2))
     elif form == "html":
-        from exporter.diagnose.html import render
+        from exporter.report.html import render
 
         sys.stdout.buffer.write(render(report).encode())
     else:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from exporter.pipeline.stored.logs import StoredLogs
+from exporter.scan.logs import StoredLogs
 
 LARGE = 16 << 20  # bytes of logs
 

@@ -11,7 +11,7 @@ from exporter.cli.arguments import Call, apply_log_level
 from exporter.metrics import catalog
 from exporter.metrics.exposition import Part, render
 from exporter.metrics.series import Samples, Series
-from exporter.pipeline.stored.logs import StoredLogs
+from exporter.scan.logs import StoredLogs
 
 
 def run(call: Call) -> int:

@@ -16,7 +16,7 @@ from exporter.config import machine
 from exporter.config.settings import STDIN, Settings
 from exporter.errors import ExporterError, UsageError
 from exporter.follow import system
-from exporter.pipeline.live.loop import Live
+from exporter.serve.loop import Live
 from exporter.web.app import App
 from exporter.web.guard import Guard
 from exporter.web.nologs import NoLogs

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from exporter.classify.processes import MAX_PROCESSES
 from exporter.classify.rule import Rule
-from exporter.ledger.ledger import LedgerOptions
+from exporter.model.ledger import LedgerOptions
 from exporter.parse.collectorhost import DEFAULT_COLLECTOR_PORT, CollectorAddress, parse_collector
 from exporter.parse.header import Dialect
 from exporter.parse.lines import MAX_LINE

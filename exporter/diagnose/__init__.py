@@ -1,1 +1,1 @@
-"""Events to findings, and findings to text, JSON and HTML."""
+"""Why it is so: the causes, and the engine that chooses among what they propose."""

@@ -10,9 +10,6 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from exporter.diagnose.clues.silent_exporters import SilentExporters, Unanswered
-from exporter.diagnose.episodes import MANY, Episode, Outage, Timers
-from exporter.diagnose.journal import JournalState
-from exporter.diagnose.tallies import runs_between
 from exporter.events.counted import PEER_DAEMONS
 from exporter.events.fact import Fact
 from exporter.events.families import CollectorFailure, SocketError
@@ -20,6 +17,9 @@ from exporter.events.notes import CollectorContact, PeerFailure, Sign
 from exporter.metrics import catalog
 from exporter.metrics.catalog import Metric
 from exporter.metrics.series import Samples
+from exporter.model.episodes import MANY, Episode, Outage, Timers
+from exporter.model.journal import JournalState
+from exporter.model.tallies import runs_between
 from exporter.parse.addresses import Peer
 from exporter.parse.collectorhost import parse_collector
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from typing import TYPE_CHECKING
 
-from exporter.diagnose.episodes import MANY
+from exporter.model.episodes import MANY
 
 if TYPE_CHECKING:
     from exporter.diagnose.case import Case

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from exporter.diagnose.case import HostView
-from exporter.diagnose.episodes import Outage
-from exporter.diagnose.tallies import RunTimes
 from exporter.events.event import Event
 from exporter.metrics import catalog
+from exporter.model.episodes import Outage
+from exporter.model.tallies import RunTimes
 
 _LOG_TIMES = (catalog.START_TIME, catalog.CYCLE_END, catalog.LAST_FAILURE, catalog.LAST_SUCCESS)
 

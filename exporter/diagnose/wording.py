@@ -7,11 +7,11 @@ from collections.abc import Iterable
 
 from exporter.diagnose.case import Case, HostEpisode, HostView, hosts_of, total
 from exporter.diagnose.clues import symptoms
-from exporter.diagnose.episodes import Outage
 from exporter.diagnose.phrases import clock, counted, duration, listed, times
 from exporter.events.fact import Fact
 from exporter.events.families import ClaimFailure, SocketError
 from exporter.events.lifecycle import CaughtSignal, ChildNotStarted, Crash, FatalError, StackDump
+from exporter.model.episodes import Outage
 
 REFUSED, CUT_OFF, TIMED_OUT, NO_ROUTE = "was refused", "was cut off without an answer", "timed out", "found no route"
 

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping
 from exporter.classify.rule import Rule
 from exporter.events.counted import PEER_DAEMONS, Counted, CounterKey
 from exporter.events.families import NEVER_UPDATE, LimitOverflow, Restart, SiteCount
-from exporter.ledger.ledger import Ledger
-from exporter.ledger.lives import is_long_lived
-from exporter.ledger.peers import OTHER
-from exporter.ledger.reach import Reach
 from exporter.metrics import catalog
 from exporter.metrics.catalog import Metric
+from exporter.model.ledger import Ledger
+from exporter.model.lives import is_long_lived
+from exporter.model.peers import OTHER
+from exporter.model.reach import Reach
 
 Samples = dict[Metric, dict[tuple[str, ...], float]]  # The inner key has the values of the metric's labels.
 _SeriesName = tuple[Metric, tuple[str, ...]]

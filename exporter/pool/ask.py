@@ -5,10 +5,10 @@ from __future__ import annotations
 import time
 
 from exporter.config.settings import PoolSettings
-from exporter.diagnose.report import Report
 from exporter.pool.gather import View, ask_all, ask_some, given_targets
 from exporter.pool.httpconfig import Clients
 from exporter.pool.targets import find_targets
+from exporter.report.report import Report
 
 
 def ask_pool(settings: PoolSettings, since: float) -> Report:

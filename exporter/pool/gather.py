@@ -14,13 +14,13 @@ from urllib.parse import urlsplit
 from exporter.config.settings import Settings
 from exporter.diagnose import phrases
 from exporter.diagnose.case import HostView
-from exporter.diagnose.episodes import Timers
-from exporter.diagnose.report import FileRead, NotAsked, Report, Unanswered
+from exporter.model.episodes import Timers
 from exporter.pool.client import Answer, Failure, Round, shown
 from exporter.pool.httpconfig import HttpConfig
 from exporter.pool.sample import choose
 from exporter.pool.state import ROUTE, State, read_state
 from exporter.pool.targets import Target
+from exporter.report.report import FileRead, NotAsked, Report, Unanswered
 
 _SECONDS, _READING_SECONDS = 4.5, 3.0
 _MOST_BYTES = 48 << 20

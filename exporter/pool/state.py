@@ -10,14 +10,14 @@ from typing import Any
 
 from exporter import __version__, jsonstate
 from exporter.diagnose.case import HostView, ProbeView
-from exporter.diagnose.journal import JournalState
-from exporter.diagnose.report import FileRead, Observation
 from exporter.diagnose.shifting import shifted
 from exporter.events.lifecycle import DaemonDown
 from exporter.metrics import catalog
 from exporter.metrics.series import Samples
+from exporter.model.journal import JournalState
 from exporter.parse.addresses import Peer
 from exporter.parse.secrets import cut_secrets, printable
+from exporter.report.report import FileRead, Observation
 
 ROUTE = "/api/v1/state"
 FORMAT = 1

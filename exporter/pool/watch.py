@@ -10,13 +10,13 @@ from collections.abc import Callable
 from copy import copy
 
 from exporter.config.settings import PoolSettings, Settings
-from exporter.diagnose.episodes import Timers
-from exporter.diagnose.report import RECENT, Report
 from exporter.errors import ExporterError
+from exporter.model.episodes import Timers
 from exporter.parse.secrets import printable
 from exporter.pool.gather import View, ask_some
 from exporter.pool.httpconfig import Clients
 from exporter.pool.targets import Target, find_targets
+from exporter.report.report import RECENT, Report
 
 _PAUSE = 1.5
 _LOOKED_AT_FOR = 20.0  # The rounds go on for so long after the last request.

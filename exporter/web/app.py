@@ -14,9 +14,9 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.exposition import choose_encoder, gzip_accepted
 
-from exporter.diagnose.page.policy import status_page_policy
 from exporter.errors import ExporterError
-from exporter.pipeline.live.loop import Live
+from exporter.report.page.policy import status_page_policy
+from exporter.serve.loop import Live
 from exporter.web.conversation import CERTIFIED, POLICY
 from exporter.web.limits import Busy, ShortQueue
 from exporter.web.nologs import NoLogs
@@ -115,8 +115,8 @@ class App:
     def _state(self, request: WSGIEnvironment) -> Response:
         if isinstance(self._live, NoLogs):
             return say(HTTPStatus.NOT_FOUND, "This exporter follows no logs of its own.")
-        from exporter.pipeline.live_view import observe_live
         from exporter.pool.state import write_state
+        from exporter.serve.observation import observe_live
 
         # The pool's page may be waiting for this very answer, so the two have a queue each.
         with self._states.turn():

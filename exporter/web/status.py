@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import parse_qs
 
 if TYPE_CHECKING:
-    from exporter.diagnose.report import Report
+    from exporter.report.report import Report
 
 _LONGEST_NAME = 253
 
@@ -26,7 +26,7 @@ class StatusPage:
 
     def render(self, query: str, *, show_lines: bool) -> bytes:
         # This import is late, so that an exporter whose page nobody opens stays small.
-        from exporter.diagnose import html
+        from exporter.report import html
 
         asked = parse_qs(query)
         pool, host = (asked.get(key, [""])[0].strip()[:_LONGEST_NAME] for key in ("pool", "host"))

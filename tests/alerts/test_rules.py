@@ -13,7 +13,7 @@ from exporter.events.families import Restart
 from exporter.events.kinds import FAILURES
 from exporter.metrics import catalog
 from exporter.parse.lognames import DAEMONS
-from exporter.pipeline.live.problems import REASONS
+from exporter.serve.problems import REASONS
 from tests.alerts.promtool import ALERTMANAGER, PAGE, RULES, STOPPED, alerts, promtool, rules
 from tests.support import ROOT, run
 from tests.tiers import Topic, slow
@@ -78,7 +78,7 @@ def test_each_alert_has_a_firing_and_a_quiet_case():
 
 
 def test_only_an_outage_or_a_stopped_pool_pages_and_each_alert_is_explained():
-    books = yaml.safe_load((ROOT / "exporter" / "diagnose" / "alerts.yaml").read_text())
+    books = yaml.safe_load((ROOT / "exporter" / "report" / "alerts.yaml").read_text())
     causes = {cause.id for cause in all_causes()}
     manual = (ROOT / "docs" / "alerting.md").read_text()
     assert set(books) == EVERY_ALERT

@@ -15,7 +15,7 @@ from exporter import jsonstate
 from exporter.events.fact import Fact
 from exporter.events.kinds import KINDS
 from exporter.follow.checkpoint import VERSION
-from exporter.pipeline.live.saver import Checkpoint
+from exporter.serve.saver import Checkpoint
 from tests.live.rig import (
     FAILED_UPDATE,
     NOISE,

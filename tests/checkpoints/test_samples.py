@@ -7,8 +7,8 @@ import pytest
 
 from exporter import jsonstate
 from exporter.follow.checkpoint import VERSION
-from exporter.pipeline.diagnosis import diagnose_live
-from exporter.pipeline.live.saver import Checkpoint
+from exporter.serve.observation import diagnose_live
+from exporter.serve.saver import Checkpoint
 from tests.checkpoints.sample import HERE, REQUIRED, all_field_defaults
 from tests.live.rig import FAILED_UPDATE, REFUSED_REQUEST, Rig, child_started, resealed
 from tests.support import Page

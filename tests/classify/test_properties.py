@@ -20,7 +20,7 @@ from exporter.events.families import OtherError
 from exporter.parse.lines import LineCutter
 from exporter.parse.secrets import cut_secrets
 from tests.classify.support import MATCHERS, NOW, OPTIONS, connect_failed, log, read, tally
-from tests.ledger.support import Host, reloaded
+from tests.model.support import Host, reloaded
 
 SAMPLES = [sample for rule in MATCHERS.rules for sample in rule.samples + rule.near_misses]
 CONNECTS = [sample for sample in SAMPLES if "attempt to" in sample or "SECMAN:2003" in sample or "CCB" in sample]

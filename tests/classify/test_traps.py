@@ -19,7 +19,7 @@ from tests.classify.support import (
     request_failed,
     update_failed,
 )
-from tests.ledger.support import Host, due, ended, exiting, started
+from tests.model.support import Host, due, ended, exiting, started
 
 HEAD = "head.example.net"
 DOWN = expect("socket_error connect refused; collector_failure refused")

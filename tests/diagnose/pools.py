@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from exporter.diagnose.report import Report
 from exporter.metrics import catalog
+from exporter.report.report import Report
 from tests.diagnose.support import at, every, failed_update, report, started, stopped, write
 
 NOW = 1000  # Each scene ends so many seconds after `START`.

@@ -4,8 +4,8 @@ import math
 from datetime import UTC, datetime, timedelta
 
 from exporter.config.loader import load_settings
-from exporter.pipeline.diagnosis import diagnose
-from exporter.pipeline.stored.logs import StoredLogs
+from exporter.scan.diagnosis import diagnose
+from exporter.scan.logs import StoredLogs
 
 START = datetime(2025, 3, 10, 12, tzinfo=UTC)
 CM = "<192.0.2.10:9618?alias=cm.example.org&sock=collector>"

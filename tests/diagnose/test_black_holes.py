@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 
 from exporter.diagnose.clues.bursts import Burst, bursts
-from exporter.diagnose.tallies import FAILED, count_failure, count_run
+from exporter.model.tallies import FAILED, count_failure, count_run
 from tests.diagnose.support import at, findings
 
 QUICK = ("Create_Process succeeded, pid=7", "Process exited, pid=7, status=1")

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from exporter.diagnose.report import NotAsked, Unanswered
+from exporter.report.report import NotAsked, Unanswered
 from exporter.web.status import StatusPage
 from tests.browser import DESKTOP, Tab, chromium
 from tests.diagnose.pools import CUT_OFF_WORKER, MANAGER, STOPPED_MANAGER, WORKER, pool

@@ -3,7 +3,7 @@
 import json
 
 from exporter import jsonstate
-from exporter.diagnose import html, text
+from exporter.report import html, text
 from tests.diagnose.support import HOSTILE, SECRET, at, every, report, write
 from tests.support import run, scan
 

@@ -5,10 +5,10 @@ from html import unescape
 
 import pytest
 
-from exporter.diagnose import html
 from exporter.diagnose.case import ProbeView
-from exporter.diagnose.report import NotAsked, Unanswered
 from exporter.metrics import catalog
+from exporter.report import html
+from exporter.report.report import NotAsked, Unanswered
 from exporter.web.status import StatusPage
 from tests.diagnose.pools import CUT_OFF_WORKER, MANAGER, STOPPED_MANAGER, WORKER, pool
 from tests.diagnose.support import at, died, every, failed_update, report, started, stopped

@@ -8,7 +8,7 @@ import pytest
 
 from exporter import jsonstate
 from exporter.cli import _PlainFormatter
-from exporter.diagnose import html, text
+from exporter.report import html, text
 from tests.diagnose.support import SECRET, at, report, write
 
 LINE = "03/10/25 12:00:00 Invalid ClaimId from negotiator (<192.0.2.30:9618>#1700000000#7#{})"

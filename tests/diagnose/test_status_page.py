@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from exporter.config.loader import load_settings
-from exporter.pipeline.live.loop import Live
+from exporter.serve.loop import Live
 from exporter.web.status import StatusPage
 from tests.diagnose.support import at, died, every, failed_update, started, write
 from tests.support import wait_for

@@ -1,4 +1,4 @@
-from exporter.diagnose.page.timeline import MAX_ROWS, timeline
+from exporter.report.page.timeline import MAX_ROWS, timeline
 from tests.diagnose.support import START, at, died, every, failed_update, report, started, write
 
 

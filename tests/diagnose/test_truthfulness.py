@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from exporter.diagnose import text
 from exporter.diagnose.case import ProbeView
-from exporter.diagnose.report import NotAsked, Unanswered
+from exporter.report import text
+from exporter.report.report import NotAsked, Unanswered
 from tests.diagnose.support import REFUSED, START, at, every, failed_update, report, started, stopped, write
 
 T0 = START.timestamp()

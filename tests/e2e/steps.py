@@ -11,10 +11,10 @@ from typing import NamedTuple
 import pytest
 import yaml
 
-from exporter.diagnose import gathering
 from exporter.diagnose.cause import fill, wordings
 from exporter.diagnose.causes import all_causes
 from exporter.diagnose.clues.addresses import address_of
+from exporter.report import gathering
 from tests.diagnose.support import report
 from tests.e2e import machine, tree
 from tests.e2e.pool import FAST, running

@@ -13,8 +13,8 @@ from exporter.follow.checkpoint import to_json
 from exporter.metrics.exposition import Part, render
 from exporter.metrics.series import Series
 from exporter.parse.header import Dialect
-from exporter.pipeline.live.loop import Live
-from exporter.pipeline.stored.logs import StoredLogs
+from exporter.scan.logs import StoredLogs
+from exporter.serve.loop import Live
 from tests.support import Page
 
 HOST = "node.example.net"

@@ -8,8 +8,9 @@ import pytest
 from exporter.config.settings import Limits
 from exporter.metrics.exposition import Part, render
 from exporter.metrics.series import Series
-from exporter.pipeline.diagnosis import diagnose, diagnose_live
-from exporter.pipeline.stored.logs import StoredLogs
+from exporter.scan.diagnosis import diagnose
+from exporter.scan.logs import StoredLogs
+from exporter.serve.observation import diagnose_live
 from tests.classify.support import banner as dated_banner
 from tests.live.rig import HEARTBEAT, SOCKET_ERROR
 from tests.support import RECORDED, Page

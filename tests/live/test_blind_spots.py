@@ -5,9 +5,9 @@ import socket
 
 import pytest
 
-from exporter.diagnose import text
-from exporter.pipeline.diagnosis import diagnose_live
-from exporter.pipeline.live.host import LiveHost
+from exporter.report import text
+from exporter.serve.host import LiveHost
+from exporter.serve.observation import diagnose_live
 from tests.live.rig import HEARTBEAT, NOISE, banner, child_started
 from tests.support import wait_for
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from exporter import jsonstate
-from exporter.pipeline.diagnosis import diagnose_live
-from exporter.pipeline.live.host import LiveHost
+from exporter.serve.host import LiveHost
+from exporter.serve.observation import diagnose_live
 from exporter.web.status import StatusPage
 from tests.live.rig import HEARTBEAT, counters, fallen
 

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from exporter.pipeline.live import collector_query
+from exporter.serve import collector_query
 from tests.live.collector import OLD, OWN_PORT, SHARED, Collector
 from tests.live.rig import HOST, NOISE, banner
 

@@ -51,7 +51,7 @@ BUGS = {
 @pytest.mark.parametrize("cause", BUGS)
 def test_it_saves_and_exits_when_the_reading_cannot_go_on(tmp_path, log, cause):
     log.fail()
-    program = f"from exporter.pipeline.live import failures, host, probe; {BUGS[cause]}; from exporter.cli import main; raise SystemExit(main())"
+    program = f"from exporter.serve import failures, host, probe; {BUGS[cause]}; from exporter.cli import main; raise SystemExit(main())"
     own = ["--state-dir", tmp_path / "state", "--web.listen-address", "127.0.0.1:0"]
     command = [sys.executable, "-c", program, "serve", log.path.parent, *own]
     done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True, timeout=60)

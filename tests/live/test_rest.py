@@ -12,7 +12,7 @@ from unittest import mock
 import pytest
 
 from exporter.config.settings import Limits
-from exporter.pipeline.live.host import LiveHost
+from exporter.serve.host import LiveHost
 from tests.live.rig import (
     FAILED_UPDATE,
     HEARTBEAT,
@@ -45,7 +45,7 @@ def steps(monkeypatch):
 def polled_every(request, log, monkeypatch):
     """The seconds between two polls of a host that rests. One host can pass for many."""
     if request.param > 1:
-        monkeypatch.setattr("exporter.pipeline.live.rest._POLLS_A_SECOND", 0.1)
+        monkeypatch.setattr("exporter.serve.rest._POLLS_A_SECOND", 0.1)
     return request.param
 
 

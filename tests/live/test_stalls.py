@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from exporter.pipeline.live.host import LiveHost
-from exporter.pipeline.live.supervisor import STALLED_AFTER, Supervisor
+from exporter.serve.host import LiveHost
+from exporter.serve.supervisor import STALLED_AFTER, Supervisor
 from tests.live.rig import HEARTBEAT, Clock
 from tests.support import wait_for
 
@@ -147,7 +147,7 @@ def test_without_inotify_it_polls(rig, running, logged, monkeypatch):
         raise OSError(24, "inotify instance limit reached")
 
     monkeypatch.setattr("watchdog.observers.api.BaseObserver.schedule", refuse)
-    monkeypatch.setattr("exporter.pipeline.live.loop.Live.notify", lambda *_: None)
+    monkeypatch.setattr("exporter.serve.loop.Live.notify", lambda *_: None)
     log = rig.log()
     running.start()
     log.fail()

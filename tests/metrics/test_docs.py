@@ -3,7 +3,7 @@
 import re
 
 from exporter.metrics import catalog
-from exporter.pipeline.live.problems import REASONS
+from exporter.serve.problems import REASONS
 from tests.support import ROOT
 
 PAGE = (ROOT / "docs/metrics.md").read_text()

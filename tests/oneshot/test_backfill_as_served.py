@@ -8,9 +8,9 @@ from datetime import UTC
 import pytest
 
 from exporter.config.loader import load_settings
-from exporter.ledger.lives import HOLD
+from exporter.model.lives import HOLD
 from exporter.parse.header import Dialect
-from exporter.pipeline.live.loop import Live
+from exporter.serve.loop import Live
 from tests.oneshot.support import call, write
 from tests.support import RECORDINGS
 from tests.tiers import sampled
@@ -20,7 +20,7 @@ STEP = 60
 
 @pytest.fixture(autouse=True)
 def copies_that_never_pause(monkeypatch):
-    monkeypatch.setattr("exporter.pipeline.live.log.COPY_PAUSE", 1.0)
+    monkeypatch.setattr("exporter.serve.log.COPY_PAUSE", 1.0)
 
 
 def backfilled(folder, config):

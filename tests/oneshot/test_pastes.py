@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from exporter.config.settings import Source
 from exporter.parse.header import Dialect
 from exporter.parse.paste.repair import repair_if_pasted
-from exporter.pipeline.stored.pastes import logs_in
+from exporter.scan.pastes import logs_in
 from tests.oneshot.samples import SCHEDD_LOG, START_LOG
 from tests.oneshot.support import call, of_hosts, scan, write
 from tests.support import RECORDINGS

@@ -9,7 +9,7 @@ from exporter.config.settings import Source
 from exporter.parse.header import Dialect
 from exporter.parse.lognames import read_name
 from exporter.parse.paste.repair import repair_if_pasted
-from exporter.pipeline.stored.pastes import logs_in
+from exporter.scan.pastes import logs_in
 from tests.oneshot.support import HOST, of_hosts, scan, write
 from tests.support import RECORDINGS, Served
 

@@ -22,7 +22,7 @@ def test_its_state_is_sent_without_a_diagnosis(tmp_path, monkeypatch):
     rig = Rig(tmp_path)
     rig.log().fail()
     rig.start()
-    monkeypatch.setattr("exporter.diagnose.report.find_causes", lambda *_: 1 / 0)
+    monkeypatch.setattr("exporter.report.report.find_causes", lambda *_: 1 / 0)
     try:
         answer = App(rig.live, lambda: None)._state({"exporter.authenticated": False})
     finally:

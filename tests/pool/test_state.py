@@ -10,13 +10,13 @@ import pytest
 
 from exporter.config.loader import load_settings
 from exporter.diagnose.case import HostView
-from exporter.diagnose.episodes import Timers
-from exporter.diagnose.journal import JournalState
-from exporter.diagnose.report import Report
 from exporter.metrics import catalog
-from exporter.pipeline.diagnosis import diagnose
-from exporter.pipeline.stored.logs import StoredLogs
+from exporter.model.episodes import Timers
+from exporter.model.journal import JournalState
 from exporter.pool.state import read_state, write_state
+from exporter.report.report import Report
+from exporter.scan.diagnosis import diagnose
+from exporter.scan.logs import StoredLogs
 from tests.support import RECORDED, RECORDINGS
 from tests.tiers import sampled
 

@@ -12,8 +12,8 @@ from importlib import import_module
 from exporter.diagnose.case import Case, HostView, ProbeView
 from exporter.diagnose.cause import Cause, Turn
 from exporter.diagnose.clues.silent_exporters import SilentExporters, Unanswered
-from exporter.diagnose.episodes import Timers
 from exporter.diagnose.finding import Finding
+from exporter.model.episodes import Timers
 
 
 @cache

@@ -10,12 +10,12 @@ from exporter.diagnose.case import Case, HostEpisode, HostView, incidents, span
 from exporter.diagnose.cause import Cause, Turn, Variant
 from exporter.diagnose.clues import symptoms
 from exporter.diagnose.clues.deaths import TOGETHER, Death, deaths, explain_death
-from exporter.diagnose.episodes import Outage
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import clock, listed
 from exporter.events.event import Event
 from exporter.events.lifecycle import Misconfigured, ParentLost, Reread, Rereading
 from exporter.metrics import catalog
+from exporter.model.episodes import Outage
 
 _AT_ONCE = 10.0  # A daemon that gives up over a setting is gone within this time.
 

@@ -10,11 +10,11 @@ from exporter.diagnose.cause import Cause, Turn, Variant, joined
 from exporter.diagnose.clues import failed_runs, suspects
 from exporter.diagnose.clues.failed_runs import AFTERWARDS, LEAD, ONLY_IF_USUAL, PROBLEMS, problem_of
 from exporter.diagnose.clues.suspects import Suspect
-from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import counted, listed
 from exporter.events.families import HostError, JobFailure
 from exporter.events.notes import RunLost
+from exporter.model.episodes import Episode
 
 _SLACK = 3  # The schedd may have so many more than the workers show.
 _STAYS_FOR = 3600.0  # A black hole that gets no more jobs is still one.

@@ -9,11 +9,11 @@ from exporter.diagnose import wording
 from exporter.diagnose.case import Case, HostEpisode, incidents, span
 from exporter.diagnose.cause import Cause, Turn
 from exporter.diagnose.clues.collector_silence import answered_meanwhile
-from exporter.diagnose.episodes import Episode, Outage
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import clock
 from exporter.events.families import ClaimFailure, CollectorFailure, SharedPortFailure, SocketError
 from exporter.events.notes import BrokerLost, PeerFailure
+from exporter.model.episodes import Episode, Outage
 from exporter.parse.lognames import DAEMONS
 
 _RETRY = 60.0  # A daemon tries its broker again this often.

@@ -13,9 +13,9 @@ from exporter.diagnose.clues.collector_stops import collector_stops
 from exporter.diagnose.clues.deaths import CANNOT_LOG, CANNOT_LOG_GIST
 from exporter.diagnose.clues.heartbeats import frozen
 from exporter.diagnose.clues.probes import began_failing, blocked_probes, failing_probes, shows_freeze
-from exporter.diagnose.episodes import Outage
 from exporter.diagnose.finding import Finding
 from exporter.metrics import catalog
+from exporter.model.episodes import Outage
 
 _STOPPED = Variant(
     when="it was stopped, or did not come back with its master",

@@ -10,12 +10,12 @@ from exporter.diagnose.cause import Cause, Turn, Variant, joined
 from exporter.diagnose.clues import failed_runs, symptoms
 from exporter.diagnose.clues.deaths import TOGETHER, Death, deaths, explain_death, vanished_master
 from exporter.diagnose.clues.failed_runs import problem_of
-from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import clock, listed, times
 from exporter.events.families import ClaimFailure, JobFailure
 from exporter.events.lifecycle import ChildNotStarted
 from exporter.events.notes import RunLost, ShadowNotLaunched
+from exporter.model.episodes import Episode
 
 _DIED = Variant(
     when="it died by itself",

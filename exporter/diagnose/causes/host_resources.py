@@ -10,10 +10,10 @@ from exporter.diagnose.case import Case, HostEpisode, incidents, span, total
 from exporter.diagnose.cause import Cause, Turn, Variant
 from exporter.diagnose.clues import failed_runs, symptoms
 from exporter.diagnose.clues.deaths import CANNOT_LOG, CANNOT_LOG_GIST, deaths, explain_death
-from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import times
 from exporter.events.families import HostError
+from exporter.model.episodes import Episode
 
 _DISK = Variant(
     when="disk space is short",

@@ -10,11 +10,11 @@ from exporter.diagnose.case import Case, HostEpisode, hosts_of, incidents, span,
 from exporter.diagnose.cause import Cause, Turn, Variant, joined
 from exporter.diagnose.clues import failed_runs
 from exporter.diagnose.clues.failed_runs import AFTERWARDS, LEAD, ONLY_IF_USUAL, PROBLEMS, Blame, by_problem, problem_of
-from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import counted, listed
 from exporter.events.families import HostError, JobFailure
 from exporter.events.notes import RunLost
+from exporter.model.episodes import Episode
 
 _SHARE = 0.05  # A large access point always has a few holds.
 _MANY = 100

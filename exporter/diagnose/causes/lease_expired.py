@@ -8,11 +8,11 @@ from exporter.diagnose import wording
 from exporter.diagnose.case import Case, HostEpisode, incidents, total
 from exporter.diagnose.cause import Cause, Turn
 from exporter.diagnose.clues import symptoms
-from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import counted, listed
 from exporter.events.families import ClaimFailure, SocketError
 from exporter.events.notes import PeerFailure
+from exporter.model.episodes import Episode
 
 
 def _find(case: Case) -> Iterator[Finding]:

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from exporter.diagnose import wording
 from exporter.diagnose.case import Case, incidents, span, total
 from exporter.diagnose.cause import Cause, Turn
-from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import counted
 from exporter.events.families import ClaimFailure, SharedPortFailure
+from exporter.model.episodes import Episode
 
 
 def _find(case: Case) -> Iterator[Finding]:

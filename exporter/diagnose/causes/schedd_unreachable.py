@@ -10,11 +10,11 @@ from exporter.diagnose.cause import Cause, Turn, Variant, joined
 from exporter.diagnose.clues import symptoms
 from exporter.diagnose.clues.addresses import address_of
 from exporter.diagnose.clues.deaths import vanished_master
-from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import clock, counted, listed, times
 from exporter.events.families import ClaimFailure, NegotiationFailure, SharedPortFailure
 from exporter.events.notes import PeerFailure, UnknownNegotiator
+from exporter.model.episodes import Episode
 
 _GONE = Variant(
     when="its master has died",

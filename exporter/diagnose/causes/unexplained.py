@@ -9,7 +9,6 @@ from exporter.diagnose.case import Case, HostEpisode, HostView, incidents, span,
 from exporter.diagnose.cause import Cause, Turn
 from exporter.diagnose.clues import symptoms
 from exporter.diagnose.clues.rejections import rejections
-from exporter.diagnose.episodes import Outage
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import clock, listed, times
 from exporter.events.counted import Failure
@@ -17,6 +16,7 @@ from exporter.events.families import ClaimFailure, CollectorFailure, SharedPortF
 from exporter.events.kinds import FAILURES
 from exporter.events.lifecycle import DaemonUp
 from exporter.metrics import catalog
+from exporter.model.episodes import Outage
 
 _RACE = 5.0
 

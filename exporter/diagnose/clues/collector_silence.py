@@ -9,12 +9,12 @@ from typing import NamedTuple
 from exporter.diagnose import wording
 from exporter.diagnose.case import Case, HostEpisode, HostView, hosts_of, incidents, span, total
 from exporter.diagnose.clues import symptoms
-from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import clock, counted
 from exporter.events.families import CollectorFailure, SharedPortFailure, SocketError
 from exporter.events.notes import CollectorContact
 from exporter.metrics import catalog
+from exporter.model.episodes import Episode
 from exporter.parse.collectorhost import DEFAULT_COLLECTOR_PORT
 
 FLOCKING = frozenset({"schedd", "collector"})  # These also report to other pools' collectors.

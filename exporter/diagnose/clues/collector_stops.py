@@ -9,13 +9,13 @@ from exporter.diagnose import wording
 from exporter.diagnose.case import Case, HostEpisode, HostView, total
 from exporter.diagnose.clues import symptoms
 from exporter.diagnose.clues.collector_silence import answered_meanwhile
-from exporter.diagnose.episodes import Outage
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import clock, duration
 from exporter.events.event import Event
 from exporter.events.families import CollectorFailure, HostError, NegotiationFailure
 from exporter.events.lifecycle import ChildSwitchedOff, Stopping
 from exporter.metrics import catalog
+from exporter.model.episodes import Outage
 
 # A restart that somebody asked for takes this long. An upgrade alone waits 120 s.
 _ROUTINE = {"planned": 30.0, "upgrade": 150.0}

@@ -9,9 +9,9 @@ from exporter.diagnose import wording
 from exporter.diagnose.case import Case, HostEpisode, HostView
 from exporter.diagnose.cause import Variant
 from exporter.diagnose.clues import symptoms
-from exporter.diagnose.episodes import Outage
 from exporter.diagnose.finding import Finding, Impact
 from exporter.events.lifecycle import ParentLost
+from exporter.model.episodes import Outage
 
 TOGETHER = 660.0  # A daemon can take this long to notice that its master has gone.
 

@@ -8,10 +8,10 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from exporter.diagnose.case import Case, HostEpisode, HostView
-from exporter.diagnose.episodes import Episode
 from exporter.events.event import Event
 from exporter.events.families import JobFailure, SharedPortFailure, SocketError
 from exporter.events.notes import PeerFailure, RunLost
+from exporter.model.episodes import Episode
 
 
 class Blame(Enum):

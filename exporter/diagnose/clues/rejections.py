@@ -10,11 +10,11 @@ from exporter.diagnose import wording
 from exporter.diagnose.case import Case, HostEpisode, HostView, hosts_of, incidents, span, total
 from exporter.diagnose.clues import symptoms
 from exporter.diagnose.clues.addresses import address_of
-from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import counted, listed, times
 from exporter.events.families import AuthFailure, ClaimFailure, NegotiationFailure, StaleAd
 from exporter.events.notes import CollectorContact, MethodsFailed
+from exporter.model.episodes import Episode
 
 _BROKEN = {
     True: "The handshakes timed out, so the credentials may well be fine.",

@@ -8,12 +8,12 @@ from functools import partial
 from exporter.diagnose import wording
 from exporter.diagnose.case import Case, HostEpisode, incidents, span, total
 from exporter.diagnose.clues import symptoms
-from exporter.diagnose.episodes import Episode
 from exporter.diagnose.finding import Finding, Impact
 from exporter.diagnose.phrases import clock, counted, duration, times
 from exporter.events.families import ClaimFailure, NegotiationFailure, SharedPortFailure, SocketError
 from exporter.events.notes import PeerFailure
 from exporter.metrics import catalog
+from exporter.model.episodes import Episode
 from exporter.parse.addresses import Peer
 
 WAKING = 300.0  # A stalled daemon's peers may try again only after this long.

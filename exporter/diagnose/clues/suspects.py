@@ -10,10 +10,10 @@ from exporter.diagnose.case import Case, HostEpisode, HostView, incidents, span,
 from exporter.diagnose.clues import failed_runs
 from exporter.diagnose.clues.bursts import Burst, bursts, stands_out
 from exporter.diagnose.clues.failed_runs import AFTERWARDS, LEAD, ONLY_IF_USUAL, PROBLEMS, Blame, by_problem, problem_of
-from exporter.diagnose.episodes import MANY, Episode
 from exporter.diagnose.phrases import counted
-from exporter.diagnose.tallies import FAILED, GIVEN_TO
 from exporter.events.notes import RunLost
+from exporter.model.episodes import MANY, Episode
+from exporter.model.tallies import FAILED, GIVEN_TO
 
 _LEAST = 3  # Fewer failures than this can be one user's mistake.
 _LEAST_QUICK = 5

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from exporter.diagnose.case import Case, HostEpisode, HostView, span
-from exporter.diagnose.episodes import Episode, Outage
 from exporter.events.event import Event
 from exporter.events.fact import Fact
 from exporter.events.families import (
@@ -16,6 +15,7 @@ from exporter.events.families import (
 )
 from exporter.events.lifecycle import Banner, Crash, FatalError
 from exporter.events.notes import BrokerLost, NoNegotiator, RunLost
+from exporter.model.episodes import Episode, Outage
 
 AFTERMATH = 60.0  # Peers still trip over their old sessions and sockets for this long.
 BUSY = 20  # Among this many accepted claims, a lost one or two are routine.

@@ -1,0 +1,121 @@
+"""The one way from a host's events to its metrics and findings. Every command drives this, so they cannot disagree."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from exporter.config.settings import Settings, Source
+from exporter.events.event import Event
+from exporter.events.families import LimitOverflow
+from exporter.events.lifecycle import CaughtSignal, StackDump
+from exporter.hosts.places import Host
+from exporter.metrics.series import Samples, Series, gauges
+from exporter.model.ledger import Ledger, LedgerState
+
+if TYPE_CHECKING:  # `scan` starts sooner without these.
+    from exporter.diagnose.case import HostView
+    from exporter.model.journal import Journal, JournalState
+
+ALWAYS = -math.inf  # As the time from which events count, this means that there is no history.
+_REMEDIES = {
+    "pending_processes": "more connections failed at once than limits.pending_processes allows, so some may be "
+    "counted twice; raise that limit",
+    "pattern_time": "a site rule's pattern ran out of time, so some lines are not counted by it; simplify the pattern",
+}
+
+
+class Batch(NamedTuple):
+    """What a stretch of one log gave."""
+
+    daemon: str
+    log: str
+    events: list[Event]
+    last_line: float = 0.0  # This is the time of the log's last line so far, or 0 if that is not known.
+
+
+class JournalOptions(NamedTuple):
+    state: JournalState
+    episodes: int
+    since: float = 0.0
+
+
+class HostPipeline:
+    """The pipeline leaves out what comes after `until`, and keeps a journal only for a command that diagnoses."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        source: Source,
+        state: LedgerState | None = None,
+        journal: JournalOptions | None = None,
+        until: float = math.inf,
+    ) -> None:
+        self.ledger, self._until = Ledger(settings.ledger_options(source), state), until
+        self._journal = journal and _open_journal(journal, settings)
+        self._counters: Samples | None = None
+        # Each limit that was reached has a sentence on what that means, and the log time when it last happened.
+        self.overflows: dict[str, float] = {}
+
+    def take(self, batch: Batch, since: float = ALWAYS) -> None:
+        """Events before `since` are history: they set states, and add to no counter."""
+        events = batch.events if self._until == math.inf else _up_to(batch.events, self._until)
+        if since != ALWAYS:
+            events = [event if event.time >= since else event._replace(counts=False) for event in events]
+        if events or batch.daemon not in self.ledger.logged:
+            self._counters = None
+        self.ledger.see_log(batch.daemon, batch.log, batch.last_line if batch.last_line <= self._until else 0.0)
+        self.ledger.apply(events)
+        for event in events:
+            if type(event.fact) is LimitOverflow:
+                self.overflows[f"in the log of the {batch.daemon}, {_REMEDIES[event.fact.limit]}"] = event.time
+        if self._journal and events:
+            self._journal.add(events)
+
+    def advance(self, horizon: float, clock: float | None = None) -> None:
+        """Every log has been read up to `horizon`. `clock` times the waits, and without it log time does."""
+        known = len(self.ledger.daemons.records)
+        derived = self.ledger.advance(horizon, clock)
+        if derived or known != len(self.ledger.daemons.records):
+            self._counters = None
+        if self._journal and derived:
+            self._journal.add(derived)
+
+    def samples(self, series: Series, now: float, touched: Mapping[str, float] | None = None) -> Samples:
+        """All of the host's series. `touched` is when each daemon's log last changed, which only live logs tell."""
+        if self._counters is None:
+            self._counters = series.counters(self.ledger)
+        return self._counters | gauges(self.ledger, now, touched)
+
+    def view(self, host: Host, journal: JournalState, samples: Samples) -> HostView:
+        """What a diagnosis needs of the host. This may run beside the reading, so it copies before it walks."""
+        from exporter.diagnose.case import HostView
+
+        records = self.ledger.daemons.records.copy()
+        addresses = {daemon: record.address for daemon, record in records.items() if record.address}
+        return HostView(
+            *host,
+            journal,
+            samples,
+            addresses,
+            tuple(self.ledger.logged),
+            max((each.last_line for each in records.values()), default=0.0),
+        )
+
+
+def _open_journal(options: JournalOptions, settings: Settings) -> Journal:
+    from exporter.model.episodes import Timers
+    from exporter.model.journal import Journal
+
+    return Journal(options.state, Timers(settings.update_interval), options.episodes, options.since)
+
+
+def _up_to(events: list[Event], until: float) -> list[Event]:
+    """A crash's lines have the time of the line before, which can be far earlier than the stack dump's own."""
+    later = {each.time for each in events if isinstance(each.fact, StackDump) and each.fact.dumped_at > until}
+    return [
+        each
+        for each in events
+        if each.time <= until and not (each.time in later and isinstance(each.fact, CaughtSignal | StackDump))
+    ]

@@ -1,0 +1,165 @@
+"""Everything that is known about one installation on one host."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from exporter.events.counted import PEER_DAEMONS, Counted, CounterKey
+from exporter.events.event import Event
+from exporter.events.fact import Fact
+from exporter.events.families import CollectorFailure
+from exporter.events.kinds import FAMILIES, KINDS
+from exporter.events.lifecycle import LifeCycle
+from exporter.events.notes import CollectorAvoided, CollectorContact, CycleFinished, CycleStarted, PeerFailure
+from exporter.model.collectors import Collectors, CollectorsState
+from exporter.model.daemons import Daemons
+from exporter.model.lives import Daemon, is_long_lived
+from exporter.model.merge import TimeMerge
+from exporter.model.peers import PeerTable
+from exporter.parse.collectorhost import CollectorAddress
+
+_BY_PEER: frozenset[type[Fact]] = frozenset({PeerFailure, *(each for each in FAMILIES if each.family.by_peer)})
+
+
+@dataclass(frozen=True)
+class LedgerOptions:
+    collectors: tuple[CollectorAddress, ...] = ()
+    update_interval: float = 300.0
+    max_peers: int = 40
+    max_collectors: int = 16
+
+
+@dataclass
+class Cycles:
+    """The negotiator's last complete cycle, and the one under way."""
+
+    began: float = 0.0
+    ended: float = 0.0
+    seconds: float | None = None  # This is not known for a cycle whose beginning was not seen.
+
+
+@dataclass
+class LedgerState:
+    logged: list[str] = field(default_factory=list)  # These daemons' logs have been seen.
+    counts: dict[str, int] = field(default_factory=dict)  # A key is kind, daemon and labels, with spaces between.
+    daemons: dict[str, Daemon] = field(default_factory=dict)
+    collectors: CollectorsState = field(default_factory=CollectorsState)
+    peers: dict[str, PeerTable] = field(default_factory=dict)
+    cycles: Cycles = field(default_factory=Cycles)
+    life_cycle: TimeMerge = field(default_factory=TimeMerge)
+
+
+class Ledger:
+    """The counters and states of one host, as its events change them."""
+
+    def __init__(self, options: LedgerOptions, state: LedgerState | None = None) -> None:
+        self.options, self._state = options, state or LedgerState()
+        self.logged, self.peers, self.cycles = self._state.logged, self._state.peers, self._state.cycles
+        self.daemons = Daemons(self._state.daemons)
+        self.collectors = Collectors(
+            self._state.collectors, options.collectors, options.update_interval, options.max_collectors
+        )
+        self.counts: Counter[tuple[str, CounterKey]] = Counter()  # The first part of a key is the daemon.
+        for key, count in self._state.counts.items():
+            kind, _, rest = key.partition(" ")
+            daemon, *labels = rest.split(" ")
+            self.counts[daemon, CounterKey(kind, tuple(labels))] = count
+        for table in self.peers.values():
+            table.shrink(options.max_peers)
+
+    def state(self) -> LedgerState:
+        self._state.counts = {
+            " ".join((kind, daemon, *labels)): n for (daemon, (kind, labels)), n in self.counts.items()
+        }
+        return self._state
+
+    @property
+    def waiting(self) -> int:
+        return len(self._state.life_cycle)
+
+    @property
+    def is_tunnel(self) -> bool:
+        """Whether the collector here is only the broker of USE_OUTBOUND_CCB."""
+        records = self.daemons.records
+        return "negotiator" not in records and any(record.tunnels for record in records.values())
+
+    @property
+    def is_manager(self) -> bool:
+        return "collector" in self.daemons.records and not self.is_tunnel
+
+    def see_log(self, daemon: str, log: str, last_line: float) -> None:
+        if daemon not in self.logged:
+            self.logged.append(daemon)
+        if daemon in PEER_DAEMONS and daemon not in self.peers:
+            self.peers[daemon] = PeerTable()
+        if is_long_lived(daemon):
+            self.daemons.add_log(daemon, log)
+            self.daemons.wrote(daemon, log, last_line)
+
+    def apply(self, batch: list[Event]) -> None:
+        self._count(batch)
+        tables, places = self.peers, self.options.max_peers
+        for event in batch:
+            kind = type(event.fact)
+            if kind in _BY_PEER and event.peer and event.counts and (table := tables.get(event.origin.daemon)):
+                table.add(event.peer, event.time, places)
+            if set_state := _STATE_SETTERS.get(kind):
+                set_state(self, event, event.fact)
+
+    def advance(self, horizon: float, clock: float | None = None) -> list[Event]:
+        """Act on the life cycle up to `horizon`, to which every log has been read.
+
+        `clock` times the waits, and without it log time does. The result is the starts, restarts and stops that follow.
+        """
+        daemons = self.daemons
+        for event in self._state.life_cycle.release(horizon):
+            if clock is None:
+                daemons.settle(event.time, event.time)
+            daemons.apply(event, event.time if clock is None else clock)
+        daemons.settle(horizon, horizon if clock is None else clock)
+        derived = daemons.drain()
+        self._count(derived)
+        return derived
+
+    def _count(self, batch: list[Event]) -> None:
+        self.counts.update(
+            [(e.origin.daemon, e.fact.counter) for e in batch if e.counts and isinstance(e.fact, Counted)]
+        )
+
+    def _collector_failed(self, event: Event, failure: CollectorFailure) -> None:
+        daemon, unresolved = event.origin.daemon, failure.reason == "dns"
+        self.collectors.failed(daemon, event.peer, event.time, unresolved=unresolved)
+        if daemon == "negotiator" and (failure.by_all or unresolved):
+            self.collectors.aborted_cycle(event.time)
+
+    def _collector_answered(self, event: Event, contact: CollectorContact) -> None:
+        daemon = event.origin.daemon
+        self.collectors.answered(daemon, event.peer, event.time)
+        if contact.refused:
+            self.collectors.refused(daemon, event.peer, event.time, stale_session=contact.refused == "session")
+
+    def _collector_avoided(self, event: Event, avoided: CollectorAvoided) -> None:
+        self.collectors.avoided(event.origin.daemon, event.peer, event.time, avoided.seconds)
+
+    def _cycle_started(self, event: Event, _: CycleStarted) -> None:
+        self.cycles.began = event.time
+
+    def _cycle_finished(self, event: Event, _: CycleFinished) -> None:
+        began, self.cycles.began, self.cycles.ended = self.cycles.began, 0.0, event.time
+        self.cycles.seconds = event.time - began if 0 < began <= event.time else None
+
+    def _queue_in_time_order(self, event: Event, _: LifeCycle) -> None:
+        self._state.life_cycle.add(event)
+
+
+_STATE_SETTERS: dict[type[Fact], Callable[[Ledger, Event, Any], None]] = {
+    CollectorFailure: Ledger._collector_failed,
+    CollectorContact: Ledger._collector_answered,
+    CollectorAvoided: Ledger._collector_avoided,
+    CycleStarted: Ledger._cycle_started,
+    CycleFinished: Ledger._cycle_finished,
+    **{each: Ledger._queue_in_time_order for each in KINDS.values() if issubclass(each, LifeCycle)},
+}

@@ -1,0 +1,93 @@
+"""What a daemon's log says of that daemon."""
+
+from __future__ import annotations
+
+from exporter.events import lifecycle
+from exporter.events.event import Event
+from exporter.model.lives import ASKED, GRACE, MASTER, Daemon, Lives, Witness
+from exporter.model.masterlog import CLEAN_EXITS, MasterLog
+
+
+class OwnLog:
+    def __init__(self, lives: Lives, master_log: MasterLog) -> None:
+        self._lives, self._master_log = lives, master_log
+
+    def apply(self, record: Daemon, event: Event) -> None:
+        record.rereading_since = 0.0
+        match event.fact:
+            case lifecycle.CommandSocket():
+                record.address = event.peer
+            case lifecycle.Misconfigured() as fact:
+                if not (record.misconfigured and record.misconfigured.needs_restart):
+                    record.misconfigured = fact
+            case lifecycle.Tunnelling():
+                record.tunnels = True
+            case lifecycle.Rereading():
+                self._rereading(record, event)
+            case lifecycle.Banner():
+                self._started(record, event)
+            case lifecycle.BannerVersion(version=version):
+                record.version = version
+            case lifecycle.BannerPid(pid=pid):
+                record.own.pid = pid
+            case lifecycle.RanBefore():
+                self._ran_before(record, event)
+            case lifecycle.Stopping(reason=reason):
+                self._stopping(record, event, reason)
+            case lifecycle.Exited(status=status):
+                self._exited(record, event, status)
+            case lifecycle.Crash(pid=pid):
+                self._crashed(record, event, pid)
+            case lifecycle.ParentLost():
+                self._parent_lost(record, event)
+
+    def _started(self, record: Daemon, event: Event) -> None:
+        if event.origin.daemon == MASTER:
+            self._master_log.master_began(record, event)
+        record.misconfigured, record.tunnels = None, False
+        record.own = self._lives.start(record, event, by_master=False)
+        if event.origin.daemon == MASTER:
+            record.master = Witness()
+
+    def _rereading(self, record: Daemon, event: Event) -> None:
+        if record.misconfigured and not record.misconfigured.needs_restart:
+            record.misconfigured = None
+        if event.origin.daemon == MASTER:
+            record.rereading_since = event.time
+
+    def _ran_before(self, record: Daemon, event: Event) -> None:
+        start = next((start for start in reversed(record.starts) if start.by_own), None)
+        if start and abs(event.time - record.own.time) <= GRACE:
+            start.is_restart = True
+            self._lives.count_if_final(record, start)
+
+    def _stopping(self, record: Daemon, event: Event, reason: str) -> None:
+        if record.own.down:
+            if event.origin.daemon == MASTER and event.time < record.due:  # A Windows service stops to restart.
+                return
+            record.own = Witness(event.time, up=True)  # Its start was not seen, but it runs.
+        witness = record.own
+        if witness.reason in ("", "planned"):
+            witness.reason, witness.asked_at = reason, witness.asked_at or event.time
+
+    def _exited(self, record: Daemon, event: Event, status: int) -> None:
+        reason = record.own.reason or ("planned" if status in CLEAN_EXITS else "crash")
+        self._lives.stop(record, record.own, event, reason)
+        if event.origin.daemon == MASTER and reason in ASKED:
+            self._master_log.master_ended(record, event, for_good=not record.due)
+
+    def _crashed(self, record: Daemon, event: Event, pid: str) -> None:
+        witness = record.own
+        if pid.isdigit() and witness.pid and pid != witness.pid and (witness.up or witness.time == event.time):
+            # It was a forked worker. The "Caught signal" before its stack dump named no process, so take that back.
+            if witness.reason == "crash" and isinstance(event.fact, lifecycle.StackDump):
+                witness.up, witness.reason = True, ""
+        else:
+            self._lives.stop(record, witness, event, witness.reason if witness.reason in ASKED else "crash")
+
+    def _parent_lost(self, record: Daemon, event: Event) -> None:
+        if event.origin.daemon != MASTER:
+            record.own.reason = "unknown"
+            master = self._lives.records.setdefault(MASTER, Daemon())
+            if not master.own.down and not master.own.reason:
+                self._lives.stop(master, master.master, event, "crash")

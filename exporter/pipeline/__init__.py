@@ -1,1 +1,0 @@
-"""Wires the parts together: once over stored logs, or live."""

@@ -1,0 +1,195 @@
+"""The findings with what they rest on, ready for any format. All text in it is printable and free of secrets."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from functools import cached_property
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from exporter.diagnose import phrases
+from exporter.diagnose.case import HostView, ProbeView
+from exporter.diagnose.causes import find_causes
+from exporter.diagnose.clues.silent_exporters import Unanswered as Unanswered
+from exporter.diagnose.finding import Finding
+from exporter.events.event import Event
+from exporter.model.episodes import Timers
+from exporter.parse.secrets import display, printable
+from exporter.report.other_errors import ErrorGroup, error_groups
+
+RECENT = 86400.0  # A status page looks back this far.
+_WITHHELD = (
+    "Some evidence has only its file and line. An exporter gives out log text only if it asks for authentication, or "
+    "was started with --web.show-log-lines."
+)
+
+
+class Quote(NamedTuple):
+    file: str
+    line: int
+    text: str
+
+    @classmethod
+    def of(cls, event: Event) -> Quote:
+        return cls(printable(event.origin.file), event.line, display(event.text))
+
+
+class FileRead(NamedTuple):
+    host: str
+    path: str
+    daemon: str
+    problem: str = ""
+    touched: float = 0.0  # It last moved then. Only a log that is being followed has this.
+
+
+class NotAsked(NamedTuple):
+    """A host of a large pool that is known only through Prometheus."""
+
+    host: str
+    trouble: str  # This is empty if Prometheus shows none.
+    pool: str = ""
+
+
+@dataclass
+class Observation:
+    """What was seen, before any cause has been looked for."""
+
+    hosts: list[HostView]
+    files: list[FileRead]
+    began: float  # The logs begin then. It is 0 if that is not known.
+    now: float
+    zone: tzinfo | None
+    timers: Timers
+    notes: list[str] = field(default_factory=list)  # These say what was not read.
+    probes: list[ProbeView] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)  # These say why the report cannot give the all-clear.
+    unanswered: list[Unanswered] = field(default_factory=list)
+    not_asked: list[NotAsked] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.notes = [printable(note) for note in self.notes]
+        self.warnings = [printable(warning) for warning in self.warnings]
+
+
+@dataclass
+class Report(Observation):
+    findings: list[Finding] = field(init=False)
+    other_errors: list[ErrorGroup] = field(init=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.findings = find_causes(self.hosts, self.now, self.zone, self.timers, self.probes, self.unanswered)
+        self.other_errors = error_groups(self.hosts, self.began, self.now)
+        if self.withholds_lines:
+            self.notes.append(_WITHHELD)
+        if dropped := sum(host.journal.dropped_errors for host in self.hosts):
+            self.notes.append(
+                f"{phrases.counted(dropped, 'other error line')} of rare shapes were left out to save memory."
+            )
+
+    @property
+    def error_lines(self) -> int:
+        return sum(group.lines for group in self.other_errors)
+
+    @property
+    def sees_all(self) -> bool:
+        """Whether having no findings is an all-clear."""
+        return not (
+            self.warnings or self.unanswered or any(host.blind for host in self.hosts) or self.unasked_in_trouble
+        )
+
+    @property
+    def unasked_in_trouble(self) -> list[NotAsked]:
+        return [each for each in self.not_asked if each.trouble]
+
+    @property
+    def withholds_lines(self) -> bool:
+        quoted = [
+            *(line for each in self.findings for line in each.evidence),
+            *(each.example for each in self.other_errors),
+        ]
+        return not all(line.text for line in quoted)
+
+    @property
+    def no_findings(self) -> str:
+        """What to say when there are none."""
+        if not self.other_errors:
+            return (
+                "No findings." if self.sees_all else "Nothing was found in what can be seen, but that is no all-clear."
+            )
+        return f"No known cause was found, but the logs have {phrases.counted(self.error_lines, 'error line')} to read."
+
+    @property
+    def what_was_read(self) -> str:
+        read = sum(not file.problem for file in self.files)
+        hosts = f"{phrases.counted(len(self.hosts), 'host')}"
+        hosts += f" ({phrases.listed(host.name for host in self.hosts)})" if self.hosts else ""
+        zone = phrases.zone_name(self.now, self.zone)
+        when = f", {phrases.period(self.began, self.now, self.zone)} {zone}" if self.began else ""
+        planned = sum(outage.asked and bool(outage.back) for host in self.hosts for outage in host.outages)
+        restarts = f" They show {phrases.counted(planned, 'planned daemon restart')}." if planned else ""
+        return f"Read {phrases.counted(read, 'log file')} of {hosts}{when}.{restarts}"
+
+    @cached_property
+    def common_folder(self) -> str:
+        """What all paths begin with, which the evidence leaves out."""
+        folders = zip(*(re.findall(r"[^/\\]*[/\\]", file.path) for file in self.files), strict=False)
+        return "".join(same[0] for same in takewhile(lambda names: len(set(names)) == 1, folders))
+
+    @property
+    def wants_more_logs(self) -> bool:
+        """Whether a doubt names another host's log."""
+        is_from_exporters = self.unanswered or self.not_asked
+        return (
+            len(self.hosts) < 3 and not is_from_exporters and any("Log" in finding.doubt for finding in self.findings)
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        def time(seconds: float) -> str | None:
+            return phrases.local(seconds, self.zone).isoformat() if seconds else None
+
+        findings = [
+            {
+                "cause": finding.cause.id,
+                "summary": f"{finding.summary} {finding.doubt}".strip(),
+                "hosts": [host.name for host in finding.hosts],
+                "installation": finding.hosts[0].installation,
+                **({"pool": finding.pool} if finding.pool else {}),
+                "first": time(finding.first),
+                "last": time(finding.last),
+                "ongoing": finding.ongoing,
+                "symptoms": finding.symptoms,
+                "evidence": [Quote.of(event)._asdict() for event in finding.evidence],
+                "next_steps": finding.next_steps,
+            }
+            for finding in self.findings
+        ]
+        read = {
+            "hosts": [host.name for host in self.hosts],
+            "files": [printable(file.path) for file in self.files if not file.problem],
+            "first": time(self.began),
+            "last": time(self.now),
+            "notes": self.notes,
+            "warnings": self.warnings,
+            "unanswered": [
+                {"host": each.host, "url": each.url, "error": each.why, "pool": each.pool} for each in self.unanswered
+            ],
+            "not_asked": {
+                "count": len(self.not_asked),
+                "in_trouble": [each._asdict() for each in self.unasked_in_trouble],
+            },
+        }
+        other_errors = [
+            {
+                **Quote.of(group.example)._asdict(),
+                "count": group.lines,
+                "hosts": group.hosts,
+                "first": time(group.example.time),
+                "last": time(group.last),
+                **({"counter": group.counter} if group.counter else {}),
+            }
+            for group in self.other_errors
+        ]
+        return {"findings": findings, "other_errors": other_errors, "read": read}

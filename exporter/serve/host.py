@@ -1,0 +1,291 @@
+"""One host being followed.
+
+Its counters, offsets and journal are its own, so one that hangs or fails holds up nobody. All hosts share what is in
+their `HostContext`: the settings, the rules, and the budget of open files.
+"""
+
+from __future__ import annotations
+
+import logging
+import math
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from exporter import jsonstate
+from exporter.config.settings import Source
+from exporter.follow.checkpoint import to_json
+from exporter.follow.discovery import Listing
+from exporter.follow.fingerprint import Fingerprint
+from exporter.follow.tail import Loss
+from exporter.hosts.pipeline import Batch, HostPipeline, JournalOptions
+from exporter.hosts.places import NO_HEADER, Host, Place
+from exporter.metrics import catalog
+from exporter.metrics.exposition import Part
+from exporter.metrics.series import Samples, gauges
+from exporter.model.journal import JournalState
+from exporter.model.ledger import LedgerState
+from exporter.model.lives import HOLD, is_long_lived
+from exporter.parse.lognames import UNKNOWN
+from exporter.serve.context import HostContext
+from exporter.serve.known_files import KnownFiles
+from exporter.serve.log import LiveLog, LogState
+from exporter.serve.logfinder import FoundLogs, LogFinder
+from exporter.serve.problems import Problem, Problems, unreadable
+from exporter.serve.rest import Rest, rest_seconds
+from exporter.serve.role import Role
+from exporter.serve.schedule import ReadSchedule
+from exporter.serve.stamps import WRONG_CLOCK, stamps_ahead
+
+POLL = 1.0
+_OVERFLOW_SHOWN = 1800.0  # This is long enough for the alert on read problems to fire.
+_EPISODES = 60  # A host's journal keeps this many.
+log = logging.getLogger(__name__)
+
+CountFrom = Callable[[Source], float | None]  # It says from when a new log's lines count; None means never.
+
+
+@dataclass
+class HostState:
+    host: str
+    installation: str
+    ledger: LedgerState = field(default_factory=LedgerState)
+    logs: dict[str, LogState] = field(default_factory=dict)
+    missing_since: float = 0.0
+    journal: JournalState = field(default_factory=JournalState)  # The status page is made from it.
+
+
+@dataclass
+class ReadTotals:
+    """A host's share of the exporter's own counters."""
+
+    bytes_read: int = 0
+    bytes_lost: int = 0
+    files_lost: int = 0
+    problems: int = 0
+
+
+class _Readings(NamedTuple):
+    """All that is shown of a host and can change with the clock alone."""
+
+    samples: Samples
+    role: Role
+    links_by_stamps: Samples
+
+
+class LiveHost:
+    def __init__(self, state: HostState, context: HostContext, places: list[Place], saved: str) -> None:
+        """Build the host from `state`, of which `saved` is the JSON."""
+        self.state, self.host, self.places = state, Host(state.host, state.installation), places
+        self.problems, self.totals = Problems(), ReadTotals()
+        self.part: Part | None = None  # This is None until the host has caught up.
+        self.shown: Part | None = None  # Scrapes see this one, whose counts are never ahead of `saved`.
+        self.error: Exception | None = None  # Once it is set, only `saved` and `shown` can be trusted.
+        self.rest: Rest | None = None  # While it goes on, `survey` and `read` would change nothing.
+        self.role = Role()
+        self.due, self.surveyed = 0.0, False
+        self.behind = self.followed = 0
+        self.clock_offset = 0.0
+        self.newest_line = 0.0
+        # The newest lines are stamped this much later than they were written, if that is enough to mislead.
+        self.stamps_ahead = 0.0
+        self.links_by_stamps: Samples = {}  # Where the stamps lag, these are the collectors' states at their time.
+        # Changes since `saved` was made: any at all, and those that should not be shown before they are saved.
+        self.changed = self.urgent = False
+        self.saved = saved  # The last consistent state, as JSON.
+        self._unsaved_losses: list[Loss] = []
+        self._listing_problems: dict[str, Problem] = {}
+        self._listings: list[Listing] = []
+        self._caught_up_at = math.inf
+        self._warned_of_clock = False
+        self._set_up(context, state.ledger)
+        self.logs = {key: self._open_log(key, each, self.source) for key, each in state.logs.items()}
+        self._schedule = ReadSchedule(self.logs)
+
+    def configure(self, context: HostContext) -> None:
+        """Put new settings in force. The logs get the new rules at the next survey."""
+        self.close()  # Otherwise a log that is now ignored would pass for a deleted one, and be read on.
+        self._set_up(context, self.ledger.state())
+
+    def attempt(self, job: Callable[[], object]) -> None:
+        """Run one of this host's jobs, and keep an exception in `error` so that it stops no other host."""
+        if self.error is None:
+            try:
+                job()
+            except Exception as error:
+                self.error = error
+
+    def snapshot(self) -> None:
+        """Bring `saved` up to date. The host must be between two steps, or its state is not consistent."""
+        if self.changed:
+            self.ledger.state()
+            self.saved, self.changed, self.urgent = to_json(jsonstate.dump(self.state)), False, False
+            # Losses count only now, because a retry from the earlier state would find them again.
+            while self._unsaved_losses:
+                self._report_loss(self._unsaved_losses.pop(0))
+
+    def first_survey(self, now: float, since: CountFrom) -> None:
+        """Look at the folders, and keep where their history ends, so that a retry counts the same lines."""
+        self.survey(now, since)
+        changed, urgent = self.changed, self.urgent
+        self.snapshot()
+        self.changed, self.urgent = changed, urgent  # The checkpoint does not have it yet.
+
+    def close(self) -> None:
+        for each in self.logs.values():
+            each.tail.close()
+
+    def wake(self, now: float) -> None:
+        """Have a full step in the next turn."""
+        self.due, self.rest = min(self.due, now), None
+
+    def survey(self, now: float, since: CountFrom) -> None:
+        """Look at the folders."""
+        found = self._finder.find(self.places, self.state.logs, now)
+        self.rest, self._listings = None, found.listings
+        self._admit(found, since, now)
+        for key, each in list(self.logs.items()):
+            if key in found.hidden:
+                each.hide()
+                continue
+            if files := found.logs.get(key):
+                each.use(self.context.options[files.place.source], copied=files.place.source.copies)
+                each.state.folder, each.state.stream.daemon = str(files.place.folder), files.daemon or each.daemon
+                each.survey(files.entries, now)
+            else:
+                each.survey([], now)
+            # With no log at all, the folder itself has gone, and may come back as it was.
+            self._unsaved_losses += each.losses(now, forget=bool(found.logs))
+            if each.tail.files_changed or self._unsaved_losses:
+                self.changed = self.urgent = True
+                each.tail.files_changed = False
+            if not files and not each.state.cursors:
+                del self.logs[key], self.state.logs[key]
+        self.followed, self.surveyed = len(found.logs.keys() & self.logs.keys()), True
+        missing_since = 0.0 if found.logs or found.hidden else self.state.missing_since or now
+        self.changed |= bool(self.logs) and missing_since != self.state.missing_since
+        self.state.missing_since, self._listing_problems = missing_since, found.problems
+
+    def read(self, now: float, addresses: Mapping[str, frozenset[str]]) -> None:
+        """Read a few blocks, and bring the series up to date."""
+        ledger = self.ledger
+        ledger.collectors.use_addresses(addresses)
+        counts, logged, released = dict(ledger.counts), len(ledger.logged), False
+        has_read = self._schedule.read_blocks(self.pipeline, now)
+        for key, each in self.logs.items():
+            released |= each.release_if_quiet(self.pipeline, now)
+            self.changed |= bool(each.tail.bytes_read)
+            self.totals.bytes_read, each.tail.bytes_read = self.totals.bytes_read + each.tail.bytes_read, 0
+            if each.daemon not in ledger.logged and each.touched and not each.behind:  # The log is empty.
+                self.pipeline.take(Batch(each.daemon, key, []))
+        self.pipeline.advance(self._schedule.horizon(ledger, now, shown=self.part is not None), now)
+        news = counts != ledger.counts or released or logged != len(ledger.logged)
+        self.changed |= news
+        self._report_problems(now)
+        if self.part or self._has_arrived(now):
+            self.urgent |= news or (self.changed and not self.part)
+            readings = self._publish(now)
+            if not (has_read or self.urgent):  # Otherwise the next step may build on what this one has done.
+                self.rest = self._plan_rest(now, addresses, readings)
+        pause = 0.0 if self._schedule.cut_short else POLL / 4 if self.behind or not self.part else POLL
+        self.due = min([now + pause, *(each.release_at for each in self.logs.values() if each.release_at > now)])
+
+    def _set_up(self, context: HostContext, ledger: LedgerState) -> None:
+        self.context, self.source, self.due = context, self.places[0].source, 0.0
+        self.pipeline = HostPipeline(
+            context.settings, self.source, ledger, JournalOptions(self.state.journal, _EPISODES)
+        )
+        self.ledger = self.pipeline.ledger
+        self._finder, self.rest = LogFinder(), None
+
+    def _admit(self, found: FoundLogs, since: CountFrom, now: float) -> None:
+        """Begin to follow new logs. Job logs get the room that the daemons leave, and never keep a daemon's log out."""
+        new = found.logs.keys() - self.logs.keys()
+        if not new:
+            return
+        limit = self.context.settings.limits.logs_per_host
+        of_daemons = {key for key, each in found.logs.items() if is_long_lived(each.daemon or UNKNOWN)}
+        admitted = sorted(new & of_daemons)[: max(0, limit - len(of_daemons - new))]
+        admitted += sorted(new - of_daemons)[: max(0, limit - (len(found.logs) - len(new) + len(admitted)))]
+        known = KnownFiles(self.logs.values() if admitted else (), found)
+        for key in admitted:
+            source = found.logs[key].place.source
+            if state := known.first_state(key, since(source), now):
+                self.state.logs[key] = state
+                self.logs[key] = self._open_log(key, state, source)
+        if len(admitted) < len(new):
+            message = f"has more than {limit} logs, and the rest are not read; raise limits.logs_per_host"
+            found.problems[self.host.name] = Problem("limit", f"{self.host.name} {message}")
+
+    def _open_log(self, key: str, state: LogState, source: Source) -> LiveLog:
+        return LiveLog(key, state, self.context.options[source], self.context.handles, copied=source.copies)
+
+    def _has_arrived(self, now: float) -> bool:
+        """Tell whether the host has counted all that an earlier process can have shown, even a restart that is held."""
+        if not all(each.caught_up for each in self.logs.values()):
+            return False
+        self._caught_up_at = min(self._caught_up_at, now)
+        return not self.ledger.daemons.holding or now - self._caught_up_at > HOLD
+
+    def _publish(self, now: float) -> _Readings:
+        self.ledger.collectors.cap_future(now)
+        self._note_stamps()
+        samples, self.role, self.links_by_stamps = readings = self._readings_at(now)
+        if self.part is None or samples != self.part.samples:
+            self.part = Part(self.host.labels, samples, self.part)
+        return readings
+
+    def _readings_at(self, time: float) -> _Readings:
+        records = {} if self.source.copies else self.ledger.daemons.records
+        touched = {daemon: self.logs[each.log].touched for daemon, each in records.items() if each.log in self.logs}
+        by_stamps = gauges(self.ledger, time + self.stamps_ahead) if self.stamps_ahead < 0 else {}
+        links = {metric: by_stamps[metric] for metric in by_stamps.keys() & {catalog.REACHABLE}}
+        return _Readings(self.pipeline.samples(self.context.series, time, touched), Role.of(self.ledger, time), links)
+
+    def _plan_rest(self, now: float, addresses: Mapping[str, frozenset[str]], readings: _Readings) -> Rest | None:
+        """Return a rest if nothing is pending, and the clock alone will change nothing before its end."""
+        ends = now + rest_seconds(self.host)
+        is_troubled = self.problems.current or len(self._listings) < len(self.places)
+        if is_troubled or self.ledger.waiting or self.ledger.daemons.holding:
+            return None
+        if not all(each.is_settled(now, ends) for each in self.logs.values()) or self._readings_at(ends) != readings:
+            return None
+        return Rest(now, ends, self.places, addresses, list(map(Fingerprint, self._listings)))
+
+    def _note_stamps(self) -> None:
+        self.newest_line = max((each.state.stream.time for each in self.logs.values()), default=0.0)
+        checks = () if self.source.copies else (each.check_stamps() for each in self.logs.values())
+        self.stamps_ahead = stamps_ahead(filter(None, checks))
+
+    def _report_loss(self, loss: Loss) -> None:
+        name = self.host.name
+        if not loss.certain:
+            log.info("%s of %s was emptied or replaced; any lines that it got after the last look are unread",
+                     loss.file, name)  # fmt: skip
+            return
+        self.totals.files_lost += 1
+        self.totals.bytes_lost += loss.known_bytes
+        amount = f"at least {loss.known_bytes} bytes" if loss.known_bytes else "the amount is unknown"
+        log.warning("lines lost on %s: %s was rotated away or cut before it was read to the end (%s); keep more "
+                    "rotations with MAX_NUM_<SUBSYS>_LOG", name, loss.file, amount)  # fmt: skip
+
+    def _report_problems(self, now: float) -> None:
+        problems = dict(self._listing_problems)
+        for overflow, time in self.pipeline.overflows.items():
+            if abs(now - time) <= _OVERFLOW_SHOWN:
+                problems[overflow] = Problem("limit", f"on {self.host.name}, {overflow}")
+        for each in self.logs.values():
+            for file, error in each.tail.errors.items():
+                problems |= unreadable(os.path.join(each.state.folder, file), error)
+            if each.current and each.has_no_header and not each.behind:
+                problems[str(each.current.path)] = Problem("no_header", f"{each.current.path}: {NO_HEADER}")
+        self.problems.update(problems)
+        self.totals.problems = self.problems.begun
+        self.behind = sum(each.behind for each in self.logs.values())
+        offsets = () if self.source.copies else (each.clock_offset for each in self.logs.values())
+        self.clock_offset = max(offsets, key=abs, default=0.0)
+        if abs(self.clock_offset) > WRONG_CLOCK and not self._warned_of_clock:
+            self._warned_of_clock = True
+            log.warning("new lines of %s are stamped %+.0f s from when they were written; if its daemons use another "
+                        "time zone, give --timezone", self.host.name, self.clock_offset)  # fmt: skip

@@ -1,0 +1,182 @@
+"""One log being followed: its tail, feeding its stream, feeding the host's pipeline."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from functools import partial
+
+from exporter.classify.stream import LogStream, StreamOptions, StreamState
+from exporter.events.event import Event
+from exporter.events.notes import LogClosed, LogOpened
+from exporter.follow.copied_tail import COPY_PAUSE, INTERRUPTED_COPY, CopiedTail
+from exporter.follow.cursor import Cursor
+from exporter.follow.discovery import Entry
+from exporter.follow.reader import Chunk, HandleBudget
+from exporter.follow.system import touched_at
+from exporter.follow.tail import Loss, Tail
+from exporter.hosts.pipeline import ALWAYS, Batch, HostPipeline
+from exporter.serve.stamps import StampCheck
+
+HISTORY_AGE = 600.0  # In a log that is found late, older lines are history.
+QUIET = 1.0  # Held events are released after this many seconds without a new line.
+_ROTATION_GAP = 30.0
+
+
+@dataclass
+class LogState:
+    stream: StreamState
+    folder: str = ""
+    # In a file that turns up, no earlier line counts. None until the first look, for a log that is all history.
+    since: float | None = None
+    cursors: list[Cursor] = field(default_factory=list)
+    closed_at: float = 0.0  # This is the time of a "Saving log file" that no "Now in new log file" has followed.
+
+
+class LiveLog:
+    def __init__(
+        self, key: str, state: LogState, options: StreamOptions, handles: HandleBudget, *, copied: bool
+    ) -> None:
+        self.key, self.state, self._handles, self._copied = key, state, handles, copied
+        self.stream = LogStream(key, state.stream, options)
+        self.tail = self._new_tail()
+        self.current: Entry | None = None
+        self.hidden = False  # A log is hidden while its files cannot be listed.
+        self.clock_offset = 0.0
+        self._stamp_check: StampCheck | None = None
+        self.release_at = math.inf  # Held events are given out then, unless more lines come.
+        self._gaps: list[Loss] = []
+        self._goal: dict[Cursor, int] | None = None
+
+    def use(self, options: StreamOptions, *, copied: bool) -> None:
+        """Put the settings of the log's PATH in force."""
+        if copied != self._copied:
+            self.tail.close()
+            self._copied = copied
+            self.tail = self._new_tail()
+        if options is not self.stream.options:
+            self.stream = LogStream(self.key, self.state.stream, options)
+
+    @property
+    def daemon(self) -> str:
+        return self.state.stream.daemon
+
+    @property
+    def touched(self) -> float:
+        """The time when the log was last written or touched, or 0 while it cannot be read."""
+        readable = self.current and self.current.file not in self.tail.errors and not self.has_no_header
+        return touched_at(self.current.status) if self.current and readable else 0.0
+
+    @property
+    def behind(self) -> int:
+        return 0 if self.hidden else self.tail.behind
+
+    @property
+    def has_no_header(self) -> bool:
+        """Whether some lines have been read and none of them had a header."""
+        return not self.state.stream.time and any(each.offset > 256 or each.line > 3 for each in self.state.cursors)
+
+    @property
+    def caught_up(self) -> bool:
+        """Whether the log has been read, as far as it can be, to the size that this process first saw."""
+        if self._goal is None:
+            return self.hidden
+        reached = all(cursor.offset >= size or cursor.gone_at for cursor, size in self._goal.items())
+        return reached or not self.behind
+
+    def is_settled(self, now: float, until: float) -> bool:
+        """Tell whether there is nothing to do for this log up to `until`, if none of its files changes."""
+        return not self.hidden and self.release_at == math.inf and self.tail.is_settled(now, until)
+
+    def check_stamps(self) -> StampCheck | None:
+        """Until a new line has been seen, the one that was last at the start stands in."""
+        if not self._stamp_check and self.current and self.state.stream.time and not self.behind:
+            self._stamp_check = StampCheck.of_old_line(self.current.status.st_mtime, self.state.stream.time)
+        return self._stamp_check
+
+    def hide(self) -> None:
+        self.hidden, self.current = True, None
+
+    def survey(self, entries: list[Entry], now: float) -> None:
+        state = self.state
+        self.hidden, self.current = False, next((entry for entry in entries if not entry.name.rotated), None)
+        since = state.since
+        if since is not None and state.stream.time:
+            # A copy that begins differently, as one of a log's last lines does, may still repeat what was read.
+            since = max(since, min(now, state.stream.time) - (0 if self._copied else HISTORY_AGE))
+        self.tail.survey(entries, now, partial(self.stream.options.dialect.first_time, now=now), since)
+        if self._goal is None and self.tail.surveyed:
+            self._goal = {cursor: cursor.size for cursor in state.cursors if not cursor.gone_at}
+            self._expect_quiet(now, starting=True)
+            if state.since is None:
+                state.since = now - HISTORY_AGE
+
+    def read_block(self, pipeline: HostPipeline, now: float) -> bool:
+        """Feed the log's next block to the pipeline. Return whether there was a block to read."""
+        starting = not self.caught_up
+        chunk = None if self.hidden else self.tail.read(now, self.stream.options.max_line, self.stream.recognises)
+        if chunk is None:
+            return False
+        stream, before = self.state.stream, self.state.stream.time
+        batch = self.stream.feed(chunk.lines, now, chunk.path, chunk.cursor.line)
+        chunk.cursor.line = self.stream.next_line
+        if chunk.ends_history and stream.time < chunk.since:
+            batch += self.stream.release()  # If they were released any later, they would count.
+        if chunk.cursor.straggler:
+            batch, stream.time = [event for event in batch if event.time >= chunk.since], max(before, stream.time)
+        elif stream.time:
+            self._move_since(chunk)
+        if chunk.written_at and chunk.since == ALWAYS and stream.time != before and not starting:
+            self.clock_offset = stream.time - chunk.written_at
+            self._stamp_check = StampCheck(chunk.written_at, self.clock_offset)
+        if not (self._copied and chunk.cursor.straggler):  # Its marks say nothing about the newest file.
+            self._check_for_gap(batch, chunk)
+        if stream.time:
+            pipeline.take(Batch(stream.daemon, self.key, batch, stream.time), chunk.since)
+        self._expect_quiet(now, starting=starting)
+        return True
+
+    def release_if_quiet(self, pipeline: HostPipeline, now: float) -> bool:
+        """Give the held events to the pipeline once the log has gone quiet. Return whether any were held."""
+        if self.release_at == math.inf or 0 < self.release_at - now <= self._quiet or self.behind:
+            return False
+        if self.tail.is_cut_short and abs(now - self.release_at) < INTERRUPTED_COPY:
+            return False
+        self.release_at = math.inf
+        if held := self.stream.release():
+            pipeline.take(Batch(self.daemon, self.key, held))
+        return bool(held)
+
+    def losses(self, now: float, *, forget: bool) -> list[Loss]:
+        """Return the losses since the last call. With `forget`, files that have long been gone are dropped."""
+        gaps, self._gaps = self._gaps, []
+        return self.tail.tidy(now, forget=forget) + gaps
+
+    @property
+    def _quiet(self) -> float:
+        """The seconds after which held events are released. A copy may pause between a failure's lines."""
+        return COPY_PAUSE if self._copied else QUIET
+
+    def _new_tail(self) -> Tail:
+        return CopiedTail(self.state.cursors, self.state) if self._copied else Tail(self.state.cursors, self._handles)
+
+    def _expect_quiet(self, now: float, *, starting: bool) -> None:
+        """Set when held events are released. At a start the file's time counts, as it did for the last process."""
+        last_line = min(now, self.current.status.st_mtime) if starting and self.current else now
+        self.release_at = last_line + self._quiet if self.state.stream.processes else math.inf
+
+    def _move_since(self, chunk: Chunk) -> None:
+        """Keep `since` on the log's own clock, which need not be ours: at the last line that was history."""
+        state = self.state
+        limit = (state.since or 0.0) if chunk.since == ALWAYS else chunk.since
+        state.since = min(state.stream.time, limit)
+
+    def _check_for_gap(self, batch: list[Event], chunk: Chunk) -> None:
+        """Note a file that came and went between two looks, which shows as time between a rotation's two marks."""
+        for event in batch:
+            if (kind := type(event.fact)) is LogClosed:
+                self.state.closed_at = event.time
+            elif kind is LogOpened:
+                if 0 < self.state.closed_at < event.time - _ROTATION_GAP and event.time >= chunk.since:
+                    self._gaps.append(Loss(f"a file before {chunk.cursor.file}"))
+                self.state.closed_at = 0.0

@@ -1,0 +1,111 @@
+"""When to write the checkpoint, and what goes into it."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from exporter import jsonstate
+from exporter.events.kinds import KINDS
+from exporter.follow.checkpoint import MISFITS, CheckpointFile, to_json
+from exporter.hosts.places import Host
+from exporter.serve.host import HostState
+from exporter.serve.probe import ProbeState
+
+_OFFSETS_ONLY = 10.0  # Lines that counted nothing can simply be read again.
+_RETRY = 5.0
+_SOON = 0.25
+_LONGEST_PAUSE = 30.0
+_SHARE = 10  # Saving takes at most a tenth of the time.
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Checkpoint:
+    """This describes the saved format. `Saver` handles each host's part by itself, and tests load the whole."""
+
+    saved_at: float
+    hosts: list[HostState] = field(default_factory=list)
+    probes: dict[str, ProbeState] = field(default_factory=dict)
+
+
+class SavedHosts(NamedTuple):
+    """A loaded checkpoint. The states stay JSON values, so that one can be saved again even if its host fails."""
+
+    saved_at: float
+    states: dict[Host, dict[str, Any]]
+    probes: dict[str, ProbeState]
+
+
+class Saver:
+    def __init__(self, folder: Path, clock: Callable[[], float]) -> None:
+        self._clock = clock
+        self.file = CheckpointFile(folder)
+        self.unsaved_since = self.writing_since = 0.0
+        self._urgent = False
+        self._not_before = -math.inf
+        self._began = 0.0
+
+    def load(self) -> SavedHosts | None:
+        return self.file.load(self._read)
+
+    def _read(self, version: int, data: Any) -> SavedHosts:
+        """A host whose state does not fit starts afresh, and the others go on."""
+        states = {}
+        for state in data.get("hosts", ()):
+            host = Host(str(state["host"]), str(state["installation"]))
+            try:
+                states[host] = _converted(version, state)
+            except MISFITS as error:
+                self.file.keep_copy(f"the saved state of {host.name} cannot be read ({error!r}), so it starts afresh")
+        probes = {}
+        try:
+            probes = {key: jsonstate.load(ProbeState, state) for key, state in data.get("probes", {}).items()}
+        except MISFITS as error:
+            self.file.keep_copy(f"the saved state of the probe cannot be read ({error!r}), so it starts afresh")
+        return SavedHosts(float(data["saved_at"]), states, probes)
+
+    def note_change(self, now: float, *, urgent: bool) -> None:
+        self.unsaved_since, self._urgent = self.unsaved_since or now, self._urgent or urgent
+
+    def is_due(self, now: float) -> bool:
+        wanted = self.unsaved_since and (self._urgent or abs(now - self.unsaved_since) >= _OFFSETS_ONLY)
+        return bool(wanted) and not 0 < self._not_before - self._clock() <= _LONGEST_PAUSE
+
+    def about_to_save(self) -> float:
+        """Return in how many seconds new counts will be saved, if that is so soon that a scrape should wait, or 0."""
+        wait = self._not_before - self._clock()
+        return max(wait, 0.001) if self._urgent and not self.writing_since and wait < _SOON else 0.0
+
+    def begin(self) -> float:
+        """Begin a save, and return since when its changes have waited. Later changes belong to the next save."""
+        since, self.unsaved_since, self._urgent, self._began = self.unsaved_since, 0.0, False, self._clock()
+        return since
+
+    def write(self, hosts: list[str], probes: dict[str, ProbeState], now: float, since: float) -> None:
+        """Write the checkpoint from the hosts' states, which are JSON."""
+        self.writing_since = since
+        of_probes = f',"probes":{to_json(jsonstate.dump(probes))}' if probes else ""
+        saved = self.file.save(f'{{"saved_at":{to_json(now)},"hosts":[{",".join(hosts)}]{of_probes}}}')
+        took = self._clock() - self._began
+        self._not_before = self._clock() + (min(took * _SHARE, _LONGEST_PAUSE) if saved else _RETRY)
+        if not saved:
+            self.unsaved_since, self._urgent = since or now, True
+        self.writing_since = 0.0
+
+
+def _converted(version: int, state: dict[str, Any]) -> dict[str, Any]:
+    """A host's state in the present format. This raises one of MISFITS if it cannot be loaded."""
+    if version == 1:
+        from exporter.serve.format1 import convert_host
+
+        state = convert_host(state)
+    counted = {key.partition(" ")[0] for key in jsonstate.load(HostState, state).ledger.counts}
+    if unknown := ", ".join(sorted(counted - KINDS.keys())):
+        log.warning("the checkpoint has counters of %s that this release does not know (%s); they are kept, and not "
+                    "shown", state["host"], unknown)  # fmt: skip
+    return state
