@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlencode, urlsplit
 
 from exporter.errors import ExporterError
@@ -37,7 +37,12 @@ class Target:
     is_ephemeral: bool = False
 
 
-def find_targets(prometheus: str, job: str, config: HttpConfig) -> list[Target]:
+class Discovery(NamedTuple):
+    targets: list[Target]
+    warnings: list[str]  # These say why Prometheus may know more than it has told.
+
+
+def find_targets(prometheus: str, job: str, config: HttpConfig) -> Discovery:
     """Raises ExporterError if Prometheus gives no usable answer."""
     base, of_job = prometheus.rstrip("/"), f"job={json.dumps(job)}"
 
@@ -62,9 +67,11 @@ def find_targets(prometheus: str, job: str, config: HttpConfig) -> list[Target]:
         query(" or on (pool, instance) ".join([f"{catalog.FINDING_INFO.name}{{JOB}}", *troubles])),
     )
     try:
-        listed, daemons, in_trouble = _ask(urls, config)
+        replies = _ask(urls, config)
+        listed, daemons, in_trouble = (each["data"] for each in replies)
+        said = dict.fromkeys(printable(text[:300]) for each in replies for text in each.get("warnings", ()))
         # Under the Prometheus operator, the job's name is not that of its scrape pool.
-        targets = dict(_targets(listed, job)) or dict(_targets(_ask([listing()], config)[0], job))
+        targets = dict(_targets(listed, job)) or dict(_targets(_ask([listing()], config)[0]["data"], job))
         _add_hosts(targets, daemons)
         for key, labels in _series(in_trouble):
             if target := targets.get(key):
@@ -75,18 +82,18 @@ def find_targets(prometheus: str, job: str, config: HttpConfig) -> list[Target]:
         raise ExporterError(f"{shown(base)} does not answer as Prometheus does; check the URL") from None
     if not targets:
         raise ExporterError(f"Prometheus at {shown(base)} has no target of the job {job!r}; see --prometheus.job")
-    return list(targets.values())
+    return Discovery(list(targets.values()), [f"Prometheus may have left something out: {text}" for text in said][:3])
 
 
 def _ask(urls: Sequence[str], config: HttpConfig) -> list[Any]:
-    return [_data(each) for each in Round(config, _SECONDS, _MOST_BYTES).fetch(urls).values()]
+    return [_reply(each) for each in Round(config, _SECONDS, _MOST_BYTES).fetch(urls).values()]
 
 
-def _data(answer: Answer | Failure) -> Any:
+def _reply(answer: Answer | Failure) -> Any:
     if isinstance(answer, Failure):
         raise answer
     try:
-        return json.loads(answer.body)["data"]
+        return json.loads(answer.body)
     except (ValueError, TypeError, LookupError, RecursionError):
         raise Failure("does not answer as Prometheus does; check the URL") from None
 

@@ -15,7 +15,7 @@ from exporter.model.episodes import Timers
 from exporter.parse.secrets import printable
 from exporter.pool.gather import View, ask_some
 from exporter.pool.httpconfig import Clients
-from exporter.pool.targets import Target, find_targets
+from exporter.pool.targets import Discovery, find_targets
 from exporter.report.report import RECENT, Report
 
 _PAUSE = 1.5
@@ -40,7 +40,7 @@ class PoolWatch:
         self._report: Report | None = None
         self._wanted_at = self._listed_at = -math.inf
         self._names: dict[str, float] = {}
-        self._targets: list[Target] = []
+        self._found = Discovery([], [])
         self._listing: threading.Thread | None = None
         self._listing_problem = ""
 
@@ -92,18 +92,19 @@ class PoolWatch:
             # A slow Prometheus must not hold up the exporters that are known already.
             self._listing = threading.Thread(target=self._list, args=(settings, clients), name="pool", daemon=True)
             self._listing.start()
-            self._listing.join(None if not self._targets or not self._report else 0)
-        if not self._targets:
+            self._listing.join(None if not self._found.targets or not self._report else 0)
+        targets, warnings = self._found
+        if not targets:
             raise ExporterError(self._listing_problem)
-        problem = self._listing_problem
-        warnings = [f"{problem}. The exporters that it named before are asked, and others may be in trouble."]
+        if problem := self._listing_problem:
+            warnings = [f"{problem}. The exporters that it named before are asked, and others may be in trouble."]
         names = [name for name, asked_at in self._names.items() if now - asked_at < _NAMES_LAST]
-        view = View(settings.zone, time.time() - RECENT, time.time, warnings if problem else ())
-        return ask_some(self._targets, clients.of_exporters, view, names)
+        view = View(settings.zone, time.time() - RECENT, time.time, warnings)
+        return ask_some(targets, clients.of_exporters, view, names)
 
     def _list(self, settings: PoolSettings, clients: Clients) -> None:
         try:
-            self._targets = find_targets(settings.prometheus, settings.job, clients.of_prometheus)
+            self._found = find_targets(settings.prometheus, settings.job, clients.of_prometheus)
             self._listing_problem, self._listed_at = "", time.monotonic()
         except ExporterError as error:
             self._listing_problem = str(error)
