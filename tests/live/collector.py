@@ -42,11 +42,14 @@ class Collector:
 
     def refuse(self):
         self._catch_up()
-        self._socket.shutdown(socket.SHUT_RDWR)
-        self._socket.close()
-        self._socket = self._bound(self.port)
+        # The port is never free, or another process could get it.
+        listener, self._socket = self._socket, self._bound(self.port)
+        listener.shutdown(socket.SHUT_RDWR)
+        listener.close()
 
     def close(self):
+        with suppress(OSError):  # A socket that is only closed goes on listening for the thread that waits on it.
+            self._socket.shutdown(socket.SHUT_RDWR)
         for each in (self._socket, *self._held):
             each.close()
 

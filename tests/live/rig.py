@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import shutil
+import threading
 import time
 import zlib
 from datetime import UTC, datetime
@@ -15,6 +16,7 @@ from exporter.metrics.series import Series
 from exporter.parse.header import Dialect
 from exporter.scan.logs import StoredLogs
 from exporter.serve.loop import Live
+from exporter.serve.supervisor import Supervisor
 from tests.support import Page
 
 HOST = "node.example.net"
@@ -161,6 +163,7 @@ class Rig:
         self.checkpoint = self.state / "checkpoint.json"
         self.folder.mkdir(parents=True, exist_ok=True)
         self.live = None
+        self.awaited = {"probe", "resolver"}  # Threads of these names end within the turn that starts them.
         self.settings = self.configure()
 
     def source(self, path=None, **options):
@@ -176,12 +179,13 @@ class Rig:
         return Log(self.folder / name, self.clock)
 
     def open(self, supervisor=None):
-        """Start without taking a turn."""
-        self.live = Live(self.settings, self.state, self.clock, supervisor)
+        """Start without taking a turn. The supervisor's clock stands still, so a slow machine is no stall."""
+        self.live = Live(self.settings, self.state, self.clock, supervisor or Supervisor(lambda: 0.0))
         return self.live
 
     def start(self):
-        self.open().turn()
+        self.open()
+        self.turn(after=0)
         self.settle()
 
     def crash(self):
@@ -194,8 +198,13 @@ class Rig:
         self.start()
 
     def turn(self, after=1.0):
+        """Only the test moves the clock, so the threads of a turn must end before the test looks or goes on."""
         self.clock.now += after
-        return self.live.turn()
+        wait = self.live.turn()
+        for thread in threading.enumerate():
+            if thread.name in self.awaited:
+                thread.join()
+        return wait
 
     def settle(self):
         """Let it read all there is, and give out what it holds."""

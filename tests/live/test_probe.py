@@ -8,6 +8,7 @@ import pytest
 from exporter.serve import collector_query
 from tests.live.collector import OLD, OWN_PORT, SHARED, Collector
 from tests.live.rig import HOST, NOISE, banner
+from tests.support import wait_for
 
 CUT_OFF, UNRESPONSIVE = "collector_cut_off_seconds", "collector_unresponsive_seconds"
 EXIT = "**** condor_collector (condor_COLLECTOR) pid 100 EXITING WITH STATUS 0"
@@ -34,11 +35,7 @@ def impatient(monkeypatch, collector):
 
 
 def live_for(rig, seconds):
-    """Each try ends within the second in which it began."""
     for _ in range(seconds):
-        for thread in threading.enumerate():
-            if thread.name == "probe":
-                thread.join()
         rig.turn()
 
 
@@ -254,6 +251,7 @@ def test_a_reload_can_end_it(rig, collector):
 
 def test_a_try_that_hangs_holds_up_nothing_and_counts_as_a_failure(rig, monkeypatch):
     freed, hanging = threading.Event(), []
+    rig.awaited.remove("probe")
 
     def exchange(address, _):
         hanging.append(address)
@@ -265,6 +263,7 @@ def test_a_try_that_hangs_holds_up_nothing_and_counts_as_a_failure(rig, monkeypa
     rig.configure(rig.source(collectors=("127.0.0.1:1",)), probe="on")
     try:
         rig.start()
+        wait_for(lambda: hanging)
         log.fail()
         assert rig.failures() == 1
         rig.wait(31)
