@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import logging
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from exporter.classify.rule import Rule
@@ -13,7 +11,6 @@ from exporter.events.families import SiteCount
 from exporter.events.kinds import FAMILIES
 
 PREFIX = "htcondor_log_"
-log = logging.getLogger(__name__)
 
 
 class Metric(NamedTuple):
@@ -152,37 +149,15 @@ OF_EXPORTER = (
     *(POLLED, CLOCK_OFFSET, CHECKPOINT_AGE, CHECKPOINT_ERRORS, CONFIG_OK, TEXTFILE_TIME),
 )
 
-# This list never grows, because a site may have used any other name before a release did.
-_RESERVED = frozenset(
-    {
-        *("socket_errors", "claim_failures", "claims", "daemon_restarts", "collector_unreachable", "auth_failures"),
-        *("negotiation_failures", "shared_port_failures", "stale_ads", "host_errors", "peer_failures"),
-        *("collector_reachable", "collector_last_failure_timestamp_seconds", "collector_probe_success"),
-        *("collector_last_success_timestamp_seconds", "daemon_up", "daemon_failed", "daemon_start_time_seconds"),
-        *("daemon_heartbeat_timestamp_seconds", "daemon_info"),
-    }
-)
-
-
-def beside(site: Mapping[str, Metric]) -> tuple[Metric, ...]:
-    """The built-in metrics of hosts. One whose name a site's counter has gives way to it."""
-    kept = []
-    for metric in OF_HOSTS:
-        name = metric.name.removeprefix(PREFIX).removesuffix("_total")
-        if name in site:
-            log.warning("the site's counter %r hides the built-in metric %s; rename it to have both", name, metric.name)
-        else:
-            kept.append(metric)
-    return tuple(kept)
-
 
 def site_counters(rules: tuple[Rule, ...]) -> dict[str, Metric]:
     """The counters that a site's rules add, by their short name."""
+    taken = {metric.name.removeprefix(PREFIX).removesuffix("_total") for metric in OF_HOSTS}
     counters: dict[str, Metric] = {}
     for rule in rules:
         if isinstance(rule.event, SiteCount):
             name = rule.event.name
-            if name in _RESERVED or name.startswith("exporter_"):
+            if name in taken or name.startswith("exporter_"):
                 raise UsageError(
                     f"{rule.where}: the counter name {name!r} belongs to a built-in metric; choose another"
                 )

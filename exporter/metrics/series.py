@@ -29,7 +29,7 @@ class Series:
     def __init__(self, rules: tuple[Rule, ...]) -> None:
         self._rules = rules
         self._site_counters = catalog.site_counters(rules)
-        self.metrics = (*catalog.beside(self._site_counters), *self._site_counters.values())
+        self.metrics = (*catalog.OF_HOSTS, *self._site_counters.values())
         self._zeros: dict[str, list[tuple[str, CounterKey]]] = {}
         self._names: dict[tuple[str, CounterKey], _SeriesName | None] = {}
         self._restarts = tuple(Restart().possible_counters(""))

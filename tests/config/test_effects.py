@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.oneshot.support import HOST, call, refused_updates, scan, write
-from tests.support import Page
+from exporter.metrics import catalog
+from tests.oneshot.support import HOST, refusal, refused_updates, scan, write
 
 NINE = 1717405200  # 06/03/24 09:00:00 UTC
 HOOK = "06/03/24 09:00:00 Warning: hook PREPARE_JOB failed with status {}\n"
@@ -127,15 +127,13 @@ def test_a_site_rule_silences_a_message(configured):
     assert configured("rules: {id: x, contains: 'host 10.9.9.9 ', event: ignore}", files).total("auth_failures") == 1
 
 
-def test_a_sites_counter_keeps_a_name_that_a_later_release_took(tmp_path):
-    config = "logs: log\nrules: [{id: hook, contains: 'hook PREPARE_JOB', counter: job_failures}]"
-    starter = "06/03/24 09:00:00 (pid:9) Failed to initialize JobInfoCommunicator, aborting\n"
-    write(tmp_path, {"config.yaml": config, "log/StartLog": HOOK.format(1) * 3, "log/StarterLog.slot1": starter})
-    done = call("scan", "--config", tmp_path / "config.yaml")
-    assert (done.status, done.err.count("hides the built-in metric htcondor_log_job_failures_total")) == (0, 1)
-    page = Page(done.out)
-    assert [(its["daemon"], value) for its, value in page.select("job_failures") if value] == [("startd", 3)]
-    assert not any("reason" in its for its, _ in page.select("job_failures"))
+@pytest.mark.parametrize("metric", [*catalog.OF_HOSTS, *catalog.OF_EXPORTER], ids=lambda metric: metric.name)
+def test_a_sites_counter_cannot_take_the_name_of_a_built_in_metric(metric, tmp_path):
+    name = metric.name.removeprefix(catalog.PREFIX).removesuffix("_total")
+    config = f"logs: log\nrules: [{{id: hook, contains: 'hook PREPARE_JOB', counter: {name}}}]"
+    write(tmp_path, {"config.yaml": config, "log/StartLog": HOOK.format(1)})
+    message = refusal("scan", "--config", tmp_path / "config.yaml")
+    assert f"config.yaml:2: the counter name '{name}' belongs to a built-in metric" in message
 
 
 @pytest.mark.parametrize("reason", ["start", "input", "output", "quick_exit"])
