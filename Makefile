@@ -4,7 +4,7 @@ READY := .venv/.installed
 # Files go out in their own order. Sorted by their number of tests, the long ones would come last and leave a core idle.
 PYTEST := $(BIN)/pytest --quiet -rfE --numprocesses auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test test-all e2e packages packages-check installs lint audit bench dashboards rules runbooks clean
+.PHONY: demo test test-all e2e packages packages-check installs lint audit bench dashboards rules targets-script runbooks clean
 
 demo: $(READY)
 	$(BIN)/htcondor-log-exporter demo
@@ -49,6 +49,9 @@ dashboards: $(READY)
 rules: $(READY)
 	$(BIN)/htcondor-log-exporter rules > deploy/prometheus/rules.yml.new
 	mv deploy/prometheus/rules.yml.new deploy/prometheus/rules.yml
+
+targets-script:
+	sed -e '/^from exporter.durations /{r exporter/durations.py' -e 'd;}' exporter/cli/pool_targets.py > deploy/prometheus/pool_targets.py
 
 runbooks: $(READY)
 	$(BIN)/python docs/build_runbooks.py

@@ -10,16 +10,13 @@ from typing import Any
 
 import yaml
 
+from exporter.durations import whole_seconds
+
 _HERE = Path(__file__).parent
-_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 
 
 def defaults() -> dict[str, Any]:
     return dict(yaml.safe_load((_HERE / "defaults.yaml").read_text(encoding="utf-8")))
-
-
-def seconds_of(span: str) -> int:
-    return sum(int(number) * _UNITS[unit] for number, unit in re.findall(r"(\d+)([dhms])", span))
 
 
 def ranges() -> set[str]:
@@ -49,7 +46,7 @@ def render(given: Mapping[str, Any]) -> str:
         own = settings[alert] if alert else settings
         if key == "labels":
             return json.dumps({"severity": own["severity"]} | settings["labels"] | own["labels"], ensure_ascii=False)
-        return str(seconds_of(own[key]) if in_seconds else own[key])
+        return str(whole_seconds(own[key]) if in_seconds else own[key])
 
     def is_wanted(paragraph: str) -> bool:
         alert = re.search(r"- alert: (\w+)", paragraph)

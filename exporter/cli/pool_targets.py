@@ -5,8 +5,8 @@ The collector forgets a dead host within minutes, and all hosts when it restarts
 So a host stays listed until the collector has answered without it for --expire. FILE is the only state.
 """
 
-# One file and the standard library of Python 3.9, so that it can be copied to any Prometheus server.
-# Edit exporter/cli/pool_targets.py, and copy it to deploy/prometheus/. A test holds the two equal.
+# deploy/prometheus/ has this as one file for the standard library of Python 3.9, to copy to any Prometheus server.
+# Edit exporter/cli/pool_targets.py, and run `make targets-script`, which writes exporter/durations.py into it.
 from __future__ import annotations
 
 import argparse
@@ -21,13 +21,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from exporter.durations import whole_seconds
+
 PROGRAM = "htcondor-log-targets"
 # Prometheus drops labels that start with two underscores, so this one changes no series.
 MISSING_SINCE = "__meta_htcondor_missing_since"
 QUERY_TIMEOUT = 120
 # Whoever may advertise chooses the name, so it must not smuggle in a port or a path.
 _HOST_NAME = re.compile(r"[a-z0-9_](?:[a-z0-9_.-]{0,251}[a-z0-9_])?")
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 Group = dict[str, Any]
 
@@ -141,9 +142,10 @@ def forget(path: Path, name: str) -> None:
 
 
 def _duration(text: str) -> int:
-    if not (found := re.fullmatch(r"([0-9]+)([smhd])", text)):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a duration such as 30m, 12h or 3d")
-    return int(found[1]) * _UNITS[found[2]]
+    try:
+        return whole_seconds(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def _port(text: str) -> int:

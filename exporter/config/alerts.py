@@ -52,7 +52,7 @@ def _section(
             convert = _TEXTS.get(key) or (_share if isinstance(default, float) else _span)
             try:
                 given[key] = text if text == default else convert(text)
-                if prefix + key in ranges and render.seconds_of(given[key]) < 60:
+                if prefix + key in ranges and values.seconds(given[key]) < 60:
                     raise ValueError(f"{text!r} may hold only one scrape; write 1m or more")
             except ValueError as error:
                 raise value.error(f"{key}: {error}") from None

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
+from exporter.durations import whole_seconds
 from exporter.parse.collectorhost import HIGHEST_PORT, parse_collector
 from exporter.parse.header import Dialect
 from exporter.parse.timeformats import TimeFormat, from_strftime
 
 LOG_LEVELS = ("debug", "info", "warn", "warning", "error")
-_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
-_SPAN = "".join(rf"(?:(\d{{1,9}}) ?{unit} ?)?" for unit in _UNITS)
 
 
 def zone(text: str) -> tzinfo | None:
@@ -77,12 +77,11 @@ def port(text: str) -> int:
 
 
 def seconds(text: str) -> int:
-    """Seconds, or numbers with units from the largest to the smallest, as Prometheus writes them."""
-    found = re.fullmatch(_SPAN, f"{text}s" if text.isdigit() else text, re.ASCII)
-    parts = zip(found.groups("0"), _UNITS.values(), strict=True) if found else ()
-    if not (total := sum(int(number) * unit for number, unit in parts)):
-        raise ValueError(f"{text!r} is not a time span; write seconds, such as 300, or 5m, 3m45s, 2h, 1d")
-    return total
+    """A span above 0. A bare number stands for seconds."""
+    with suppress(ValueError):
+        if total := whole_seconds(f"{text}s" if text.isdigit() else text):
+            return total
+    raise ValueError(f"{text!r} is not a time span; write seconds, such as 300, or 5m, 3m45s, 2h, 1d")
 
 
 def listen_address(text: str) -> str:
@@ -132,8 +131,8 @@ def label_pair(text: str) -> tuple[str, str]:
 
 def moment(text: str, zone: tzinfo | None, now: float) -> float:
     """The time that the text means. It is ISO 8601, a stamp as the logs write it, or a span before `now`."""
-    if text and re.fullmatch(_SPAN, text):
-        return now - seconds(text)
+    with suppress(ValueError):
+        return now - whole_seconds(text)
     try:
         if not text.isdigit():
             written = datetime.fromisoformat(text)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from exporter import yamlfile
+from exporter import durations, yamlfile
 from exporter.errors import UsageError
 from exporter.web.limits import RateLimit
 from exporter.web.passwords import Passwords
@@ -21,8 +20,6 @@ _HEADERS = {  # with their only values, where they are limited
     "X-Frame-Options": ("deny", "sameorigin"),
     "X-Content-Type-Options": ("nosniff",),
 }
-_UNITS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
-_SPAN = re.compile(rf"(\d{{1,9}}(?:\.\d+)?)({'|'.join(_UNITS)})")
 
 
 @dataclass(frozen=True)
@@ -109,8 +106,8 @@ def _headers(section: Node) -> tuple[tuple[str, str], ...]:
 
 def _rate_limit(section: Node) -> RateLimit:
     keys = section.mapping(("interval", "burst"), required=("interval", "burst"))
-    text = keys["interval"].text()
-    if _SPAN.sub("", text) not in ("", "0"):
-        raise keys["interval"].error(f"interval cannot be {text!r}; write a span such as 100ms or 1s")
-    seconds = sum(float(number) * _UNITS[unit] for number, unit in _SPAN.findall(text))
+    try:
+        seconds = durations.seconds(keys["interval"].text())
+    except ValueError as error:
+        raise keys["interval"].error(f"interval: {error}") from None
     return RateLimit(seconds, keys["burst"].integer(1))

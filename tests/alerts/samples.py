@@ -1,6 +1,7 @@
 """Values of `alerts` that the command and the Helm chart must treat alike."""
 
-from exporter.alerts.render import defaults, seconds_of
+from exporter.alerts.render import defaults
+from exporter.durations import whole_seconds
 
 ALERTS = [key for key in defaults() if key.startswith("HTCondor")]
 ALL_OFF = {name: {"enabled": False} for name in ALERTS}
@@ -62,6 +63,6 @@ def everything_changed(is_on):
             return n / 1000 if isinstance(default, float) else 1_000_000 + n
         if key in texts or key == "severity":
             return texts.get(key, f"level{n}")
-        return (seconds_of(default) + 60 + n, f"{60 + n}s", f"1h {n}m5s", f"0{n} m")[n % 4]
+        return (whole_seconds(default) + 60 + n, f"{60 + n}s", f"1h {n}m5s", f"0{n} m")[n % 4]
 
     return {key: other(key, default) for key, default in defaults().items()}

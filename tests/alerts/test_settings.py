@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import pytest
 
-from exporter.alerts.render import defaults, seconds_of
+from exporter.alerts.render import defaults
+from exporter.durations import whole_seconds
 from tests.alerts.promtool import promtool as run_promtool
 from tests.alerts.samples import ALERTS
 from tests.alerts.troubles import END, FAULT, STEP, TROUBLES, input_series
@@ -170,7 +171,7 @@ def test_a_shared_key(spells, stock, key, value, pool, alert, expected):
 def test_a_stopped_collector_pages_when_its_time_is_up_whoever_complains(spells, span):
     pools = ("stopped", "powered_off")
     fired = spells({"collector_down_after": span}, pools, STEP)
-    expected = {(PAGE, pool): FAULT + seconds_of(span) for pool in pools}
+    expected = {(PAGE, pool): FAULT + whole_seconds(span) for pool in pools}
     assert {where: spell.first for where, spell in fired.items()} == pytest.approx(expected, abs=STEP)
 
 
@@ -188,7 +189,7 @@ def test_a_key_of_one_alert(spells, stock, alert, turn):
 
 def test_for(spells, stock):
     delays = {name: 60 * (1 + number % 4) for number, name in enumerate(ALERTS)}
-    longer = {name: {"enabled": True, "for": seconds_of(defaults()[name]["for"]) + delays[name]} for name in ALERTS}
+    longer = {name: {"enabled": True, "for": whole_seconds(defaults()[name]["for"]) + delays[name]} for name in ALERTS}
     changed = spells(longer, RAISED_IN.values())
     assert {where[0]: changed[where].first - stock[where].first for where in RAISED_IN.items()} == delays
 

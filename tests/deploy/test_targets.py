@@ -63,8 +63,9 @@ def pool(request, tmp_path, monkeypatch):
 
 
 def test_the_script_is_a_copy_of_the_module():
-    same = (PROMETHEUS / "pool_targets.py").read_bytes() == (ROOT / "exporter/cli/pool_targets.py").read_bytes()
-    assert same, "run: cp exporter/cli/pool_targets.py deploy/prometheus/"
+    source, durations = ((ROOT / "exporter" / name).read_text() for name in ("cli/pool_targets.py", "durations.py"))
+    whole = source.replace("from exporter.durations import whole_seconds\n", durations)
+    assert (PROMETHEUS / "pool_targets.py").read_text() == whole, "run: make targets-script"
 
 
 def test_the_script_needs_only_the_syntax_of_python_3_9_and_the_standard_library(tmp_path, monkeypatch):

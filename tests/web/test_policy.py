@@ -44,7 +44,7 @@ def refusal(tmp_path, text):
             "http_server_config:\n  headers:\n    X-XSS-Protection: |\n      1\n      A: b",
             ":3: X-XSS-Protection must be one line",
         ),
-        ("rate_limit:\n  interval: 5\n  burst: 1", ":2: interval cannot be '5'"),
+        ("rate_limit:\n  interval: 5\n  burst: 1", ":2: interval: '5' is not a time span"),
         ("rate_limit:\n  interval: 1s\n  burst: 0", ":3: burst must be a whole number of at least 1"),
     ],
 )
