@@ -59,7 +59,7 @@ COMMANDS = {
     "scan": Command("read the logs once and print the metrics", _READING, _paths(_STDIN)),
     "diagnose": Command(
         "say what went wrong",
-        (*_READING, "--format", "--since", "--until", *_ASKING),
+        (*_READING, "--format", "--since", "--until", *_ASKING, "--pool"),
         _paths(f"{_STDIN}; or the URL of a running exporter"),
     ),
     "backfill": Command(

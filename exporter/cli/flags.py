@@ -78,6 +78,7 @@ FLAGS = {
     "--prometheus.job": _flag(
         "the exporters' job there (default: htcondor-log)", "NAME", values.label, dest="prometheus_job"
     ),
+    "--pool": _flag("report only on the pool with this `pool` label in Prometheus", "NAME", values.label),
     "--http.config.file": _flag(
         "TLS and passwords for asking exporters, in the format of Prometheus's http_config",
         "FILE",

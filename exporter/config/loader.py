@@ -18,6 +18,7 @@ from exporter.parse.header import Dialect
 _POOL_KEYS = {
     "prometheus": "prometheus",
     "prometheus_job": "job",
+    "pool": "pool",
     "prometheus_http_config_file": "prometheus_http_config_file",
     "http_config_file": "http_config_file",
 }
@@ -83,6 +84,8 @@ def _pool(options: Options, given: Options, paths: Sequence[str], *, takes_urls:
     own = {"job": options.pop("alerts", {}).get("job", PoolSettings.job)}
     for source in (options, given):
         own |= {name: source.pop(key) for key, name in _POOL_KEYS.items() if key in source}
+    if "pool" in own and (paths or "prometheus" not in own):
+        raise UsageError("--pool chooses among the pools that Prometheus scrapes; give --prometheus URL, and no PATH")
     return PoolSettings(checked, zone=(options | given).get("timezone"), **own)
 
 

@@ -66,6 +66,7 @@ class PoolSettings:
     http_config_file: Path | None = None
     prometheus_http_config_file: Path | None = None
     zone: tzinfo | None = None  # The report gives its times in this one.
+    pool: str = ""  # Only the targets with this `pool` label are asked. Empty stands for all.
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ def test_the_folders_of_prometheus_are_no_logs(tmp_path):
         ("targets", "required: FILE"),
         ("targets a.json --expire soon", "'soon' is not a time span"),
         ("targets a.json --expier 1d", "did you mean --expire?"),
-        ("scan --pool main", "--pool is a flag of targets only"),
+        ("scan --pool main", "--pool is a flag of diagnose, targets only"),
         ("completion", "required: SHELL"),
         ("completion csh", "invalid choice: 'csh'"),
     ],

@@ -77,6 +77,7 @@ def test_the_example_file_has_every_key():
 def test_the_example_file_names_each_flag_above_its_key():
     pairs = re.findall(r"\((--[\w.-]+)\).*\n(?: *# .*\n)* *#?(\w+):", EXAMPLE)
     keys = {flag: how.get("dest", flag[2:].replace("-", "_")) for flag, how in FLAGS.items()}
+    del keys["--pool"]  # It chooses for one report, so the file has no key for it.
     assert dict(pairs) == {
         flag: key.removeprefix("web.") for flag, key in keys.items() if not key.startswith("option.")
     }
