@@ -11,6 +11,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 import yaml
+from yaml.reader import Reader, ReaderError
 
 from exporter.errors import UsageError
 
@@ -125,24 +126,26 @@ class Node:
 
 def load(data: bytes, file: str, *, trusted: bool = False) -> Node:
     """Parse one document. `trusted` skips the guards, for the files that ship with the package."""
+    if len(data) > MAX_BYTES:
+        raise UsageError(f"{file}: larger than {MAX_BYTES >> 20} MiB; is this the right file?")
     try:
         if not trusted:
-            data = _guarded(data, file)
+            # Text that was copied from a web page has no-break spaces, which YAML would take for letters.
+            data = _Decoded(data, file).text.replace("\N{NO-BREAK SPACE}", " ").encode()
+            _check_shape(data, file)
         documents = [each for each in yaml.compose_all(data, Loader=_Loader) if each.tag != _NULL]
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = mark.line + 1 if mark else 1
         problem = " ".join(filter(None, (error.context, error.problem)))
         raise UsageError(f"{file}:{line}: not valid YAML ({problem}); {_remedy(data, line)}") from None
-    except yaml.YAMLError as error:
-        raise UsageError(f"{file}: not valid YAML ({str(error).splitlines()[0]}); save it as UTF-8 text") from None
     if documents[1:]:
         raise Node(documents[1], file, "").error("a second document begins here; remove the line with ---")
     return Node(documents[0] if documents else yaml.compose("~", Loader=_Loader), file, "the file")
 
 
 def _remedy(data: bytes, line: int) -> str:
-    text = "".join(_as_utf8(data).decode().split("\n")[line - 1 : line]).lstrip(" ")
+    text = "".join(data.decode("utf-8-sig").split("\n")[line - 1 : line]).lstrip(" ")
     if text.startswith("\t"):
         return "indent with spaces, not tabs"
     if text.startswith("```"):
@@ -150,20 +153,28 @@ def _remedy(data: bytes, line: int) -> str:
     return "check the indentation, and put patterns, time formats and Windows paths in 'single quotes'"
 
 
-def _as_utf8(data: bytes) -> bytes:
-    """Accept what Windows editors save, and the no-break spaces of text copied from a web page."""
-    try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    return text.replace("\N{NO-BREAK SPACE}", " ").encode()
+class _Decoded(Reader):
+    """PyYAML's own decoding: UTF-8, or UTF-16 with its mark. Its errors give an offset, and a user needs the line."""
+
+    def __init__(self, data: bytes, file: str) -> None:
+        self.text = ""
+        try:
+            super().__init__(data)
+        except ReaderError as error:
+            # The offset counts characters once the text is decoded, and bytes until then.
+            before = self.text[: error.position] or data[: error.position].decode(self.encoding or "utf-8")
+            line = len(f"{before}.".splitlines())
+            what = f"the character U+{error.character:04X}" if self.text else f"the byte 0x{error.character:02X}"
+            raise UsageError(f"{file}:{line}: cannot read {what}; remove it, or save the file as UTF-8 text") from None
+
+    def check_printable(self, data: str) -> None:
+        self.text = data
+        super().check_printable(data)
 
 
-def _guarded(data: bytes, file: str) -> bytes:
-    """The text as UTF-8. Refuses what would use up the memory or the stack once it is composed, or lose a word."""
-    if len(data) > MAX_BYTES:
-        raise UsageError(f"{file}: larger than {MAX_BYTES >> 20} MiB; is this the right file?")
-    data, depth = _as_utf8(data), 0
+def _check_shape(data: bytes, file: str) -> None:
+    """Refuses what would use up the memory or the stack once it is composed, or lose a word."""
+    depth = 0
     for event in yaml.parse(data, Loader=_Loader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         line = event.start_mark.line + 1 if event.start_mark else 1
@@ -173,4 +184,3 @@ def _guarded(data: bytes, file: str) -> bytes:
             raise UsageError(f"{file}:{line}: tags (!name) are not supported; put the value in 'quotes'")
         if depth > MAX_DEPTH:
             raise UsageError(f"{file}:{line}: nested deeper than {MAX_DEPTH} levels; is this the right file?")
-    return data

@@ -60,9 +60,9 @@ def described(source):
         str.encode,
         lambda text: text.replace("\n", "\r\n").encode("utf-16"),
         lambda text: text.replace(" ", "\xa0").encode("utf-8-sig"),
-        lambda text: f"# für Köln\n---\n{text}---\n".encode("cp1252"),
+        lambda text: f"# für Köln\n---\n{text}---\n".encode(),
     ],
-    ids=["plain", "powershell", "from a web page", "code page and separators"],
+    ids=["plain", "powershell", "from a web page", "umlauts and separators"],
 )
 def test_every_key_is_read_as_it_is_written(save, load, tmp_path):
     settings = load(save(EVERYTHING))
