@@ -10,7 +10,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 NAME = "htcondor-log-exporter"
-PREFIX = f"/opt/{NAME}"  # also install.sh's, so that a site's drop-ins go on working
+PREFIX = f"/opt/{NAME}"  # also install.sh's, since both use the same unit
 GLIBC = "2.28"  # Enterprise Linux 8
 
 

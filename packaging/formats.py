@@ -48,7 +48,7 @@ def deb(tree: Path, release: Release, work: Path, output: Path) -> None:
     write(root / "DEBIAN/md5sums", "".join(sums))
     write(root / "DEBIAN/control", release.fill("control.in", architecture=architecture, size=str(size)))
     write(root / "DEBIAN/conffiles", f"/{_SETTINGS}\n")
-    for name in ("preinst", "postinst", "prerm", "postrm"):
+    for name in ("postinst", "prerm", "postrm"):
         write(root / "DEBIAN" / name, f"#!/bin/sh\n{_script(name)}", 0o755)
     target = output / f"{NAME}_{release.version}-{release.number}_{architecture}.deb"
     # Debian 11's dpkg cannot read zstd, which is the default on Ubuntu.

@@ -1,4 +1,3 @@
 if [ "$1" = configure ]; then
-    restore_settings
     set_up
 fi

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 import zipfile
@@ -260,7 +261,7 @@ class TestDebBesideHTCondor25(Service):
     [("released", DEB, False), ("released", RPM, True), ("clone", DEB, True), ("clone", RPM, False)],
     ids=lambda value: getattr(value, "suffix", None),
 )
-def test_a_package_takes_over_from_the_installer(with_python, tmp_path, checkout, kind, textfile):
+def test_the_manuals_steps_lead_from_the_installer_to_a_package(with_python, tmp_path, checkout, kind, textfile):
     tree, shared = with_python
     port = 9100 if textfile else 19618
     with (
@@ -276,7 +277,9 @@ def test_a_package_takes_over_from_the_installer(with_python, tmp_path, checkout
         wait_for(lambda: counted() == 0)
         log_a_failure(machine, 1)
         wait_for(lambda: counted() == 1)
-        machine.run(f"echo '# ours' >>{SETTINGS}; {kind.install} /mnt/dist/*.{kind.suffix}")
+        steps = re.search(r"(?s)### From `install.sh`.*?```sh\n(.*?)```", (ROOT / "docs/deploy.md").read_text())[1]
+        steps = re.sub(r"apt install .*", f"{kind.install} /mnt/dist/*.{kind.suffix}", steps.replace("sudo ", ""))
+        machine.run(f"echo '# ours' >>{SETTINGS}; {steps}")
         log_a_failure(machine, 2)
         wait_for(lambda: counted() == 2)
 
@@ -287,7 +290,6 @@ def test_a_package_takes_over_from_the_installer(with_python, tmp_path, checkout
         assert machine.run(f"readlink -e /etc/systemd/system/multi-user.target.wants/{NAME}.service") == unit
         assert machine.run(f"tail -n 1 {SETTINGS}") == "# ours"
         assert machine.run(f"cd /opt/{NAME}; ls -A . bin").split() == [".:", "bin", "licenses", "python", "bin:", NAME]
-        assert machine.run(f"/usr/local/bin/{NAME} --version").startswith(NAME)
         assert "belongs to the deb or the rpm" in machine.run(f"! {INSTALL.format('clone')} 2>&1")
         machine.run(kind.remove)
         assert machine.run("find /opt /usr -name '*htcondor-log*'") == ""
