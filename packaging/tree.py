@@ -25,6 +25,7 @@ _UNUSED_STANDARD = (
 )
 # rich wants the first three only for source code and Markdown, which the exporter does not print.
 _UNUSED_WHEELS = ("pygments*", "markdown_it*", "mdurl*", "bin", "*/test", "*/tests", "*/testing.py")
+_UNUSED_EXTRAS = ("build_manpages", "share")  # argparse-manpage's plug-in for setuptools, and its own man page
 _UNUSED_FILES = ("**/*.pyi", "**/*.c", "**/py.typed", "*.dist-info/RECORD", "*.dist-info/direct_url.json")
 _OTHER_SYSTEMS = {"msvcrt", "winreg", "_winapi"}
 
@@ -88,7 +89,7 @@ def _install_wheels(conda: Path, site: Path, work: Path) -> None:
     tags = [*(f"manylinux_2_{minor}" for minor in range(int(GLIBC.split(".")[1]), 16, -1)), "manylinux2014"]
     choice = ("--only-binary=:all:", *(f"--platform={tag}_{platform.machine()}" for tag in tags))
     run(*pip, "install", "--no-compile", "--target", site, *choice, "--constraint", ROOT / "constraints.txt", wheel)
-    remove(site, *_UNUSED_WHEELS, *_UNUSED_FILES)
+    remove(site, *_UNUSED_WHEELS, *_UNUSED_EXTRAS, *_UNUSED_FILES)
 
 
 def _add_libraries(conda: Path, tree: Path) -> None:
@@ -103,13 +104,17 @@ def _add_libraries(conda: Path, tree: Path) -> None:
 
 
 def _compile(conda: Path, tree: Path, standard: Path) -> None:
-    """Only the exporter keeps its source. Its byte code goes by hash, so it outlasts a copy that changes the times."""
-    own = standard / "site-packages/exporter"
+    """Only the exporter keeps its source, and shtab, whose licence asks for that.
+
+    Their byte code goes by hash, so it outlasts a copy that changes the times.
+    """
+    kept = [standard / "site-packages" / name for name in ("exporter", "shtab")]
     compileall = (conda / "bin/python3", "-m", "compileall", "-q", "-j0", "-s", tree, "-p", PREFIX)
-    run(*compileall, "--invalidation-mode=checked-hash", own)
-    run(*compileall, "--invalidation-mode=unchecked-hash", "-b", "-x", re.escape(f"{own}/"), standard)
+    run(*compileall, "--invalidation-mode=checked-hash", *kept)
+    skipped = "|".join(re.escape(f"{folder}/") for folder in kept)
+    run(*compileall, "--invalidation-mode=unchecked-hash", "-b", "-x", skipped, standard)
     for source in list(standard.rglob("*.py")):
-        if own not in source.parents:
+        if not any(map(source.is_relative_to, kept)):
             source.unlink()
 
 

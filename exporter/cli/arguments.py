@@ -6,23 +6,17 @@ import logging
 import math
 import os
 import re
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from exporter import PROGRAM
-from exporter.cli.commands import COMMANDS, DEFAULT_COMMAND, Parser
+from exporter.cli.commands import COMMANDS, DEFAULT_COMMAND, Program
 from exporter.cli.flags import FLAGS
 from exporter.config import values
 from exporter.config.condor import CondorConfiguration
 from exporter.config.loader import load_settings
 from exporter.config.settings import Settings
 from exporter.errors import UsageError
-
-# These are commands even beside a folder of the same name. Any other word has been a PATH in a release, and stays one.
-_RESERVED = ("serve", "scan", "diagnose", "backfill", "check", "demo")
-_PROMETHEUS_FILES = (".json", ".yml", ".yaml", ".rules")
 
 
 @dataclass(frozen=True)
@@ -57,13 +51,17 @@ def apply_log_level(settings: Settings) -> None:
 
 def parse_arguments(argv: Sequence[str]) -> Call:
     command, rest = _split_command(_join_negative_values(argv))
-    parser = Parser(command)
+    if not command and {"-h", "--help"} & set(rest):
+        Program().with_default_flags().parse_args(["--help"])
+    command = command or DEFAULT_COMMAND
+    # argparse's own way to a subparser has no default command, and lets no flag stand before it or between two PATHs.
+    parser = Program([command]).commands[command]
     parsed, unknown = parser.parse_known_intermixed_args(rest)
     if unknown:
-        parser.error(_explain(unknown[0].partition("=")[0], [flag.option_strings[-1] for flag in parser.flags]))
+        parser.error(_explain(unknown[0].partition("=")[0], list(parser.flags)))
     given = {key: tuple(value) if isinstance(value, list) else value for key, value in vars(parsed).items()}
     options = {key.removeprefix("option."): given.pop(key) for key in list(given) if key.startswith("option.")}
-    return Call(command or DEFAULT_COMMAND, list(given.pop("paths", ())), given, options)
+    return Call(command, list(given.pop("paths", ())), given, options)
 
 
 def _join_negative_values(argv: Sequence[str]) -> list[str]:
@@ -80,9 +78,7 @@ def _join_negative_values(argv: Sequence[str]) -> list[str]:
 def _takes_value(word: str) -> bool:
     if word in FLAGS or not word.startswith("--") or "=" in word:
         return "type" in FLAGS.get(word, ())
-    from exporter.cli.outline import flags_with_values  # here, since it builds every parser
-
-    return word in flags_with_values()
+    return any(word in each.flags and each.flags[word].nargs != 0 for each in Program().commands.values())
 
 
 def _split_command(argv: list[str]) -> tuple[str, list[str]]:
@@ -91,11 +87,6 @@ def _split_command(argv: list[str]) -> tuple[str, list[str]]:
         if word.startswith("-") or (at and _takes_value(argv[at - 1])):
             continue
         if word in COMMANDS:
-            if _is_path(word, argv):
-                advice = f"write `{DEFAULT_COMMAND} {word}`, or run the command `{word}` from another folder"
-                if sys.stderr is not None:
-                    print(f"{PROGRAM}: ./{word} exists, so it is served as logs; {advice}", file=sys.stderr)
-                break
             return word, argv[:at] + argv[at + 1 :]
         if not word.isalpha() or os.path.exists(word):
             break
@@ -108,21 +99,6 @@ def _split_command(argv: list[str]) -> tuple[str, list[str]]:
     return "", argv
 
 
-def _is_path(word: str, argv: Sequence[str]) -> bool:
-    """Whether a command's name stands for logs to serve."""
-    if word in _RESERVED or not os.path.exists(word):
-        return False
-    flags = {each.partition("=")[0] for each in argv if each.startswith("--")}
-    if not flags <= {"--", *COMMANDS[DEFAULT_COMMAND].flags}:
-        return False
-    # Prometheus's own folder often has `rules` and `targets`, and that is where these commands are run.
-    try:
-        names = os.listdir(word)
-    except OSError:
-        return True
-    return not (names and all(name.endswith(_PROMETHEUS_FILES) for name in names))
-
-
 def _closest(word: str, valid: Sequence[str]) -> str:
     import difflib
 
@@ -130,9 +106,7 @@ def _closest(word: str, valid: Sequence[str]) -> str:
 
 
 def _explain(word: str, flags: Sequence[str]) -> str:
-    from exporter.cli.outline import commands_with
-
-    if takers := commands_with(word):
+    if takers := [name for name, parser in Program().commands.items() if word in parser.flags]:
         return f"{word} is a flag of {', '.join(takers)} only"
     close = _closest(word, flags)
     return f"unknown {'flag' if word.startswith('-') else 'argument'} {word}" + (

@@ -1,10 +1,10 @@
-"""The commands, and the parser of each."""
+"""The commands, and their parser. Help, completion and the man page are made from it."""
 
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable
-from typing import NamedTuple, NoReturn
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, NoReturn, Self
 
 from exporter import PROGRAM, __version__
 from exporter.cli.flags import FLAGS
@@ -38,6 +38,7 @@ class Command(NamedTuple):
     about: str
     flags: tuple[str, ...] = ()
     add_own_arguments: _AddArguments | None = None
+    operands: str = "[PATH...]"
 
 
 def _paths(more: str = "") -> _AddArguments:
@@ -70,51 +71,58 @@ COMMANDS = {
         (*_READING, *_SERVING, "--config-only"),
         _paths(_STDIN),
     ),
-    "rules": Command("print Prometheus's alert rules, with the settings under `alerts`", ("--config",)),
-    "targets": Command("keep a list of the pool's hosts for Prometheus, from its collector", (), _target_list),
+    "rules": Command("print Prometheus's alert rules, with the settings under `alerts`", ("--config",), operands=""),
+    "targets": Command("keep a list of the pool's hosts for Prometheus, from its collector", (), _target_list, "FILE"),
     "demo": Command(
         "replay a recorded outage through `serve`; needs no HTCondor",
         ("--log.level", "--speed", "--state-dir", "--web.listen-address", "--web.config.file"),
+        operands="",
     ),
-    "completion": Command("print the completion script for bash, zsh or fish", (), _shell),
-    "manual": Command("print the man page, as roff"),
+    "completion": Command("print the completion script for bash, zsh or fish", (), _shell, "SHELL"),
+    "manual": Command("print the man page, as roff", operands=""),
 }
 
 
 class Parser(argparse.ArgumentParser):
-    """Of one command. Without a name it is the default command's, with the help of the whole program."""
-
-    def __init__(self, name: str = "") -> None:
-        command = COMMANDS[name or DEFAULT_COMMAND]
+    def __init__(self, **settings: Any) -> None:
         super().__init__(
-            prog=f"{PROGRAM} {name}".strip(),
-            description=command.about if name else _overview(),
-            epilog=None if name else _examples(),
             formatter_class=argparse.RawDescriptionHelpFormatter,
             argument_default=argparse.SUPPRESS,
             allow_abbrev=False,
+            **settings,
         )
         self.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
-        if command.add_own_arguments:
-            command.add_own_arguments(self)
-        for flag in command.flags:
-            self.add_argument(flag, **FLAGS[flag])
-        self.flags = [action for action in self._actions if action.option_strings]
-        self.operands = [action for action in self._actions if not action.option_strings]
-        operands = (f"[{each.metavar}...]" if each.nargs == "*" else str(each.metavar) for each in self.operands)
-        self.synopsis = " ".join(["[FLAG...]" if name else "[COMMAND] [FLAG...]", *operands])
-        self.usage = f"%(prog)s {self.synopsis}"
+
+    @property
+    def flags(self) -> dict[str, argparse.Action]:
+        return {action.option_strings[-1]: action for action in self._actions if action.option_strings}
 
     def error(self, message: str) -> NoReturn:
         hint = "" if message.endswith("?") else f"; see `{self.prog} --help`"
         raise UsageError(message.removeprefix("argument ") + hint)
 
 
-def _overview() -> str:
-    listing = "".join(f"  {name:12}{command.about}\n" for name, command in COMMANDS.items())
-    return f"{SUMMARY}.\n\ncommands:\n{listing}"
+class Program(Parser):
+    """The parser of the whole program. A call starts sooner if it has only the command that it needs."""
 
+    def __init__(self, names: Iterable[str] = COMMANDS) -> None:
+        super().__init__(prog=PROGRAM, usage="%(prog)s [COMMAND] [FLAG...] [PATH...]", description=f"{SUMMARY}.")
+        subparsers = self.add_subparsers(title="commands", metavar="COMMAND", prog=PROGRAM, parser_class=Parser)
+        for name in names:
+            command = COMMANDS[name]
+            usage = f"%(prog)s [FLAG...] {command.operands}".strip()
+            parser = subparsers.add_parser(name, help=command.about, description=command.about, usage=usage)
+            if command.add_own_arguments:
+                command.add_own_arguments(parser)
+            for flag in command.flags:
+                parser.add_argument(flag, **FLAGS[flag])
+        self.commands = subparsers.choices
 
-def _examples() -> str:
-    calls = "".join(f"  {PROGRAM} {example}\n" for example in EXAMPLES)
-    return f"examples:\n{calls}\nThe flags above are those of `serve`; `{PROGRAM} COMMAND --help` has each command's.\n"
+    def with_default_flags(self) -> Self:
+        """Help and completion offer the default command's flags before any command."""
+        group = self.add_argument_group(f"flags of `{DEFAULT_COMMAND}`")
+        for flag in COMMANDS[DEFAULT_COMMAND].flags:
+            group.add_argument(flag, **FLAGS[flag])
+        calls = "".join(f"  {PROGRAM} {example}\n" for example in EXAMPLES)
+        self.epilog = f"examples:\n{calls}\n`{PROGRAM} COMMAND --help` has each command's flags."
+        return self

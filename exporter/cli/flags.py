@@ -1,4 +1,4 @@
-"""The flags that commands share. Help, completion and the man page are made from them."""
+"""The flags that commands share."""
 
 from __future__ import annotations
 

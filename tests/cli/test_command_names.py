@@ -1,8 +1,9 @@
-"""A word that was a PATH in a release stays one, though a command has got its name."""
+"""A command's name always means the command."""
 
 import pytest
 
 from exporter.cli.arguments import parse_arguments
+from exporter.cli.commands import COMMANDS
 from exporter.errors import UsageError
 
 
@@ -11,40 +12,27 @@ def here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("name", ["rules", "targets", "completion", "manual"])
-@pytest.mark.parametrize("files", [[], ["MasterLog"], ["MasterLog", "notes.json"]])
-def test_a_log_folder_is_served_with_a_warning(name, files, tmp_path, capsys):
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_folder_named_like_a_command_is_served_only_on_request(name, tmp_path):
     (tmp_path / name).mkdir()
-    for file in files:
-        (tmp_path / name / file).touch()
-    for argv in ([name], ["--config", "a.yaml", name, "--collector=cm"]):
-        call = parse_arguments(argv)
-        assert (call.command, call.paths) == ("serve", [name])
-        assert f"run the command `{name}` from another folder" in capsys.readouterr().err
-    assert parse_arguments(["serve", name]).paths == [name]
-    assert capsys.readouterr().err == ""
-
-
-@pytest.mark.parametrize("name", ["serve", "scan", "diagnose", "backfill", "check", "demo"])
-def test_a_folder_does_not_hide_a_command_of_the_first_release(name, tmp_path):
-    (tmp_path / name).mkdir()
-    call = parse_arguments([name])
+    (tmp_path / name / "MasterLog").touch()
+    operands = {"targets": ["a.json"], "completion": ["bash"]}.get(name, [])
+    call = parse_arguments([name, *operands])
     assert (call.command, call.paths) == (name, [])
+    for argv in ([f"./{name}"], ["serve", name]):
+        call = parse_arguments(argv)
+        assert (call.command, call.paths) == ("serve", argv[-1:])
 
 
-@pytest.mark.parametrize("line", ["targets --pool main a.json", "--pool main targets a.json"])
-def test_a_flag_that_serve_lacks_selects_the_command(line, tmp_path):
-    (tmp_path / "targets").mkdir()
-    call = parse_arguments(line.split())
-    assert (call.command, call.flags["pool"]) == ("targets", "main")
+@pytest.mark.parametrize("line", ["rules --config a.yaml", "--config a.yaml rules"])
+def test_rules_with_a_flag_that_serve_has_too_starts_no_server(line, tmp_path):
+    (tmp_path / "rules").mkdir()
+    assert parse_arguments(line.split()).command == "rules"
 
 
-def test_the_folders_of_prometheus_are_no_logs(tmp_path):
-    for file in ("rules/node.yml", "targets/main.json"):
-        (tmp_path / file).parent.mkdir()
-        (tmp_path / file).touch()
-    assert parse_arguments(["rules"]).command == "rules"
-    assert parse_arguments(["targets", "targets/main.json"]).command == "targets"
+def test_a_commands_own_flag_may_stand_before_it():
+    call = parse_arguments(["--expire", "1m", "targets", "a.json"])
+    assert (call.command, call.flags["expire"]) == ("targets", 60)
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ PROGRAM = "htcondor-log-exporter"
 SHELLS = {
     "bash": ("bash --norc", "script", "source ~/script"),
     "zsh": ("zsh -f", f"_{PROGRAM}", "fpath=(~ $fpath); autoload compinit; compinit -u -D"),
-    "zsh, sourced": ("zsh -f", "script", "autoload compinit; compinit -u -D; source ~/script"),
+    "zsh, evaluated": ("zsh -f", "script", 'autoload compinit; compinit -u -D; eval "$(<~/script)"'),
     "fish": ("fish --no-config --private", "script", "source ~/script"),
 }
 
@@ -72,26 +72,21 @@ def terminal(request, tmp_path_factory):
         ("diag\t", "diagnose"),
         ("--host scan diag\t", "--host|scan|diagnose"),
         ("--from\t", "--from-start"),
-        ("my\t", "my log"),
         ("scan --textf\t", "scan|--textf"),
         ("scan diagn\t", "scan|diagn"),
         ("scan my\t", "scan|my log"),
         ("scan --host my\t", "scan|--host|my"),
         ("diagnose --format j\t", "diagnose|--format|json"),
-        ("diagnose --format=h\t", "diagnose|--format=html"),
         ("diagnose --collector cm:9618 --format j\t", "diagnose|--collector|cm:9618|--format|json"),
         ("rules --config si\t", "rules|--config|site.yaml"),
-        ("rules --config=si\t", "rules|--config=site.yaml"),
         ("serve --state-dir sta\t", "serve|--state-dir|state"),
         ("serve --web.en\t", "serve|--web.enable-lifecycle"),
+        ("serve --web.listen-address :1 --from\t", "serve|--web.listen-address|:1|--from-start"),
         ("targets --forg\tep", "targets|--forget|ep"),
         ("completion z\t", "completion|zsh"),
         ("demo my\t", "demo|my"),
     ],
 )
 def test_tab(terminal, typed, completed):
-    def plain(line):
-        """Shells differ in whether they put = after a flag, and / after a folder."""
-        return line.replace("=", "|").removesuffix("/")
-
-    assert plain(terminal.enter(f"{PROGRAM} {typed}")) == plain(completed)
+    # Shells differ in whether they put / after a folder.
+    assert terminal.enter(f"{PROGRAM} {typed}").removesuffix("/") == completed

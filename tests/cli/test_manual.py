@@ -22,17 +22,15 @@ def mandoc(page, *flags):
 def test_mandoc_finds_no_fault(page):
     done = mandoc(page, "-Tlint", "-Wwarning")
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
-    assert " 2025-03-30 " in page.splitlines()[0]
+    assert '"2025-03-30"' in page.splitlines()[0]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_it_has_all_that_help_has(page, command, capsys):
     text = re.sub(".\b", "", mandoc(page, "-Tascii").stdout)
-    assert re.search(rf"(?m)^ +{command} \[FLAG", text)
     with pytest.raises(SystemExit, match=r"^0$"):
         parse_arguments([command, "--help"])
-    flags = re.findall(r"(?m)^  (?:-h, )?(--\S+)", capsys.readouterr().out)
-    sections = re.findall(r"(?ms)^   For (.*?)\n(.*?)(?=^ {0,3}\S)", text)
-    its = "".join(body for title, body in sections if title == "every command" or command in title.split(", "))
-    assert sorted(re.findall(r"(?m)^ {5,7}(--\S+)", its)) == sorted(flags)
+    flags = re.findall(r"(?m)^  (--\S+)", capsys.readouterr().out)
+    (its,) = re.findall(rf"(?ms)^   htcondor-log-exporter {command}\n(.*?)(?=^ {{0,3}}\S)", text)
+    assert re.findall(r"(?m)^ {10,14}(--\S+)", its) == flags
     assert "%(" not in text

@@ -7,13 +7,13 @@ import yaml
 
 from exporter.classify import rulebook
 from exporter.cli import arguments
+from exporter.cli.commands import COMMANDS, Program
 from exporter.cli.flags import FLAGS
-from exporter.cli.outline import outlines
 from exporter.config import file
 from exporter.config.settings import Limits, Settings, Web
 from exporter.web import policy, tls
 from tests.oneshot.support import call, refused_updates, write
-from tests.support import ROOT, run
+from tests.support import ROOT
 from tests.web.support import Certificates
 
 PAGE = (ROOT / "docs/configuration.md").read_text()
@@ -46,14 +46,12 @@ def check(tmp_path, config, *flags):
 
 
 def test_the_page_lists_every_command():
-    assert listed("Commands") == outlines().keys()
+    assert listed("Commands") == COMMANDS.keys()
 
 
-def test_every_flag_has_help_and_is_in_the_man_page():
-    flags = [each for outline in outlines().values() for each in outline.flags]
-    assert [each.flag for each in flags if not each.help] == []
-    entries = re.findall(r"(?m)^\.TP\n\\fB(--.*?)\\fR", run("manual").stdout.replace(r"\-", "-"))
-    assert set(entries) == {each.flag for each in flags}
+def test_every_flag_has_help():
+    parsers = Program().commands.values()
+    assert [flag for parser in parsers for flag, action in parser.flags.items() if not action.help] == []
 
 
 def test_the_page_names_every_key():

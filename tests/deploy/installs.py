@@ -144,6 +144,7 @@ def with_python(clone, wheel, tmp_path_factory):
                 checkout / "constraints.txt",
                 wheel,
                 "setuptools",
+                "packaging",  # argparse-manpage is built with it.
             )
         (work / "wheels" / wheel.name).unlink()
         yield host.tree, {clone: "/mnt/clone", released: "/mnt/released", work / "wheels": "/mnt/wheels"}

@@ -131,6 +131,7 @@ def test_the_rpm_asks_only_for_what_enterprise_linux_8_has(dist, tmp_path):
         ("diagnose", "--format=json", OUTAGE),
         ("diagnose", "--format=html", OUTAGE),
         ("rules",),
+        ("completion", "bash"),
         ("targets", "--help"),
     ],
     ids=lambda arguments: " ".join(word for word in arguments if word != OUTAGE),
@@ -182,12 +183,19 @@ def test_it_has_the_files_that_explain_every_key(tree, name, source):
     assert (tree / "share" / NAME / name).read_bytes() == (ROOT / source).read_bytes()
 
 
+def test_it_has_the_man_page_and_each_shells_completion(tree):
+    patterns = ("man/man1/*.1", "bash-completion/completions/*", "zsh/site-functions/*", "fish/vendor_completions.d/*")
+    for pattern in patterns:
+        assert "prometheus.job" in one(tree / "share", pattern).read_text()
+
+
 def test_every_part_has_its_licence(tree):
     folder = tree / "licenses"
     wheels = {each.name.split("-")[0].replace("_", "-") for each in tree.glob("python/lib/*/site-packages/*.dist-info")}
     covered = {re.sub("[_.]", "-", each.parent.name) for each in folder.glob("*/*") if each.stat().st_size > 500}
     assert {NAME, "python", "openssl", "libstdcxx", "libffi", *wheels} <= covered
     assert "VectorCamp" in (folder / "hyperscan/vectorscan.txt").read_text()
+    assert list(tree.glob("python/lib/*/site-packages/shtab/__init__.py")), "the MPL asks for the source"
 
 
 def test_it_is_small(tree):
