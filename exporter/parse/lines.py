@@ -2,19 +2,13 @@
 
 from __future__ import annotations
 
+import codecs
 import re
 
 MAX_LINE = 64 * 1024
 _NULS = re.compile(rb"\n?\0+\n?")
-
-
-def detect_encoding(head: bytes) -> str:
-    """`utf-16-le`, `utf-16-be`, or '' for bytes that are read as they are (UTF-8, Latin-1, any code page)."""
-    if head.startswith(b"\xff\xfe") or re.match(rb"(?:[\t-~]\0){6}", head):
-        return "utf-16-le"
-    if head.startswith(b"\xfe\xff") or re.match(rb"(?:\0[\t-~]){6}", head):
-        return "utf-16-be"
-    return ""
+# Without one of these marks, bytes are read as they are, which suits UTF-8 and any code page.
+_ENCODING_BY_MARK = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class LineCutter:
@@ -37,10 +31,10 @@ class LineCutter:
         if self.held:
             data = self.held + data
         if self.encoding is None:
-            if len(data) < 12 and (b"\0" in data or b"\n" not in data):
+            if len(data) < 2 and data != b"\n":
                 self.held = data
                 return b""
-            self.encoding = detect_encoding(data)
+            self.encoding = _ENCODING_BY_MARK.get(data[:2], "")
         start = 0
         if self.skipping:
             start = self._line_end(data, last=False)

@@ -11,31 +11,36 @@ from exporter.follow import files
 from exporter.parse.header import Dialect
 from exporter.parse.lines import LineCutter
 from exporter.parse.paste import MAX_PASTE
-from exporter.parse.paste.repair import repair_if_pasted, whole_lines
+from exporter.scan.pastes import is_a_mail, texts_in
+from exporter.scan.unreadable import refuse_unmarked_utf_16
 
 
 class Content:
     """The content of a file or stream. Its beginning is read at once, to learn whether it is small enough for a paste.
 
+    A saved mail counts as small whatever its size, since it can only be taken apart as a whole.
     `count` is told of every byte read, as it is stored. `blocks` raises OSError, after all that could be read.
     """
 
     def __init__(self, raw: IO[bytes], count: Callable[[int], None]) -> None:
         self._raw, self._failure = raw, None
         self._head: list[bytes] = []
-        size = 0
+        size, is_mail = 0, False
         try:
             with files.gzip_errors():
                 counted = io.BufferedReader(_CountingReader(raw, count))
                 compressed = counted.peek(2).startswith(files.GZIP_MAGIC)
                 # `read1` unpacks one step at a time, so that all before any damage is counted.
                 self._read = files.unzipped(counted).read1 if compressed else counted.read
-                while size <= MAX_PASTE and (data := self._read(files.BLOCK)):
+                while (is_mail or size <= MAX_PASTE) and (data := self._read(files.BLOCK)):
+                    if not size:
+                        refuse_unmarked_utf_16(data)
+                        is_mail = not compressed and is_a_mail(data)
                     self._head.append(data)
                     size += len(data)
         except OSError as error:
             self._failure = error
-        self.is_small = size <= MAX_PASTE and not self._failure
+        self.is_small = (is_mail or size <= MAX_PASTE) and not self._failure
         if self.is_small or self._failure:
             self.close()  # A host can have more logs than a process has descriptors.
 
@@ -50,7 +55,7 @@ class Content:
     def blocks(self, dialect: Dialect, max_line: int) -> Iterator[bytes]:
         """Yield blocks of whole lines. Small content comes as one, repaired if it is a paste."""
         if self.is_small:
-            yield repair_if_pasted(whole_lines(self.take_head()), dialect)
+            yield b"".join(text.repaired for text in texts_in(self.take_head(), dialect))
             return
         cutter = LineCutter(max_line)
         with closing(self._raw), files.gzip_errors():

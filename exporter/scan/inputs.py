@@ -22,8 +22,9 @@ from exporter.parse.paste import MAX_PASTE
 from exporter.parse.paste.repair import repair_if_pasted, whole_lines
 from exporter.scan.blocks import Content
 from exporter.scan.joined import JoinedLog, split_logs
-from exporter.scan.pastes import logs_in
+from exporter.scan.pastes import is_a_mail, logs_in
 from exporter.scan.spool import Spool
+from exporter.scan.unreadable import Unreadable, refuse_unmarked_utf_16, why_unread
 
 
 @dataclass
@@ -84,7 +85,7 @@ class _Finder:
 
     def __init__(self, settings: Settings, now: float) -> None:
         self._max_line, self._now = settings.limits.line_bytes, now
-        self._inputs = Inputs()
+        self._inputs, self._has_one_path = Inputs(), len(settings.sources) == 1
         self._entries: dict[tuple[Host, Path, str], tuple[Source, dict[str, Entry]]] = {}
         # A PATH with nothing to read is no error among others, since `scan /var/log/condor/*` has many.
         self._refusals: list[ExporterError] = []
@@ -99,11 +100,14 @@ class _Finder:
             mode = path.stat().st_mode
             if stat.S_ISFIFO(mode) or stat.S_ISCHR(mode):  # The shell's <(ssh host cat ...) gives one.
                 return self._add_stream(source, path.open("rb"), str(path))
+            # A page among other files may be our own report, which quotes their lines.
+            if self._has_one_path and stat.S_ISREG(mode) and path.suffix.lower() == ".html":
+                return self._add_stream(source, path.open("rb"), str(path))
             found = layout(path, source.names)
         except (FileNotFoundError, NotADirectoryError) as error:
             raise UsageError(cannot_read(path, error)) from None
         except OSError as error:
-            raise ExporterError(cannot_read(path, error)) from None
+            raise ExporterError(why_unread(path, error)) from None
         if found.only and (why := name_of(found.only, source.names).skipped):
             self._inputs.skipped[str(path)] = why
             remedy = "give a daemon's log, such as MasterLog, or its folder"
@@ -125,7 +129,9 @@ class _Finder:
                 InputFile(str(e.path), e.status.st_size, partial(self._file_blocks, e.path, source)) for e in ordered
             ]
             log = InputLog(str(folder / name), ordered[0].name.daemon or UNKNOWN, source, members)
-            may_be_a_mail = not ordered[0].name.daemon and len(members) == 1 and members[0].size <= MAX_PASTE
+            may_be_a_paste = not ordered[0].name.daemon and members[0].size <= MAX_PASTE
+            # A saved mail is named after its subject, which may name one of its logs.
+            may_be_a_mail = len(members) == 1 and (may_be_a_paste or name.lower().endswith((".eml", ".mbox")))
             inputs.hosts.setdefault(host, []).extend(self._split(log) if may_be_a_mail else [log])
         if not inputs.hosts:
             raise ExporterError(inputs.errors[0]) if inputs.errors else self._refusals[0]
@@ -173,10 +179,15 @@ class _Finder:
 
     def _is_a_log(self, entry: Entry, source: Source) -> bool:
         try:
-            head = whole_lines(files.head_lines(entry.path))
-            if looks_like_a_log(repair_if_pasted(head, source.dialect), source.dialect, self._now):
+            with files.LogFile(entry.path) as file:
+                refuse_unmarked_utf_16(head := file.read(0, files.HEAD))
+            if is_a_mail(head):
+                head = next(Content(files.open_raw(entry.path), lambda _: None).blocks(source.dialect, self._max_line))
+            if looks_like_a_log(repair_if_pasted(whole_lines(head), source.dialect), source.dialect, self._now):
                 return True
             self._inputs.skipped[str(entry.path)] = NOT_A_LOG
+        except Unreadable:
+            return True  # The reading reports it.
         except OSError as error:
             self._inputs.skipped[str(entry.path)] = cannot_read("it", error)
         return False
@@ -196,7 +207,7 @@ class _Finder:
         self._inputs.hosts.setdefault(Host(source.host, source.installation), []).extend(logs)
 
     def _split(self, log: InputLog) -> list[InputLog]:
-        """Turn a small file whose name says nothing into the logs that it holds."""
+        """Turn a mail, or a small file whose name says nothing, into the logs that it holds."""
         path = log.files[0].path
         # A failure shows again when the log is read, and is reported then.
         with suppress(OSError), closing(Content(files.open_raw(Path(path)), lambda _: None)) as content:

@@ -13,11 +13,12 @@ from exporter.classify.stream import LogStream, StreamState
 from exporter.config.settings import Settings
 from exporter.errors import ExporterError
 from exporter.hosts.pipeline import Batch, HostPipeline, JournalOptions
-from exporter.hosts.places import NO_HEADER, Host, cannot_read, stream_options
+from exporter.hosts.places import NO_HEADER, Host, stream_options
 from exporter.hosts.resolver import Resolver
 from exporter.parse.header import Dialect, uncut_in_repeated_hour
 from exporter.parse.strays import LONG_GAP, stamp_times, stray_times
 from exporter.scan.inputs import InputFile, InputLog, find_inputs
+from exporter.scan.unreadable import why_unread
 
 log = logging.getLogger(__name__)
 
@@ -115,7 +116,7 @@ class StoredLogs:
                         yield ready.pop()
             except OSError as error:
                 file.empty, file.failed = False, True
-                self.inputs.errors.append(cannot_read(file.path, error))
+                self.inputs.errors.append(why_unread(file.path, error))
         self.newest = max(self.newest, last_line)
         if last_line or all(file.empty for file in source.files):
             yield Block(Batch(source.daemon, source.name, stream.release(), last_line), b"", options.dialect)

@@ -71,7 +71,7 @@ def test_hyperscan_and_re_give_the_same_events(daemon, text):
 @given(daemons, seeds, st.sampled_from(["utf-8", "utf-16", "utf-16-be"]))
 def test_a_log_cut_at_any_bytes_gives_the_same_events(daemon, seed, encoding):
     text = jumble(seed)
-    data, dice = text.decode().encode(encoding), random.Random(seed)
+    data, dice = ("\ufeff" * (encoding == "utf-16-be") + text.decode()).encode(encoding), random.Random(seed)
     cutter, stream = LineCutter(), LogStream(daemon, StreamState(daemon), OPTIONS)
     found, at, line = [], 0, 1
     while at < len(data):

@@ -127,7 +127,12 @@ def test_a_damaged_gzip_file_does_not_stop_the_log(rig, log, logged):
     assert (rig.failures(), rig.problems(), logged("StartLog.1.gz")) == (2, {"unreadable": 1}, 1)
 
 
-def test_a_log_with_an_unknown_header_says_so(rig, logged):
-    rig.log().write(b"[day 359, half past four] Something happened\n" * 10)
+@pytest.mark.parametrize(
+    "line",
+    [b"[day 359, half past four] Something happened\n", "06/03/24 09:00:00 Something happened\n".encode("utf-16-le")],
+    ids=["another format", "UTF-16 without its mark"],
+)
+def test_a_log_with_an_unknown_header_says_so(rig, logged, line):
+    rig.log().write(line * 10)
     rig.start()
     assert (rig.problems(), logged("DEBUG_TIME_FORMAT"), rig.value(HEARTBEAT)) == ({"no_header": 1}, 1, None)

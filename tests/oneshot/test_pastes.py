@@ -6,7 +6,6 @@ import quopri
 import re
 import textwrap
 from datetime import UTC
-from email.message import EmailMessage
 
 import pytest
 from hypothesis import given
@@ -55,13 +54,18 @@ PASTED = {
     "in a code fence": lambda text: f"```\n{text}```\n",
     "no-break spaces": lambda text: text.replace(" ", "\xa0"),
     "no-break spaces in one line": lambda text: text.replace(" ", "\xa0", 9),
-    "no-break spaces, misread": lambda text: text.replace(") ", ")\xc2\xa0"),
+    "misread padding after the tags": lambda text: text.replace("903) ", "903)\xc2\xa0\xc2\xa0 "),
+    "misread padding after the stamp": lambda text: text.replace(":00 (", ":00\xc2\xc2 ("),
+    "misread padding before the stamp": lambda text: led(text, ">\xc2\xa0\xc2\xa0 "),
+    "padding that was lost in decoding": lambda text: text.replace("903) ", "903) \ufffd \ufffd "),
     "typographic quotes": lambda text: re.sub('"(.*?)"', "\u201c\\1\u201d", text),
     "mail links": lambda text: re.sub(r"\w+@[\w.]+\w", r"\g<0><mailto:\g<0>>", text),
     "web links": lambda text: re.sub(r"<([\d.]+:\d+)", r"<\1 <http://\1>", text),
     "spaces in addresses": lambda text: re.sub(r"<([\d.]+):", r"< \1 :", text),
     "quoted-printable": lambda text: quopri.encodestring(text.encode()).decode(),
     "html": lambda text: "<div>" + html.escape(text).replace("\n", "<br>") + "</div>",
+    "a piece of a page": lambda text: html.escape(led(text, "> ")),
+    "a page with each line in a tag": lambda text: "".join(f"<p>{html.escape(x)}</p>\n" for x in text.splitlines()),
     "one paragraph": lambda text: wrapped(text.replace("\n", " ")),
     "old Mac line ends": lambda text: text.replace("\n", "\r"),
     "terminal of 80": lambda text: folded(text, 80),
@@ -83,15 +87,6 @@ def test_the_same_page_as_the_original(damage, tmp_path):
     assert of_hosts(scan("-", stdin=pasted.encode())) == original
 
 
-def saved_mail():
-    mail = EmailMessage()
-    mail["Subject"] = "Jobs stay idle"
-    mail.set_content(SCHEDD_LOG, cte="quoted-printable")
-    mail.add_alternative(f"<pre>\n{html.escape(SCHEDD_LOG)}</pre>", subtype="html")
-    mail.add_attachment(START_LOG.encode("utf-16"), "application", "octet-stream", filename="StartLog.txt")
-    return mail.as_string()
-
-
 TWO_LOGS = {
     "titles": f"SchedLog:\n{wrapped(SCHEDD_LOG)}--- StartLog ---\n{wrapped(START_LOG)}",
     "quoted titles": led(f"The SchedLog says:\n\n{SCHEDD_LOG}\n*StartLog*\n{START_LOG}", "> "),
@@ -99,7 +94,6 @@ TWO_LOGS = {
     "prompts": f"[root@ap ~]# tail SchedLog\n{SCHEDD_LOG}[root@ap ~]# tail /var/log/condor/StartLog\n{START_LOG}",
     "tail": f"==> log/SchedLog <==\n{SCHEDD_LOG}\n==> log/StarterLog.testing <==\n{START_LOG}\n==> log/StartLog <==\n{START_LOG}",
     "grep": led(SCHEDD_LOG, "SchedLog:") + led(START_LOG, "MatchLog:") + led(START_LOG, "./StartLog:"),
-    "saved mail": saved_mail(),
 }
 
 
@@ -116,13 +110,24 @@ def test_logs_joined_by_cat_part_at_their_banners(tmp_path):
     assert of_hosts(scan("-", stdin=(SCHEDD_LOG + start_log).encode())) == original
 
 
-@pytest.mark.parametrize("name", sorted(TWO_LOGS.keys() - {"saved mail"}))
+@pytest.mark.parametrize("name", TWO_LOGS)
 def test_lines_keep_their_numbers(name):
     text = TWO_LOGS[name]
     report = json.loads(call("diagnose", "-", "--format", "json", stdin=text.encode()).out)
     quoted = [line for finding in report["findings"] for line in finding["evidence"]]
     assert any("09:00:30" in line["text"] for line in quoted)
     assert all(line["text"][:40] in text.split("\n")[line["line"] - 1] for line in quoted)
+
+
+def test_misread_padding_after_a_sentence_becomes_the_two_spaces_that_it_was():
+    text = "Hi all,\n06/03/24 09:00:00 All daemons are gone.{} Restarting.\n"
+    for padding in ("\xc2", "\xc2\xa0"):
+        assert repair_if_pasted(text.format(padding).encode(), DIALECT) == text.format(" ").encode()
+
+
+def test_words_in_other_alphabets_stay_in_a_paste():
+    text = "Hi all,\n06/03/24 09:00:00 Échec pour José à 09h00: нет маршрута\n".encode()
+    assert repair_if_pasted(text, DIALECT) == text
 
 
 def test_what_htcondor_writes_without_a_header_is_not_taken_for_a_wrapped_line():
@@ -146,6 +151,9 @@ _PIECES = [
     b"=\n",
     b" =3D ",
     b"&lt;",
+    b"<p>",
+    b"</p>",
+    b"<![",
     b"\xa0",
     b"\xff",
     b"StartLog:",

@@ -16,7 +16,6 @@ SAVED = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16-be": lambda text: ("\ufeff" + text).encode("utf-16-be"),
-    "utf-16 without bom": lambda text: text.encode("utf-16-le"),
     "latin-1": lambda text: text.replace("Connection reset by peer", "Connexion ré-initialisée").encode("latin-1"),
     "localised": lambda text: text.replace("No route to host", "ホストへの経路がありません").encode("shift_jis"),
     "gzip": lambda text: gzip.compress(text.encode(), 1),
@@ -82,6 +81,19 @@ def test_a_file_without_a_known_header_is_never_healthy(content, tmp_path):
     assert "StartLog: no line has a known header" in done.err
     page = Page(done.out)
     assert (daemons(page), page.total("exporter_read_problems", reason="no_header")) == ({"schedd"}, 1)
+
+
+@pytest.mark.parametrize("name", ["StartLog", "output.txt"])
+@pytest.mark.parametrize("order", ["LE", "BE"])
+def test_utf_16_without_its_mark_is_refused_with_the_remedy(order, name, tmp_path):
+    content = START_LOG.encode(f"utf-16-{order}")
+    message = (
+        f"UTF-16 without a byte order mark; save it as UTF-8, or convert it with `iconv -f UTF-16{order} -t UTF-8`"
+    )
+    for path in (write(tmp_path, {name: content}), tmp_path / name, "-"):
+        assert message in refusal("diagnose", path, stdin=content, status=1)
+    done = call("diagnose", write(tmp_path, {"SchedLog": ROUTINE}))
+    assert done.status == 1 and message in done.err and "1 file could not be read" in done.out
 
 
 def test_other_programs_files_are_not_taken_for_logs(tmp_path):

@@ -22,9 +22,8 @@ def test_an_unfinished_line_is_held_back():
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-@pytest.mark.parametrize("mark", ["", "\ufeff"])
-def test_utf_16_byte_by_byte(encoding, mark):
-    text = mark + "06/02/25 \u0a41\u4100\u0a41 caf\u00e9\r\nnext\n"  # those three hold the bytes of a line break
+def test_utf_16_byte_by_byte(encoding):
+    text = "\ufeff06/02/25 \u0a41\u4100\u0a41 caf\u00e9\r\nnext\n"  # those three hold the bytes of a line break
     assert cut(*(bytes([byte]) for byte in text.encode(encoding))) == text.encode()
 
 

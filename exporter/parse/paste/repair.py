@@ -1,17 +1,17 @@
 """Undo what mail and terminals do to a log: quoting, wrapping, links, stray spaces.
 
-Every line keeps its number, unless the paste has lost its line breaks.
+Every line keeps its number, unless the paste was encoded or has lost its line breaks.
 """
 
 from __future__ import annotations
 
+import quopri
 from collections.abc import Callable, Iterator
 
 from exporter.parse.header import Dialect
 from exporter.parse.lines import LineCutter
 from exporter.parse.paste.shapes import (
     COLOUR_CODE,
-    HTML_TAG,
     IP_ADDRESS,
     NARROWEST_WRAP,
     ODD_SPACE,
@@ -22,23 +22,15 @@ from exporter.parse.paste.shapes import (
     TOOL_PREFIX,
     compiled,
     margin_of,
+    without_padding,
 )
-from exporter.parse.paste.signs import is_pasted
+from exporter.parse.paste.signs import is_html, is_pasted, is_quoted_printable
 from exporter.parse.paste.titles import announced_file
 
 _WIDEST_WRAP = 90
 _TYPESET = {"\u2018": b"'", "\u2019": b"'", "\u201c": b'"', "\u201d": b'"', "\u2026": b"...", "\u200b": b""}
-_ENTITIES = {
-    b"&lt;": b"<",
-    b"&gt;": b">",
-    b"&quot;": b'"',
-    b"&nbsp;": b" ",
-    **dict.fromkeys((b"&#39;", b"&#x27;", b"&apos;"), b"'"),
-    b"&amp;": b"&",
-}
 _LINK = rb" ?<(?:mailto:|https?://)[^<>\s]*>"
 _ADDRESS_WITH_SPACES = rb"< ?%b ?: ?\d[\d ]{0,6}(?:\?[^<>\n]{0,600})?>" % IP_ADDRESS
-_SOFT_BREAK = rb"(?m)^.{70,75}\S=$"
 
 
 def whole_lines(data: bytes) -> bytes:
@@ -49,42 +41,32 @@ def whole_lines(data: bytes) -> bytes:
 
 def repair_if_pasted(text: bytes, dialect: Dialect) -> bytes:
     """Return a paste without its damage, and a real log as it is. `text` is whole lines."""
-    if not is_pasted(text, dialect):
-        return text
+    plain = whole_lines(quopri.decodestring(text)) if is_quoted_printable(text) else text
+    if is_html(plain):
+        from exporter.parse.paste.markup import text_of_html
+
+        plain = text_of_html(plain)
+    return repair(plain, dialect) if plain is not text or is_pasted(text, dialect) else text
+
+
+def repair(text: bytes, dialect: Dialect) -> bytes:
+    """Return plain text that is known to be a paste without its damage."""
     if text.count(b"\n") <= 1:
         text = text.replace(b"\r", b"\n")
     text = _plain_characters(compiled(COLOUR_CODE).sub(b"", text))
-    text = _decode(compiled(rb"(?<!\r)\r++\n").sub(b"\n", text))
+    text = compiled(rb"(?<!\r)\r++\n").sub(b"\n", text)
     lines = _without_margins(text.split(b"\n"), dialect)
     text = _restore_breaks(b"\n".join(_unwrap(lines, dialect.stamps.match)), dialect)
     text = compiled(_LINK).sub(b"", text)
     return compiled(_ADDRESS_WITH_SPACES).sub(lambda address: address[0].replace(b" ", b""), text)
 
 
-def _is_html(text: bytes) -> bool:
-    return b"&lt;" in text or b"&quot;" in text or b"<br" in text
-
-
 def _plain_characters(text: bytes) -> bytes:
     text = compiled(ODD_SPACE).sub(b" ", text.removeprefix(b"\xef\xbb\xbf"))
     for typeset, plain in _TYPESET.items():
         text = text.replace(typeset.encode(), plain)
-    return text
-
-
-def _decode(text: bytes) -> bytes:
-    """The source of a mail is quoted-printable, and that of a mail archive's page is HTML."""
-    if b" = " not in text and (b" =3D " in text or compiled(_SOFT_BREAK).search(text)):
-        import binascii
-
-        lines = compiled(rb"(?:.*=\n)*+.*\n").findall(text)
-        text = b"".join(binascii.a2b_qp(line) + b"\n" * (line.count(b"\n") - 1) for line in lines)
-        text = _plain_characters(text)
-    if _is_html(text):
-        text = compiled(HTML_TAG).sub(b"", compiled(rb"(?i)(?:<br ?/?>|</div>|</p>)(?!\n)").sub(b"\n", text))
-        for entity, char in _ENTITIES.items():
-            text = text.replace(entity, char)
-    return text
+    # HTCondor puts two spaces after a sentence, and mail changes the first of them.
+    return compiled(rb"(?<=[.:;])[\x80-\xff]++ ++").sub(b"  ", without_padding(text))
 
 
 def _without_margins(lines: list[bytes], dialect: Dialect) -> list[bytes]:

@@ -10,11 +10,9 @@ from exporter.parse.header import Dialect
 NARROWEST_WRAP = 60  # No mail program wraps at an earlier column.
 TERMINAL_WIDTHS = (80, 100, 120, 132)
 
-# A no-break space comes as UTF-8, as Latin-1, or misread as `Â`. The last range has the typographic spaces.
-ODD_SPACE = (
-    rb"(?:\xc3\x82|\xc3\x83\xc2\x82)?\xc2\xa0|\xc3\x82(?=[ \xc3])|(?<![\x80-\xff])\xc2?\xa0|\xe2\x80[\x80-\x8a\xaf]"
-)
-HTML_TAG = rb"</?(?i:br|p|div|pre|span|font|a|tt|code|blockquote|html|body)(?: [^<>\n]*)?/?>"
+# A no-break space comes as UTF-8 or as Latin-1. The last range has the typographic spaces.
+ODD_SPACE = rb"\xc2\xa0|(?<![\x80-\xff])\xa0|\xe2\x80[\x80-\x8a\xaf]"
+_BEFORE_THE_MESSAGE = rb"(?m)^[^A-Za-z\n]{0,80}?\d:\d\d:\d\d(?:\([\w:.?]+\)|slot[\d_]+:|[^A-Za-z\n])*+"
 COLOUR_CODE = rb"\x1b\[[\d;]*+[mK]"
 IP_ADDRESS = rb"(?:[\d.]{7,15}|\[[\da-f:]+\])"
 STAMP_IN_MID_LINE = rb"(?<!touched)(?<! ) ++(?=\d\d?/\d\d?(?:/\d\d)? \d\d:\d\d:\d\d[ .])"
@@ -31,6 +29,12 @@ OWN_HEADERLESS_LINE = (
 def compiled(source: bytes) -> re.Pattern[bytes]:
     """Compile a pattern when it is first needed, since a real log needs few of them."""
     return re.compile(source)
+
+
+def without_padding(text: bytes) -> bytes:
+    """HTCondor writes only ASCII up to a message's first letter. Anything else there, before a space, was a space."""
+    padding = compiled(rb"(?<![\x80-\xff])[\x80-\xff]++ ++")
+    return compiled(_BEFORE_THE_MESSAGE).sub(lambda lead: padding.sub(b" ", lead[0]), text)
 
 
 def margin_of(line: bytes, dialect: Dialect) -> re.Match[bytes] | None:

@@ -6,13 +6,13 @@ damage to what HTCondor itself writes: its stamps, its addresses, its wording, o
 
 from __future__ import annotations
 
+import codecs
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from exporter.parse.header import Dialect
 from exporter.parse.paste.shapes import (
     COLOUR_CODE,
-    HTML_TAG,
     IP_ADDRESS,
     NARROWEST_WRAP,
     ODD_SPACE,
@@ -21,6 +21,7 @@ from exporter.parse.paste.shapes import (
     TERMINAL_WIDTHS,
     compiled,
     margin_of,
+    without_padding,
 )
 
 _MAIL_OPENING = (
@@ -31,14 +32,15 @@ _MAIL_OPENING = (
 _REPLY = rb" wrote:\s*\n *>"
 _SPACED_ADDRESS = rb"<(?: %b ?:\d|%b :\d|%b:\d+ (?:>|<http))" % ((IP_ADDRESS,) * 3)
 _ADDRESS = rb"<%b:\d" % IP_ADDRESS
-_ESCAPED_ADDRESS = rb"&lt;%b:\d" % IP_ADDRESS
 # HTCondor writes these quotes, apostrophes and dots in ASCII, and never as entities.
-_RESET_PUNCTUATION = (
-    rb"(?:ERROR|Received|DaemonCore process|obituary for|log file to|exec\() (?:\xe2\x80\x9c|&quot;)"
-    rb"|(?:[\d)]|DaemonCore:|\d:) (?:Can|Couldn)(?:\xe2\x80\x99|&#39;|&#x27;|&apos;)t |#\d+#\xe2\x80\xa6"
+_OWN_PUNCTUATION = (
+    rb"(?:ERROR|Received|DaemonCore process|obituary for|log file to|exec\() (?:%b)"
+    rb"|(?:[\d)]|DaemonCore:|\d:) (?:Can|Couldn)(?:%b)t "
 )
+_TYPESET = _OWN_PUNCTUATION % (rb"\xe2\x80\x9c", rb"\xe2\x80\x99") + rb"|#\d+#\xe2\x80\xa6"
+_ESCAPED = _OWN_PUNCTUATION % (b"&quot;", rb"&[#\w]+;") + rb"|&lt;%b:\d|\n&gt;[&gt; ]*\d+/\d" % IP_ADDRESS
+_TIME = rb":\d\d:\d\d"
 _GREP_COLOUR = b"\x1b[01;31m\x1b[K"
-_QUOTED_PRINTABLE_WIDTH = 76
 
 _OPEN_ADDRESS = rb"<%b:\d*(?:\?[^\s<>]*)?$" % IP_ADDRESS
 _REST_OF_ADDRESS = rb"[\w=&%.+#:?\[\]-]*>"
@@ -71,12 +73,31 @@ def is_pasted(text: bytes, dialect: Dialect) -> bool:
         _is_in_a_mail(text)
         or _has_lost_its_breaks(text, stamped, stamp)
         or _has_margins(stamped, others, dialect)
-        or _has_odd_space_in_a_stamp(text, dialect)
+        or _has_odd_space_in_a_header(text, dialect)
         or _has_changed_characters(stamped, dialect)
         or _has_links(stamped)
-        or _is_encoded(text, stamped)
         or _is_wrapped(parts, stamped)
     )
+
+
+def is_quoted_printable(text: bytes) -> bool:
+    """This is for a mail's source without its headers. Quoted-printable leaves none of HTCondor's `=` as it was."""
+    if b"=3D" not in text and b"=\n" not in text and b"=\r" not in text:
+        return False
+    is_encoded = compiled(rb"(?m)(?:errno|pid|PID|pgroup|addrs|sock) ?=3D|^.{71,74}[^=\n]=\r?$").search(text)
+    return bool(is_encoded) and not compiled(rb"(?m)%b.*=(?![\dA-F]{2}|\r?$)|^[^\r\n]{79}" % _TIME).search(text)
+
+
+def is_html(text: bytes) -> bool:
+    """A whole page lies between tags. In a piece of one, HTCondor's writing is escaped, or its lines end in tags."""
+    if compiled(rb"(?:\xef\xbb\xbf)?\s*<[!?a-zA-Z]").match(text) and compiled(rb"(?:</\w+|--)>\s*\Z").search(text):
+        return text.count(b"</html>") <= 1  # A log can quote several.
+    if b";" in text and compiled(rb"&(?:[lg]t|quot|apos|#\w+);").search(text) and compiled(_ESCAPED).search(text):
+        return not compiled(_ADDRESS).search(text)
+    if b"<br" not in text and b"</" not in text:
+        return False
+    tagged = compiled(rb"%b.{0,2000}?(?:<br ?/?>|</div>|</p>)" % _TIME).findall(text)
+    return _is_most(len(tagged), len(compiled(_TIME).findall(text)))
 
 
 def _is_most(count: int, total: int) -> bool:
@@ -104,14 +125,16 @@ def _has_margins(stamped: bytes, others: list[bytes], dialect: Dialect) -> bool:
     bare = stamped.count(b"\n") - indented
     if indented + len(others) <= bare:
         return False
-    decoration = compiled(b"%b|%b|%b" % (COLOUR_CODE, HTML_TAG, ODD_SPACE))
-    plain = (decoration.sub(b" ", line[:1000]).replace(b"&gt;", b">").replace(b"&nbsp;", b" ") for line in others)
+    decoration = compiled(b"%b|%b" % (COLOUR_CODE, ODD_SPACE))
+    plain = (decoration.sub(b" ", line[:1000]) for line in others)
     return indented + sum(margin_of(line, dialect) is not None for line in plain) > bare
 
 
-def _has_odd_space_in_a_stamp(text: bytes, dialect: Dialect) -> bool:
+def _has_odd_space_in_a_header(text: bytes, dialect: Dialect) -> bool:
     if text.isascii():
         return False
+    if without_padding(spaced := compiled(ODD_SPACE).sub(b" ", text.replace(codecs.BOM_UTF8, b""))) != spaced:
+        return True
     starts = compiled(rb"\n(\d[\d/-]{2,9}[\x80-\xff].{0,40})").findall(b"\n" + text)
     return any(dialect.stamps.match(compiled(ODD_SPACE).sub(b" ", start)) for start in starts)
 
@@ -123,8 +146,7 @@ def _has_changed_characters(stamped: bytes, dialect: Dialect) -> bool:
         lines = stamped.split(b"\n")[1:]
         if _is_most(sum(_GREP_COLOUR in line for line in lines), len(lines)):
             return True
-    has_entities = b"&quot;" in stamped or b"&#" in stamped or b"&apos;" in stamped
-    if (has_entities or b"\xe2\x80" in stamped) and compiled(_RESET_PUNCTUATION).search(stamped):
+    if b"\xe2\x80" in stamped and compiled(_TYPESET).search(stamped):
         return True
     if stamped.isascii():
         return False
@@ -145,21 +167,6 @@ def _has_links(stamped: bytes) -> bool:
     linked = len(compiled(rb"@([\w.-]+) ?<mailto:[^@<>\s]+@\1>").findall(stamped))
     names = len(compiled(rb"@[\w-]+\.\w").findall(stamped)) - stamped.count(b"<mailto:")
     return _is_most(linked, names) or bool(compiled(rb"<mailto:slot\d").search(stamped))
-
-
-def _is_encoded(text: bytes, stamped: bytes) -> bool:
-    """HTML escapes every address, and quoted-printable every `=`, so an intact one speaks against them."""
-    if compiled(_ESCAPED_ADDRESS).search(stamped) and not compiled(_ADDRESS).search(stamped):
-        return True
-    if b"<br" in stamped or b"</" in stamped:
-        tagged_ends = compiled(rb"(?:<br ?/?>|</div>|</p>)(?:%b)*(?=\r?\n|\Z|\d+/\d)" % HTML_TAG).findall(stamped)
-        if _is_most(len(tagged_ends), stamped.count(b"\n")):
-            return True
-    if not compiled(rb"=(?:3D|\r?\n|\Z)").search(stamped) or compiled(rb"=(?![\dA-F]{2}|\r?\n|\Z)").search(stamped):
-        return False
-    if max(map(len, text.splitlines())) > _QUOTED_PRINTABLE_WIDTH:
-        return False
-    return bool(compiled(rb"(?m)(?:errno|pid|PID|pgroup|addrs|sock) ?=3D|^.{71,74}[^=\n]=\r?$").search(stamped))
 
 
 def _is_wrapped(parts: list[bytes], stamped: bytes) -> bool:
