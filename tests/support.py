@@ -1,5 +1,6 @@
 """What many tests need: the recordings, the real command, and a way to read a metrics page."""
 
+import atexit
 import itertools
 import os
 import shutil
@@ -9,6 +10,7 @@ import sys
 import time
 import urllib.error
 import urllib.request
+from collections import deque
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -73,20 +75,23 @@ def need(program, package):
     return path
 
 
-def _own_ports():
-    """Each of pytest's workers has a range of its own, below the one from which the kernel hands ports out."""
-    first = 20_000 + 500 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")) % 24)
-    return (first + step % 500 for step in itertools.count(os.getpid()))
-
-
-_PORTS = _own_ports()
+_PORTS = range(20_000, 32_000)  # The kernel hands out only higher ones.
+_TRIES = itertools.count(os.getpid() * 100)
+_CLAIMS = deque()
+atexit.register(lambda: [claim.close() for claim in _CLAIMS])
 
 
 def free_port():
-    for port in itertools.islice(_PORTS, 500):
-        with socket.socket() as holder, suppress(OSError):
-            holder.bind(("127.0.0.1", port))
-            return port
+    """Other test processes pass this TCP port by even before its server binds it, since we hold its UDP twin."""
+    for step in itertools.islice(_TRIES, len(_PORTS)):
+        address = ("127.0.0.1", _PORTS[step % len(_PORTS)])
+        with socket.socket() as trial, socket.socket(type=socket.SOCK_DGRAM) as claim, suppress(OSError):
+            claim.bind(address)
+            trial.bind(address)
+            _CLAIMS.append(claim.dup())
+            if len(_CLAIMS) > 50:
+                _CLAIMS.popleft().close()
+            return address[1]
     raise OSError("no port is free")
 
 

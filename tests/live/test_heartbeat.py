@@ -32,6 +32,7 @@ def test_the_touch_is_a_chmod_that_leaves_mtime_alone(rig):
     os.utime(log.path, (rig.clock() - 3600,) * 2)
     rig.start()
     log.path.chmod(0o644)
+    rig.clock.now = max(rig.clock(), time.time())  # The real clock stamps the change, however late it came.
     rig.turn()
     assert rig.value(HEARTBEAT) == log.path.stat().st_ctime
 

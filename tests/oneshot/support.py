@@ -8,7 +8,7 @@ from typing import NamedTuple
 from unittest import mock
 
 from exporter.cli import main
-from tests.support import Page
+from tests.support import PATIENCE, Page
 
 HOST = "here.example.net"
 ADDRESSES = {"head.example.net": "10.1.0.1"}  # all that DNS knows
@@ -37,6 +37,7 @@ def call(*arguments, stdin=b""):
         mock.patch.object(logging.root, "handlers", []),
         mock.patch("exporter.config.machine.host_name", return_value=HOST),
         mock.patch("socket.getaddrinfo", side_effect=_look_up),
+        mock.patch("exporter.hosts.resolver._PATIENCE", PATIENCE),  # A late thread is not a silent name server.
     ):
         status = main(argv)
     out.flush()

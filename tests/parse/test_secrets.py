@@ -97,6 +97,6 @@ PIECES += ['key="', "key=\\'", "key=%22", "key=<1", "bearer ", " ", "@", "&", "\
 @pytest.mark.parametrize("start", ["", "://", "://a:", "%3A%2F%2F", "key=", 'key="', "key=/a/"])
 def test_hostile_text_takes_linear_time(start):
     for piece in PIECES:
-        line, began = (start + piece * (60_000 // len(piece)) + " /").encode(), time.process_time()
+        line, began = (start + piece * (60_000 // len(piece)) + " /").encode(), time.thread_time()
         cut_secrets(line)
-        assert time.process_time() - began < 0.5, piece
+        assert time.thread_time() - began < 0.5, piece

@@ -118,8 +118,8 @@ def test_answers_that_nobody_reads_do_not_pile_up(start, monkeypatch):
         sockets = []
         for _ in range(7):
             sockets.append(stack.enter_context(open_socket(port, b"GET /big HTTP/1.0\r\n\r\n")))
-            sockets[-1].recv(4096, socket.MSG_WAITALL)
-        assert len(read_all(sockets[0])) < len(BIG) - 4096 < len(read_all(sockets[-1]))
+            wait_for(lambda: b"xxxx" in sockets[-1].recv(4096, socket.MSG_PEEK))  # The headers alone hold no room.
+        assert len(read_all(sockets[0])) < len(BIG) < len(read_all(sockets[-1]))
 
 
 def test_a_small_answer_under_way_is_not_dropped_for_large_ones_that_began_later():
