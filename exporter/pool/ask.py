@@ -16,5 +16,5 @@ def ask_pool(settings: PoolSettings, since: float) -> Report:
     clients, view = Clients.read(settings), View(settings.zone, since, time.time)
     if settings.urls:
         return ask_all(given_targets(settings.urls), clients.of_exporters, view)
-    targets, warnings = find_targets(settings.prometheus, settings.job, clients.of_prometheus)
+    targets, warnings = find_targets(settings.prometheus, settings.job, clients.of_prometheus, settings.pool)
     return ask_some(targets, clients.of_exporters, view._replace(warnings=warnings))

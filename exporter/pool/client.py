@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import errno
 import http.client
+import ipaddress
+import math
 import socket
 import ssl
 import threading
@@ -21,6 +23,7 @@ _CONNECT_TIMEOUT = 2.0
 _MOST_THREADS = 600  # Each holds a socket, and a process may usually open 1,024 files.
 _OWN_BYTES = 1 << 20  # Each answer may have so many, whatever the others take of what is shared.
 _CHUNK = 1 << 16
+_REFUSAL_BYTES = 1 << 16
 _NO_ROUTE = (errno.EHOSTUNREACH, errno.ENETUNREACH, errno.EHOSTDOWN)
 
 
@@ -30,6 +33,7 @@ class Failure(Exception):
     def __init__(self, text: str, status: int = 0, *, is_silent: bool = False) -> None:
         super().__init__(text)
         self.status, self.is_silent = status, is_silent
+        self.body = b""  # A server may say here why it refuses.
 
 
 class Answer(NamedTuple):
@@ -54,6 +58,7 @@ class Round:
         self._results: dict[str, Answer | Failure] = {}
         self._sockets: dict[str, socket.socket | None] = {}
         self._lock = threading.Lock()
+        self.has_stayed_local = True  # No connection has gone to another machine's address.
 
     def fetch(self, urls: Sequence[str]) -> dict[str, Answer | Failure]:
         waiting = list(dict.fromkeys(urls))[::-1]
@@ -107,6 +112,8 @@ class Round:
             headers["Authorization"] = authorization
         try:
             connection.sock = self._sockets[url] = _connect(connection.host, port)
+            if not _is_local(connection.sock):
+                self.has_stayed_local = False
             connection.sock.settimeout(max(0.01, self._deadline - time.monotonic()))
             if parts.scheme == "https":
                 name = self._config.server_name or connection.host
@@ -114,11 +121,19 @@ class Round:
                 connection.sock = self._sockets[url] = wrapped
                 wrapped.do_handshake()
             asked_at = time.time()
-            connection.request("GET", parts.path + f"?{parts.query}" * bool(parts.query) or "/", headers=headers)
+            path = parts.path + f"?{parts.query}" * bool(parts.query)
+            connection.putrequest("GET", path or "/", skip_accept_encoding=True)
+            for header, value in (*headers.items(), *self._config.headers):
+                connection.putheader(header, value.encode())
+            connection.endheaders()
             with connection.getresponse() as response:
                 answered_at = time.time()
                 if response.status != http.client.OK:
-                    raise _refusal(response.status)
+                    # The status stands even if the explanation never comes.
+                    refusal = self._results[url] = _refusal(response.status)
+                    with suppress(OSError, ValueError, http.client.HTTPException, zlib.error):
+                        refusal.body = self._body(response, _REFUSAL_BYTES)
+                    raise refusal
                 return Answer(self._body(response), asked_at, answered_at)
         except TimeoutError:
             raise self._too_slow() from None
@@ -131,7 +146,7 @@ class Round:
         finally:
             connection.close()
 
-    def _body(self, response: http.client.HTTPResponse) -> bytes:
+    def _body(self, response: http.client.HTTPResponse, enough: float = math.inf) -> bytes:
         body = bytearray()
         unpacker = zlib.decompressobj(zlib.MAX_WBITS | 16) if response.getheader("Content-Encoding") == "gzip" else None
         while chunk := response.read1(_CHUNK):
@@ -140,6 +155,8 @@ class Round:
                     (unpacker.decompress(chunk, _CHUNK), unpacker.unconsumed_tail) if unpacker else (chunk, b"")
                 )
                 body += part
+                if len(body) > enough:
+                    return bytes(body)
                 self._account(len(body), len(part))
         return bytes(body) + (unpacker.flush() if unpacker else b"")
 
@@ -163,6 +180,11 @@ def _connect(host: str, port: int) -> socket.socket:
         raise Failure("has a name that does not resolve") from None
     except OSError as error:
         raise Failure(f"cannot be reached ({error.strerror})", is_silent=error.errno in _NO_ROUTE) from None
+
+
+def _is_local(connection: socket.socket) -> bool:
+    peer = connection.getpeername()[0]
+    return bool(peer == connection.getsockname()[0]) or ipaddress.ip_address(peer).is_loopback
 
 
 def _refusal(status: int) -> Failure:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import base64
+import re
 import ssl
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +17,9 @@ from exporter.yamlfile import Node
 
 _CREDENTIALS = ("basic_auth", "authorization", "bearer_token", "bearer_token_file")
 _NEVER = {"follow_redirects": "no redirect is followed", "enable_http2": "only HTTP/1.1 is spoken"}
-_UNSUPPORTED = ("oauth2", "proxy_url", "proxy_from_environment", "no_proxy", "proxy_connect_header", "http_headers")
+_UNSUPPORTED = ("oauth2", "proxy_url", "proxy_from_environment", "no_proxy", "proxy_connect_header")
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_OWN_HEADERS = ("accept-encoding", "connection", "content-length", "host", "transfer-encoding", "user-agent")
 _TLS_KEYS = (
     "ca",
     "ca_file",
@@ -34,6 +38,7 @@ class HttpConfig:
     authorization: str = ""
     tls: ssl.SSLContext | None = None
     server_name: str = ""
+    headers: tuple[tuple[str, str], ...] = ()
 
     @cached_property
     def context(self) -> ssl.SSLContext:
@@ -59,7 +64,8 @@ def read_http_config(path: Path | None) -> HttpConfig:
     """Raises UsageError. A relative path in the file starts at the file's own folder."""
     if path is None:
         return HttpConfig()
-    keys = read_yaml(path, "HTTP configuration").mapping((*_CREDENTIALS, "tls_config", *_NEVER, *_UNSUPPORTED))
+    known = (*_CREDENTIALS, "tls_config", "http_headers", *_NEVER, *_UNSUPPORTED)
+    keys = read_yaml(path, "HTTP configuration").mapping(known)
     for name, node in keys.items():
         if name in _UNSUPPORTED:
             raise node.error(f"{name} is not supported; remove it")
@@ -69,7 +75,28 @@ def read_http_config(path: Path | None) -> HttpConfig:
         raise given[1].error(f"{given[0].name} and {given[1].name} exclude each other; remove one")
     tls = keys["tls_config"].mapping(_TLS_KEYS) if "tls_config" in keys else {}
     server_name = tls["server_name"].text() if "server_name" in tls else ""
-    return HttpConfig(_authorization(keys), _context(tls) if tls else None, server_name)
+    headers = tuple(_headers(keys["http_headers"])) if "http_headers" in keys else ()
+    return HttpConfig(_authorization(keys), _context(tls) if tls else None, server_name, headers)
+
+
+def _headers(headers: Node) -> Iterator[tuple[str, str]]:
+    """No error quotes a value, or a word that may be a misplaced one."""
+    for name, node in headers.mapping().items():
+        if not _HEADER_NAME.fullmatch(name):
+            raise node.error("a header's name cannot hold spaces, colons or the like")
+        if name.lower() == "authorization":
+            raise node.error(f"{name} cannot be in http_headers; use authorization or basic_auth")
+        if name.lower() in _OWN_HEADERS:
+            raise node.error(f"{name} cannot be in http_headers, since it belongs to the connection; remove it")
+        lists = node.mapping() if node.is_mapping else {}
+        if not lists or lists.keys() - {"values", "secrets", "files"}:
+            raise node.error(f"{name} takes the keys values, secrets and files, as in {{values: [text]}}")
+        for kind, items in lists.items():
+            for item in items.items():
+                value = _read(item, "file") if kind == "files" else item.text().strip()
+                if not value.isprintable():
+                    raise item.error(f"each value of {name} must be one line of text")
+                yield name, value
 
 
 def _authorization(keys: dict[str, Node]) -> str:
@@ -97,11 +124,15 @@ def _value(keys: dict[str, Node], name: str) -> str:
     if node := keys.get(f"{name}_file"):
         if name in keys:
             raise node.error(f"{name} and {name}_file exclude each other; remove one")
-        try:
-            return _file(node).read_text(encoding="utf-8-sig", errors="replace").strip()
-        except (OSError, ValueError) as error:
-            raise node.error(f"cannot read the {node.name} {_file(node)}: {_cause(error)}") from None
+        return _read(node, node.name)
     return keys[name].text() if name in keys else ""
+
+
+def _read(node: Node, what: str) -> str:
+    try:
+        return _file(node).read_text(encoding="utf-8-sig", errors="replace").strip()
+    except (OSError, ValueError) as error:
+        raise node.error(f"cannot read the {what} {_file(node)}: {_cause(error)}") from None
 
 
 def _context(keys: dict[str, Node]) -> ssl.SSLContext:

@@ -68,16 +68,19 @@ def unplugged():
 
 
 class Prometheus:
-    """`jobs` has a list of static configurations for each job."""
+    """`jobs` has a list of static configurations for each job, or else all of the job's keys."""
 
-    def __init__(self, work, jobs, interval="1s"):
+    def __init__(self, work, jobs, interval="1s", flags=(), **more):
         work.mkdir(parents=True)
         self.url = f"http://127.0.0.1:{free_port()}"
-        scrapes = [{"job_name": job, "static_configs": targets} for job, targets in jobs.items()]
+        scrapes = [
+            {"job_name": job, **(keys if isinstance(keys, dict) else {"static_configs": keys})}
+            for job, keys in jobs.items()
+        ]
         (work / "prometheus.yml").write_text(
-            json.dumps({"global": {"scrape_interval": interval}, "scrape_configs": scrapes})
+            json.dumps({"global": {"scrape_interval": interval}, "scrape_configs": scrapes, **more})
         )
-        flags = [f"--config.file={work}/prometheus.yml", f"--storage.tsdb.path={work}/data"]
+        flags = [*flags, f"--config.file={work}/prometheus.yml", f"--storage.tsdb.path={work}/data"]
         flags.append(f"--web.listen-address={self.url.removeprefix('http://')}")
         with (work / "log").open("wb") as log:
             self.process = subprocess.Popen([need("prometheus", "prometheus"), *flags], stderr=log)

@@ -35,3 +35,9 @@ def test_a_rare_trouble_and_a_host_that_is_asked_for_are_among_them():
     targets = pool("a", 2000, 1500)
     targets[1400].trouble = "a worker fails its jobs"
     assert {targets[1400].host, "ep1999"} <= {each.host for each in choose(targets, ["EP1999.example.org"])}
+
+
+def test_targets_of_which_nothing_is_known_are_asked_and_hosts_without_an_address_are_not():
+    unknown = [Target(f"http://z{n}", f"z{n}", "a", is_unknown=True) for n in range(150)]
+    chosen = {each.host for each in choose([*pool("a", 2000, 900), *unknown, Target("", "textfile", "b")])}
+    assert {each.host for each in unknown} <= chosen and "textfile" not in chosen
