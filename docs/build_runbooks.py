@@ -12,12 +12,12 @@ from typing import Any
 import yaml
 
 from exporter import report
-from exporter.diagnose.cause import Cause, Step, with_stand_ins
+from exporter.diagnose.advice import Advice, Step, advice_on, with_stand_ins
 from exporter.diagnose.causes import all_causes
 
 PAGE = Path(__file__).with_name("runbooks.md")
 _INTRODUCTION = """\
-<!-- Built by `make runbooks` from exporter/diagnose/causes/ and exporter/report/alerts.yaml. Edit those. -->
+<!-- Built by `make runbooks` from exporter/diagnose/advice/ and exporter/report/alerts.yaml. Edit those. -->
 # Runbooks
 
 **Start with the status page:** follow the alert's `status_url`, or open `http://HOST:19618/`. Or run
@@ -30,15 +30,13 @@ id, SETTING a setting's name, and LEVEL an access level such as DAEMON. During a
 [silence the alert](getting-started.md#silences). If it is normal for your pool, change its
 [settings](alerting.md#settings)."""
 _FIRST_STEPS = 2
-# Even the first variant of these causes is rare, so their own steps say more.
-_WITHOUT_A_COMMON_VARIANT = ("daemon_stalled", "schedd_unreachable")
 
 
 def build() -> str:
     alerts = yaml.safe_load(Path(report.__file__).with_name("alerts.yaml").read_bytes())
     blocks = [_INTRODUCTION, "## Alerts"]
     blocks += [block for name, alert in alerts.items() for block in _alert(name, alert)]
-    blocks += ["## Causes", *(block for cause in all_causes() for block in _cause(cause))]
+    blocks += ["## Causes", *(block for cause in all_causes() for block in _cause(advice_on(cause.id)))]
     return "\n\n".join(blocks) + "\n"
 
 
@@ -48,12 +46,13 @@ def _alert(name: str, alert: dict[str, Any]) -> Iterator[str]:
         yield f"{'Causes' if links[1:] else 'Cause'}: {', '.join(links)}."
 
 
-def _cause(cause: Cause) -> Iterator[str]:
+def _cause(cause: Advice) -> Iterator[str]:
     yield from (f"### {cause.id}", f"*{cause.title}.* {with_stand_ins(cause.meaning)}")
     steps = cause.steps
-    if cause.variants and cause.id not in _WITHOUT_A_COMMON_VARIANT:
-        yield f"If {cause.variants[0].when}:"
-        steps = (*cause.variants[0].steps, *steps)
+    if cause.variants and cause.runbook_variant:
+        commonest = next(iter(cause.variants.values()))
+        yield f"If {commonest.when}:"
+        steps = (*commonest.steps, *steps)
     yield _numbered(steps[:_FIRST_STEPS])
 
 

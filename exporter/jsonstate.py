@@ -9,6 +9,7 @@ import dataclasses
 import types
 import typing
 from collections.abc import Callable
+from enum import EnumType
 from functools import cache
 from typing import Any, TypeVar
 
@@ -59,7 +60,7 @@ def _loader(kind: Any) -> Callable[[Any], Any]:
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
     if kind is bytes:
         return lambda data: data.encode("latin-1")
-    if kind in (str, int, float, bool):
+    if kind in (str, int, float, bool) or isinstance(kind, EnumType):
         return typing.cast(Callable[[Any], Any], kind)
     if kind is Fact:
         return lambda data: load(KINDS.get(data["kind"], UnknownFact), data)

@@ -21,7 +21,8 @@ from prometheus_client.parser import text_string_to_metric_families
 ROOT = Path(__file__).parent.parent
 RECORDINGS = ROOT / "tests" / "recordings"
 TROUBLES = ROOT / "tests" / "troubles"
-RECORDED = sorted(path.parent for folder in (RECORDINGS, TROUBLES) for path in folder.glob("*/timeline.json"))
+STATES = ROOT / "tests" / "states"
+RECORDED = sorted(path.parent for folder in (RECORDINGS, TROUBLES, STATES) for path in folder.glob("*/timeline.json"))
 COMMAND = [sys.executable, "-m", "exporter"]
 ENVIRONMENT = {**os.environ, "TZ": "UTC"}
 PATIENCE = 60  # for what should take a moment, on a machine that may be busy

@@ -21,7 +21,11 @@ def run(call: Call) -> int:
     series = Series(stored.matchers.rules)
     pipelines = {host: stored.read(host) for host in stored.hosts}
     status = stored.finish()
-    parts = [Part(host.labels, pipeline.samples(series, stored.newest)) for host, pipeline in pipelines.items()]
+    now = stored.newest
+    parts = [
+        Part(host.labels, pipeline.samples(series, pipeline.host(host, now), now))
+        for host, pipeline in pipelines.items()
+    ]
     own: Samples = {
         catalog.BUILD_INFO: {(__version__, engine_name(settings.scanner)): 1},
         catalog.BYTES_READ: {(): stored.inputs.bytes_read},

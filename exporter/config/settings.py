@@ -9,6 +9,7 @@ from pathlib import Path
 from exporter.classify.processes import MAX_PROCESSES
 from exporter.classify.rule import Rule
 from exporter.model.ledger import LedgerOptions
+from exporter.model.timers import Timers
 from exporter.parse.collectorhost import DEFAULT_COLLECTOR_PORT, CollectorAddress, parse_collector
 from exporter.parse.header import Dialect
 from exporter.parse.lines import MAX_LINE
@@ -89,7 +90,12 @@ class Settings:
     def zone(self) -> tzinfo | None:
         return self.sources[0].dialect.zone if self.sources else self.pool.zone
 
+    @property
+    def timers(self) -> Timers:
+        return Timers(self.update_interval)
+
     def ledger_options(self, source: Source) -> LedgerOptions:
+        limits = self.limits
         return LedgerOptions(
-            source.collector_addresses, self.update_interval, self.limits.peers, self.limits.collectors
+            source.collector_addresses, self.timers, limits.peers, limits.collectors, source.dialect.zone
         )

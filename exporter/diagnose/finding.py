@@ -1,96 +1,87 @@
-"""One incident, explained."""
+"""One incident, explained: a hypothesis that was kept, with the episodes that fell to it."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from enum import IntEnum
+from collections.abc import Sequence
+from functools import cached_property
 
-from exporter.diagnose.case import HostEpisode, HostView, hosts_of, total
-from exporter.diagnose.cause import Cause, Variant, fill
+from exporter.diagnose.advice import Advice, advice_on
+from exporter.diagnose.hypothesis import Culprit, Hypothesis
 from exporter.diagnose.phrases import counted, listed
+from exporter.diagnose.wording import sentences, spoken
 from exporter.events.event import Event
+from exporter.events.families import ClaimFailure
 from exporter.events.kinds import FAILURES
+from exporter.model.fallout import episodes_among
+from exporter.model.host import Host, HostEpisode
+from exporter.model.incidents import hosts_of, total
+from exporter.model.lives import is_long_lived
+from exporter.model.pool import Pool
 
 _MAX_EVIDENCE = 6
-_IS_IT_ON = (
-    "Check that {host} has power and a network: try `ping {host}`, and then its console, its switch port or its "
-    "hypervisor.",
-    "Check that the machine has power and a network, at its console, its switch port or its hypervisor.",
-)
+_MACHINE_OFF = "machine_off"
 
 
-class Impact(IntEnum):
-    """How much suffers. It ranks findings that are all ongoing, or all past."""
-
-    POOL = 0
-    DAEMON = 1
-    JOBS = 2
-    SOME = 3
-    LITTLE = 4
-
-
-@dataclass
 class Finding:
-    summary: str
-    impact: Impact
-    ongoing: bool
-    episodes: Sequence[HostEpisode] = ()  # It explains these. The one that shows it best comes first.
-    lines: Sequence[Event] = ()  # These are quoted before the episodes' lines.
-    at: Sequence[HostView] = ()  # The fault is there, if those logs were read.
-    doubt: str = ""  # This says what the logs do not show, and which would.
-    since: float = 0.0  # It began then, if no line shows that.
-    until: float = 0.0  # It ended then, if that is later than its last line.
-    down_for: float | None = None  # The daemon was away for so many seconds in all, if its stops and starts show that.
-    gist: str = ""  # These few fixed words become a label. Without them the cause's title stands in.
-    # The next steps use these.
-    variant: Variant | None = None
-    host: str = ""
-    daemon: str = ""
-    peer: str = ""
-    client: str = ""
-    server: str = ""
-    setting: str = ""
-    level: str = ""
-    address: str = ""
-    times: list[float] = field(init=False)
-    # These are set as the cause hands the finding in.
-    cause: Cause = field(init=False)
-    full_names: Mapping[str, str] = field(init=False)
-    pool: str = field(init=False, default="")
-    dead_machine: str = field(init=False, default="")  # Its exporter does not answer either.
-
-    def __post_init__(self) -> None:
-        self.times = [line.time for line in self.lines]
-        self.times += [time for _, episode in self.episodes for time in (episode.first.time, episode.last.time)]
-        self.times += filter(None, (self.since, self.until))
+    def __init__(self, cause: str, told: Hypothesis, episodes: Sequence[HostEpisode], pool: Pool) -> None:
+        self._cause, self._told, self._pool, self.episodes = cause, told, pool, episodes
+        self.impact, self.period = told.impact, told.period
+        self.first, self.ongoing = told.period.first, told.period.ongoing
+        self.last = max([told.period.last, *(each.last.time for _, each in episodes if self.ongoing)])
+        self.pool, self.installation = pool.hosts[0].pool, pool.hosts[0].installation
+        host, daemon = told.culprit
+        # Others may call a daemon that the host does not have, by its master's own account.
+        is_absent = host and "master" in host.logged and is_long_lived(daemon) and daemon not in host.daemons
+        self.culprit = Culprit(host) if is_absent else told.culprit
+        self.machine_is_off = bool(host and self.ongoing and not told.machine_answers and pool.is_off(host))
 
     @property
-    def first(self) -> float:
-        return min(self.times)
+    def cause(self) -> Advice:
+        return advice_on(self._cause)
 
     @property
-    def last(self) -> float:
-        return max(self.times)
+    def lasted(self) -> float:
+        return self.period.lasted(self._pool.now)
 
-    def lasted(self, now: float) -> float:
-        """The seconds from its start to its end, or to now while it goes on."""
-        return max(0.0, (now if self.ongoing else self.last) - self.first)
-
-    def harm(self, now: float) -> float:
+    @property
+    def harm(self) -> float:
         """For how long it hurt, and how widely. Ten times the hosts count as much as that time again."""
-        seconds = self.lasted(now) if self.down_for is None else self.down_for
-        return seconds * (1 + math.log10(len(self.hosts)))
+        return self.lasted * (1 + math.log10(len(self.hosts)))
+
+    @cached_property
+    def hosts(self) -> list[Host]:
+        """The one at fault comes first."""
+        named = [*filter(None, [self.culprit.host]), *self._told.also_on, *hosts_of(self.episodes)]
+        return list(dict.fromkeys(named)) or [self._pool.hosts[0]]
+
+    @property
+    def summary(self) -> str:
+        has_told = total(episodes_among(self._told.rests_on), ClaimFailure)
+        claims = 0 if has_told else total(self.episodes, ClaimFailure)
+        return sentences(
+            self._told.summary,
+            f"{counted(claims, 'claim')} failed meanwhile." if claims else "",
+            f"The exporter on {self.hosts[0].name} does not answer either, so that machine is probably off, or off "
+            "the network." * self.machine_is_off,
+        )
+
+    @property
+    def doubt(self) -> str:
+        return "" if self.machine_is_off else sentences(self._told.doubt, self._told.wanted)
+
+    @property
+    def wants_more_logs(self) -> bool:
+        return bool(self._told.wanted)
+
+    @property
+    def gist(self) -> str:
+        return advice_on(_MACHINE_OFF).title_in_sentence if self.machine_is_off else self._told.gist
 
     @property
     def in_short(self) -> str:
-        title = self.cause.title_in_sentence
-        return self.gist or (title.replace("a daemon", f"the {self.daemon}") if self.daemon else title)
-
-    @property
-    def hosts(self) -> list[HostView]:
-        return list(dict.fromkeys([*self.at, *hosts_of(self.episodes)]))
+        daemon, words = self.culprit.daemon, self.cause.of_daemon
+        return self.gist or (f"the {spoken(daemon)} {words}" if daemon and words else self.cause.title_in_sentence)
 
     @property
     def evidence(self) -> list[Event]:
@@ -98,13 +89,12 @@ class Finding:
         # The daemon that shows it best comes first, with the socket errors that say how it failed.
         lead = [(host, episode.daemon) for host, episode in self.episodes[:1]]
         firsts: dict[object, Event] = {}
-        for _, episode in sorted(self.episodes, key=lambda one: (one.host, one.episode.daemon) not in lead):
-            firsts.setdefault(
-                (episode.kind, episode.daemon, episode.op or episode.stage or episode.reason), episode.first
-            )
-        unique = {(line.origin.file, line.line, line.text): line for line in (*self.lines, *firsts.values())}
+        for _, each in sorted(self.episodes, key=lambda one: (one.host, one.episode.daemon) not in lead):
+            firsts.setdefault((each.kind, each.daemon, each.op or each.stage or each.reason), each.first)
+        own = [line for line in self._told.lines if line]
+        unique = {(line.origin.file, line.line, line.text): line for line in (*own, *firsts.values())}
         # The summary rests on its own lines, so none of them is left out.
-        kept = list(unique.values())[: max(_MAX_EVIDENCE, len(set(self.lines)))]
+        kept = list(unique.values())[: max(_MAX_EVIDENCE, len(set(own)))]
         return sorted(kept, key=lambda line: (line.time, line.origin.file, line.line))
 
     @property
@@ -118,7 +108,10 @@ class Finding:
 
     @property
     def next_steps(self) -> list[str]:
-        machines = {"host": self.host, "peer": self.peer, "client": self.client, "server": self.server}
-        others = {"daemon": self.daemon, "setting": self.setting, "level": self.level, "address": self.address}
-        first = [fill(_IS_IT_ON, {"host": self.dead_machine}, self.full_names, {})] if self.dead_machine else []
-        return first + self.cause.next_steps(self.variant, machines | others, self.full_names)
+        host, daemon = self._told.culprit
+        values = {"host": host.name if host else "", "daemon": daemon, **self._told.blanks}
+        full = {each.name: each.full_name for each in self.hosts} | self._pool.names.in_full
+        first = (
+            advice_on(_MACHINE_OFF).next_steps((), {"host": self.hosts[0].name}, full) if self.machine_is_off else []
+        )
+        return first + self.cause.next_steps(self._told.variants, values, full)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from datetime import datetime, tzinfo
 
+from exporter.model.period import Period
+
 
 def counted(number: int, thing: str) -> str:
     return f"{number:,} {thing}{'' if number == 1 else 's'}"
@@ -26,6 +28,10 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * size:
             return counted(round(seconds / size), unit)
     return f"{seconds:.0f} s"
+
+
+def length(period: Period, now: float) -> str:
+    return "at least " * (not period.is_exact) + duration(period.lasted(now))
 
 
 def local(time: float, zone: tzinfo | None) -> datetime:

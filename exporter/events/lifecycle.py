@@ -32,8 +32,10 @@ class BannerPid(OwnLifeCycle):
     pid: str = parsed("")
 
 
+@dataclass(frozen=True)
 class RanBefore(OwnLifeCycle):
     kind = "ran_before"
+    touched: str = parsed("", varies=True)  # The last run touched the log at this local time, which has no year.
 
 
 @dataclass(frozen=True)
@@ -155,6 +157,10 @@ class ChildSwitchedOff(ChildByName):
     explains = True
 
 
+class ChildSwitchedOn(ChildByName):
+    kind = "child_switched_on"
+
+
 class ChildSignalled(ChildByName):
     kind = "child_signalled"
 
@@ -194,6 +200,14 @@ class DaemonUp(Fact):
 
     kind = "start"
     explains = True
+
+
+@dataclass(frozen=True)
+class LastAlive(Fact):
+    """The ledger derives this from a banner. It dates an end that was not logged."""
+
+    kind = "last_alive"
+    ago: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from exporter.config.settings import Settings, Source
 from exporter.events.event import Event
 from exporter.events.families import LimitOverflow
 from exporter.events.lifecycle import CaughtSignal, StackDump
-from exporter.hosts.places import Host
+from exporter.hosts.places import HostKey
 from exporter.metrics.series import Samples, Series, gauges
+from exporter.model.host import Host
+from exporter.model.journal import Journal, JournalState
 from exporter.model.ledger import Ledger, LedgerState
-
-if TYPE_CHECKING:  # `scan` starts sooner without these.
-    from exporter.diagnose.case import HostView
-    from exporter.model.journal import Journal, JournalState
 
 ALWAYS = -math.inf  # As the time from which events count, this means that there is no history.
 _REMEDIES = {
@@ -53,7 +50,7 @@ class HostPipeline:
         until: float = math.inf,
     ) -> None:
         self.ledger, self._until = Ledger(settings.ledger_options(source), state), until
-        self._journal = journal and _open_journal(journal, settings)
+        self._journal = journal and Journal(journal.state, self.ledger.options.timers, journal.episodes, journal.since)
         self._counters: Samples | None = None
         # Each limit that was reached has a sentence on what that means, and the log time when it last happened.
         self.overflows: dict[str, float] = {}
@@ -82,33 +79,14 @@ class HostPipeline:
         if self._journal and derived:
             self._journal.add(derived)
 
-    def samples(self, series: Series, now: float, touched: Mapping[str, float] | None = None) -> Samples:
-        """All of the host's series. `touched` is when each daemon's log last changed, which only live logs tell."""
+    def host(self, key: HostKey, now: float) -> Host:
+        return self.ledger.host(*key, now)
+
+    def samples(self, series: Series, host: Host, now: float) -> Samples:
+        """All of the host's series."""
         if self._counters is None:
             self._counters = series.counters(self.ledger)
-        return self._counters | gauges(self.ledger, now, touched)
-
-    def view(self, host: Host, journal: JournalState, samples: Samples) -> HostView:
-        """What a diagnosis needs of the host. This may run beside the reading, so it copies before it walks."""
-        from exporter.diagnose.case import HostView
-
-        records = self.ledger.daemons.records.copy()
-        addresses = {daemon: record.address for daemon, record in records.items() if record.address}
-        return HostView(
-            *host,
-            journal,
-            samples,
-            addresses,
-            tuple(self.ledger.logged),
-            max((each.last_line for each in records.values()), default=0.0),
-        )
-
-
-def _open_journal(options: JournalOptions, settings: Settings) -> Journal:
-    from exporter.model.episodes import Timers
-    from exporter.model.journal import Journal
-
-    return Journal(options.state, Timers(settings.update_interval), options.episodes, options.since)
+        return self._counters | gauges(host, now)
 
 
 def _up_to(events: list[Event], until: float) -> list[Event]:

@@ -16,11 +16,14 @@ from exporter.parse.lognames import UNKNOWN
 from exporter.parse.secrets import printable
 from exporter.parse.timeformats import STOCK
 
-NO_HEADER = "no line has a known header; if DEBUG_TIME_FORMAT is set, give it as time_format in the configuration"
+NO_HEADER = (
+    "no line has a known header; if DEBUG_TIME_FORMAT is set, give it as time_format in the configuration; "
+    "if the file is UTF-16 without a byte order mark, save it as UTF-8"
+)
 NOT_A_LOG = "does not look like an HTCondor daemon log"
 
 
-class Host(NamedTuple):
+class HostKey(NamedTuple):
     """One set of daemons on one machine."""
 
     name: str
@@ -41,9 +44,11 @@ class Place(NamedTuple):
         return not self.only and self.folder != self.source.path
 
 
-def places_of(source: Source, found: Layout) -> list[tuple[Host, Place]]:
-    own = (Host(source.host, source.installation), Place(source, found.folder, found.only))
-    hosts = ((Host(printable(name), source.installation), Place(source, found.folder / name)) for name in found.hosts)
+def places_of(source: Source, found: Layout) -> list[tuple[HostKey, Place]]:
+    own = (HostKey(source.host, source.installation), Place(source, found.folder, found.only))
+    hosts = (
+        (HostKey(printable(name), source.installation), Place(source, found.folder / name)) for name in found.hosts
+    )
     return [own, *hosts]
 
 

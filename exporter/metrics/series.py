@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from exporter.classify.rule import Rule
 from exporter.events.counted import PEER_DAEMONS, Counted, CounterKey
-from exporter.events.families import NEVER_UPDATE, LimitOverflow, Restart, SiteCount
+from exporter.events.families import LimitOverflow, Restart, SiteCount
 from exporter.metrics import catalog
 from exporter.metrics.catalog import Metric
+from exporter.model.host import Host, State
 from exporter.model.ledger import Ledger
-from exporter.model.lives import is_long_lived
 from exporter.model.peers import OTHER
-from exporter.model.reach import Reach
 
 Samples = dict[Metric, dict[tuple[str, ...], float]]  # The inner key has the values of the metric's labels.
 _SeriesName = tuple[Metric, tuple[str, ...]]
@@ -73,53 +72,33 @@ class Series:
             yield LimitOverflow("pending_processes").counter
 
 
-def gauges(ledger: Ledger, now: float, touched: Mapping[str, float] | None = None) -> Samples:
-    """`touched` is when each daemon's log last changed; only live logs have that."""
+def gauges(host: Host, now: float) -> Samples:
     samples: Samples = {}
 
-    def put(metric: Metric, value: float, *labels: str) -> None:
-        samples.setdefault(metric, {})[labels] = value
+    def put(metric: Metric, value: float | None, *labels: str) -> None:
+        if value is not None:
+            samples.setdefault(metric, {})[labels] = value
 
-    for daemon, record in ledger.daemons.records.items():
-        beat = touched.get(daemon, 0.0) if touched else 0.0
-        status = ledger.daemons.status(daemon, now, beat)
-        put(catalog.UP, status.up, daemon)
-        put(catalog.FAILED, status.failed, daemon)
-        if record.log:
-            put(catalog.MISCONFIGURED, status.misconfigured, daemon)
-        if record.starts:
-            put(catalog.START_TIME, record.starts[-1].time, daemon)
-        if record.version:
-            put(catalog.INFO, 1, daemon, record.version)
-        if beat and not status.left_over:
-            put(catalog.HEARTBEAT, beat, daemon)
-    if ledger.cycles.ended:
-        put(catalog.CYCLE_END, ledger.cycles.ended, "negotiator")
-    if ledger.cycles.seconds is not None:
-        put(catalog.CYCLE_DURATION, round(ledger.cycles.seconds, 3), "negotiator")
-    collectors = ledger.collectors
-    for daemon in ledger.logged:
-        if (is_long_lived(daemon) and daemon not in NEVER_UPDATE) or daemon in collectors.state.links:
-            for collector, role, reachable, failed_at in collectors.statuses(daemon, now):
-                put(catalog.REACHABLE, reachable, daemon, collector, role)
-                if failed_at:
-                    put(catalog.LAST_FAILURE, failed_at, daemon, collector, role)
-        if is_long_lived(daemon) and (success := collectors.state.last_success.get(daemon)):
-            put(catalog.LAST_SUCCESS, success, daemon)
-    if ledger.is_tunnel:
-        put(catalog.IS_TUNNEL, 1)
-    return samples | _reach(Reach(ledger, now)) if collectors.state.links or collectors.state.refusals else samples
-
-
-def _reach(reach: Reach) -> Samples:
-    spans: dict[Metric, dict[tuple[str, ...], float | None]] = {
-        catalog.FAILING_FOR: {(collector,): span for collector, span in reach.failing().items()},
-        catalog.IS_SPARE: {(collector,): is_spare for collector, is_spare in reach.spares().items()},
-        catalog.CUT_OFF_FOR: {("logs",): reach.cut_off()},
-        catalog.UNRESPONSIVE_FOR: {("negotiator",): reach.unanswered()},
-        catalog.REJECTED_FOR: {(): reach.rejected()},
-    }
-    known = {
-        metric: {key: each for key, each in series.items() if each is not None} for metric, series in spans.items()
-    }
-    return {metric: series for metric, series in known.items() if series}
+    for name, daemon in host.daemons.items():
+        put(catalog.UP, daemon.is_up, name)
+        put(catalog.FAILED, daemon.state is State.DOWN, name)
+        put(catalog.MISCONFIGURED, daemon.misconfigured, name)
+        put(catalog.START_TIME, daemon.started or None, name)
+        put(catalog.INFO, 1 if daemon.version else None, name, daemon.version)
+        put(catalog.HEARTBEAT, daemon.touched if daemon.touched and host.has(name) else None, name)
+    put(catalog.CYCLE_END, host.cycles.ended or None, "negotiator")
+    put(catalog.CYCLE_DURATION, host.cycles.seconds and round(host.cycles.seconds, 3), "negotiator")
+    for name, collector, role, reachable, failed_at in host.links:
+        put(catalog.REACHABLE, reachable, name, collector, role)
+        put(catalog.LAST_FAILURE, failed_at or None, name, collector, role)
+    for name, time in host.answered.items():
+        put(catalog.LAST_SUCCESS, time, name)
+    put(catalog.IS_TUNNEL, host.is_tunnel or None)
+    for collector, seconds in host.reach.failing.items():
+        put(catalog.FAILING_FOR, seconds, collector)
+    for collector, is_spare in host.reach.spares.items():
+        put(catalog.IS_SPARE, is_spare, collector)
+    put(catalog.CUT_OFF_FOR, host.reach.cut_off, "logs")
+    put(catalog.UNRESPONSIVE_FOR, host.reach.unanswered, "negotiator")
+    put(catalog.REJECTED_FOR, host.reach.rejected)
+    return samples

@@ -1,216 +1,182 @@
-"""Whether each daemon of a host reaches each collector.
-
-Recovery is mostly silent, so a failure holds only until the next update should have failed too.
-"""
+"""Find the collectors that a pool's hosts run, list or call, and give each its failures and probes."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from exporter.parse.addresses import Peer, same_name
-from exporter.parse.collectorhost import ANY_PORT, DEFAULT_COLLECTOR_PORT, CollectorAddress
-
-UNKNOWN = "unknown"
-GRACE = 30.0
-_MAX_NAMES = 256
-# Only these also talk to collectors outside the pool: flocking targets and view servers.
-_ROAMING = frozenset({"schedd", "collector", "job_router", "gangliad", "unknown"})
-
-
-@dataclass
-class Link:
-    peer: Peer
-    failed_at: float = 0.0
-    down_until: float = 0.0
-    avoided: bool = False  # So there are others, and a success that names none may be theirs.
-    failing_since: float = 0.0
+from exporter.events.families import CollectorFailure, SharedPortFailure
+from exporter.model.answers import Answers
+from exporter.model.episodes import Episode, Outage
+from exporter.model.host import Host, HostEpisode, State
+from exporter.model.incidents import incidents, span
+from exporter.model.names import Names
+from exporter.model.races import lost_races
+from exporter.parse.addresses import Peer
+from exporter.parse.collectorhost import ANY_PORT, DEFAULT_COLLECTOR_PORT, parse_collector
 
 
-@dataclass
-class Spell:
-    """A run of like failures. `last` is 0 until one of them counts."""
+class Probe(NamedTuple):
+    """The last probe of one collector from one machine."""
 
-    first: float = 0.0
-    last: float = 0.0
-
-
-@dataclass
-class CollectorsState:
-    links: dict[str, dict[str, Link]] = field(default_factory=dict)  # The keys are daemon and collector.
-    last_success: dict[str, float] = field(default_factory=dict)
-    names: dict[str, str] = field(default_factory=dict)  # Failures gave these names with their addresses.
-    aborted: Spell | None = None  # These cycles of the negotiator had no answer from any collector.
-    refusals: dict[str, dict[str, Spell]] = field(default_factory=dict)  # The keys are daemon and collector.
-
-
-class LinkStatus(NamedTuple):
+    host: str
+    installation: str
     collector: str
-    role: str
-    reachable: bool
-    failed_at: float
+    connects: bool
+    failing: float  # It has had no answer for so many seconds.
 
 
-class Collectors:
-    def __init__(
-        self, state: CollectorsState, configured: tuple[CollectorAddress, ...], interval: float, limit: int
-    ) -> None:
-        self.state, self.hold, self._limit = state, interval + GRACE, limit
-        self._configured = {collector.label: collector for collector in configured}
-        self.listed = frozenset(self._configured)
-        self._addresses: Mapping[str, frozenset[str]] = {}
-        self._labels: dict[tuple[str, Peer | None], str] = {}
-        self._relabel()
+@dataclass(eq=False)
+class Collector:
+    name: str  # The hosts call it so. It is empty if no line names it.
+    host: Host | None
+    is_read: bool = False  # Its host's logs tell of it.
+    labels: set[str] = field(default_factory=set)  # The metrics and the probes have these for it.
+    is_listed: bool = False
+    failures: list[HostEpisode] = field(default_factory=list)
+    probes: list[Probe] = field(default_factory=list)
 
-    def use_addresses(self, addresses: Mapping[str, frozenset[str]]) -> None:
-        """What DNS says of the configured names. It is asked elsewhere, and may never answer."""
-        if addresses != self._addresses:
-            self._addresses = addresses
-            self._relabel()
+    @property
+    def manager(self) -> Host | None:
+        return self.host if self.is_read else None
 
-    def failed(self, daemon: str, peer: Peer | None, time: float, *, unresolved: bool) -> None:
-        label = self.label(daemon, peer)
-        links = self.state.links.get(daemon) or self.state.links.setdefault(daemon, {})
-        if label == UNKNOWN and not unresolved and not self._configured and len(links) == 1:
-            (label,) = links
-        link = links.get(label)
-        if link is None:
-            strangers = [name for name in links if name not in self._configured]
-            if len(strangers) >= self._limit:
-                del links[min(strangers, key=lambda name: links[name].failed_at)]
-            link = links[label] = Link(peer or Peer())
-        if time < link.failing_since or not self.is_failing(link, time):
-            link.failing_since = time
-        elif not link.failing_since:  # An earlier release saved this link.
-            link.failing_since = link.failed_at
-        link.failed_at = time
-        if link.down_until < time + self.hold:
-            link.down_until = time + self.hold
+    @property
+    def is_away(self) -> bool:
+        """Whether its own host shows that it cannot answer now."""
+        host = self.manager
+        if not host or (host.blind and not host.may_be_idle):
+            return False
+        return host.state("collector") is not State.RUNNING or host.state("shared_port") is State.DOWN
 
-    def is_failing(self, link: Link, now: float) -> bool:
-        """A collector can be avoided for an hour after it is back, so it must also have failed lately."""
-        return now < link.down_until and now - link.failed_at < 2 * self.hold
+    @property
+    def outages(self) -> list[Outage]:
+        return [each for each in self.manager.outages if each.daemon == "collector"] if self.manager else []
 
-    def aborted_cycle(self, time: float) -> None:
-        spell = self.state.aborted
-        if spell and 0 <= time - spell.last < self.hold:
-            spell.last = time
-        else:
-            self.state.aborted = Spell(time, time)
+    def windows(self, now: float) -> list[tuple[float, float]]:
+        return [self.manager.window(each, now) for each in self.outages] if self.manager else []
 
-    def refused(self, daemon: str, peer: Peer | None, time: float, *, stale_session: bool) -> None:
-        """A restarted collector first rejects the old session, and only the next update shows whether it refuses."""
-        label, spells = self.label(daemon, peer), self.state.refusals.setdefault(daemon, {})
-        spell = spells.get(label)
-        if not spell or not 0 <= time - max(spell.first, spell.last) < self.hold:
-            if spell and stale_session and spell.last:
-                spell.first = time  # Its last refusal stays, so that the series does.
-                return
-            if not spell and len(spells) >= self._limit + len(self.listed):
-                del spells[min(spells, key=lambda name: spells[name].last)]
-            spell = spells[label] = Spell(time)
-        if not stale_session:
-            spell.last = time
 
-    def avoided(self, daemon: str, peer: Peer | None, time: float, seconds: float) -> None:
-        label = self.label(daemon, peer)
-        link = self.state.links.get(daemon, {}).get(label)
-        if link and link.down_until > time:
-            link.avoided, link.down_until = True, max(link.down_until, time + seconds + self.hold)
+def find_collectors(
+    hosts: Sequence[Host], probes: Sequence[Probe], names: Names, answers: Answers, now: float
+) -> list[Collector]:
+    return _Finder(hosts, names, answers, now).find(probes)
 
-    def answered(self, daemon: str, peer: Peer | None, time: float) -> None:
-        label = self.label(daemon, peer) if peer else UNKNOWN
-        if label == UNKNOWN or self.role(label) == "pool":
-            self.state.last_success[daemon] = time
-            if daemon == "negotiator" and self.state.aborted:
-                self.state.aborted = Spell()
-        if links := self.state.links.get(daemon):
-            link = self._who_answered(links, time) if label == UNKNOWN else links.get(label)
-            if link:
-                link.down_until = 0.0
 
-    def statuses(self, daemon: str, now: float) -> Iterator[LinkStatus]:
-        links = self.state.links.get(daemon, {})
-        for label in dict.fromkeys([*self._configured, *links]):
-            link = links.get(label) or Link(Peer())
-            yield LinkStatus(label, self.role(label), now >= link.down_until, link.failed_at)
-
-    def cap_future(self, now: float) -> None:
-        """A log whose clock is ahead must not keep a collector down for that much longer."""
-        for links in self.state.links.values():
-            for link in links.values():
-                if link.failed_at > now + GRACE and not link.avoided:
-                    link.down_until = min(link.down_until, now + self.hold)
-
-    def role(self, label: str) -> str:
-        return "pool" if label in self._configured or not self._configured else "other"
-
-    def label(self, daemon: str, named: Peer | None) -> str:
-        label = self._labels.get((daemon, named))
-        if label is None:
-            peer, names = named or Peer(), self.state.names
-            if peer.name and peer.ip and names.get(peer.ip) != peer.name:
-                if len(names) >= _MAX_NAMES:
-                    del names[next(iter(names))]
-                names[peer.ip] = peer.name
-                self._relabel()
-            if len(self._labels) >= _MAX_NAMES:
-                self._labels.clear()
-            label = self._labels[daemon, named] = self._identify(daemon, peer)
-        return label
-
-    def _who_answered(self, links: dict[str, Link], time: float) -> Link | None:
-        """A success that names no collector clears one only if none other can have answered."""
-        pool = [links.get(label) for label in self._configured or links]
-        down = [link for link in pool if link and link.down_until > time]
-        if len(down) < len(pool) or (len(down) == 1 and down[0].avoided and not self._configured):
-            return None
-        return min(down, key=lambda link: (link.avoided, link.failed_at))
-
-    def _identify(self, daemon: str, peer: Peer) -> str:
-        name = peer.name or self.state.names.get(peer.ip, "")
-        ips = {peer.ip} if peer.ip else self._known_addresses(name)
-        port = peer.port or DEFAULT_COLLECTOR_PORT
-        on_host = {
-            label: collector
-            for label, collector in self._configured.items()
-            if same_name(name, collector.name) or ips & self._known_addresses(collector.name) or collector.ip in ips
+class _Finder:
+    def __init__(self, hosts: Sequence[Host], names: Names, answers: Answers, now: float) -> None:
+        self._hosts, self._names, self._answers, self._now, self._timers = hosts, names, answers, now, answers.timers
+        self._own = {
+            host: Collector(host.full_name, host, is_read=True)
+            for host in hosts
+            if "collector" in host.daemons and not host.is_tunnel
         }
-        candidates = [label for label, collector in on_host.items() if collector.port == port]
-        if not candidates:
-            candidates = [label for label, each in on_host.items() if not peer.port or each.port == ANY_PORT]
-        if candidates[1:]:  # Several collectors can share a port, each with a socket of its own.
-            candidates.sort(key=lambda label: (on_host[label].socket or "collector") != (peer.socket or "collector"))
-        if candidates:
-            return candidates[0]
-        if daemon not in _ROAMING and (not name or peer.is_loopback):
-            # It must be one of the pool's. That settles it if only one can have this address.
-            candidates = [
-                label
-                for label, collector in self._configured.items()
-                if (peer.port in (0, collector.port) or collector.port == ANY_PORT)
-                and (not peer.ip or peer.is_loopback or not (collector.ip or self._known_addresses(collector.name)))
-            ]
-            if len(candidates) == 1:
-                return candidates[0]
-        host = name or peer.ip
-        if not host or port == DEFAULT_COLLECTOR_PORT:
-            return host or UNKNOWN
-        return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+        self._others: dict[tuple[Host | None, int], Collector] = {}
+        self._listed: dict[tuple[Host | None, int], Collector] = {}
 
-    def _known_addresses(self, name: str) -> set[str]:
-        seen = {ip for ip, known in self.state.names.items() if same_name(name, known)}
-        return seen | self._addresses.get(name, frozenset())
+    def find(self, probes: Sequence[Probe]) -> list[Collector]:
+        self._take_labels(probes)
+        self._take_failures()
+        self._join_alias()
+        # A collector on a worker, or one that has been retired, counts only if hosts call it.
+        called = [each for host, each in self._own.items() if host.is_manager or each.is_listed or each.failures]
+        return [*called, *self._others.values()]
 
-    def _relabel(self) -> None:
-        """More is known about names and addresses, so two links may turn out to be one."""
-        self._labels.clear()
-        for daemon, links in self.state.links.items():
-            by_age = sorted(links.items(), key=lambda item: item[1].failed_at)
-            merged = {
-                label if label in self._configured else self._identify(daemon, link.peer): link
-                for label, link in by_age
-            }
-            links.clear()
-            links.update(merged)
+    def _take_labels(self, probes: Sequence[Probe]) -> None:
+        by_label = {host.listed_as: own for host, own in self._own.items() if host.listed_as}
+        for label in sorted(
+            {*(each for host in self._hosts for each in host.listed), *(each.collector for each in probes)}
+        ):
+            entry = parse_collector(label)
+            peer = Peer(entry.name, entry.ip, entry.port)
+            collector = by_label.get(label) or self._called(peer)
+            collector.is_listed = True
+            collector.labels.add(label)
+            collector.probes += (each for each in probes if each.collector == label)
+            self._listed[self._key(peer)] = collector
+
+    def _take_failures(self) -> None:
+        raced = set(lost_races(self._hosts, self._now))
+        found = (HostEpisode(host, each) for host in self._hosts for each in host.episodes if is_unanswered(each))
+        for together in incidents((one for one in found if one not in raced), self._timers.gap):
+            named = {one: collector for one in together if (collector := self._named_by(one))}
+            # Lines that name no collector go with the first that is named.
+            first = next(iter(named.values()), None) or self._only_one()
+            for one in together:
+                named.get(one, first).failures.append(one)
+
+    def _named_by(self, one: HostEpisode) -> Collector | None:
+        host, episode = one
+        peer = episode.peer
+        if episode.kind is SharedPortFailure or peer.is_loopback:
+            return self._own.get(host) or self._called(Peer(host.full_name.lower(), port=peer.port * peer.is_loopback))
+        return self._called(peer) if peer.machine else None
+
+    def _only_one(self) -> Collector:
+        known = set(self._listed.values()) or {each for host, each in self._own.items() if host.is_manager}
+        return known.pop() if len(known) == 1 else self._others.setdefault((None, 0), Collector("", None))
+
+    def _key(self, peer: Peer) -> tuple[Host | None, int]:
+        host = self._names.host_of(peer) or self._names.any_host(self._names.machine(peer))
+        return host, peer.port or DEFAULT_COLLECTOR_PORT
+
+    def _called(self, peer: Peer) -> Collector:
+        key = host, port = self._key(peer)
+        if known := self._listed.get(key):
+            return known
+        if host in self._own:
+            address = host.address("collector")
+            if not address or peer.port in (ANY_PORT, address.port):
+                return self._own[host]
+        if not peer.port and (known := next((each for (its, _), each in self._others.items() if its is host), None)):
+            return known
+        name = self._names.machine(peer) + f":{port}" * (port != DEFAULT_COLLECTOR_PORT)
+        return self._others.setdefault(key, Collector(name, host))
+
+    def _join_alias(self) -> None:
+        """Hosts may call the only manager by a name or an address that its own logs do not have."""
+        managers = [each for host, each in self._own.items() if host.is_manager]
+        if len(managers) != 1 or (own := managers[0]).is_listed:
+            return
+        fitting = [key for key, each in self._others.items() if each.failures and self._may_be(each, own)]
+        for key in fitting if len(fitting) == 1 else ():
+            alias = self._others.pop(key)
+            own.name, own.is_listed = alias.name or own.name, alias.is_listed
+            own.labels |= alias.labels
+            own.failures += alias.failures
+            own.probes += alias.probes
+
+    def _may_be(self, other: Collector, own: Collector) -> bool:
+        assert own.host
+        if other.host and other.host.logged:
+            return False
+        windows = own.windows(self._now)
+        if any(is_in(each.first.time, windows) for _, each in other.failures[:1]) and all(
+            is_in(each.last.time, windows) for _, each in other.failures
+        ):
+            return True
+        # Otherwise nothing may speak against it: its own address, or a negotiator that has another collector.
+        peers = [each.peer for _, each in other.failures]
+        address, negotiating = (
+            own.host.address("collector"),
+            {host for host, each in other.failures if each.daemon == "negotiator"},
+        )
+        is_elsewhere = address and any(
+            each.ip and each.ip != address.ip and not address.lists(each.ip) for each in peers
+        )
+        has_another = self._answers.came(*span(other.failures), negotiating) and not any(
+            each.no_collector_answered for _, each in other.failures
+        )
+        fits = all(self._names.may_be(peer, own.host) for peer in peers)
+        return own.host.was_up("collector") and fits and not is_elsewhere and not has_another
+
+
+def is_unanswered(episode: Episode) -> bool:
+    """Whether it tells of a collector that was called and did not answer."""
+    if episode.kind is SharedPortFailure:
+        return episode.target == "collector"
+    return episode.kind is CollectorFailure and episode.reason != "dns"
+
+
+def is_in(time: float, windows: Sequence[tuple[float, float]]) -> bool:
+    return any(start <= time <= end for start, end in windows)

@@ -3,36 +3,29 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from datetime import tzinfo
 
 from exporter.events.event import Event
 from exporter.events.lifecycle import OwnLifeCycle
+from exporter.model.host import DaemonStatus, State
 from exporter.model.lives import ASKED, HOLD, MASTER, Daemon, Lives
 from exporter.model.masterlog import MasterLog
 from exporter.model.merge import SET_BACK
 from exporter.model.ownlog import OwnLog
+from exporter.model.pulse import Pulse
+from exporter.model.timers import DAY, MOMENT, Timers
 from exporter.parse.lognames import STANDARD_NAMES
 
-MISSED_FOR = 86400.0  # After that, a daemon that did not come back is taken as removed.
-_LAST_WORDS = 10.0  # A dying process still logs for a moment.
-_REREADING = 60.0  # Reading the configuration takes a master less time than this.
-_NEVER_HUNG_FOR = 7200.0  # A master kills a hung daemon after an hour.
-
-
-class Status(NamedTuple):
-    up: bool
-    failed: bool
-    left_over: bool  # It has a log here, but does not run under this master.
-    misconfigured: bool = False
+_LAST_WORDS = 2 * MOMENT  # A dying process still logs for a moment.
 
 
 class Daemons:
     """The daemons of one host. `records` is their whole state."""
 
-    def __init__(self, records: dict[str, Daemon]) -> None:
-        self.records, self._lives = records, Lives(records)
+    def __init__(self, records: dict[str, Daemon], timers: Timers, zone: tzinfo | None) -> None:
+        self.records, self._timers, self._lives = records, timers, Lives(records, timers)
         self._master_log = MasterLog(self._lives)
-        self._own_log = OwnLog(self._lives, self._master_log)
+        self._own_log = OwnLog(self._lives, self._master_log, zone)
 
     def add_log(self, daemon: str, log: str) -> None:
         """Of several logs of one kind of daemon, the one with the standard name speaks for it."""
@@ -71,19 +64,47 @@ class Daemons:
     def holding(self) -> bool:
         return any(start.evidence and start.is_restart for each in self.records.values() for start in each.starts)
 
-    def status(self, name: str, now: float, touched: float = 0.0) -> Status:
-        record = self.records[name]
+    def status(self, name: str, now: float, pulse: Pulse | None = None) -> DaemonStatus:
+        record, pulse = self.records[name], pulse or Pulse()
+        state, has_given_up = self._state(name, now, pulse), self._has_given_up(record, now)
+        misconfigured = has_given_up or (record.misconfigured is not None and state is not State.RETIRED)
+        return DaemonStatus(
+            name,
+            State.DOWN if has_given_up else state,
+            record.starts[-1].time if record.starts else 0.0,
+            pulse.touched,
+            pulse.alive,
+            record.last_line,
+            record.version,
+            misconfigured if record.log else None,
+            record.address,
+        )
+
+    def _state(self, name: str, now: float, pulse: Pulse) -> State:
+        record, timers = self.records[name], self._timers
         witness = record.master if record.master.time >= record.own.time else record.own
-        if _fell_silent(record, now, touched):
-            return Status(False, True, False, True)
-        misconfigured = record.misconfigured is not None
-        if name != MASTER and not record.master.time and self._is_left_over(record, now, touched):
-            return Status(False, False, True)
+        if name != MASTER and not record.master.time and self._is_left_over(record, now, pulse.alive):
+            return State.RETIRED
         if not witness.down or (record.last_line > witness.time + _LAST_WORDS and not record.clock_went_back):
-            return Status(True, False, False, misconfigured)
+            return State.SILENT if 0 < pulse.alive < now - timers.silent_after(name) else State.RUNNING
         died = witness.reason not in ASKED
-        missed = (died or now >= record.due) and now < record.due + MISSED_FOR
-        return Status(False, (missed if record.due else died) and not record.switched_off, False, misconfigured)
+        # After a day, a daemon that did not come back is taken as removed.
+        missed = (died or now >= record.due) and now < record.due + DAY
+        if (missed if record.due else died) and not record.switched_off:
+            return State.DOWN
+        master = self.records.get(MASTER)
+        is_passed_over = master and master.own.up and witness.time < master.own.time < now - timers.starting
+        return State.RETIRED if is_passed_over and name != MASTER and now >= record.due else State.STOPPED
+
+    def _has_given_up(self, record: Daemon, now: float) -> bool:
+        """Whether this is a master that began to read its configuration, and has logged nothing since.
+
+        One that survives always says so. A touch proves nothing, since the admin's `chmod` is one too.
+        """
+        since = record.rereading_since
+        if not since or record.last_line > since + _LAST_WORDS:
+            return False
+        return now - since > self._timers.starting or record.master.down
 
     def _last_said(self, record: Daemon) -> float:
         """The time of the last start or stop in this daemon's log."""
@@ -91,19 +112,12 @@ class Daemons:
             return record.own.time
         return max([record.own.time, *(each.master.time for each in self.records.values() if each is not record)])
 
-    def _is_left_over(self, record: Daemon, now: float, touched: float) -> bool:
+    def _is_left_over(self, record: Daemon, now: float, alive: float) -> bool:
         master = self.records.get(MASTER)
         if master and master.starts and 0 < record.last_line < master.starts[-1].time - HOLD:
             return True
-        return 0 < touched < now - _NEVER_HUNG_FOR
-
-
-def _fell_silent(record: Daemon, now: float, touched: float) -> bool:
-    """Whether this is a master that began to read its configuration, and has given no sign of life since."""
-    since = record.rereading_since
-    if not since or max(record.last_line, touched) > since + _LAST_WORDS:
-        return False
-    return now - since > _REREADING or record.master.down
+        # Its master would long have killed a daemon that hangs.
+        return 0 < alive < now - 2 * self._timers.not_responding_timeout
 
 
 def _is_standard(log: str) -> bool:

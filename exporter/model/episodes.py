@@ -3,37 +3,22 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from enum import Enum, auto
 
 from exporter.events.counted import Counted, Failure
 from exporter.events.event import Event
 from exporter.events.fact import Fact
 from exporter.events.families import ClaimFailure, CollectorFailure, SocketError
-from exporter.events.lifecycle import DaemonDown
-from exporter.events.notes import PeerFailure
+from exporter.events.lifecycle import ChildNotStarted, DaemonDown, ParentLost
+from exporter.events.notes import CollectorContact, PeerFailure
+from exporter.model.timers import Timers
 from exporter.parse.addresses import Peer
 
 MANY = "several machines"
+SIGKILL = 9
 _BURST = 20.0  # Events that all come within this time show no rhythm.
-_LONGEST_BACK_OFF = 3600.0  # A master waits at most this long to restart a crashing daemon.
-_SHORT_RUN = 660.0  # A daemon that dies again within this time is still in the same trouble.
+_CANNOT_LOG = 44  # A daemon exits with this status when it cannot write its log.
 _NOBODY = Peer()
-
-
-class Timers(NamedTuple):
-    """The waits that follow from the pool's `update_interval`."""
-
-    update_interval: float
-
-    @property
-    def update_due(self) -> float:
-        """A failure that goes on must have shown again within this time."""
-        return self.update_interval + 30
-
-    @property
-    def gap(self) -> float:
-        """Two missed updates end an episode."""
-        return 2 * self.update_due
 
 
 @dataclass(eq=False, slots=True)
@@ -91,6 +76,14 @@ class Episode:
     def no_collector_answered(self) -> bool:
         return isinstance(self.fact, CollectorFailure) and self.fact.by_all
 
+    @property
+    def gave_ads(self) -> bool:
+        return isinstance(self.fact, CollectorContact) and self.fact.gave_ads
+
+    @property
+    def is_late_answer(self) -> bool:
+        return isinstance(self.fact, SocketError) and self.fact.late_answer
+
     def patience(self, timers: Timers) -> float:
         """How long it can be silent and still go on. Until it has shown a rhythm, that is not known."""
         steady = self.count > 2 and self.last.time - self.first.time >= _BURST
@@ -98,6 +91,17 @@ class Episode:
 
     def overlaps(self, start: float, end: float) -> bool:
         return self.first.time <= end and start <= self.last.time
+
+
+class Ending(Enum):
+    ASKED = auto()
+    CRASHED = auto()
+    KILLED = auto()
+    HUNG = auto()  # Its master killed it for not responding.
+    NOT_LAUNCHED = auto()
+    CANNOT_LOG = auto()
+    VANISHED = auto()  # It was found gone, with no exit logged.
+    MISSED_BY_CHILD = auto()  # It is a master, and only its children's "parent went away" shows its end.
 
 
 @dataclass(eq=False, slots=True)
@@ -111,6 +115,9 @@ class Outage:
     back: Event | None = None
     earlier: list[tuple[float, ...]] = field(default_factory=list)  # Each of the latest repeats has its stop and start.
     unlike: list[Event] = field(default_factory=list)  # Each is the first repeat with another signal or status.
+    last_alive: float = (
+        0.0  # For an end that was noticed late, this is its last sign of life, if the next banner gave it.
+    )
 
     @property
     def daemon(self) -> str:
@@ -134,13 +141,33 @@ class Outage:
         """The signal and the status of the first stop, and of those unlike it."""
         return [way_of(each) for each in (self.stop, *self.unlike)]
 
-    def time_down(self, now: float) -> float:
-        """The runs between the repeats do not count. Repeats that are no longer kept are taken to be like the rest."""
-        before = sum(back - stop for stop, back in self.earlier) * (self.count - 1) / max(1, len(self.earlier))
-        return before + max(0.0, (self.back.time if self.back else now) - self.last_stop)
+    @property
+    def ending(self) -> Ending:
+        shown_by = self.end.shown_by
+        if self.asked or self.reason == "hung":
+            return Ending.ASKED if self.asked else Ending.HUNG
+        if isinstance(shown_by, ParentLost):
+            return Ending.MISSED_BY_CHILD
+        if self.reason == "unknown":
+            return Ending.VANISHED
+        if isinstance(shown_by, ChildNotStarted):
+            return Ending.NOT_LAUNCHED
+        if self.end.status == _CANNOT_LOG:
+            return Ending.CANNOT_LOG
+        return Ending.KILLED if self.end.signal == SIGKILL else Ending.CRASHED
 
-    def is_repeated_by(self, reason: str, time: float) -> bool:
-        return not self.asked and self.reason == reason and time - self.last_stop <= _LONGEST_BACK_OFF + _SHORT_RUN
+    @property
+    def is_seen_at_once(self) -> bool:
+        return self.ending not in (Ending.HUNG, Ending.VANISHED, Ending.MISSED_BY_CHILD)
+
+    def is_looping(self, now: float) -> bool:
+        """Whether it has died again and again, and has not yet outlived that rhythm."""
+        return self.count > 2 and now - self.last_stop <= 2 * (self.last_stop - self.stop.time) / (self.count - 1)
+
+    def is_repeated_by(self, reason: str, time: float, timers: Timers) -> bool:
+        """A master takes a daemon for recovered once it has run for a while, and a new master starts afresh."""
+        ran = time - (self.back.time if self.back else time)
+        return reason == self.reason and reason in ("crash", "hung") and ran < timers.master_recover_factor
 
 
 def way_of(stop: Event) -> tuple[int, int | None]:

@@ -18,14 +18,13 @@ from exporter.events.families import (
     SiteCount,
     SocketError,
 )
-from exporter.events.lifecycle import ChildExited, DaemonDown, DaemonUp, Misconfigured, Reread, Rereading
+from exporter.events.lifecycle import ChildExited, DaemonDown, DaemonUp, LastAlive, Misconfigured, Reread, Rereading
 from exporter.events.notes import CollectorContact, PeerFailure, RunLost, Sign
-from exporter.model.episodes import MANY, Episode, Outage, Timers, way_of
+from exporter.model.episodes import MANY, Episode, Outage, way_of
 from exporter.model.tallies import GIVEN_TO, ErrorShape, RunTimes, count_error, count_failure, count_run
+from exporter.model.timers import MOMENT, Timers
 from exporter.parse.collectorhost import DEFAULT_COLLECTOR_PORT
 
-_CONTACT_GAP = 150.0
-_EXPLAINS_FOR = 660.0  # The lines that say why a daemon stopped come at most this long before.
 _MAX_REPEATS = 20  # An outage keeps the times of this many.
 _MAX_UNLIKE = 4
 _MAX_PEERS = 24  # This many can have an episode of their own at one time, for one sort of event.
@@ -46,10 +45,10 @@ class JournalState:
     other_errors: dict[str, ErrorShape] = field(default_factory=dict)
     dropped_errors: int = 0
 
-    def since(self, time: float) -> JournalState:
+    def since(self, time: float, timers: Timers) -> JournalState:
         outages = [outage for outage in self.outages[:] if not outage.back or outage.back.time >= time]
         # The lines that say why a daemon stopped are needed for as long as it is down.
-        oldest = min([time, *(outage.stop.time - _EXPLAINS_FOR for outage in outages)])
+        oldest = min([time, *(outage.stop.time - timers.gap for outage in outages)])
         episodes = [
             each
             for each in self.episodes[:]
@@ -71,7 +70,7 @@ class Journal:
 
     def __init__(self, state: JournalState, timers: Timers, limit: int, since: float = 0.0) -> None:
         self.state, self._timers, self._limit, self._since = state, timers, limit, since
-        self._gap = timers.gap
+        self._gap, self._near = timers.gap, timers.cycle_due / 2
         # A later release may have saved kinds of stops that this one does not know.
         state.outages = [outage for outage in state.outages if isinstance(outage.stop.fact, DaemonDown)]
         self._open: dict[_Shape, dict[str, Episode]] = {}
@@ -99,6 +98,8 @@ class Journal:
             elif isinstance(fact, DaemonUp):
                 self._started(event)
                 self._place(event)
+            elif isinstance(fact, LastAlive):
+                self._date_last_end(event, event.time - fact.ago)
             elif fact.explains or (isinstance(fact, _KEPT) and time >= self._since):
                 episode = self._place(event)
                 if not (peer and isinstance(fact, CollectorContact)):  # A named collector's answer can end failures.
@@ -134,7 +135,7 @@ class Journal:
         time, fact, daemon = event.time, event.fact, event.origin.daemon
         gap, target = self._gap, _target(event)
         if isinstance(fact, CollectorContact):
-            gap = _CONTACT_GAP
+            gap = self._timers.cycle_due
             self._answered(event, target)
         elif isinstance(fact, CollectorFailure) and fact.by_all:
             self._close(daemon, CollectorContact, "")
@@ -147,7 +148,7 @@ class Journal:
         if (
             episode
             and abs(pause) <= gap
-            and (pause <= _CONTACT_GAP / 2 or pause <= max(episode.pause, episode.patience(self._timers)))
+            and (pause <= self._near or pause <= max(episode.pause, episode.patience(self._timers)))
         ):
             episode.count += 1
             if pause >= 0:
@@ -215,7 +216,7 @@ class Journal:
                 outage.unlike = [each for each in outage.unlike if each.time != outage.last_stop]
                 _keep_if_unlike(outage, event)
             outage.last_stop = max(outage.last_stop, event.time)
-        elif outage and outage.is_repeated_by(end.reason, event.time):
+        elif outage and outage.is_repeated_by(end.reason, event.time, self._timers):
             outage.count += 1
             restarted = outage.back.time if outage.back else event.time
             outage.earlier = [*outage.earlier[1 - _MAX_REPEATS :], (outage.last_stop, restarted)]
@@ -223,6 +224,14 @@ class Journal:
             _keep_if_unlike(outage, event)
         else:
             self.state.outages = [*self.state.outages[-self._limit // 2 :], Outage(event, event.time, [witness])]
+
+    def _date_last_end(self, event: Event, last_alive: float) -> None:
+        """A touch just before the end was noticed is that of a stack dump or a `chown` at boot, and dates nothing."""
+        outage = self._latest_outage(event.origin.daemon)
+        if not outage or outage.count > 1 or outage.is_seen_at_once or not outage.back:
+            return
+        if abs(event.time - outage.back.time) <= self._timers.starting and last_alive < outage.stop.time - MOMENT:
+            outage.last_alive = last_alive
 
     def _started(self, event: Event) -> None:
         if (outage := self._latest_outage(event.origin.daemon)) and not outage.back:

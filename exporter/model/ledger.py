@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 from typing import Any
 
 from exporter.events.counted import PEER_DAEMONS, Counted, CounterKey
 from exporter.events.event import Event
 from exporter.events.fact import Fact
-from exporter.events.families import CollectorFailure
+from exporter.events.families import NEVER_UPDATE, CollectorFailure
 from exporter.events.kinds import FAMILIES, KINDS
 from exporter.events.lifecycle import LifeCycle
 from exporter.events.notes import CollectorAvoided, CollectorContact, CycleFinished, CycleStarted, PeerFailure
-from exporter.model.collectors import Collectors, CollectorsState
 from exporter.model.daemons import Daemons
-from exporter.model.lives import Daemon, is_long_lived
+from exporter.model.host import Cycles, DaemonStatus, Host, State
+from exporter.model.links import Links, LinksState
+from exporter.model.lives import MASTER, Daemon, is_long_lived
 from exporter.model.merge import TimeMerge
 from exporter.model.peers import PeerTable
+from exporter.model.pulse import Pulse
+from exporter.model.reach import reach_of
+from exporter.model.timers import Timers
 from exporter.parse.collectorhost import CollectorAddress
 
 _BY_PEER: frozenset[type[Fact]] = frozenset({PeerFailure, *(each for each in FAMILIES if each.family.by_peer)})
@@ -27,18 +32,10 @@ _BY_PEER: frozenset[type[Fact]] = frozenset({PeerFailure, *(each for each in FAM
 @dataclass(frozen=True)
 class LedgerOptions:
     collectors: tuple[CollectorAddress, ...] = ()
-    update_interval: float = 300.0
+    timers: Timers = field(default_factory=Timers)
     max_peers: int = 40
     max_collectors: int = 16
-
-
-@dataclass
-class Cycles:
-    """The negotiator's last complete cycle, and the one under way."""
-
-    began: float = 0.0
-    ended: float = 0.0
-    seconds: float | None = None  # This is not known for a cycle whose beginning was not seen.
+    zone: tzinfo | None = None
 
 
 @dataclass
@@ -46,7 +43,7 @@ class LedgerState:
     logged: list[str] = field(default_factory=list)  # These daemons' logs have been seen.
     counts: dict[str, int] = field(default_factory=dict)  # A key is kind, daemon and labels, with spaces between.
     daemons: dict[str, Daemon] = field(default_factory=dict)
-    collectors: CollectorsState = field(default_factory=CollectorsState)
+    collectors: LinksState = field(default_factory=LinksState)
     peers: dict[str, PeerTable] = field(default_factory=dict)
     cycles: Cycles = field(default_factory=Cycles)
     life_cycle: TimeMerge = field(default_factory=TimeMerge)
@@ -58,10 +55,9 @@ class Ledger:
     def __init__(self, options: LedgerOptions, state: LedgerState | None = None) -> None:
         self.options, self._state = options, state or LedgerState()
         self.logged, self.peers, self.cycles = self._state.logged, self._state.peers, self._state.cycles
-        self.daemons = Daemons(self._state.daemons)
-        self.collectors = Collectors(
-            self._state.collectors, options.collectors, options.update_interval, options.max_collectors
-        )
+        self.daemons = Daemons(self._state.daemons, options.timers, options.zone)
+        self._pulses: dict[str, Pulse] = {}
+        self.collectors = Links(self._state.collectors, options.collectors, options.timers, options.max_collectors)
         self.counts: Counter[tuple[str, CounterKey]] = Counter()  # The first part of a key is the daemon.
         for key, count in self._state.counts.items():
             kind, _, rest = key.partition(" ")
@@ -80,15 +76,45 @@ class Ledger:
     def waiting(self) -> int:
         return len(self._state.life_cycle)
 
-    @property
-    def is_tunnel(self) -> bool:
-        """Whether the collector here is only the broker of USE_OUTBOUND_CCB."""
-        records = self.daemons.records
-        return "negotiator" not in records and any(record.tunnels for record in records.values())
+    def feel_pulses(self, touched: Mapping[str, float], now: float) -> None:
+        """`touched` is when each daemon's log last changed, or 0 while it cannot be read."""
+        records, known = self.daemons.records, self._pulses
+        self._pulses = {name: known.get(name) or Pulse() for name, time in touched.items() if time}
+        for name, pulse in self._pulses.items():
+            pulse.feel(name, touched[name], records[name].last_line, now, self.options.timers)
 
-    @property
-    def is_manager(self) -> bool:
-        return "collector" in self.daemons.records and not self.is_tunnel
+    def host(self, name: str, installation: str, now: float) -> Host:
+        """The host as it is at that time, if nothing more is logged until then. It has no journal yet."""
+        records, links = self.daemons.records, self.collectors
+        daemons = {each: self.daemons.status(each, now, self._pulses.get(each)) for each in records}
+        if collector := daemons.get("collector"):
+            daemons["collector"] = self._unless_missed(collector, daemons, now)
+        updating = (each for each in self.logged if each in links.state.links or _sends_updates(each))
+        host = Host(
+            name,
+            installation,
+            self.options.timers,
+            daemons,
+            tuple(self.logged),
+            links.listed,
+            links.listed_as(collector.address) if collector else "",
+            "negotiator" not in records and any(record.tunnels for record in records.values()),
+            tuple(link for daemon in updating for link in links.statuses(daemon, now)),
+            {daemon: time for daemon, time in links.state.last_success.items() if is_long_lived(daemon)},
+            replace(self.cycles),
+        )
+        return replace(host, reach=reach_of(host, links, now)) if links.state.links or links.state.refusals else host
+
+    def _unless_missed(self, collector: DaemonStatus, daemons: Mapping[str, DaemonStatus], now: float) -> DaemonStatus:
+        """A stopped collector is retired once the master beside it has run for long without missing it."""
+        master, record = daemons.get(MASTER), self.daemons.records["collector"]
+        if collector.state not in (State.STOPPED, State.RETIRED) or not master or not master.is_up:
+            return collector
+        links = self.collectors.state.links.get(MASTER, {}).values()
+        stopped = max(record.master.time, record.own.time)
+        if record.master.time and any(self.collectors.is_failing(link, now) for link in links):
+            return replace(collector, state=State.STOPPED)
+        return replace(collector, state=State.RETIRED) if now - stopped > self.options.timers.unnoticed else collector
 
     def see_log(self, daemon: str, log: str, last_line: float) -> None:
         if daemon not in self.logged:
@@ -153,6 +179,10 @@ class Ledger:
 
     def _queue_in_time_order(self, event: Event, _: LifeCycle) -> None:
         self._state.life_cycle.add(event)
+
+
+def _sends_updates(daemon: str) -> bool:
+    return is_long_lived(daemon) and daemon not in NEVER_UPDATE
 
 
 _STATE_SETTERS: dict[type[Fact], Callable[[Ledger, Event, Any], None]] = {

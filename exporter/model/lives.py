@@ -11,15 +11,15 @@ from dataclasses import dataclass, field
 from exporter.events.event import Event
 from exporter.events.fact import Fact
 from exporter.events.families import Restart
-from exporter.events.lifecycle import DaemonDown, DaemonUp, Misconfigured
+from exporter.events.lifecycle import DaemonDown, DaemonUp, LastAlive, Misconfigured
+from exporter.model.timers import MOMENT, Timers
 from exporter.parse.addresses import Peer
 from exporter.parse.lognames import SHORT_LIVED, UNKNOWN
 
 MASTER = "master"
 ASKED = ("planned", "upgrade")
-HOLD = 5.0  # A restart waits this many seconds for the other witness to give its reason.
-GRACE = 60.0  # A daemon may be this many seconds late in coming back.
-_BANNER_DELAY = (-2.0, 60.0)  # The banner follows the master's "Started" by so many seconds.
+HOLD = MOMENT  # A restart waits this long for the other witness to give its reason.
+_BANNER_EARLY = 2.0  # The banner can be stamped so many seconds before the master's "Started".
 _MAX_STARTS = 16
 
 
@@ -48,6 +48,7 @@ class Start:
     reason: str
     evidence: Event | None  # The line is kept until the restart is counted.
     ended: float = 0.0  # The master saw this run end then.
+    last_alive: float = 0.0  # The run before it last touched the log then.
 
 
 @dataclass
@@ -63,6 +64,8 @@ class Daemon:
     went_with_master: bool = False
     switched_off: bool = False
     hung_child: str = ""  # The master has just killed this pid, whose start may not have been seen.
+    # This master started these pids beside another instance of their binary, and no line has named them yet.
+    unnamed: dict[str, str] = field(default_factory=dict)
     address: Peer | None = None
     misconfigured: Misconfigured | None = None
     rereading_since: float = 0.0  # The master began to read its configuration then, and has not been heard of since.
@@ -77,8 +80,8 @@ def is_long_lived(daemon: str) -> bool:
 class Lives:
     """`records` is the whole state. Starts, restarts and stops collect in `out`."""
 
-    def __init__(self, records: dict[str, Daemon]) -> None:
-        self.records = records
+    def __init__(self, records: dict[str, Daemon], timers: Timers) -> None:
+        self.records, self.timers = records, timers
         self.out: list[Event] = []
         self.clock = 0.0
 
@@ -96,13 +99,17 @@ class Lives:
         if other.down and other.time <= event.time and (not record.starts or other.time > record.starts[-1].time):
             is_restart = True
             reason = _best(reason, other.reason) if by_master else _best(other.reason, reason)
-        start = _partner(record.starts, event.time, by_master)
+        start = _partner(record.starts, event.time, by_master, self.timers.starting)
         if start is None:
             evidence = event if event.counts else None
             start = Start(event.time, self.clock, by_master, not by_master, is_restart, reason, evidence)
             record.starts = [*record.starts[1 - _MAX_STARTS :], start]
             self._report(DaemonUp(), record, event)
         else:
+            if by_master and witness.down and witness.time >= start.time:
+                # The banner was read before the line that showed the end of the last run, so that end is still open.
+                self._report(DaemonUp(), record, event)
+                self.ran_before(record, start, event)
             start.by_master = start.by_own = True
             start.is_restart |= is_restart
             start.reason = _best(reason, start.reason) if by_master else _best(start.reason, reason)
@@ -122,6 +129,10 @@ class Lives:
         if witness is record.master and (start := next((s for s in reversed(record.starts) if s.by_master), None)):
             start.ended = start.ended or event.time
 
+    def ran_before(self, record: Daemon, start: Start, event: Event) -> None:
+        if start.last_alive:
+            self._report(LastAlive(event.time - start.last_alive), record, event)
+
     def set_clock_back(self, time: float) -> None:
         """The host's clock was set back to `time`. All that is recorded happened before, whatever its stamp says."""
         for record in self.records.values():
@@ -129,7 +140,7 @@ class Lives:
             earlier, later = sorted((record.own, record.master), key=lambda witness: witness.time)
             for witness, latest in ((earlier, time - 2), (later, time - 1)):
                 witness.time, witness.asked_at = min(witness.time, latest), min(witness.asked_at, latest)
-            record.due = min(record.due, time + GRACE)
+            record.due = min(record.due, time + self.timers.starting)
 
     def count_if_final(self, record: Daemon, start: Start) -> None:
         """Count at once if the other witness can add nothing."""
@@ -154,11 +165,10 @@ def _best(first: str, second: str) -> str:
     return first if first not in ("", "unknown") else second or first
 
 
-def _partner(starts: list[Start], time: float, by_master: bool) -> Start | None:
+def _partner(starts: list[Start], time: float, by_master: bool, latest: float) -> Start | None:
     """The same start, as the other witness reported it. A run can end before it has written its banner."""
-    earliest, latest = _BANNER_DELAY
     sign = 1 if by_master else -1
     unpaired = (start for start in starts if not (start.by_master if by_master else start.by_own))
-    near = (start for start in unpaired if earliest <= sign * (start.time - time) <= latest)
+    near = (start for start in unpaired if -_BANNER_EARLY <= sign * (start.time - time) <= latest)
     alive = (start for start in near if not start.time <= start.ended < time)
     return min(alive, key=lambda start: abs(start.time - time), default=None)

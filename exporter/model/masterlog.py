@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from exporter.events import lifecycle
 from exporter.events.event import Event
-from exporter.model.lives import ASKED, GRACE, HOLD, MASTER, Daemon, Lives, Witness, is_long_lived
+from exporter.model.lives import ASKED, HOLD, MASTER, Daemon, Lives, Witness, is_long_lived
 from exporter.parse.lognames import DAEMONS
 
 CLEAN_EXITS = (0, 99)  # With 99, a daemon asks not to be started again.
-_WAVE = 120.0  # Daemons that exit this shortly before the master were stopped with it.
 _MAX_DAEMONS = 32
 
 
 class MasterLog:
     def __init__(self, lives: Lives) -> None:
-        self._lives, self._records = lives, lives.records
+        self._lives, self._records, self._timers = lives, lives.records, lives.timers
 
     def apply(self, master: Daemon, event: Event) -> None:
         match event.fact:
             case lifecycle.ChildStarted(binary=binary, pid=pid):
-                self._child_started(event, binary, pid)
+                self._child_started(master, event, binary, pid)
             case lifecycle.ChildNotStarted(binary=binary):
                 self._child_not_started(event, binary)
             case lifecycle.ChildDue(binary=binary, seconds=seconds):
@@ -28,6 +27,8 @@ class MasterLog:
                 record.master.reason = "upgrade"
             case lifecycle.ChildSwitchedOff(name=name) if record := self._records.get(name):
                 record.switched_off, record.due = True, 0.0
+            case lifecycle.ChildSwitchedOn(name=name) if (record := self._records.get(name)) and record.master.down:
+                record.switched_off, record.due = False, event.time + self._timers.starting
             case lifecycle.ChildSignalled(name=name, pid=pid) if record := self._named(name, pid):
                 self._child_signalled(master, record, event)
             case lifecycle.ChildHung(pid=pid):
@@ -41,14 +42,16 @@ class MasterLog:
             case lifecycle.MasterLeaving(returns=returns):
                 self._master_leaving(master, event, returns=returns)
 
-    def _child_started(self, event: Event, binary: str, pid: str) -> None:
+    def _child_started(self, master: Daemon, event: Event, binary: str, pid: str) -> None:
         record = self._by_binary(binary)
         if record is None or record.master.up:
             record = self._awaited_stranger() or record
         if record:
             witness = record.master
-            # The same binary again at once, with no exit between, is a second instance.
-            if not (witness.up and not witness.reason and 0 <= event.time - witness.time < HOLD):
+            # The same binary again while the master starts its daemons, with no exit between, is a second instance.
+            if witness.up and not witness.reason and 0 <= event.time - witness.time < self._timers.restart:
+                master.unnamed = dict([*master.unnamed.items(), (pid, binary)][-_MAX_DAEMONS:])
+            else:
                 record.master = self._lives.start(record, event, by_master=True)
                 record.master.pid = pid
 
@@ -70,7 +73,7 @@ class MasterLog:
             return
         if not record.master.down:  # The exit line is missing.
             self._lives.stop(record, record.master, event, record.master.reason or "unknown")
-        record.due = event.time + seconds + GRACE
+        record.due = event.time + seconds + self._timers.starting
 
     def _child_signalled(self, master: Daemon, record: Daemon, event: Event) -> None:
         if record.master.down:  # Its start was not seen, but it runs.
@@ -112,14 +115,14 @@ class MasterLog:
 
     def _master_leaving(self, master: Daemon, event: Event, *, returns: bool) -> None:
         self._lives.stop(master, master.own, event, _why_asked(master) or "planned")
-        master.due = event.time + _WAVE + GRACE if returns else 0.0
+        master.due = event.time + self._timers.master_new_binary_delay + self._timers.starting if returns else 0.0
         self.master_ended(master, event, for_good=not returns)
 
     # These say what the master's own start and end mean for its children.
 
     def master_ended(self, master: Daemon, event: Event, *, for_good: bool) -> None:
         children = self._children()
-        wave = event.time - _WAVE
+        wave = event.time - self._timers.stopping
         asked = [witness.asked_at for witness in (record.master for record in children) if witness.time >= wave]
         began = master.own.asked_at or min([wave, *filter(None, asked)])
         for record in children:
@@ -139,7 +142,7 @@ class MasterLog:
                 self._lives.stop(record, witness, event, witness.reason or _why_asked(master) or "unknown")
                 record.went_with_master = True
             if record.went_with_master:
-                record.due, record.switched_off = event.time + GRACE, False
+                record.due, record.switched_off = event.time + self._timers.starting, False
 
     def _children(self) -> list[Daemon]:
         return [record for name, record in self._records.items() if name != MASTER and record.master.time]
@@ -152,7 +155,7 @@ class MasterLog:
                 if pid and record.master.pid == pid and not record.binary:
                     return record
         if name not in records and len(records) < _MAX_DAEMONS and len(name) <= 32 and is_long_lived(name):
-            records[name] = Daemon()
+            records[name] = Daemon(binary=records[MASTER].unnamed.pop(pid, ""))
         return records.get(name) if name != MASTER else None
 
     def _awaited_stranger(self) -> Daemon | None:
@@ -165,7 +168,7 @@ class MasterLog:
         standard = self._named(binary) if binary in DAEMONS else self._records.get(binary)
         others = [record for record in self._children() if record.binary == binary]
         waiting = [record for record in (standard, *others) if record and record.master.down]
-        return next((record for record in waiting if record.due), waiting[0] if waiting else standard)
+        return min(waiting, key=lambda record: (not record.due, record.switched_off), default=standard)
 
 
 def _why_asked(master: Daemon) -> str:

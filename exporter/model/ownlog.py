@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from datetime import datetime, tzinfo
+
 from exporter.events import lifecycle
 from exporter.events.event import Event
-from exporter.model.lives import ASKED, GRACE, MASTER, Daemon, Lives, Witness
+from exporter.model.lives import ASKED, MASTER, Daemon, Lives, Witness
 from exporter.model.masterlog import CLEAN_EXITS, MasterLog
 
 
 class OwnLog:
-    def __init__(self, lives: Lives, master_log: MasterLog) -> None:
-        self._lives, self._master_log = lives, master_log
+    def __init__(self, lives: Lives, master_log: MasterLog, zone: tzinfo | None) -> None:
+        self._lives, self._master_log, self._zone = lives, master_log, zone
 
     def apply(self, record: Daemon, event: Event) -> None:
         record.rereading_since = 0.0
@@ -30,8 +32,8 @@ class OwnLog:
                 record.version = version
             case lifecycle.BannerPid(pid=pid):
                 record.own.pid = pid
-            case lifecycle.RanBefore():
-                self._ran_before(record, event)
+            case lifecycle.RanBefore(touched=touched):
+                self._ran_before(record, event, touched)
             case lifecycle.Stopping(reason=reason):
                 self._stopping(record, event, reason)
             case lifecycle.Exited(status=status):
@@ -55,10 +57,11 @@ class OwnLog:
         if event.origin.daemon == MASTER:
             record.rereading_since = event.time
 
-    def _ran_before(self, record: Daemon, event: Event) -> None:
+    def _ran_before(self, record: Daemon, event: Event, touched: str) -> None:
         start = next((start for start in reversed(record.starts) if start.by_own), None)
-        if start and abs(event.time - record.own.time) <= GRACE:
-            start.is_restart = True
+        if start and abs(event.time - record.own.time) <= self._lives.timers.starting:
+            start.is_restart, start.last_alive = True, _time_before(event.time, touched, self._zone)
+            self._lives.ran_before(record, start, event)
             self._lives.count_if_final(record, start)
 
     def _stopping(self, record: Daemon, event: Event, reason: str) -> None:
@@ -91,3 +94,13 @@ class OwnLog:
             master = self._lives.records.setdefault(MASTER, Daemon())
             if not master.own.down and not master.own.reason:
                 self._lives.stop(master, master.master, event, "crash")
+
+
+def _time_before(now: float, stamp: str, zone: tzinfo | None) -> float:
+    """The time that a banner gives as `12/31 10:59:44`, or 0 if that is none of the past year."""
+    year = datetime.fromtimestamp(now, zone).year
+    try:
+        moments = (datetime.strptime(f"{each}/{stamp}", "%Y/%m/%d %H:%M:%S") for each in (year, year - 1))
+        return next(time for each in moments if (time := each.replace(tzinfo=zone).timestamp()) <= now)
+    except (ValueError, StopIteration):
+        return 0.0

@@ -6,25 +6,28 @@ at least 1 while the run goes on, 0 after it, and None if there has never been o
 
 from __future__ import annotations
 
-from exporter.model.collectors import Link, Spell
-from exporter.model.ledger import Ledger
+from exporter.model.host import Host, Reach
+from exporter.model.links import STAY_HOME, Link, Links, Spell
 from exporter.parse.addresses import Peer, same_name
 
-_STAY_HOME = ("master", "startd", "negotiator")  # These never talk to another pool's collector.
 _WORKING = ("startd", "schedd")  # A pool works without its masters' ads.
-_FIRST_QUERY = 120.0  # The negotiator's first failure comes at most a cycle and a time-out after its last answer.
 
 
-class Reach:
-    def __init__(self, ledger: Ledger, now: float) -> None:
-        self._ledger, self._now, self._collectors = ledger, now, ledger.collectors
-        self._state, self._listed = ledger.collectors.state, ledger.collectors.listed
-        links = self._state.links
-        self._pool = self._listed or {label for daemon in _STAY_HOME for label in links.get(daemon, ())}
+def reach_of(host: Host, links: Links, now: float) -> Reach:
+    spans = _Spans(host, links, now)
+    return Reach(spans.failing(), spans.cut_off(), spans.unanswered(), spans.rejected(), spans.spares())
+
+
+class _Spans:
+    def __init__(self, host: Host, links: Links, now: float) -> None:
+        self._host, self._now, self._collectors = host, now, links
+        self._state, self._listed = links.state, links.listed
+        known = self._state.links
+        self._pool = self._listed or {label for daemon in STAY_HOME for label in known.get(daemon, ())}
         self._links = {
             daemon: own
-            for daemon in (*_STAY_HOME, "schedd")
-            if (own := {label: link for label, link in links.get(daemon, {}).items() if label in self._pool})
+            for daemon in (*STAY_HOME, "schedd")
+            if (own := {label: link for label, link in known.get(daemon, {}).items() if label in self._pool})
         }
 
     def failing(self) -> dict[str, float]:
@@ -45,17 +48,18 @@ class Reach:
     def unanswered(self) -> float | None:
         """For how long the negotiator has had no answer while the collector beside it runs."""
         aborted = self._state.aborted
-        if not aborted or not self._ledger.is_manager:
+        if not aborted or not self._host.is_manager:
             return None
         if aborted.last <= aborted.first or not self._is_current(aborted) or not self._runs_collector():
             return 0.0
-        since = max(aborted.first - _FIRST_QUERY, self._state.last_success.get("negotiator", 0.0), self._started())
+        answered = self._state.last_success.get("negotiator", 0.0)
+        since = max(aborted.first - self._host.timers.first_query, answered, self._started())
         return max(0.0, aborted.last - since)
 
     def rejected(self) -> float | None:
         """The longest time for which no collector has taken the startd's or the schedd's updates, and one said no."""
         refusals = self._state.refusals
-        pool = self._listed or {label for daemon in _STAY_HOME for label in refusals.get(daemon, ())}
+        pool = self._listed or {label for daemon in STAY_HOME for label in refusals.get(daemon, ())}
         spans = []
         for daemon in _WORKING:
             refused = {label: each for label, each in refusals.get(daemon, {}).items() if label in pool and each.last}
@@ -70,9 +74,9 @@ class Reach:
 
     def spares(self) -> dict[str, bool]:
         """Without a list, a collector is known to be a spare if it fails for a manager whose own one works."""
-        if self._listed or not self._ledger.is_manager:
+        if self._listed or not self._host.is_manager:
             return {}
-        own, aborted = self._ledger.daemons.records["collector"].address, self._state.aborted
+        own, aborted = self._host.address("collector"), self._state.aborted
         works = self._runs_collector() and not (aborted and aborted.last and self._is_current(aborted))
         spares: dict[str, bool] = {}
         for links in self._links.values():
@@ -90,11 +94,10 @@ class Reach:
         return self._now - spell.last < self._collectors.hold
 
     def _runs_collector(self) -> bool:
-        return self._ledger.daemons.status("collector", self._now).up
+        return self._host.was_up("collector")
 
     def _started(self) -> float:
-        starts = self._ledger.daemons.records["collector"].starts
-        return starts[-1].time if starts else 0.0
+        return self._host.started("collector")
 
 
 def _span(first: float, last: float) -> float:

@@ -6,32 +6,30 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from datetime import tzinfo
 from http import HTTPStatus
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from exporter.config.settings import Settings
 from exporter.diagnose import phrases
-from exporter.diagnose.case import HostView
-from exporter.model.episodes import Timers
+from exporter.model.host import Host
 from exporter.pool.client import Answer, Failure, Round, shown
 from exporter.pool.httpconfig import HttpConfig
 from exporter.pool.sample import choose
-from exporter.pool.state import ROUTE, State, read_state
-from exporter.pool.targets import Target
-from exporter.report.report import FileRead, NotAsked, Report, Unanswered
+from exporter.pool.state import ROUTE, State, as_we_see, read_state
+from exporter.pool.targets import Doubt, Target
+from exporter.report.report import FileRead, NotAsked, Observation, Report, Unanswered
 
 _SECONDS, _READING_SECONDS = 4.5, 3.0
 _MOST_BYTES = 48 << 20
 _MOST_NAMED = 10  # So many exporters' own warnings and clocks are told.
 _NOTED_SKEW = 10
-_LONGEST_INTERVAL = 86400.0
 _SILENT_ERRORS = ("deadline exceeded", "timeout", "no route", "unreachable", "host is down")
 log = logging.getLogger(__name__)
 
 
-class _Heard(NamedTuple):
+class Heard(NamedTuple):
     target: Target
     state: State
     ahead: int  # Its clock is so many seconds ahead of ours.
@@ -43,7 +41,8 @@ class View(NamedTuple):
     zone: tzinfo | None
     since: float
     clock: Callable[[], float]
-    warnings: Sequence[str] = ()
+    warnings: Sequence[Doubt] = ()
+    memory: dict[str, Heard] | None = None  # A watch keeps the last answer of each exporter here.
 
 
 def given_targets(urls: Sequence[str]) -> list[Target]:
@@ -71,7 +70,11 @@ def _gather(asked: list[Target], others: list[Target], config: HttpConfig, view:
     heard, unanswered = [], []
     for target in asked:
         if not isinstance(result := results[target.url + ROUTE], Failure):
-            heard.append(_Heard(target, *result))
+            if target.is_guess and target.host not in (host.name for host in result[0].hosts):
+                why = "is `localhost` to Prometheus, and another answers there; give the target its real name"
+                unanswered.append(_unanswered(target, why))
+            else:
+                heard.append(Heard(target, *result))
         elif result.status == HTTPStatus.NOT_FOUND:
             unanswered.append(_unanswered(target, f"has no {ROUTE}, so it is of an older release or no exporter"))
         elif not (target.is_ephemeral and target.scrape_error):
@@ -82,6 +85,8 @@ def _gather(asked: list[Target], others: list[Target], config: HttpConfig, view:
             cause = target.scrape_error.rpartition(": ")[2]
             unanswered.append(_unanswered(target, f"does not answer Prometheus ({cause})", is_silent=is_silent))
     not_asked = [NotAsked(each.host, each.trouble, each.pool) for each in others if not each.scrape_error]
+    if view.memory is not None:
+        heard += _recalled(heard, unanswered, view.memory, view)
     try:
         return _report(heard, unanswered, not_asked, view)
     except Exception:
@@ -121,7 +126,7 @@ def _unanswered(target: Target, why: str, *, is_silent: bool = False) -> Unanswe
     return Unanswered(target.host, shown(target.url), why, target.pool, is_silent)
 
 
-def _makes_sense(heard: _Heard, view: View) -> bool:
+def _makes_sense(heard: Heard, view: View) -> bool:
     try:
         _report([heard], [], [], view)
     except Exception:
@@ -130,14 +135,37 @@ def _makes_sense(heard: _Heard, view: View) -> bool:
     return True
 
 
-def _report(heard: list[_Heard], unanswered: list[Unanswered], not_asked: list[NotAsked], view: View) -> Report:
-    hosts: dict[object, HostView] = {}
-    for target, state, ahead in heard:
+def _report(heard: list[Heard], unanswered: list[Unanswered], not_asked: list[NotAsked], view: View) -> Report:
+    now, names = view.clock(), {each.target.pool for each in heard} | {each.pool for each in unanswered}
+    parts = [
+        _of_pool(
+            Observation(
+                [],
+                [],
+                0.0,
+                now,
+                view.zone,
+                warnings=[each.text for each in view.warnings if each.pool in (None, pool)],
+                unanswered=[each for each in unanswered if each.pool == pool],
+                not_asked=[each for each in not_asked if each.pool == pool],
+                pool=pool,
+            ),
+            [each for each in heard if each.target.pool == pool],
+            view.since,
+        )
+        for pool in sorted(names | {each.pool for each in not_asked}) or [""]
+    ]
+    report = Report.of_pools(parts)
+    report.as_json()  # Whatever cannot be worded shows here, while it can still be left out.
+    return report
+
+
+def _of_pool(seen: Observation, heard: list[Heard], since: float) -> Report:
+    hosts: dict[object, Host] = {}
+    for _, state, ahead in heard:
         for host in state.hosts:
             # Two exporters may follow the same logs, or one may have two addresses.
-            hosts.setdefault(
-                (target.pool, host.name, host.installation, host.last_line), host.view(target.pool, view.since, ahead)
-            )
+            hosts.setdefault((host.name, host.installation, host.last_line), as_we_see(host, seen.pool, since, ahead))
     warnings = [
         f"The exporter on {_name(each)} says: {warning}" for each in heard for warning in each.state.warnings[:3]
     ]
@@ -147,29 +175,34 @@ def _report(heard: list[_Heard], unanswered: list[Unanswered], not_asked: list[N
         for each in heard
         if abs(each.ahead) >= _NOTED_SKEW
     ]
-    intervals = (min(max(each.state.update_interval, 1.0), _LONGEST_INTERVAL) for each in heard)
-    report = Report(
-        sorted(hosts.values(), key=lambda host: (host.pool, host.name, host.installation)),
-        sorted({_by_our_clock(file, each.ahead) for each in heard for file in each.state.files}),
-        0.0,
-        view.clock(),
-        view.zone,
-        Timers(max(intervals, default=Settings.update_interval)),
-        notes=_first(skews, "clock is off"),
-        probes=[probe._replace(pool=each.target.pool) for each in heard for probe in each.state.probes],
-        warnings=[*view.warnings, *_first(warnings, "warning is on its exporter's own page")],
-        unanswered=unanswered,
-        not_asked=not_asked,
-    )
-    report.as_json()  # Whatever cannot be worded shows here, while it can still be left out.
-    return report
+    seen.hosts = sorted(hosts.values(), key=lambda host: (host.name, host.installation))
+    seen.files = sorted({_by_our_clock(file, each) for each in heard for file in each.state.files})
+    seen.probes = [probe for each in heard for probe in each.state.probes]
+    seen.notes = _first(skews, "clock is off")
+    seen.warnings += _first(warnings, "warning is on its exporter's own page")
+    return Report(**vars(seen))
 
 
-def _by_our_clock(file: FileRead, ahead: int) -> FileRead:
-    return file._replace(touched=file.touched and file.touched - ahead)
+def _recalled(heard: list[Heard], unanswered: list[Unanswered], memory: dict[str, Heard], view: View) -> list[Heard]:
+    """What the exporters that no longer answer said last, so that their past stays as it was."""
+    memory |= {shown(each.target.url): each for each in heard}
+    for url in [url for url, each in memory.items() if each.state.clock - each.ahead < view.since]:
+        del memory[url]
+    recalled = []
+    for failed in unanswered:
+        if last := memory.get(failed.url):
+            when = phrases.clock(last.state.clock - last.ahead, view.zone)
+            blind = f"is known only up to {when}, since its exporter {failed.why.rstrip('.')}"
+            hosts = [replace(host, blind=blind, may_be_idle=False) for host in last.state.hosts]
+            recalled.append(last._replace(state=replace(last.state, hosts=hosts, files=[], probes=[], warnings=[])))
+    return recalled
 
 
-def _name(heard: _Heard) -> str:
+def _by_our_clock(file: FileRead, heard: Heard) -> FileRead:
+    return file._replace(touched=file.touched and file.touched - heard.ahead, pool=heard.target.pool)
+
+
+def _name(heard: Heard) -> str:
     return heard.state.hosts[0].name if len(heard.state.hosts) == 1 else heard.target.host
 
 

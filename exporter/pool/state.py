@@ -5,59 +5,23 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from exporter import __version__, jsonstate
-from exporter.diagnose.case import HostView, ProbeView
-from exporter.diagnose.shifting import shifted
 from exporter.events.lifecycle import DaemonDown
-from exporter.metrics import catalog
-from exporter.metrics.series import Samples
-from exporter.model.journal import JournalState
-from exporter.parse.addresses import Peer
+from exporter.model.collectors import Probe
+from exporter.model.host import Host
+from exporter.model.shifting import shifted
+from exporter.model.timers import DAY
 from exporter.parse.secrets import cut_secrets, printable
 from exporter.report.report import FileRead, Observation
 
 ROUTE = "/api/v1/state"
-FORMAT = 1
-_GAUGES = {metric.name: metric for metric in catalog.OF_HOSTS if metric.type == "gauge"}
+FORMAT = 2
 _LARGEST, _LONGEST_TEXT = 1e11, 4096
 _MOST_EPISODES = 2000  # A journal keeps far fewer, and the causes compare each with many others.
 _CLOCKS_AGREE = 2.0
-
-
-@dataclass
-class Gauge:
-    name: str
-    labels: tuple[str, ...]
-    value: float
-
-
-@dataclass
-class HostState:
-    name: str
-    installation: str
-    journal: JournalState
-    gauges: list[Gauge]
-    addresses: dict[str, Peer] = field(default_factory=dict)
-    logged: list[str] = field(default_factory=list)
-    last_line: float = 0.0
-    blind: str = ""
-    may_be_idle: bool = False
-
-    def view(self, pool: str, since: float, ahead: int) -> HostView:
-        """The host with its times by our clock."""
-        samples: Samples = {}
-        for gauge in self.gauges:
-            if (metric := _GAUGES.get(gauge.name)) and len(gauge.labels) == len(metric.labels):
-                samples.setdefault(metric, {})[gauge.labels] = gauge.value - ahead * (metric == catalog.HEARTBEAT)
-        # A later release may know other kinds of stops.
-        self.journal.outages = [each for each in self.journal.outages if isinstance(each.stop.fact, DaemonDown)]
-        journal = self.journal.since(since + ahead)
-        own = (self.addresses, self.logged, self.last_line)
-        view = HostView(self.name, self.installation, journal, samples, *own, pool, self.blind, self.may_be_idle)
-        return shifted(view, -ahead) if ahead else view
 
 
 @dataclass
@@ -65,35 +29,22 @@ class State:
     format: int
     version: str
     clock: float  # The exporter's clock showed this as it answered.
-    update_interval: float
-    hosts: list[HostState]
+    hosts: list[Host]
     files: list[FileRead] = field(default_factory=list)
-    probes: list[ProbeView] = field(default_factory=list)
+    probes: list[Probe] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
+def as_we_see(host: Host, pool: str, since: float, ahead: int) -> Host:
+    """The host in that pool, with its times by our clock."""
+    journal = host.journal
+    # A later release may know other kinds of stops.
+    journal = replace(journal, outages=[each for each in journal.outages if isinstance(each.stop.fact, DaemonDown)])
+    return shifted(replace(host, journal=journal.since(since + ahead, host.timers), pool=pool), -ahead)
+
+
 def write_state(seen: Observation, clock: Callable[[], float], *, with_lines: bool) -> bytes:
-    hosts = [
-        HostState(
-            host.name,
-            host.installation,
-            host.journal,
-            [
-                Gauge(metric.name, labels, float(value))
-                for metric, series in host.samples.items()
-                if metric.type == "gauge"
-                for labels, value in series.items()
-            ],
-            dict(host.addresses),
-            list(host.logged),
-            host.last_line,
-            host.blind,
-            host.may_be_idle,
-        )
-        for host in seen.hosts
-    ]
-    interval = seen.timers.update_interval
-    state = State(FORMAT, __version__, 0.0, interval, hosts, seen.files, seen.probes, seen.warnings)
+    state = State(FORMAT, __version__, 0.0, seen.hosts, seen.files, seen.probes, seen.warnings)
     data = _guard_lines(jsonstate.dump(state), with_lines)
     return json.dumps(data | {"clock": clock()}, separators=(",", ":")).encode()
 
@@ -118,9 +69,11 @@ def read_state(body: bytes, asked_at: float, answered_at: float) -> tuple[State,
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError):
         raise ValueError("it is not an exporter's state") from None
     if state is None:
-        raise ValueError(f"its format is {its_format}, and this release reads {FORMAT}")
+        raise ValueError(f"its format is {its_format}, and this release reads {FORMAT}; upgrade the older of the two")
     if any(len(host.journal.episodes) + len(host.journal.outages) > _MOST_EPISODES for host in state.hosts):
         raise ValueError("it holds more than an exporter keeps")
+    if not all(0 < seconds <= DAY for host in state.hosts for seconds in vars(host.timers).values()):
+        raise ValueError("it holds a timer that cannot be")
     in_step = asked_at - _CLOCKS_AGREE <= state.clock <= answered_at + _CLOCKS_AGREE
     return state, 0 if in_step else round(state.clock - (asked_at + answered_at) / 2)
 

@@ -38,12 +38,20 @@ class Target:
     trouble: str = ""
     scrape_error: str = ""  # Prometheus's last scrape failed so.
     is_ephemeral: bool = False
+    is_guess: bool = False  # Prometheus has it as `localhost`, so the URL may lead to another machine's exporter.
     is_unknown: bool = False  # Only asking can tell what it is and how it does.
+
+
+class Doubt(NamedTuple):
+    """Why Prometheus may know more than it has told."""
+
+    text: str
+    pool: str | None = None  # With None it holds for every pool.
 
 
 class Discovery(NamedTuple):
     targets: list[Target]
-    warnings: list[str]  # These say why Prometheus may know more than it has told.
+    warnings: list[Doubt]
 
 
 @dataclass
@@ -51,6 +59,7 @@ class _Listed:
     target: Target
     origin: Origin
     is_scraped: bool
+    is_local: bool
     is_unmatched: bool = False  # It is scraped, and yet no series is known to be its own.
     pools: set[str] = field(default_factory=set)  # It is in one of these, or in several.
 
@@ -74,8 +83,13 @@ def find_targets(url: str, job: str, config: HttpConfig, pool: str = "") -> Disc
         listed, strays = [each for each in listed if pool in each.pools], [each for each in strays if each.pool == pool]
         for each in listed:
             each.target.pool = pool
-    said = [f"Prometheus may have left something out: {text}" for text in dict.fromkeys(prometheus.warnings)]
-    return Discovery([*(each.target for each in listed), *strays], [*said[:_MOST_WARNINGS], *_doubts(listed)])
+    said = [Doubt(f"Prometheus may have left something out: {text}") for text in dict.fromkeys(prometheus.warnings)]
+    doubts = [
+        Doubt(text, name)
+        for name in ([pool] if pool else sorted({name for each in listed for name in (*each.pools, each.target.pool)}))
+        for text in _doubts([each for each in listed if name in (*each.pools, each.target.pool)])
+    ]
+    return Discovery([*(each.target for each in listed), *strays], [*said[:_MOST_WARNINGS], *doubts])
 
 
 def _survey(prometheus: Prometheus, job: str) -> tuple[list[_Listed], list[Target]]:
@@ -131,7 +145,8 @@ def _listed(prometheus: Prometheus, listing: Any, job: str) -> Iterator[_Listed]
             target.is_ephemeral = labels.get("ephemeral") == "true"
             if each["health"] == "down":
                 target.scrape_error = printable(str(each.get("lastError") or "the scrape fails"))
-            yield _Listed(target, Origin(labels, address.hostname or ""), each["health"] == "up")
+            is_local = urlsplit(each["scrapeUrl"]).hostname in ("localhost", "127.0.0.1", "::1")
+            yield _Listed(target, Origin(labels, address.hostname or ""), each["health"] == "up", is_local)
 
 
 def _learn(listed: _Listed, now: list[Labels], before: list[Labels]) -> None:
@@ -141,6 +156,7 @@ def _learn(listed: _Listed, now: list[Labels], before: list[Labels]) -> None:
     target.is_ephemeral |= any(each.get("ephemeral") == "true" for each in series)
     if len(hosts := {each["host"] for each in series if "host" in each}) == 1:
         (target.host,) = hosts  # An exporter of one host goes by that host's name.
+        target.is_guess = listed.is_local
     if series:
         listed.pools = {each["pool"] for each in series if "pool" in each} or {target.pool}
     if not target.scrape_error and not any("host" in each for each in now):

@@ -9,13 +9,12 @@ import time
 from collections.abc import Callable
 from copy import copy
 
-from exporter.config.settings import PoolSettings, Settings
+from exporter.config.settings import PoolSettings
 from exporter.errors import ExporterError
-from exporter.model.episodes import Timers
 from exporter.parse.secrets import printable
-from exporter.pool.gather import View, ask_some
+from exporter.pool.gather import Heard, View, ask_some
 from exporter.pool.httpconfig import Clients
-from exporter.pool.targets import Discovery, find_targets
+from exporter.pool.targets import Discovery, Doubt, find_targets
 from exporter.report.report import RECENT, Report
 
 _PAUSE = 1.5
@@ -43,6 +42,7 @@ class PoolWatch:
         self._found = Discovery([], [])
         self._listing: threading.Thread | None = None
         self._listing_problem = ""
+        self._memory: dict[str, Heard] = {}
 
     def report(self) -> Report:
         """The latest report. The first request after a pause waits, since an old one could be a false all-clear."""
@@ -97,9 +97,11 @@ class PoolWatch:
         if not targets:
             raise ExporterError(self._listing_problem)
         if problem := self._listing_problem:
-            warnings = [f"{problem}. The exporters that it named before are asked, and others may be in trouble."]
+            warnings = [
+                Doubt(f"{problem}. The exporters that it named before are asked, and others may be in trouble.")
+            ]
         names = [name for name, asked_at in self._names.items() if now - asked_at < _NAMES_LAST]
-        view = View(settings.zone, time.time() - RECENT, time.time, warnings)
+        view = View(settings.zone, time.time() - RECENT, time.time, warnings, self._memory)
         return ask_some(targets, clients.of_exporters, view, names)
 
     def _list(self, settings: PoolSettings, clients: Clients) -> None:
@@ -110,5 +112,4 @@ class PoolWatch:
             self._listing_problem = str(error)
 
     def _empty(self, warning: str) -> Report:
-        timers = Timers(Settings.update_interval)
-        return Report([], [], 0.0, time.time(), self._settings().zone, timers, warnings=[warning])
+        return Report([], [], 0.0, time.time(), self._settings().zone, warnings=[warning])

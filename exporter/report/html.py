@@ -10,8 +10,8 @@ from markupsafe import Markup
 
 from exporter import __version__
 from exporter.diagnose import phrases
-from exporter.diagnose.case import HostEpisode, HostView
 from exporter.events.notes import PeerFailure
+from exporter.model.host import Host, HostEpisode
 from exporter.parse.secrets import printable
 from exporter.report import gathering
 from exporter.report.page import policy, typesetting
@@ -50,13 +50,15 @@ _LIVE, _SAVED = _Room(groups=30, repeats=8), _Room(groups=200, repeats=50)
 
 def render(report: Report, live: LiveView | None = None) -> str:
     selection = Selection(report, live.pool, live.host_filter) if live else Selection(report)
-    all_rows, collectors = host_rows(selection, report.now), collector_rows(selection)
+    report = selection.report
+    all_rows, collectors = host_rows(selection), collector_rows(selection)
     rows = [row for row in all_rows if selection.shows(row.name)]
     views = [row.view for row in rows if row.view]
     table = host_table(rows, is_filtered=bool(selection.host_filter))
     names, detailed = {row.name for row in rows}, {row.name for row in table.detailed}
+    with_files = {(row.pool, row.name) for row in table.detailed}
     findings = selection.shown(selection.findings)
-    at_fault = {finding.hosts[0]: rank for rank, finding in reversed(list(enumerate(findings)))}
+    at_fault = {finding.culprit.host: rank for rank, finding in reversed(list(enumerate(findings)))}
     return (
         _environment()
         .get_template("report.html")
@@ -69,24 +71,31 @@ def render(report: Report, live: LiveView | None = None) -> str:
             room=_LIVE if live else _SAVED,
             times=typesetting.Times(report.now, report.zone),
             selection=selection,
-            verdict=verdict(report, selection, all_rows, collectors, live.age if live else None),
-            groups=grouped(findings, report.now),
+            verdict=verdict(selection, all_rows, collectors, live.age if live else None),
+            groups=grouped(findings),
             hidden_faults=sum(each.ongoing for each in selection.findings) - sum(each.ongoing for each in findings),
             other_errors=[each for each in report.other_errors if not names.isdisjoint(each.hosts)],
             collectors=collectors,
             timeline=timeline(
-                sorted(views, key=lambda host: at_fault.get(host, len(findings))), report.began, report.now
+                sorted(views, key=lambda host: at_fault.get(host, len(findings))),
+                report.pools,
+                report.began,
+                report.now,
             ),
             forgetful=[host.name for host in views if host.journal.dropped],
             hosts=table,
             detailed=detailed,
             recent=_latest_failures(views),
-            files=[file for file in report.files if file.host in (names if file.problem else detailed)],
+            files=[
+                file
+                for file in report.files
+                if (file.pool, file.host) in with_files or (file.problem and file.host in names)
+            ],
         )
     )
 
 
-def _latest_failures(hosts: list[HostView]) -> list[HostEpisode]:
+def _latest_failures(hosts: list[Host]) -> list[HostEpisode]:
     failures = (
         HostEpisode(host, each)
         for host in hosts

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import NamedTuple
 
-from exporter.diagnose.case import HostView
 from exporter.events.event import Event
 from exporter.events.families import SiteCount
+from exporter.model.host import Host
 from exporter.model.tallies import ErrorShape
 
 _NEW_FOR = 3600.0
@@ -19,6 +19,7 @@ class ErrorGroup(NamedTuple):
     lines: int
     hosts: list[str]
     last: float
+    is_recent: bool  # It may still be going on.
     is_new: bool  # It first appeared within the last hour, in logs that go further back.
 
     @property
@@ -27,7 +28,7 @@ class ErrorGroup(NamedTuple):
         return self.example.fact.name if isinstance(self.example.fact, SiteCount) else ""
 
 
-def error_groups(hosts: list[HostView], began: float, now: float) -> list[ErrorGroup]:
+def error_groups(hosts: list[Host], began: float, now: float) -> list[ErrorGroup]:
     """The frequent and the new come first."""
     shapes: dict[str, list[tuple[str, ErrorShape]]] = defaultdict(list)
     for host in hosts:
@@ -38,7 +39,11 @@ def error_groups(hosts: list[HostView], began: float, now: float) -> list[ErrorG
         example = min((shape.first for _, shape in found), key=lambda event: (event.time, event.origin))
         names = list(dict.fromkeys(name for name, _ in sorted(found, key=lambda each: -each[1].count)))
         count, last = sum(shape.count for _, shape in found), max(shape.last for _, shape in found)
-        groups.append(ErrorGroup(example, count, names, last, began < now - _NEW_FOR <= example.time))
+        groups.append(
+            ErrorGroup(
+                example, count, names, last, last >= now - hosts[0].timers.gap, began < now - _NEW_FOR <= example.time
+            )
+        )
     return sorted(
         groups, key=lambda each: (-each.lines * (_WEIGHT_OF_NEW if each.is_new else 1), -each.last, each.example.text)
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from functools import cached_property
@@ -10,12 +11,13 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from exporter.diagnose import phrases
-from exporter.diagnose.case import HostView, ProbeView
-from exporter.diagnose.causes import find_causes
-from exporter.diagnose.clues.silent_exporters import Unanswered as Unanswered
+from exporter.diagnose.engine import find_causes, worst_first
 from exporter.diagnose.finding import Finding
 from exporter.events.event import Event
-from exporter.model.episodes import Timers
+from exporter.model.collectors import Probe
+from exporter.model.exporters import Unanswered as Unanswered
+from exporter.model.host import Host
+from exporter.model.pool import Pool, Stoppage
 from exporter.parse.secrets import display, printable
 from exporter.report.other_errors import ErrorGroup, error_groups
 
@@ -36,12 +38,17 @@ class Quote(NamedTuple):
         return cls(printable(event.origin.file), event.line, display(event.text))
 
 
+def what_is_stopped(stoppage: Stoppage) -> str:
+    return printable(f"The {stoppage.daemon} on {phrases.listed(host.name for host in stoppage.hosts)} is stopped")
+
+
 class FileRead(NamedTuple):
     host: str
     path: str
     daemon: str
     problem: str = ""
     touched: float = 0.0  # It last moved then. Only a log that is being followed has this.
+    pool: str = ""
 
 
 class NotAsked(NamedTuple):
@@ -56,17 +63,17 @@ class NotAsked(NamedTuple):
 class Observation:
     """What was seen, before any cause has been looked for."""
 
-    hosts: list[HostView]
+    hosts: list[Host]
     files: list[FileRead]
     began: float  # The logs begin then. It is 0 if that is not known.
     now: float
     zone: tzinfo | None
-    timers: Timers
     notes: list[str] = field(default_factory=list)  # These say what was not read.
-    probes: list[ProbeView] = field(default_factory=list)
+    probes: list[Probe] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # These say why the report cannot give the all-clear.
     unanswered: list[Unanswered] = field(default_factory=list)
     not_asked: list[NotAsked] = field(default_factory=list)
+    pool: str = ""  # This is the label that Prometheus gives all of it.
 
     def __post_init__(self) -> None:
         self.notes = [printable(note) for note in self.notes]
@@ -75,12 +82,22 @@ class Observation:
 
 @dataclass
 class Report(Observation):
+    """The report on one pool, or with `parts` the sum of the reports on several."""
+
+    parts: Sequence[Report] = ()
+    pools: list[Pool] = field(init=False)  # Each installation is a pool of its own to the model.
     findings: list[Finding] = field(init=False)
     other_errors: list[ErrorGroup] = field(init=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.findings = find_causes(self.hosts, self.now, self.zone, self.timers, self.probes, self.unanswered)
+        if self.parts:
+            self.pools = [pool for part in self.parts for pool in part.pools]
+            self.findings = worst_first([finding for part in self.parts for finding in part.findings])
+            self.other_errors = [group for part in self.parts for group in part.other_errors]
+            return
+        self.pools = [self._pool(name) for name in dict.fromkeys(host.installation for host in self.hosts)]
+        self.findings = worst_first([finding for pool in self.pools for finding in find_causes(pool)])
         self.other_errors = error_groups(self.hosts, self.began, self.now)
         if self.withholds_lines:
             self.notes.append(_WITHHELD)
@@ -88,6 +105,55 @@ class Report(Observation):
             self.notes.append(
                 f"{phrases.counted(dropped, 'other error line')} of rare shapes were left out to save memory."
             )
+
+    @classmethod
+    def of_pools(cls, parts: Sequence[Report]) -> Report:
+        if len(parts) == 1:
+            return parts[0]
+
+        def told(of: Callable[[Report], list[str]]) -> list[str]:
+            """What holds for only some pools names them."""
+            pools: dict[str, list[str]] = {}
+            for part in parts:
+                for text in of(part):
+                    pools.setdefault(text, []).append(part.pool or "no name")
+            return [
+                f"Pool {phrases.listed(names)}: " * (len(names) < len(parts)) + text for text, names in pools.items()
+            ]
+
+        return cls(
+            [host for part in parts for host in part.hosts],
+            [file for part in parts for file in part.files],
+            parts[0].began,
+            parts[0].now,
+            parts[0].zone,
+            notes=told(lambda part: part.notes),
+            probes=[probe for part in parts for probe in part.probes],
+            warnings=told(lambda part: part.warnings),
+            unanswered=[each for part in parts for each in part.unanswered],
+            not_asked=[each for part in parts for each in part.not_asked],
+            parts=parts,
+        )
+
+    def _pool(self, installation: str) -> Pool:
+        hosts = [host for host in self.hosts if host.installation == installation]
+        probes = [probe for probe in self.probes if probe.installation == installation]
+        return Pool(hosts, self.now, self.zone, probes, self.unanswered)
+
+    @cached_property
+    def stoppages(self) -> list[Stoppage]:
+        """What is stopped on request so that no job can start, unless a finding says so already."""
+        blamed = {each.culprit.host for each in self.findings if each.ongoing}
+        # A sample of a large pool does not show that all its workers are stopped.
+        found = (
+            each for pool in self.pools for each in pool.stoppages if each.daemon != "startd" or not self.not_asked
+        )
+        return [each for each in found if blamed.isdisjoint(each.hosts)]
+
+    @property
+    def all_warnings(self) -> list[str]:
+        """Why there is no all-clear, apart from the findings and the exporters that gave no answer."""
+        return [*(f"{what_is_stopped(each)}, so no job can start there." for each in self.stoppages), *self.warnings]
 
     @property
     def error_lines(self) -> int:
@@ -97,7 +163,7 @@ class Report(Observation):
     def sees_all(self) -> bool:
         """Whether having no findings is an all-clear."""
         return not (
-            self.warnings or self.unanswered or any(host.blind for host in self.hosts) or self.unasked_in_trouble
+            self.all_warnings or self.unanswered or any(host.blind for host in self.hosts) or self.unasked_in_trouble
         )
 
     @property
@@ -140,10 +206,9 @@ class Report(Observation):
 
     @property
     def wants_more_logs(self) -> bool:
-        """Whether a doubt names another host's log."""
         is_from_exporters = self.unanswered or self.not_asked
         return (
-            len(self.hosts) < 3 and not is_from_exporters and any("Log" in finding.doubt for finding in self.findings)
+            len(self.hosts) < 3 and not is_from_exporters and any(finding.wants_more_logs for finding in self.findings)
         )
 
     def as_json(self) -> dict[str, Any]:
@@ -155,7 +220,7 @@ class Report(Observation):
                 "cause": finding.cause.id,
                 "summary": f"{finding.summary} {finding.doubt}".strip(),
                 "hosts": [host.name for host in finding.hosts],
-                "installation": finding.hosts[0].installation,
+                "installation": finding.installation,
                 **({"pool": finding.pool} if finding.pool else {}),
                 "first": time(finding.first),
                 "last": time(finding.last),
@@ -172,7 +237,7 @@ class Report(Observation):
             "first": time(self.began),
             "last": time(self.now),
             "notes": self.notes,
-            "warnings": self.warnings,
+            "warnings": self.all_warnings,
             "unanswered": [
                 {"host": each.host, "url": each.url, "error": each.why, "pool": each.pool} for each in self.unanswered
             ],

@@ -60,9 +60,9 @@ def lines(report: Report, width: int) -> Iterator[Line]:
             yield from wrap(step, "   - ")
         yield "", ""
 
-    for warning in report.warnings:
+    for warning in report.all_warnings:
         yield from wrap(warning, "Warning: ", style="bold yellow")
-    yield from [("", "")] * bool(report.warnings)
+    yield from [("", "")] * bool(report.all_warnings)
     for number, finding in enumerate(report.findings[:MAX_FINDINGS], 1):
         yield from describe(number, finding)
     if more := report.findings[MAX_FINDINGS:]:
@@ -102,12 +102,11 @@ def _period(report: Report, first: float, last: float) -> str:
 
 
 def _when(report: Report, finding: Finding) -> str:
-    lasted = finding.lasted(report.now)
+    length = phrases.length(finding.period, report.now)
     if finding.ongoing:
         state = "ongoing at the logs' end," if report.began else "ongoing"
-        return f"{state} since {_period(report, finding.first, finding.first)} (for {phrases.duration(lasted)})"
-    length = f" ({phrases.duration(lasted)})" if lasted >= 1 else ""
-    return f"{_period(report, finding.first, finding.last)}{length}, over"
+        return f"{state} since {_period(report, finding.first, finding.first)} (for {length})"
+    return f"{_period(report, finding.first, finding.last)}{f' ({length})' * (finding.lasted >= 1)}, over"
 
 
 def _in_pool(pool: str) -> str:

@@ -12,7 +12,7 @@ from exporter.events.event import Event, Origin
 from exporter.events.fact import Fact
 from exporter.events.lifecycle import LifeCycle
 from exporter.hosts.pipeline import Batch, HostPipeline
-from exporter.hosts.places import Host
+from exporter.hosts.places import HostKey
 from exporter.metrics.history import History
 from exporter.metrics.series import Samples, Series
 from exporter.model.lives import is_long_lived
@@ -40,8 +40,9 @@ class _Recorder:
     """A recorder serves one host."""
 
     def __init__(
-        self, logs: StoredLogs, series: Series, history: History, labels: Mapping[str, str], steps: range
+        self, logs: StoredLogs, series: Series, history: History, key: HostKey, labels: Mapping[str, str], steps: range
     ) -> None:
+        self._key = key
         self._logs, self._series, self._history, self._labels, self._steps = logs, series, history, labels, steps
         self._next: int | None = None
         self._shown: Samples = {}
@@ -108,7 +109,7 @@ class _Recorder:
 
     def _record(self, time: int) -> None:
         self._pipeline.advance(math.nextafter(time, math.inf))
-        samples = self._pipeline.samples(self._series, time)
+        samples = self._pipeline.samples(self._series, self._pipeline.host(self._key, time), time)
         if self._unborn:
             samples = {
                 metric: {key: n for key, n in series.items() if key[0] not in self._unborn}
@@ -131,10 +132,10 @@ class _Recorder:
 
 
 def replay(
-    logs: StoredLogs, series: Series, history: History, labels: Mapping[Host, Mapping[str, str]], steps: range
+    logs: StoredLogs, series: Series, history: History, labels: Mapping[HostKey, Mapping[str, str]], steps: range
 ) -> int:
     """Record those of `steps` that the logs cover. The result is the last of them."""
-    recorders = [_Recorder(logs, series, history, labels[host], steps) for host in logs.hosts]
+    recorders = [_Recorder(logs, series, history, host, labels[host], steps) for host in logs.hosts]
     for host, recorder in zip(logs.hosts, recorders, strict=True):
         logs.read(host, until=steps[-1], feed=recorder.feed)
     last = min(math.ceil(logs.newest / steps.step) * steps.step, steps[-1])

@@ -6,15 +6,13 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from exporter.diagnose import blindness
-from exporter.diagnose.case import HostView
 from exporter.diagnose.phrases import counted
 from exporter.hosts.pipeline import HostPipeline, JournalOptions
 from exporter.hosts.places import NO_HEADER
-from exporter.metrics.series import Series
-from exporter.model.episodes import Timers
+from exporter.model.host import Host
 from exporter.model.journal import JournalState
 from exporter.parse.strays import stamp_times
+from exporter.report import blindness
 from exporter.report.report import FileRead, Report
 from exporter.scan.logs import Block, StoredLogs, feed_at_once
 
@@ -52,11 +50,11 @@ def diagnose(logs: StoredLogs, since: float, until: float) -> Report:
         host: logs.read(host, JournalOptions(journals[host], limit, since), until, ends[host].feed)
         for host in logs.hosts
     }
-    now, series = min(logs.newest, until), Series(logs.matchers.rules)
+    now, timers = min(logs.newest, until), logs.settings.timers
     newest = max(end.time for end in ends.values())
     hosts = [
         _if_blind(
-            pipeline.view(host, journals[host].since(since), pipeline.samples(series, now)), ends[host], since, newest
+            replace(pipeline.host(host, now), journal=journals[host].since(since, timers)), ends[host], since, newest
         )
         for host, pipeline in pipelines.items()
         if pipeline.ledger.logged
@@ -68,15 +66,14 @@ def diagnose(logs: StoredLogs, since: float, until: float) -> Report:
     began = max(logs.oldest, since) if logs.newest else 0.0
     if began > now:
         notes.append("The logs have no lines in the time given by --since and --until.")
-        began, hosts = 0.0, [HostView(*each, JournalState(), {}, blind=_NO_LINES) for each in logs.hosts]
+        began, hosts = 0.0, [Host(*each, blind=_NO_LINES) for each in logs.hosts]
     warnings = blindness.warnings_about(hosts)
     if unread := len(logs.inputs.errors) + len(logs.headerless):
         warnings.append(f"{counted(unread, 'file')} could not be read.")
-    zone, timers = logs.settings.zone, Timers(logs.settings.update_interval)
-    return Report(hosts, _files(logs), began, now, zone, timers, notes, warnings=warnings)
+    return Report(hosts, _files(logs), began, now, logs.settings.zone, notes, warnings=warnings)
 
 
-def _if_blind(host: HostView, end: _LastLine, since: float, newest: float) -> HostView:
+def _if_blind(host: Host, end: _LastLine, since: float, newest: float) -> Host:
     if end.time and end.time >= since:
         return blindness.if_ended_early(host, newest - end.time)
     is_narrowed = math.isfinite(since) or math.isfinite(end.until)

@@ -16,7 +16,7 @@ from exporter.config.settings import STDIN, Settings, Source
 from exporter.errors import ExporterError, UsageError
 from exporter.follow import files
 from exporter.follow.discovery import Entry, describe_strays, layout, list_logs, name_of
-from exporter.hosts.places import NOT_A_LOG, Host, Place, cannot_read, looks_like_a_log, no_logs, places_of
+from exporter.hosts.places import NOT_A_LOG, HostKey, Place, cannot_read, looks_like_a_log, no_logs, places_of
 from exporter.parse.lognames import UNKNOWN
 from exporter.parse.paste import MAX_PASTE
 from exporter.parse.paste.repair import repair_if_pasted, whole_lines
@@ -54,7 +54,7 @@ class InputLog:
 class Inputs:
     """The inputs are each host's logs, and what there is to say about the files that are not read."""
 
-    hosts: dict[Host, list[InputLog]] = field(default_factory=dict)
+    hosts: dict[HostKey, list[InputLog]] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)  # Each path has its reason.
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -86,7 +86,7 @@ class _Finder:
     def __init__(self, settings: Settings, now: float) -> None:
         self._max_line, self._now = settings.limits.line_bytes, now
         self._inputs, self._has_one_path = Inputs(), len(settings.sources) == 1
-        self._entries: dict[tuple[Host, Path, str], tuple[Source, dict[str, Entry]]] = {}
+        self._entries: dict[tuple[HostKey, Path, str], tuple[Source, dict[str, Entry]]] = {}
         # A PATH with nothing to read is no error among others, since `scan /var/log/condor/*` has many.
         self._refusals: list[ExporterError] = []
 
@@ -139,7 +139,7 @@ class _Finder:
         return inputs
 
     def _warn_of_mixed_hosts(self) -> None:
-        first: dict[Host, Path] = {}
+        first: dict[HostKey, Path] = {}
         for host, folder, name in self._entries:
             if name == "MasterLog" and first.setdefault(host, folder) != folder:
                 self._inputs.warnings.append(
@@ -148,7 +148,7 @@ class _Finder:
                 )
                 return
 
-    def _add_place(self, host: Host, place: Place) -> int:
+    def _add_place(self, host: HostKey, place: Place) -> int:
         """Add the logs of one folder, and return how many files they have, readable or not."""
         inputs, source = self._inputs, place.source
         try:
@@ -204,7 +204,7 @@ class _Finder:
             raise ExporterError(f"{what} is empty; send a daemon's log into it, or give a log file or folder")
         # A stream stands for a folder, so the ledger must see each log's standard name.
         logs = [_input_log(f"{path}/{part.name}", path, source, part) for part in parts]
-        self._inputs.hosts.setdefault(Host(source.host, source.installation), []).extend(logs)
+        self._inputs.hosts.setdefault(HostKey(source.host, source.installation), []).extend(logs)
 
     def _split(self, log: InputLog) -> list[InputLog]:
         """Turn a mail, or a small file whose name says nothing, into the logs that it holds."""

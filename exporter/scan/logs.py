@@ -13,7 +13,7 @@ from exporter.classify.stream import LogStream, StreamState
 from exporter.config.settings import Settings
 from exporter.errors import ExporterError
 from exporter.hosts.pipeline import Batch, HostPipeline, JournalOptions
-from exporter.hosts.places import NO_HEADER, Host, stream_options
+from exporter.hosts.places import NO_HEADER, HostKey, stream_options
 from exporter.hosts.resolver import Resolver
 from exporter.parse.header import Dialect, uncut_in_repeated_hour
 from exporter.parse.strays import LONG_GAP, stamp_times, stray_times
@@ -57,11 +57,11 @@ class StoredLogs:
         self.on_progress: Callable[[int], None] | None = None
 
     @property
-    def hosts(self) -> list[Host]:
+    def hosts(self) -> list[HostKey]:
         return sorted(self.inputs.hosts)
 
     def read(
-        self, host: Host, journal: JournalOptions | None = None, until: float = math.inf, feed: Feed = feed_at_once
+        self, host: HostKey, journal: JournalOptions | None = None, until: float = math.inf, feed: Feed = feed_at_once
     ) -> HostPipeline:
         """Put all of the host's logs through a pipeline."""
         pipeline = HostPipeline(self.settings, self.inputs.hosts[host][0].source, None, journal, until)
@@ -89,7 +89,7 @@ class StoredLogs:
             log.warning("%s", problem)
         return 1 if self.inputs.errors else 0
 
-    def _blocks(self, host: Host) -> Iterator[Block]:
+    def _blocks(self, host: HostKey) -> Iterator[Block]:
         """The next block is always of the log that is furthest behind, so that little waits to be put in order."""
         readers = [self._read(each) for each in self.inputs.hosts[host]]
         behind = [(0.0, number) for number in range(len(readers))]

@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from exporter.follow.checkpoint import to_json
-from exporter.hosts.places import Host
+from exporter.hosts.places import HostKey
 
 
 class AbsentHosts:
-    def __init__(self, states: dict[Host, dict[str, Any]]) -> None:
+    def __init__(self, states: dict[HostKey, dict[str, Any]]) -> None:
         self._states = states
 
-    def keep(self, host: Host, state: dict[str, Any]) -> None:
+    def keep(self, host: HostKey, state: dict[str, Any]) -> None:
         self._states[host] = state
 
-    def take(self, host: Host) -> dict[str, Any]:
+    def take(self, host: HostKey) -> dict[str, Any]:
         """Return the state of a host that has turned up, which is empty if it is a new one."""
         return self._states.pop(host, {"host": host.name, "installation": host.installation})
 
@@ -34,7 +34,7 @@ class AbsentHosts:
                 changed = True
         return changed
 
-    def lost_from(self, paths: set[Path]) -> list[Host]:
+    def lost_from(self, paths: set[Path]) -> list[HostKey]:
         """Return those that had a folder of their own in one of these."""
         return [
             host

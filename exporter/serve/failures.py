@@ -10,7 +10,7 @@ import logging
 import traceback
 from dataclasses import dataclass, field
 
-from exporter.hosts.places import Host, Place
+from exporter.hosts.places import HostKey, Place
 from exporter.metrics import catalog
 from exporter.metrics.exposition import Part
 from exporter.serve.host import ReadTotals
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(eq=False)
 class HostFailure:
-    host: Host
+    host: HostKey
     places: list[Place]
     saved: str  # The last consistent state, as JSON.
     count_from: float  # In a log that the saved state lacks, earlier lines are history.

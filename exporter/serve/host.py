@@ -20,13 +20,14 @@ from exporter.follow.discovery import Listing
 from exporter.follow.fingerprint import Fingerprint
 from exporter.follow.tail import Loss
 from exporter.hosts.pipeline import Batch, HostPipeline, JournalOptions
-from exporter.hosts.places import NO_HEADER, Host, Place
-from exporter.metrics import catalog
+from exporter.hosts.places import NO_HEADER, HostKey, Place
 from exporter.metrics.exposition import Part
-from exporter.metrics.series import Samples, gauges
+from exporter.metrics.series import Samples
+from exporter.model.host import Host, State
 from exporter.model.journal import JournalState
 from exporter.model.ledger import LedgerState
 from exporter.model.lives import HOLD, is_long_lived
+from exporter.model.shifting import shifted
 from exporter.parse.lognames import UNKNOWN
 from exporter.serve.context import HostContext
 from exporter.serve.known_files import KnownFiles
@@ -71,13 +72,13 @@ class _Readings(NamedTuple):
 
     samples: Samples
     role: Role
-    links_by_stamps: Samples
+    states: list[State]
 
 
 class LiveHost:
     def __init__(self, state: HostState, context: HostContext, places: list[Place], saved: str) -> None:
         """Build the host from `state`, of which `saved` is the JSON."""
-        self.state, self.host, self.places = state, Host(state.host, state.installation), places
+        self.state, self.host, self.places = state, HostKey(state.host, state.installation), places
         self.problems, self.totals = Problems(), ReadTotals()
         self.part: Part | None = None  # This is None until the host has caught up.
         self.shown: Part | None = None  # Scrapes see this one, whose counts are never ahead of `saved`.
@@ -90,7 +91,7 @@ class LiveHost:
         self.newest_line = 0.0
         # The newest lines are stamped this much later than they were written, if that is enough to mislead.
         self.stamps_ahead = 0.0
-        self.links_by_stamps: Samples = {}  # Where the stamps lag, these are the collectors' states at their time.
+        self.model = Host(*self.host)  # It has no journal, and its times are those of the logs' clock.
         # Changes since `saved` was made: any at all, and those that should not be shown before they are saved.
         self.changed = self.urgent = False
         self.saved = saved  # The last consistent state, as JSON.
@@ -229,19 +230,22 @@ class LiveHost:
         return not self.ledger.daemons.holding or now - self._caught_up_at > HOLD
 
     def _publish(self, now: float) -> _Readings:
-        self.ledger.collectors.cap_future(now)
         self._note_stamps()
-        samples, self.role, self.links_by_stamps = readings = self._readings_at(now)
-        if self.part is None or samples != self.part.samples:
-            self.part = Part(self.host.labels, samples, self.part)
+        ahead, records = self.stamps_ahead, {} if self.source.copies else self.ledger.daemons.records
+        touched = {daemon: self.logs[each.log].touched for daemon, each in records.items() if each.log in self.logs}
+        self.ledger.feel_pulses({daemon: time + ahead for daemon, time in touched.items() if time}, now + ahead)
+        self.ledger.collectors.cap_future(now + ahead)
+        self.model, readings = self._readings_at(now)
+        self.role = readings.role
+        if self.part is None or readings.samples != self.part.samples:
+            self.part = Part(self.host.labels, readings.samples, self.part)
         return readings
 
-    def _readings_at(self, time: float) -> _Readings:
-        records = {} if self.source.copies else self.ledger.daemons.records
-        touched = {daemon: self.logs[each.log].touched for daemon, each in records.items() if each.log in self.logs}
-        by_stamps = gauges(self.ledger, time + self.stamps_ahead) if self.stamps_ahead < 0 else {}
-        links = {metric: by_stamps[metric] for metric in by_stamps.keys() & {catalog.REACHABLE}}
-        return _Readings(self.pipeline.samples(self.context.series, time, touched), Role.of(self.ledger, time), links)
+    def _readings_at(self, time: float) -> tuple[Host, _Readings]:
+        """A line that is read as it is written is of the present, whatever its stamp says."""
+        model = self.pipeline.host(self.host, time + self.stamps_ahead)
+        samples = self.pipeline.samples(self.context.series, shifted(model, -self.stamps_ahead), time)
+        return model, _Readings(samples, Role.of(model), [each.state for each in model.daemons.values()])
 
     def _plan_rest(self, now: float, addresses: Mapping[str, frozenset[str]], readings: _Readings) -> Rest | None:
         """Return a rest if nothing is pending, and the clock alone will change nothing before its end."""
@@ -249,7 +253,7 @@ class LiveHost:
         is_troubled = self.problems.current or len(self._listings) < len(self.places)
         if is_troubled or self.ledger.waiting or self.ledger.daemons.holding:
             return None
-        if not all(each.is_settled(now, ends) for each in self.logs.values()) or self._readings_at(ends) != readings:
+        if not all(each.is_settled(now, ends) for each in self.logs.values()) or self._readings_at(ends)[1] != readings:
             return None
         return Rest(now, ends, self.places, addresses, list(map(Fingerprint, self._listings)))
 

@@ -15,7 +15,7 @@ from exporter import jsonstate
 from exporter.config.settings import Source
 from exporter.follow.checkpoint import to_json
 from exporter.follow.discovery import Layout
-from exporter.hosts.places import Host, Place, places_of
+from exporter.hosts.places import HostKey, Place, places_of
 from exporter.serve.absent import AbsentHosts
 from exporter.serve.context import HostContext
 from exporter.serve.failures import HostFailure, without_heartbeats
@@ -30,13 +30,13 @@ log = logging.getLogger(__name__)
 
 class HostTable:
     def __init__(self, context: HostContext, supervisor: Supervisor, checkpoint: SavedHosts | None) -> None:
-        self.hosts: dict[Host, LiveHost] = {}
+        self.hosts: dict[HostKey, LiveHost] = {}
         self.in_order: list[LiveHost] = []  # This is replaced and never changed, so any thread may read it.
         self.by_folder: dict[Path, list[LiveHost]] = {}
         self.totals_of_removed = ReadTotals()
         self.failed: list[HostFailure] = []  # This one is replaced and never changed, too.
-        self.lost: list[Host] = []  # The folders of these were gone at the start already. It is replaced as well.
-        self.failures: dict[Host, HostFailure] = {}  # These include hosts that have only just recovered.
+        self.lost: list[HostKey] = []  # The folders of these were gone at the start already. It is replaced as well.
+        self.failures: dict[HostKey, HostFailure] = {}  # These include hosts that have only just recovered.
         self.supervisor = supervisor
         self._saved_at = checkpoint.saved_at if checkpoint else None
         states = checkpoint.states if checkpoint else {}
@@ -91,7 +91,7 @@ class HostTable:
                 host.attempt(partial(host.configure, self.context))
         return hosts
 
-    def since(self, host: Host, now: float) -> CountFrom:
+    def since(self, host: HostKey, now: float) -> CountFrom:
         """Return the rule for which lines count in a log of this host that turns up now."""
         if (failure := self.failures.get(host)) and not failure.recovered_at:
             count_from = failure.count_from
@@ -150,7 +150,7 @@ class HostTable:
         return self.supervisor.is_stalled(host) or self.supervisor.is_stalled(self.roots.get(host.source))
 
     def _assign(self, now: float) -> None:
-        wanted: dict[Host, list[Place]] = {}
+        wanted: dict[HostKey, list[Place]] = {}
         for root in self.roots.values():
             for host, place in places_of(root.source, root.found) if root.found else ():
                 wanted.setdefault(host, []).append(place)
@@ -170,7 +170,7 @@ class HostTable:
         for key, places in list(wanted.items())[:room]:
             self._build(key, places, self._absent.take(key), now)
 
-    def _build(self, key: Host, places: list[Place], state: dict[str, Any], now: float) -> LiveHost | None:
+    def _build(self, key: HostKey, places: list[Place], state: dict[str, Any], now: float) -> LiveHost | None:
         saved = to_json(state)
         try:
             self.hosts[key] = LiveHost(jsonstate.load(HostState, state), self.context, places, saved)
@@ -178,7 +178,7 @@ class HostTable:
             self._fail(key, places, saved, error, now)
         return self.hosts.get(key)
 
-    def _fail(self, key: Host, places: list[Place], saved: str, error: Exception, now: float) -> HostFailure:
+    def _fail(self, key: HostKey, places: list[Place], saved: str, error: Exception, now: float) -> HostFailure:
         since = self.since(key, now)(places[0].source) if places else None
         failure = self.failures.setdefault(key, HostFailure(key, places, saved, now))
         failure.places, failure.saved, failure.count_from = places, saved, now if since is None else since
@@ -224,7 +224,7 @@ class HostTable:
         is_unsure = any(root.error for root in self.roots.values())
         return self._absent.expire(now, math.inf if is_unsure else expiry) or changed
 
-    def _remove(self, key: Host, totals: ReadTotals) -> None:
+    def _remove(self, key: HostKey, totals: ReadTotals) -> None:
         self.hosts.pop(key, None)
         self.failures.pop(key, None)
         self._layouts = None

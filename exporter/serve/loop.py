@@ -26,6 +26,7 @@ from exporter.serve.host import POLL, LiveHost, ReadTotals
 from exporter.serve.host_table import HostTable
 from exporter.serve.probe import Probe
 from exporter.serve.problems import REASONS, Problem, Problems
+from exporter.serve.reading import Reading
 from exporter.serve.rest import turns_between_polls
 from exporter.serve.saver import Saver
 from exporter.serve.supervisor import Supervisor
@@ -59,7 +60,7 @@ class Live:
         self.host_table = HostTable(HostContext.of(settings, HandleBudget()), self.supervisor, checkpoint)
         self._resolver = Resolver(settings)
         self.probe = Probe(checkpoint.probes if checkpoint else {})
-        self.findings = Findings(self, clock)
+        self.findings = Findings(self.reading, clock)
         self._watcher: FolderWatcher | None = None
         self._wake = threading.Event()
         self._woken: set[Path] = set()
@@ -135,6 +136,10 @@ class Live:
         probes = [] if self.supervisor.fault else self.probe.parts  # The reading thread starts each try.
         of_hosts = render(metrics, self._parts + probes + self.findings.parts(), openmetrics=openmetrics)
         return of_hosts + render(catalog.OF_EXPORTER, [Part({}, self._own_samples())], openmetrics=openmetrics)
+
+    def reading(self) -> Reading:
+        problems = self.current_problems()
+        return Reading(self.host_table, self.published, self.probe.results, problems, self.fault, self.ready)
 
     def current_problems(self) -> list[Problem]:
         of_hosts = {path: problem for host in self.published for path, problem in host.problems.current.items()}

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from exporter.config.settings import Settings, Source
-from exporter.hosts.places import Host
+from exporter.hosts.places import HostKey
 from exporter.metrics import catalog
 from exporter.metrics.exposition import Part
 from exporter.metrics.series import Samples
@@ -53,7 +53,7 @@ class ProbeState:
 
 
 class ProbeResult(NamedTuple):
-    host: Host
+    host: HostKey
     collector: str
     outcome: Outcome
     failing: float
@@ -69,7 +69,7 @@ def _pace(settings: Settings, role: Role) -> Pace | None:
 class _Target:
     """Each try has a thread of its own, so neither the reading nor another collector waits for it."""
 
-    def __init__(self, host: Host, collector: CollectorAddress, state: ProbeState) -> None:
+    def __init__(self, host: HostKey, collector: CollectorAddress, state: ProbeState) -> None:
         self.state, self.asker = state, Asker(collector, has_answered=state.has_answered)
         self.collector, self.pace, self.role = collector, _ON_REQUEST, Role()
         self.outcome: Outcome | None = None
@@ -140,8 +140,8 @@ class Probe:
         self._noted = _worth_saving(saved)
         self._settings: Settings | None = None
         self._listed: dict[Source, list[CollectorAddress]] = {}
-        self._targets: dict[Host, dict[str, _Target]] = {}
-        self._taken_back: dict[Host, float] = {}  # These hosts' failures were taken back at that time.
+        self._targets: dict[HostKey, dict[str, _Target]] = {}
+        self._taken_back: dict[HostKey, float] = {}  # These hosts' failures were taken back at that time.
         # These two are replaced and never changed, so any thread may read them.
         self.parts: list[Part] = []
         self.results: list[ProbeResult] = []
@@ -150,7 +150,7 @@ class Probe:
         """Start the tries that are due, and take in those that have ended. Return whether there is news to save."""
         if changed := settings is not self._settings:
             self._configure(settings, now)
-        wanted: dict[Host, dict[str, _Target]] = {}
+        wanted: dict[HostKey, dict[str, _Target]] = {}
         for source, collectors in self._listed.items():
             role = roles.get(source.path, Role())
             if not (pace := _pace(settings, role)):
@@ -195,7 +195,7 @@ class Probe:
         self._saved = {key: state for key, state in self._saved.items() if key in listed}
 
     def _publish(self) -> None:
-        samples: dict[Host, Samples] = {
+        samples: dict[HostKey, Samples] = {
             host: {catalog.CUT_OFF_FOR: {("probe",): 0}, catalog.UNRESPONSIVE_FOR: {("probe",): 0}}
             for host in self._taken_back
         }
@@ -210,7 +210,7 @@ class Probe:
             if target.outcome and (target.is_evidence if target.state.failing else not target.pace.only_knocks)
         ]
 
-    def _target(self, host: Host, collector: CollectorAddress) -> _Target:
+    def _target(self, host: HostKey, collector: CollectorAddress) -> _Target:
         known = self._targets.get(host, {}).get(collector.label)
         if known and known.collector == collector:  # `collector_port` can change an address and keep its label.
             return known
@@ -222,12 +222,12 @@ def _worth_saving(states: Mapping[str, ProbeState]) -> list[tuple[object, ...]]:
     return [(key, *vars(state).values()) for key, state in states.items()]
 
 
-def _host_of(source: Source) -> Host:
+def _host_of(source: Source) -> HostKey:
     """A probe's result is this machine's, also where it follows the logs of many."""
-    return Host(source.host, source.installation)
+    return HostKey(source.host, source.installation)
 
 
-def _key(host: Host, collector: str) -> str:
+def _key(host: HostKey, collector: str) -> str:
     return f"{host.installation} {collector}"
 
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from exporter.follow.fingerprint import Fingerprint
-from exporter.hosts.places import Host, Place
+from exporter.hosts.places import HostKey, Place
 
 _SHORTEST, _SPREAD = 60, 15  # A daemon touches its log every minute, which ends a rest anyway.
 _POLLS_A_SECOND, _MOST_TURNS = 250, 5
@@ -30,6 +30,6 @@ def turns_between_polls(hosts: int) -> int:
     return min(1 + hosts // _POLLS_A_SECOND, _MOST_TURNS)
 
 
-def rest_seconds(host: Host) -> int:
+def rest_seconds(host: HostKey) -> int:
     """A full step follows in any case. The time differs between hosts, so that not all have theirs at once."""
     return _SHORTEST + zlib.crc32(host.name.encode(errors="replace")) % _SPREAD

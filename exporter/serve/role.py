@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from exporter.model.ledger import Ledger
+from exporter.model.host import Host
 
 
 class Role(NamedTuple):
@@ -15,17 +15,13 @@ class Role(NamedTuple):
     answered_at: float = 0.0  # Its logs last showed an answer from a collector then.
 
     @classmethod
-    def of(cls, ledger: Ledger, now: float) -> Role:
-        daemons = ledger.daemons
-
+    def of(cls, host: Host) -> Role:
         def has(daemon: str) -> bool:
-            return daemon in ledger.logged and not daemons.status(daemon, now).left_over
+            return daemon in host.logged and host.has(daemon)
 
-        manages, run = ledger.is_manager and has("collector"), None
-        if manages and daemons.status("collector", now).up:
-            starts = daemons.records["collector"].starts
-            run = starts[-1].time if starts else 0.0
+        manages = host.is_manager and has("collector")
+        run = host.started("collector") if manages and host.was_up("collector") else None
         # A schedd's answer may be a flocking target's, and a host behind a tunnel has no direct way to the collector.
-        answers = (time for daemon, time in ledger.collectors.state.last_success.items() if daemon != "schedd")
-        is_direct = not ledger.is_tunnel
+        answers = (time for daemon, time in host.answered.items() if daemon != "schedd")
+        is_direct = not host.is_tunnel
         return cls(manages, is_direct and has("schedd"), is_direct and has("startd"), run, max(answers, default=0.0))

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from exporter import jsonstate
 from exporter.events.kinds import KINDS
 from exporter.follow.checkpoint import MISFITS, CheckpointFile, to_json
-from exporter.hosts.places import Host
+from exporter.hosts.places import HostKey
 from exporter.serve.host import HostState
 from exporter.serve.probe import ProbeState
 
@@ -37,7 +37,7 @@ class SavedHosts(NamedTuple):
     """A loaded checkpoint. The states stay JSON values, so that one can be saved again even if its host fails."""
 
     saved_at: float
-    states: dict[Host, dict[str, Any]]
+    states: dict[HostKey, dict[str, Any]]
     probes: dict[str, ProbeState]
 
 
@@ -57,7 +57,7 @@ class Saver:
         """A host whose state does not fit starts afresh, and the others go on."""
         states = {}
         for state in data.get("hosts", ()):
-            host = Host(str(state["host"]), str(state["installation"]))
+            host = HostKey(str(state["host"]), str(state["installation"]))
             try:
                 states[host] = _converted(version, state)
             except MISFITS as error:

@@ -120,7 +120,7 @@ class App:
 
         # The pool's page may be waiting for this very answer, so the two have a queue each.
         with self._states.turn():
-            seen = observe_live(self._live, time.time(), recent=math.inf)
+            seen = observe_live(self._live.reading(), time.time(), recent=math.inf)
             body = write_state(seen, time.time, with_lines=self._may_quote(request))
         return Response(HTTPStatus.OK, body, "application/json")
 

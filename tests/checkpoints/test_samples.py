@@ -67,7 +67,7 @@ def test_the_journal_is_kept(rig):
 
 def test_the_findings_are_those_of_the_logs(rig):
     rig.open().turn()
-    found = diagnose_live(rig.live, rig.clock()).as_json()["findings"]
+    found = diagnose_live(rig.live.reading(), rig.clock()).as_json()["findings"]
     crashes = [each["summary"] for each in found if each["cause"] == "daemon_crashed"]
     assert len(crashes) == 2 and all("from signal 11" in summary for summary in crashes)
     assert any("head.example.net: 3 attempts were refused" in each["summary"] for each in found)
@@ -82,7 +82,7 @@ def test_an_unknown_kind_stops_nothing_and_its_counter_is_kept(rig, caplog):
     rig.log("StartLog").fail()
     rig.settle()
     assert (rig.value("collector_unreachable"), rig.value("exporter_healthy"), rig.problems()) == (3, 1, {})
-    assert diagnose_live(rig.live, rig.clock()).findings
+    assert diagnose_live(rig.live.reading(), rig.clock()).findings
     assert '"teleported startd far":3' in rig.checkpoint.read_text()
     assert "does not know (teleported)" in caplog.text
 

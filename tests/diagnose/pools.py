@@ -1,8 +1,8 @@
 """Reports of large pools as a page over Prometheus gets them, made from a few hosts' logs."""
 
+from collections import defaultdict
 from dataclasses import replace
 
-from exporter.metrics import catalog
 from exporter.report.report import Report
 from tests.diagnose.support import at, every, failed_update, report, started, stopped, write
 
@@ -24,20 +24,23 @@ STOPPED_MANAGER = MANAGER + at(90, *stopped("collector"))
 
 def followed(host, now, **changes):
     """The host as its exporter would show it, with a fresh heartbeat of each daemon that runs."""
-    beats = {daemon: now - 12 for daemon, up in host.samples[catalog.UP].items() if up}
-    return replace(host, **{"samples": {**host.samples, catalog.HEARTBEAT: beats}, **changes})
+    fresh = {name: replace(each, touched=now - 12, alive=now - 12) for name, each in host.daemons.items() if each.is_up}
+    return replace(host, **{"daemons": host.daemons | fresh, **changes})
 
 
 def pool(folder, masters, copies=None, change=None, **fields):
     """`masters` has each host's MasterLog. `copies` makes many hosts of one, and `change` alters fields of some."""
     read = report(write(folder, {f"{name}/MasterLog": lines for name, lines in masters.items()}))
-    hosts = []
+    pools = defaultdict(list)
     for host in read.hosts:
         number = (copies or {}).get(host.name)
         for name in [f"{host.name}-{each:04}" for each in range(number)] if number else [host.name]:
             copy = replace(host, name=name, journal=copied(host.journal))
-            hosts.append(followed(copy, read.now, **(change or {}).get(host.name, {})))
-    return Report(hosts, read.files, 0.0, read.now, read.zone, read.timers, **fields)
+            copy = followed(copy, read.now, **(change or {}).get(host.name, {}))
+            pools[copy.pool].append(copy)
+    return Report.of_pools(
+        [Report(hosts, read.files, 0.0, read.now, read.zone, pool=name, **fields) for name, hosts in pools.items()]
+    )
 
 
 def copied(journal):

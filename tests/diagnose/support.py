@@ -4,6 +4,7 @@ import math
 from datetime import UTC, datetime, timedelta
 
 from exporter.config.loader import load_settings
+from exporter.metrics.exposition import Part
 from exporter.scan.diagnosis import diagnose
 from exporter.scan.logs import StoredLogs
 
@@ -64,9 +65,18 @@ def hostile_logs(folder, start=START):
     return write(folder, {"ep/StartLog": every(1, 0, 3, f"Invalid ClaimId from negotiator ({claim}) {HOSTILE}")}, start)
 
 
-def report(folder, since=-math.inf, until=math.inf, **flags):
+def stored(folder, **flags):
     settings = load_settings([str(folder)], None, {"timezone": UTC, "resolve_collectors": False, **flags})
-    return diagnose(StoredLogs(settings, START.timestamp(), number_lines=True), since, until)
+    return StoredLogs(settings, START.timestamp(), number_lines=True)
+
+
+def report(folder, since=-math.inf, until=math.inf, **flags):
+    return diagnose(stored(folder, **flags), since, until)
+
+
+def scanned_parts(logs, series):
+    pipelines, now = {host: logs.read(host) for host in logs.hosts}, logs.newest
+    return [Part(host.labels, each.samples(series, each.host(host, now), now)) for host, each in pipelines.items()]
 
 
 def findings(folder, logs, **options):

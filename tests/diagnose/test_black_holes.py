@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from exporter.diagnose.clues.bursts import Burst, bursts
+from exporter.diagnose.runs.bursts import Burst, bursts
 from exporter.model.tallies import FAILED, count_failure, count_run
 from tests.diagnose.support import at, findings
 

@@ -92,7 +92,7 @@ CASES = {
     "second collector": (
         {"cm/NegotiatorLog": GOT_ADS + every(300, 10, 1200, *failed_update("cm2.example.org", "<192.0.2.11:9618>"))},
         "backup_collector_down",
-        ["cm2.example.org", "pool can go on"],
+        ["cm2.example.org", "pool could go on"],
         ["-pool cm2.example.org"],
     ),
     "name does not resolve": (
@@ -288,7 +288,7 @@ RECORDED = {
     "black_hole": ("wrapper-not-executable-25", "because the USER_JOB_WRAPPER could not be run"),
     "ccb_broker_down": ("ccb-broker-gone-25", "nobody can connect to ep"),
     "jobs_held": ("periodic-hold-25", "jobs on ap, because a hold policy"),
-    "no_matchmaking": ("negotiator-not-listed-25", "has known of no negotiator"),
+    "no_matchmaking": ("negotiator-not-listed-25", "knows of no negotiator"),
 }
 
 

@@ -51,7 +51,7 @@ def test_text_fits_80_columns_in_a_pipe():
     text = run("diagnose", RECORDINGS / "header-options").stdout
     assert max(map(len, text.splitlines())) <= 80 and "\x1b" not in text
     assert text.index("1. No answer from the collector") < text.index("2. A daemon crashed")
-    assert "cm/MasterLog:" in text and "`condor_on -daemon collector`" in text
+    assert "cm/MasterLog:" in text and "`systemctl start condor`" in text
 
 
 def test_a_healthy_pool_says_what_was_read():
@@ -64,7 +64,11 @@ def test_json_from_standard_input(tmp_path):
     (finding,) = json.loads(run("diagnose", "--format", "json", "--host", "ep", "-", stdin=log.read_bytes()).stdout)[
         "findings"
     ]
-    assert (finding["cause"], finding["hosts"], finding["ongoing"]) == ("collector_down", ["ep"], True)
+    assert (finding["cause"], finding["hosts"], finding["ongoing"]) == (
+        "collector_down",
+        ["cm.example.org", "ep"],
+        True,
+    )
     assert (finding["first"], finding["last"]) == ("2025-03-10T12:00:00+00:00", "2025-03-10T12:10:00+00:00")
     assert [(quote["line"], quote["text"][18:28]) for quote in finding["evidence"]] == [
         (1, "attempt to"),

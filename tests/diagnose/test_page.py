@@ -1,12 +1,13 @@
 """What the page says of a given report."""
 
 import re
+from dataclasses import replace
 from html import unescape
 
 import pytest
 
-from exporter.diagnose.case import ProbeView
-from exporter.metrics import catalog
+from exporter.model.collectors import Probe
+from exporter.model.host import DaemonStatus, State
 from exporter.report import html
 from exporter.report.report import NotAsked, Unanswered
 from exporter.web.status import StatusPage
@@ -77,15 +78,15 @@ def test_an_old_report_says_so_and_keeps_its_fault(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("age", "tone", "state"),
-    [(70, "good", "up"), (130, "warn", "late"), (200, "bad", "silent"), (0, "good", "no exit")],
+    ("state", "age", "tone", "words"),
+    [(State.RUNNING, 70, "good", "up"), (State.SILENT, 200, "bad", "silent"), (State.RUNNING, None, "good", "no exit")],
 )
-def test_only_a_fresh_heartbeat_earns_up(age, tone, state, tmp_path):
+def test_only_a_heartbeat_earns_up(state, age, tone, words, tmp_path):
     made = pool(tmp_path, {"ep": WORKER})
-    beats = made.hosts[0].samples[catalog.HEARTBEAT]
-    beats["startd",] = made.now - age if age else None
-    shown = Shown(made)
-    assert shown.tone == tone and f"startd {state} " in shown.text("hosts")
+    beat = made.now - age if age else 0.0
+    made.hosts[0].daemons["startd"] = DaemonStatus("startd", state, touched=beat, alive=beat)
+    shown = Shown(replace(made))
+    assert shown.tone == tone and f"startd {words} " in shown.text("hosts")
 
 
 @pytest.mark.parametrize("recording", sampled(RECORDED, every=5), ids=lambda path: path.name)
@@ -105,13 +106,13 @@ def test_one_cut_off_worker_does_not_make_the_collector_red(tmp_path):
 
 
 def test_one_failing_probe_is_in_the_headline_too(tmp_path):
-    probes = [ProbeView(host, "condor", "cm", not failing, failing) for host, failing in (("ep1", 0), ("ep10", 50))]
+    probes = [Probe(host, "condor", "cm", not failing, failing) for host, failing in (("ep1", 0), ("ep10", 50))]
     shown = Shown(pool(tmp_path, WELL, probes=probes))
     assert shown.tone != "good" and "fails for 1 of 3 hosts answers 1 of 2" in shown.text("collectors")
 
 
 def test_a_stopped_collector_is_red_before_any_probe_fails(tmp_path):
-    shown = Shown(pool(tmp_path, {"cm": STOPPED_MANAGER}, probes=[ProbeView("cm", "condor", "cm", True, 0)]))
+    shown = Shown(pool(tmp_path, {"cm": STOPPED_MANAGER}, probes=[Probe("cm", "condor", "cm", True, 0)]))
     assert shown.tone == "bad" and '"tag bad">failing' in shown.part("collectors")
 
 

@@ -7,11 +7,9 @@ from datetime import UTC
 import pytest
 
 from exporter.config.loader import load_settings
-from exporter.diagnose.case import HostView, ProbeView
-from exporter.diagnose.finding import Impact
-from exporter.metrics import catalog
-from exporter.model.episodes import Timers
-from exporter.model.journal import JournalState
+from exporter.diagnose.hypothesis import Impact
+from exporter.model.collectors import Probe
+from exporter.model.host import DaemonStatus, Host, State
 from exporter.report.report import Report
 from exporter.scan.diagnosis import diagnose
 from exporter.scan.logs import StoredLogs
@@ -36,11 +34,11 @@ DAEMONS = {"cm": "collector", "ap": "schedd", "ep1": "startd", "ep2": "startd", 
 )
 def test_who_is_at_fault(failing, found):
     hosts = [
-        HostView(name, "condor", JournalState(), {catalog.UP: {(daemon,): 1}}, logged=[daemon])
+        Host(name, "condor", daemons={daemon: DaemonStatus(daemon, State.RUNNING)}, logged=(daemon,))
         for name, daemon in DAEMONS.items()
     ]
-    probes = [ProbeView(host, "condor", "cm.example.org", not seconds, seconds) for host, seconds in failing.items()]
-    findings = Report(hosts, [], 0, NOW, None, Timers(300), probes=probes).findings
+    probes = [Probe(host, "condor", "cm.example.org", not seconds, seconds) for host, seconds in failing.items()]
+    findings = Report(hosts, [], 0, NOW, None, probes=probes).findings
     assert [(each.cause.id, [host.name for host in each.hosts]) for each in findings] == found
     assert all(each.first == NOW - max(failing.values()) for each in findings)
 
@@ -50,7 +48,7 @@ def beside_failing_probes(tmp_path, logs, *, connects):
     write(tmp_path, logs)
     settings = load_settings([str(tmp_path)], None, {"timezone": UTC, "resolve_collectors": False})
     report = diagnose(StoredLogs(settings, NOW, number_lines=True), -math.inf, math.inf)
-    return replace(report, probes=[ProbeView("cm", "condor", "cm.example.org", connects, 200)])
+    return replace(report, probes=[Probe("cm", "condor", "cm.example.org", connects, 200)])
 
 
 def test_the_probe_dates_a_freeze_that_the_negotiator_notices_late(tmp_path):
@@ -71,7 +69,7 @@ def test_a_dead_shared_port_on_the_manager_explains_the_probe(tmp_path):
         "cm/MasterLog": at(-200, "The SHARED_PORT (pid 17) died due to signal 9 (Killed)") + at(0, "Preen pid is 9"),
     }
     (finding,) = beside_failing_probes(tmp_path, logs, connects=False).findings
-    assert (finding.in_short, finding.impact) == ("the shared_port crashed", Impact.POOL)
+    assert (finding.in_short, finding.impact) == ("the shared port daemon crashed", Impact.POOL)
 
 
 def test_a_tunnel_is_no_spare_collector_and_its_hosts_failures_go_with_the_outage(tmp_path):

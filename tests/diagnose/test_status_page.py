@@ -1,6 +1,7 @@
 """The status page, over a `Live` that the test turns itself."""
 
 import socket
+import threading
 import time
 from datetime import UTC, datetime
 
@@ -81,7 +82,7 @@ def test_a_frozen_collector_shows_by_its_heartbeat(site):
     assert "Nothing is failing now" in site.page()
     site.now += 240
     site.live.turn()
-    assert "has not touched the log for 4 minutes" in site.page()
+    assert "has not touched the log since" in site.page()
 
 
 def test_a_vanished_manager_shows_by_the_probe(site):
@@ -93,6 +94,9 @@ def test_a_vanished_manager_shows_by_the_probe(site):
         def shown():
             site.now += 2
             site.live.turn()
+            for thread in threading.enumerate():
+                if thread.name == "probe":
+                    thread.join()
             return "<td>does not answer" in (page := site.page()) and page
 
         page = wait_for(shown)

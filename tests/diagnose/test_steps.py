@@ -5,9 +5,9 @@ from functools import cache
 
 import pytest
 
-from exporter.diagnose.cause import fill, wordings
+from exporter.diagnose.addresses import address_of
+from exporter.diagnose.advice import advice_on, fill, wordings
 from exporter.diagnose.causes import all_causes
-from exporter.diagnose.clues.addresses import address_of
 from exporter.parse.addresses import parse_peer
 from tests.diagnose.support import EP, at, every, failed_update, findings, report, started
 from tests.support import RECORDINGS
@@ -20,6 +20,7 @@ LOGS = {"Master": "master", "Collector": "collector", "Negotiator": "negotiator"
 LOGS |= {"Start": "startd", "Starter": "starter", "Shadow": "shadow"}
 # The daemon tells which kind of host a request means.
 ROLES = {"manager": "collector", "access point": "schedd", "worker": "startd", "machine": "schedd"}
+ADVICE = [advice_on(cause.id) for cause in all_causes()]
 
 
 @cache
@@ -35,7 +36,7 @@ def steps(view):
 def given_but_asked_for(found, finding):
     for sentence in re.split(r"(?<=\.) ", " ".join([finding.doubt, *finding.next_steps])):
         if re.search(r"\b[Ii]ts own log\b.* (may|would|say)\b", sentence):
-            yield from (sentence for host in finding.at if finding.daemon in host.logged)
+            yield from (sentence for host in finding.hosts[:1] if finding.culprit.daemon in host.logged)
         if asked := re.search(rf"({'|'.join(ROLES)})s?'s? (.*Log).* would", sentence):
             hosts = [host for host in found.hosts if ROLES[asked[1]] in host.logged]
             wanted = {LOGS[name] for name in re.findall(r"(\w+)Log", asked[2])}
@@ -53,15 +54,15 @@ def test_no_stand_in_is_left_and_no_given_log_is_asked_for(pool):
             assert list(given_but_asked_for(found, finding)) == [], view
 
 
-@pytest.mark.parametrize("cause", all_causes(), ids=lambda cause: cause.id)
+@pytest.mark.parametrize("cause", ADVICE, ids=lambda cause: cause.id)
 def test_with_nothing_known_each_variant_still_has_steps_without_stand_ins(cause):
-    for variant in cause.variants or [None]:
+    for variant in [[name] for name in cause.variants] or [[]]:
         told = cause.next_steps(variant, {}, {})
         assert told and not STAND_IN.search(" ".join(told))
 
 
 def test_an_address_is_always_in_single_quotes():
-    lists = [each.steps for cause in all_causes() for each in (cause, *cause.variants)]
+    lists = [each.steps for cause in ADVICE for each in (cause, *cause.variants.values())]
     text = " ".join(text for each in lists for step in each for text in wordings(step))
     assert text.count("{address}") == text.count("'{address}'") > 0
 

@@ -4,7 +4,7 @@ from tests.diagnose.support import START, at, died, every, failed_update, report
 
 def bars_of(folder, log):
     made = report(write(folder, {"ep/MasterLog": log}))
-    (bars,) = timeline(made.hosts, made.began, made.now).rows.values()
+    (bars,) = timeline(made.hosts, made.pools, made.began, made.now).rows.values()
     return [(bar.style, bar.start - START.timestamp(), bar.end - START.timestamp(), bar.label) for bar in bars]
 
 
@@ -29,6 +29,6 @@ def test_the_first_days_of_many_failures_stay(tmp_path):
 
 def test_rows_keep_their_order_and_those_left_out_are_known(tmp_path):
     made = report(write(tmp_path, {f"ep{number:02}/MasterLog": crash_loop(1) for number in range(MAX_ROWS + 2)}))
-    drawn = timeline(made.hosts[::-1], made.began, made.now)
+    drawn = timeline(made.hosts[::-1], made.pools, made.began, made.now)
     assert [host for host, _ in drawn.rows] == made.hosts[:1:-1]
     assert [host.name for host, _ in drawn.left_out] == ["ep01", "ep00"]

@@ -7,8 +7,9 @@ import shutil
 import pytest
 
 from exporter.metrics.catalog import OF_HOSTS
-from exporter.metrics.exposition import Part, render
-from tests.diagnose.support import report
+from exporter.metrics.exposition import render
+from exporter.metrics.series import Series
+from tests.diagnose.support import report, scanned_parts, stored
 from tests.support import TROUBLES, Page
 
 EXPECTED = {path.parent.name: json.loads(path.read_text()) for path in sorted(TROUBLES.glob("*/expect.json"))}
@@ -24,7 +25,7 @@ def alone(name, host, tmp_path):
 @pytest.mark.parametrize("name", EXPECTED)
 def test_counts_cause_and_blame(name):
     expected, found = EXPECTED[name], report(TROUBLES / name)
-    page = Page(render(OF_HOSTS, [Part({"host": host.name}, host.samples) for host in found.hosts]))
+    page = Page(render(OF_HOSTS, scanned_parts(logs := stored(TROUBLES / name), Series(logs.matchers.rules))))
     for key, wanted in expected["counts"].items():
         metric, _, labels = key.rstrip("}").partition("{")
         low, high = wanted if isinstance(wanted, list) else (wanted, wanted)

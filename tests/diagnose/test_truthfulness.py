@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from exporter.diagnose.case import ProbeView
+from exporter.model.collectors import Probe
 from exporter.report import text
 from exporter.report.report import NotAsked, Unanswered
 from tests.diagnose.support import REFUSED, START, at, every, failed_update, report, started, stopped, write
@@ -86,15 +86,13 @@ class TestWholePool:
         assert "has power and a network: try `ping cm.example.org`" in finding["next_steps"][0]
         assert found.findings[0].hosts[0].pool == "east" and "ep1 in the pool east" in printed(found)
 
-    @pytest.mark.parametrize(
-        "change", [{"pool": "west"}, {"is_silent": False}, {"host": "cm.example.net"}, {"host": "cm2"}]
-    )
+    @pytest.mark.parametrize("change", [{"is_silent": False}, {"host": "cm.example.net"}, {"host": "cm2"}])
     def test_other_failures_to_answer_prove_nothing(self, outage, change):
         other = Unanswered("cm", "http://192.0.2.99:19618", "timed out", "east")._replace(**change)
         assert replace(outage, unanswered=[other]).as_json()["findings"] == outage.as_json()["findings"]
 
     def test_a_machine_that_takes_connections_is_not_off(self, outage):
-        probe = ProbeView("ep1", "condor", "cm.example.org", True, 60, "east")
+        probe = Probe("ep1", "condor", "cm.example.org", True, 60)
         found = replace(outage, unanswered=[Unanswered("cm", "http://cm:19618", "timed out", "east")], probes=[probe])
         assert found.findings and "probably off" not in printed(found)
 
@@ -125,13 +123,13 @@ class TestWorstFirst:
             master += at(start, *stopped("collector")) + at(start + length, started("collector"))
             worker += every(300, start + 10, start + length, *failed_update())
         found = report(write(tmp_path, {"cm/MasterLog": master, "ep/MasterLog": worker}))
-        assert [each.lasted(found.now) for each in found.findings] == [900, *[45] * 7]
+        assert [each.lasted for each in found.findings] == [900, *[45] * 7]
 
-    def test_a_loop_counts_only_the_time_that_it_was_down(self, tmp_path):
-        loop = every(1200, 100, 4000, death("startd", 11)) + every(1200, 110, 4000, started("startd"))
+    def test_crashes_with_long_runs_between_are_incidents_of_their_own(self, tmp_path):
+        often = every(1200, 100, 4000, death("startd", 11)) + every(1200, 110, 4000, started("startd"))
         long = at(100, death("startd", 11)) + at(1000, started("startd")) + at(9000, NOISE)
-        found = report(write(tmp_path, {"loop/MasterLog": loop, "long/MasterLog": long}))
-        assert [(each.host, each.daemon) for each in found.findings] == [("long", "startd"), ("loop", "startd")]
+        found = report(write(tmp_path, {"often/MasterLog": often, "long/MasterLog": long}))
+        assert [(each.hosts[0].name, each.lasted) for each in found.findings] == [("long", 900), *[("often", 10)] * 4]
 
     def test_what_goes_on_has_an_age_and_no_end(self, tmp_path):
         found = report(write(tmp_path, {"ep/MasterLog": at(0, death("startd", 11)) + at(46, NOISE)}))

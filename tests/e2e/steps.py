@@ -11,9 +11,9 @@ from typing import NamedTuple
 import pytest
 import yaml
 
-from exporter.diagnose.cause import fill, wordings
+from exporter.diagnose.addresses import address_of
+from exporter.diagnose.advice import advice_on, fill, wordings
 from exporter.diagnose.causes import all_causes
-from exporter.diagnose.clues.addresses import address_of
 from exporter.report import gathering
 from tests.diagnose.support import report
 from tests.e2e import machine, tree
@@ -88,8 +88,12 @@ PLACES = {"manager": "cm", "access point": "ap", "client": "ep", "server": "cm",
 
 def steps():
     """Each wording of each step, with the cause or alert that it belongs to."""
-    for cause in all_causes():
-        for step in (cause.meaning, *(step for variant in cause.variants for step in variant.steps), *cause.steps):
+    for cause in (advice_on(each.id) for each in all_causes()):
+        for step in (
+            cause.meaning,
+            *(step for variant in cause.variants.values() for step in variant.steps),
+            *cause.steps,
+        ):
             yield from ((cause.id, text) for text in wordings(step))
     for name, alert in yaml.safe_load(Path(gathering.__file__).with_name("alerts.yaml").read_bytes()).items():
         yield from ((name, text) for text in (alert["meaning"], *alert["confirm"], *alert["fix"]))

@@ -6,12 +6,13 @@ import shutil
 import pytest
 
 from exporter.config.settings import Limits
-from exporter.metrics.exposition import Part, render
+from exporter.metrics.exposition import render
 from exporter.metrics.series import Series
 from exporter.scan.diagnosis import diagnose
 from exporter.scan.logs import StoredLogs
 from exporter.serve.observation import diagnose_live
 from tests.classify.support import banner as dated_banner
+from tests.diagnose.support import scanned_parts
 from tests.live.rig import HEARTBEAT, SOCKET_ERROR
 from tests.support import RECORDED, Page
 from tests.tiers import sampled
@@ -50,7 +51,7 @@ def test_a_first_start_shows_what_scan_and_diagnose_do(rig, recording, from_star
     settings = rig.configure(rig.source(copies=True), from_start=from_start)
     stored = StoredLogs(settings, rig.clock(), number_lines=True)
     report, series = diagnose(stored, -math.inf, math.inf), Series(stored.matchers.rules)
-    parts = [Part({"host": host.name, "installation": host.installation}, host.samples) for host in report.hosts]
+    parts = scanned_parts(stored, series)
     # The exporter starts a little earlier, so that what it holds is given out by the time of the last line.
     rig.clock.now = report.now - 100
     rig.start()
@@ -59,7 +60,7 @@ def test_a_first_start_shows_what_scan_and_diagnose_do(rig, recording, from_star
     scanned = Page(render(series.metrics, parts))
     assert series_of(rig.page(), counters=from_start) == series_of(scanned, counters=from_start)
     assert from_start or rig.value("socket_errors") == rig.value("daemon_restarts") == 0
-    assert comparable(diagnose_live(rig.live, report.now)) == comparable(report)
+    assert comparable(diagnose_live(rig.live.reading(), report.now)) == comparable(report)
     ongoing = {finding.cause.id for finding in report.findings if finding.ongoing}
     assert {labels["cause"] for labels, _ in rig.page().select("finding")} == ongoing
 

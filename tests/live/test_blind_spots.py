@@ -15,7 +15,7 @@ HOUR = 3600
 
 
 def report(rig):
-    return diagnose_live(rig.live, rig.clock())
+    return diagnose_live(rig.live.reading(), rig.clock())
 
 
 def blind(rig):
@@ -56,7 +56,7 @@ class TestVanishedManager:
     def test_it_is_neither_up_nor_frozen(self, rig):
         found = report(rig)
         assert blind(rig) == {"head": "has logs that have vanished"}
-        assert not any(host.runs_pool_collector for host in found.hosts) and not found.findings
+        assert not any(host.runs("collector") for host in found.hosts) and not found.findings
         assert found.as_json()["read"]["warnings"] == [
             f"Reading problem: the logs of head have vanished from {rig.folder / 'head'}."
         ]
@@ -89,11 +89,11 @@ class TestVanishedManager:
 
 def test_daemons_that_were_all_killed_do_not_run_and_the_finding_keeps_its_start(rig, pool):
     pass_time(rig, 1, *pool)
-    killed_at = rig.clock() - 3
+    missed_at = rig.clock() - 3 + 60
     for minutes in (4, 20):
         pass_time(rig, minutes, pool[2])
         found = report(rig)
-        assert [(each.first, each.lasted(found.now)) for each in found.findings] == [(killed_at, found.now - killed_at)]
+        assert [(each.first, each.lasted) for each in found.findings] == [(missed_at, found.now - missed_at)]
         assert [host.name for host in found.hosts if host.runs("master") or host.runs("startd")] == ["ep"]
     assert found.warnings == ["The host head has touched no log for 24 minutes, so its daemons may be dead or frozen."]
 
@@ -150,8 +150,7 @@ class TestWrongZone:
             ("collector_down", True, began)
         ]
         assert words in found.warnings[0] and "--timezone" in found.warnings[0]
-        links = {metric.name: series for metric, series in found.hosts[0].samples.items()}
-        assert [*next(series for name, series in links.items() if name.endswith("_reachable")).values()] == [0]
+        assert (rig.value("collector_reachable"), rig.value("collector_cut_off_seconds")) == (0, 120)
         pass_time(rig, 10, log)
         assert [each.ongoing for each in report(rig).findings] == [False]
 
@@ -186,4 +185,4 @@ def test_a_finding_from_the_probe_keeps_its_start(rig):
         for _ in range(20):
             rig.turn(0.7)
             assert report(rig).findings[0].first == pytest.approx(finding.first, abs=0.001)
-    assert finding.daemon == "collector"
+    assert finding.culprit.daemon == "collector"

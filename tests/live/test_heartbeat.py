@@ -78,9 +78,11 @@ class TestLeftOver:
         rig.log("MasterLog").say(NOISE)
         rig.start()
         assert set(ages(rig)) == {"master"}
-        left.touch()
-        rig.turn()
-        assert set(ages(rig)) == {"master", "negotiator"}
+        for expected in ({"master"}, {"master", "negotiator"}):  # One touch may be an admin's chmod.
+            rig.clock.now += 60
+            left.touch()
+            rig.turn()
+            assert set(ages(rig)) == expected
 
     def test_a_daemon_that_was_switched_off_is_down_not_hung(self, rig):
         master = rig.log("MasterLog")
@@ -90,3 +92,40 @@ class TestLeftOver:
         master.say("Sent SIGTERM to STARTD (pid 100)", "The STARTD (pid 100) exited with status 0")
         rig.wait(600)
         assert rig.value("daemon_up", daemon="startd") == rig.value("daemon_failed") == 0
+
+
+class TestChmod:
+    """A touch by the admin looks like one by the daemon, but has no rhythm."""
+
+    def states(self, rig):
+        return {name: each.state.value for name, each in rig.live.published[0].model.daemons.items()}
+
+    def test_it_does_not_start_a_master_that_died_of_its_configuration(self, rig):
+        master = rig.log("MasterLog")
+        master.say(*banner("master"), "Got SIGHUP.  Re-reading config files.")
+        rig.start()
+        for _ in range(3):
+            rig.wait(70)
+            master.touch()
+            rig.settle()
+            (finding,) = rig.live.findings.report().findings
+            assert finding.ongoing and "started again" not in finding.summary and rig.value("daemon_up") == 0
+
+    def test_it_does_not_wake_a_silent_daemon_and_two_beats_do(self, rig):
+        log = rig.log("StartLog")
+        log.say(*banner("startd"))
+        rig.start()
+        for pause, state in [(300, "silent"), (1, "silent"), (400, "silent"), (60, "running")]:
+            rig.wait(pause)
+            log.touch()
+            rig.settle()
+            assert self.states(rig) == {"startd": state}
+
+    def test_a_new_line_wakes_it_at_once(self, rig):
+        log = rig.log("StartLog")
+        log.say(*banner("startd"))
+        rig.start()
+        rig.wait(300)
+        log.say(NOISE)
+        rig.settle()
+        assert self.states(rig) == {"startd": "running"}

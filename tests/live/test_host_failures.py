@@ -65,7 +65,7 @@ def test_only_that_host_is_affected_and_it_recovers_exactly(rig, logs, monkeypat
     assert (rig.value("socket_errors", host="b"), saved_counts(rig, "b"), saved_counts(rig, "a")) == (3, 3, 1)
     assert rig.value("socket_errors", host="a") == (None if step == "__init__" else 1)
     assert (rig.value(HEARTBEAT, host="a"), bool(rig.value(HEARTBEAT, host="b"))) == (None, True)
-    page = StatusPage(lambda: diagnose_live(rig.live, rig.clock())).render("", show_lines=False).decode()
+    page = StatusPage(lambda: diagnose_live(rig.live.reading(), rig.clock())).render("", show_lines=False).decode()
     assert "reading a failed" in page and "a secret line" not in page
     bug.active = False
     rig.wait(60)

@@ -192,7 +192,7 @@ def test_workers_knock_rarely_each_at_its_own_time_and_show_no_series_while_all_
     sources = [rig.source(tmp_path / f"ep{n}", host=f"ep{n}", collectors=(collector.name,)) for n in range(8)]
     for source in sources:
         source.path.mkdir()
-        (source.path / "StartLog").write_bytes(rig.log().lines(NOISE))
+        rig.log(source.path / "StartLog").say(NOISE)
     rig.configure(*sources)
     rig.start()
     live_for(rig, 270)

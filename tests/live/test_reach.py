@@ -148,7 +148,7 @@ def test_an_ongoing_finding_is_a_gauge_that_says_why(rig, lines, cause, gist):
     ]
     master.say(child_started("collector", 101))
     rig.wait(7200)
-    master.touch()
+    master.say("Preen pid is 9")
     rig.wait(5)
     assert rig.value("finding") is None
 
@@ -158,7 +158,7 @@ def test_the_finding_of_a_crash_names_its_daemon(rig):
     master.say(*banner("master"), child_started("shared_port"), *child_crashed("shared_port"))
     listing(rig)
     rig.wait(40)
-    assert [labels["gist"] for labels, _ in rig.page().select("finding_info")] == ["the shared_port crashed"]
+    assert [labels["gist"] for labels, _ in rig.page().select("finding_info")] == ["the shared port daemon crashed"]
 
 
 def test_the_probes_own_failed_hand_over_counts_nothing(rig):

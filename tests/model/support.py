@@ -8,6 +8,7 @@ from exporter import jsonstate
 from exporter.classify.stream import LogStream, StreamState
 from exporter.config.settings import Limits, Settings, Source
 from exporter.hosts.pipeline import ALWAYS, Batch, HostPipeline
+from exporter.model.host import State
 from exporter.model.ledger import LedgerState
 from exporter.parse.lognames import read_name
 from tests.classify.support import NOW, OPTIONS, T0, log
@@ -65,9 +66,11 @@ class Host:
 
     def state(self, daemon, at):
         """`up`, `off` or `failed`."""
-        status = self.ledger.daemons.status(daemon, T0 + at)
-        assert not (status.up and status.failed)
-        return "up" if status.up else "failed" if status.failed else "off"
+        status = self.at(at).daemons[daemon]
+        return "up" if status.is_up else "failed" if status.state is State.DOWN else "off"
+
+    def at(self, second):
+        return self.ledger.host("host", "condor", T0 + second)
 
     def reachable(self, daemon, at):
         return {each.collector: each.reachable for each in self.ledger.collectors.statuses(daemon, T0 + at)}

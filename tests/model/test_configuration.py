@@ -14,7 +14,8 @@ BEGIN, END = "---------- Started Negotiation Cycle ----------", "---------- Fini
 
 
 def gauge(host, metric, daemon, at=1000, touched=None):
-    return gauges(host.ledger, T0 + at, touched).get(metric, {}).get((daemon,))
+    host.ledger.feel_pulses(touched or {}, T0 + at)
+    return gauges(host.at(at), T0 + at).get(metric, {}).get((daemon,))
 
 
 @pytest.mark.parametrize(
@@ -43,9 +44,9 @@ def test_an_error_holds_until_a_start_or_reconfig_without_one(lines, misconfigur
         ((), 130, None, False),
         (("Reconfiguring all managed daemons.",), 1000, None, False),
         ((500, "Preen pid is 9"), 1000, None, False),
-        ((), 1000, {"master": T0 + 990}, False),
+        ((), 1000, {"master": T0 + 990}, True),
     ],
-    ids=["silent", "too soon to tell", "it tells its children", "it logs on", "it touches its log"],
+    ids=["silent", "too soon to tell", "it tells its children", "it logs on", "somebody runs chmod"],
 )
 def test_a_master_that_is_silent_after_sighup_has_exited(after, at, touched, gone):
     host = Host().scan(MasterLog=(*banner("master"), 100, SIGHUP, *after))

@@ -1,6 +1,7 @@
 """Up, off on purpose, or failed."""
 
-from tests.classify.support import T0, banner
+from exporter.model.host import State
+from tests.classify.support import banner
 from tests.model.support import Host, due, ended, exiting, signalled, started
 
 DAY = 86400
@@ -112,4 +113,4 @@ def test_a_daemon_that_goes_on_logging_is_up():
 
 def test_the_log_of_a_daemon_that_this_master_does_not_run_is_left_over():
     host = Host().scan(NegotiatorLog=[-5000, "Got ads: 9 public and 3 private"], MasterLog=POOL)
-    assert host.ledger.daemons.status("negotiator", T0 + 2000) == (False, False, True, False)
+    assert host.at(2000).state("negotiator") is State.RETIRED

@@ -9,11 +9,8 @@ from datetime import UTC
 import pytest
 
 from exporter.config.loader import load_settings
-from exporter.diagnose.case import HostView
-from exporter.metrics import catalog
-from exporter.model.episodes import Timers
-from exporter.model.journal import JournalState
-from exporter.pool.state import read_state, write_state
+from exporter.model.host import DaemonStatus, Host, State
+from exporter.pool.state import as_we_see, read_state, write_state
 from exporter.report.report import Report
 from exporter.scan.diagnosis import diagnose
 from exporter.scan.logs import StoredLogs
@@ -51,15 +48,15 @@ def test_the_findings_are_those_of_the_gathered_logs(recording):
         now = whole.now + behind
         states = [read_state(sent(whole, host), now, now) for host in whole.hosts]
         assert {ahead for _, ahead in states} == {-behind}
-        hosts = [host.view("", -math.inf, ahead) for state, ahead in states for host in state.hosts]
-        assert told(Report(hosts, [], 0, now, whole.zone, whole.timers).findings, behind) == told(whole.findings)
+        hosts = [as_we_see(host, "", -math.inf, ahead) for state, ahead in states for host in state.hosts]
+        assert told(Report(hosts, [], 0, now, whole.zone).findings, behind) == told(whole.findings)
 
 
 def test_a_clock_that_is_behind_makes_no_heartbeat_stale():
-    host = HostView("ep", "condor", JournalState(), {catalog.HEARTBEAT: {("startd",): 990.0}})
-    body = write_state(Report([host], [], 0, 1000, UTC, Timers(300)), lambda: 1000, with_lines=False)
+    host = Host("ep", "condor", daemons={"startd": DaemonStatus("startd", State.RUNNING, touched=990.0, alive=990.0)})
+    body = write_state(Report([host], [], 0, 1000, UTC), lambda: 1000, with_lines=False)
     state, ahead = read_state(body, 5000, 5000)
-    assert state.hosts[0].view("", 0, ahead).gauge(catalog.HEARTBEAT, "startd") == 4990
+    assert as_we_see(state.hosts[0], "", 0, ahead).daemons["startd"].alive == 4990
 
 
 def test_without_leave_no_line_goes_out():
@@ -84,10 +81,10 @@ def test_a_secret_that_was_saved_is_cut_on_the_way_out():
     "body",
     [
         *(b"", b"<html>", b"[]", b"null", b"\xff\xfe", b"[" * 100_000, b'{"format":1}', b'{"format":2}'),
-        b'{"format":1,"clock":NaN,"version":"","update_interval":300,"hosts":[]}',
-        b'{"format":1,"clock":1e300,"version":"","update_interval":300,"hosts":[]}',
-        b'{"format":1,"clock":"now","version":"","update_interval":300,"hosts":[]}',
-        b'{"format":1,"clock":1,"version":"","update_interval":300,"hosts":[{"name":"x"}]}',
+        b'{"format":2,"clock":NaN,"version":"","hosts":[]}',
+        b'{"format":2,"clock":1e300,"version":"","hosts":[]}',
+        b'{"format":2,"clock":"now","version":"","hosts":[]}',
+        b'{"format":2,"clock":1,"version":"","hosts":[{"name":"x"}]}',
     ],
     ids=lambda body: repr(body[:30]),
 )
@@ -97,6 +94,6 @@ def test_rubbish_is_refused(body):
 
 
 def test_names_cannot_steer_a_terminal():
-    host = {"name": "ep\x1b[2J", "installation": "condor", "journal": {}, "gauges": [], "later": [1]}
-    body = json.dumps({"format": 1, "clock": 1, "version": "", "update_interval": 300, "hosts": [host]})
+    host = {"name": "ep\x1b[2J", "installation": "condor", "later": [1]}
+    body = json.dumps({"format": 2, "clock": 1, "version": "", "hosts": [host]})
     assert read_state(body.encode(), 1.0, 1.0)[0].hosts[0].name == "ep\ufffd[2J"

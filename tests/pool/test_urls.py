@@ -9,9 +9,11 @@ from contextlib import ExitStack
 import bcrypt
 import pytest
 
+from exporter.pool.client import Round
+from exporter.pool.httpconfig import HttpConfig
 from tests.oneshot.support import refusal
 from tests.pool.support import diagnosis, exporters, hangs, says, server, unplugged
-from tests.support import TROUBLES, Served, free_port, run, wait_for
+from tests.support import PATIENCE, TROUBLES, Served, free_port, run, wait_for
 from tests.web.support import Certificates
 
 RECORDING = TROUBLES / "manager-password-replaced-25"
@@ -57,7 +59,6 @@ def test_no_bad_exporter_holds_up_the_others_and_each_is_named(pool):
         elsewhere, followed = stack.enter_context(server(says(b"{}")))
         bad = {
             "no whole answer": (hangs, drips),
-            "too much": (floods, says(gzip.compress(bytes(200 << 20), 1), 200, "Content-Encoding: gzip")),
             "older release": (says(b"Not found.", 404),),
             "not an exporter's state": (says(b"<html>"),),
             "does not speak HTTP": (lambda connection, _: connection.sendall(b"SSH-2.0\r\n"),),
@@ -71,6 +72,15 @@ def test_no_bad_exporter_holds_up_the_others_and_each_is_named(pool):
     assert {url: words for url, words in expected.items() if words not in errors.get(url, "")} == {}, errors
     assert gist(asked) == gist(diagnosis(RECORDING))
     assert followed == []
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_an_endless_answer_is_cut_off(packed):
+    """The deadline is long, so that a busy machine cannot reach it first."""
+    bomb = says(gzip.compress(bytes(20 << 20), 1), 200, "Content-Encoding: gzip")
+    with server(bomb if packed else floods) as (url, _):
+        (failure,) = Round(HttpConfig(), PATIENCE, 8 << 20).fetch([url]).values()
+    assert "too much" in str(failure)
 
 
 def test_a_state_that_makes_no_sense_takes_no_other_with_it(pool):

@@ -25,9 +25,9 @@
   samples: ["** PID = 901 RealUID = 0"]
 
 - id: banner-last-touched
-  meaning: With a date, it proves an earlier run.
+  meaning: With a date, it proves an earlier run, and gives its last sign of life.
   starts: "** Log last touched "
-  pattern: '\*\* Log last touched \d'
+  pattern: '\*\* Log last touched (?P<touched>\d[\d/]{0,4}(?: [\d:]{8})?)'
   event: ran_before
   samples: ["** Log last touched 6/2 14:00:09"]
   near_misses: ["** Log last touched time unavailable (No such file or directory)"]
@@ -165,6 +165,14 @@
   pattern: '.* command for (?P<name>\w+)'
   event: child_switched_off
   samples: ["Handling DAEMON_OFF_FAST command for NEGOTIATOR"]
+
+- id: child-switched-on
+  meaning: An admin switched this daemon on. The line on its start follows, and has only the binary.
+  daemons: [master]
+  starts: "Handling DAEMON_ON"
+  pattern: '.* command for (?P<name>\w+)'
+  event: child_switched_on
+  samples: ["Handling DAEMON_ON command for COLLECTOR_B"]
 
 - id: child-signalled
   meaning: The master asks a daemon to stop. SIGHUP is only a reconfiguration.

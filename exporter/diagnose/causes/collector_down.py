@@ -1,153 +1,157 @@
-"""No answer from the collector."""
+"""The pool has no collector that answers."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
 
-from exporter.diagnose.case import Case
-from exporter.diagnose.cause import Cause, Turn, Variant
-from exporter.diagnose.clues import symptoms
-from exporter.diagnose.clues.collector_silence import Silence, unanswered
-from exporter.diagnose.clues.collector_stops import collector_stops
-from exporter.diagnose.clues.deaths import CANNOT_LOG, CANNOT_LOG_GIST
-from exporter.diagnose.clues.heartbeats import frozen
-from exporter.diagnose.clues.probes import began_failing, blocked_probes, failing_probes, shows_freeze
-from exporter.diagnose.finding import Finding
-from exporter.metrics import catalog
-from exporter.model.episodes import Outage
+from exporter.diagnose import stops, wording
+from exporter.diagnose.deaths import CANNOT_LOG_GIST
+from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
+from exporter.diagnose.phrases import clock, listed
+from exporter.diagnose.silent import tell_silent
+from exporter.diagnose.unanswered import tell_blocked, tell_dead, tell_silence
+from exporter.events.families import NegotiationFailure
+from exporter.model import fallout, probes
+from exporter.model.collectors import Collector
+from exporter.model.episodes import Ending
+from exporter.model.host import State
+from exporter.model.incidents import total
+from exporter.model.pool import Clue, Pool
+from exporter.model.silences import CUT_OFF, Shows, Silence, is_waking, silences
+from exporter.model.spares import Gap
 
-_STOPPED = Variant(
-    when="it was stopped, or did not come back with its master",
-    steps=(
-        "On {host}, check that `condor_config_val -v DAEMON_LIST` includes COLLECTOR.",
-        "Then start it there with `condor_on -daemon collector`. If the master is down too, use `systemctl start "
-        "condor` (Windows: `net start condor`).",
-    ),
-)
-_BACK = Variant(
-    when="it was stopped for a while, and runs again",
-    steps=(
-        "If nobody meant to stop it, see what else ran on {host} at that time: package upgrades, configuration "
-        "management, a reboot (`journalctl`, `last reboot`).",
-        "To ride out such stops, list a second collector in COLLECTOR_HOST.",
-    ),
-)
-_DIED = Variant(
-    when="it crashed",
-    steps=(
-        "On {host}, read the end of the CollectorLog before its last start banner, and look for a core file beside it.",
-        "The master waits longer after each crash. Once the cause is gone, `condor_on -daemon collector` there "
-        "starts it at once.",
-    ),
-)
-_KILLED = Variant(
-    when="it was killed, or its machine went down",
-    steps=(
-        "On {host}, look for the OOM killer with `journalctl -k -g oom`, and for a reboot with `last -x reboot`. The "
-        "CollectorLog will not say.",
-        "If it does not run now, start it with `condor_on -daemon collector`. If the master is down too, use "
-        "`systemctl start condor` (Windows: `net start condor`).",
-    ),
-)
-_FROZEN = Variant(
-    when="it runs but is silent",
-    steps=(
-        "On {host}, look at `ps -o pid,stat,wchan,%cpu,rss -C condor_collector`. State T is stopped (`kill -CONT`), "
-        "D waits for a disk, and a full core means overload.",
-        "If it does not recover, kill it with `kill -ABRT $(condor_who -quick | sed -n 's/^COLLECTOR_PID = //p')`, "
-        "and the master starts it again.",
-    ),
-)
-_WAS_FROZEN = Variant(
-    when="it was silent for a while, and the failures have ended",
-    steps=(
-        "On {host}, look for a gap at that time in the log that `condor_config_val COLLECTOR_LOG` names. The line "
-        "before the gap is what it waited for. With no gap, suspect the network.",
-        "See what else happened on {host} then, with `journalctl`: swapping, a slow disk, a snapshot of the machine.",
-    ),
-)
-_BLOCKED = Variant(
-    when="it runs, and most hosts do not get through",
-    steps=(
-        "On {host}, check that the firewall admits TCP port 9618, and that `condor_who -quick` shows shared port "
-        "running.",
-        "Compare `condor_status -collector` there and on a worker.",
-    ),
-)
-_UNSEEN = Variant(
-    when="the logs do not show why",
-    steps=(
-        'Log in to {host}. If it is up, `condor_who -quick` shows each daemon that runs there as "Alive". If the '
-        "master has exited, use `systemctl start condor` (Windows: `net start condor`).",
-        "If only the collector is missing, check `condor_config_val -v DAEMON_LIST`, then `condor_on -daemon "
-        "collector`. If it runs, check the firewall for TCP port 9618.",
-    ),
-)
+_NOT_MISSED = "No log that was read shows that it was missed, so the pool may have another collector."
+# Each way to end has its gist, and its variant of the advice.
+_DEATHS = {
+    Ending.KILLED: ("killed", "killed"),
+    Ending.VANISHED: ("killed", "killed"),
+    Ending.HUNG: ("killed for hanging", "was_frozen"),
+    Ending.CANNOT_LOG: (CANNOT_LOG_GIST, "died"),
+}
 
 
-def _stopped(case: Case) -> Iterator[Finding]:
-    for outage, finding in collector_stops(case, spare=False):
-        if symptoms.was_killed(outage):
-            yield replace(finding, variant=_KILLED, gist="killed")
-        else:
-            asked = _STOPPED if finding.ongoing else _BACK
-            variant = {"crash": _DIED, "hung": _silence(finding)}.get(outage.reason, asked)
-            yield replace(finding, variant=variant, gist=_gist(finding, outage))
+def propose(pool: Pool) -> Iterator[Hypothesis]:
+    yield from (_stopped(pool, gap) for gap in pool.left(pool.collectors.gaps) if not gap.spare)
+    for collector in pool.collectors.all:
+        if (host := collector.manager) and pool.collectors.is_silent_with_no_spare(collector):
+            told = tell_silent(pool, host, host.daemons["collector"], Impact.POOL)
+            yield replace(told, variants=["frozen"], gist="frozen")
+    for silence in silences(pool):
+        if isinstance(silence.shows, Shows) and silence.shows not in (Shows.BLIP, *CUT_OFF):
+            yield _with_probes(pool, silence.collector, _unanswered(pool, silence))
+    if (dead := probes.dead(pool)) and dead.is_whole_pool:
+        yield _with_probes(pool, dead.collector, replace(tell_dead(pool, dead, Impact.POOL), variants=["unseen"]))
+    if (blocked := probes.blocked(pool)) and blocked.is_whole_pool:
+        told = tell_blocked(pool, blocked, Culprit(blocked.collector.host, "collector"), Impact.POOL)
+        yield replace(told, variants=["blocked"])
 
 
-def _gist(finding: Finding, outage: Outage) -> str:
-    if outage.end.status == CANNOT_LOG:
-        return CANNOT_LOG_GIST
+def _stopped(pool: Pool, gap: Gap) -> Hypothesis:
+    (_, host, outage), period, collectors = gap.stop, gap.period, pool.collectors
+    own, before = stops.story(pool, gap.stop), [stops.story(pool, each) for each in gap.already_down]
+    failures = pool.left(collectors.failures_during(gap.stop))
+    start, end = host.window(outage, pool.now)
+    end = end if period.ongoing else min(end, period.last + pool.timers.aftermath)
+    followed: list[Clue] = [*own.outages, *failures]
+    followed += fallout.of_silent_collector(pool, host, start, end, is_over=not period.ongoing)
+    followed += (each for one in own.outages if one is not outage for each in fallout.of_outage(pool, host, one))
+    followed += (probe for each in collectors.pools_own for probe in each.probes if period.ongoing)
+    for stop, story in zip(gap.already_down, before, strict=True):
+        if not any(each.stop == stop for each in collectors.gaps):  # It was hardly longer down than the pool.
+            followed += [*story.outages, *collectors.failures_during(stop)]
+            followed += fallout.of_its_peers(pool, stop.host, "collector", *stop.host.window(stop.outage, pool.now))
+    gist, variant = _gist_and_variant(gap)
+    others = listed(each.host.name for each in gap.already_down)
+    return Hypothesis(
+        rests_on=[gap],
+        explains=followed,
+        summary=wording.sentences(
+            own.text,
+            f"The {'collectors' if before[1:] else 'collector'} on {others} had gone before it, so the pool had none."
+            * bool(before),
+            stops.effect(failures, ongoing=period.ongoing),
+            "The negotiator could match no jobs." * bool(total(fallout.episodes_among(followed), NegotiationFailure)),
+        ),
+        impact=Impact.POOL,
+        period=period,
+        culprit=Culprit(host, "collector"),
+        also_on=[each.host for each in gap.already_down],
+        lines=[*own.lines, *(each.outage.stop for each in gap.already_down)],
+        doubt=_NOT_MISSED * (not gap.stop.collector.failures and not gap.stop.collector.is_listed),
+        gist=gist,
+        variants=[variant],
+    )
+
+
+def _gist_and_variant(gap: Gap) -> tuple[str, str]:
+    _, host, outage = gap.stop
     if not outage.asked:
-        return "killed for hanging" if outage.reason == "hung" else "crashed"
-    return "not back after a restart" if finding.hosts[0].gauge(catalog.FAILED, "collector") else "stopped on request"
+        return _DEATHS.get(outage.ending, ("crashed", "died"))
+    if not gap.period.ongoing:
+        return "stopped on request", "back"
+    if host.state("collector") is State.DOWN:
+        return "not back after a restart", "not_back"
+    return "stopped on request", "master_stopped" if host.has("master") and not host.was_up(
+        "master"
+    ) else "switched_off"
 
 
-def _silence(finding: Finding) -> Variant:
-    return _FROZEN if finding.ongoing else _WAS_FROZEN
+def _unanswered(pool: Pool, silence: Silence) -> Hypothesis:
+    collector, shows = silence.collector, silence.shows
+    manager, verdict, doubt, wanted, variant = collector.manager, "", "", "", "unseen"
+    frozen = "frozen" if silence.period.ongoing else "was_frozen"
+    if shows is Shows.BLOCKED:
+        verdict, variant = "It runs and answers its negotiator, but most hosts do not get through.", "blocked"
+        verdict += " Suspect a firewall, the network or shared port on the manager."
+    elif shows is Shows.MANAGER_BLIND and manager:
+        doubt = f"Its own logs cannot say why: {manager.name} {manager.blind}."
+    elif shows is Shows.MANAGER_MUTE and (answer := pool.answers.latest):
+        since = clock(answer.last.time, pool.zone)
+        verdict = f"It logged no exit, and its negotiator has logged no answer or failure since {since}."
+        doubt = "So HTCondor there may have been killed, or the machine gone down, unless its logs were copied earlier."
+    elif shows is Shows.WOKE:
+        woke = max(each.last.time for _, each in fallout.episodes_among(silence.followed) if is_waking(each))
+        verdict = f"It was frozen or overloaded: when it woke at {clock(woke, pool.zone)}, its clients had gone."
+        variant = frozen
+    elif shows is Shows.ONE_FAILURE:
+        doubt = "One failure does not prove an outage."
+        wanted = (
+            ""
+            if manager
+            else wording.would_show("The manager's", ["master", "collector"], [collector.host], "whether there was one")
+        )
+    elif shows is Shows.TIMES_OUT:
+        verdict, variant = "It logged no exit, so it was frozen, overloaded or cut off from the network.", frozen
+    elif shows is Shows.NOT_RUNNING:
+        verdict = "Shared port found that it was not running."
+        doubt = "It logged no exit, so it was probably killed." if manager else ""
+        wanted = "" if manager else wording.would_show("That host's", ["master"], [collector.host], "why")
+    else:
+        verdict, doubt, wanted = _what_is_not_known(pool, collector)
+    is_slight = total(silence.failures) == 1 and shows in (Shows.ONE_FAILURE, Shows.MANAGER_MUTE)
+    told = tell_silence(silence, verdict, Impact.LITTLE if is_slight else Impact.POOL)
+    return replace(told, doubt=doubt, wanted=wanted, variants=[variant])
 
 
-def _frozen(case: Case) -> Iterator[Finding]:
-    return (replace(finding, variant=_FROZEN, gist="frozen") for finding in frozen(case, collector=True))
+def _what_is_not_known(pool: Pool, collector: Collector) -> tuple[str, str, str]:
+    """The verdict, the doubt, and the logs that are wanted."""
+    host = collector.host
+    if collector.manager:
+        return "It logged no exit.", "It may have been killed with its master; the system log would show that.", ""
+    if host and "master" in host.logged:
+        return "", f"The MasterLog on {host.name} shows no collector there.", ""
+    if len(pool.hosts) == 1 and host not in pool.hosts:
+        wanted = "The manager's MasterLog and CollectorLog, or another host's MasterLog, would."
+        return "", "One host's logs cannot tell a dead collector from a cut cable.", wanted
+    return "", "", wording.would_show("The manager's", ["master", "collector"], [host], "why")
 
 
-def _silent(case: Case) -> Iterator[Finding]:
-    variants = {Silence.UNSEEN: _UNSEEN, Silence.BLOCKED: _BLOCKED}
-    for why, finding in unanswered(case, Silence.FROZEN, *variants):
-        told = replace(finding, variant=variants.get(why) or _silence(finding))
-        yield _with_probes(case, told) if told.ongoing else told
-
-
-def _with_probes(case: Case, finding: Finding) -> Finding:
-    timed = replace(finding, since=finding.since or began_failing(case))
-    return replace(timed, variant=_FROZEN, gist="frozen", doubt="") if shows_freeze(case, timed.hosts[0]) else timed
-
-
-def _missed_by_probe(case: Case) -> Iterator[Finding]:
-    for finding in failing_probes(case, spare=False):
-        yield _with_probes(case, replace(finding, variant=_UNSEEN, daemon="collector"))
-    yield from (replace(each, variant=_BLOCKED) for each in blocked_probes(case, most=True))
-
-
-CAUSE = Cause(
-    id="collector_down",
-    title="No answer from the collector",
-    meaning=(
-        "The pool has no working collector. [The alert](#htcondorcollectordown) has more steps. After the repair, "
-        "the hosts are back within UPDATE_INTERVAL."
-    ),
-    find={
-        Turn.COLLECTOR_STOPS: _stopped,
-        Turn.HEARTBEATS: _frozen,
-        Turn.COLLECTOR_LINKS: _silent,
-        Turn.PROBES: _missed_by_probe,
-    },
-    explains_probe=True,
-    variants=(_STOPPED, _BACK, _DIED, _KILLED, _FROZEN, _WAS_FROZEN, _BLOCKED, _UNSEEN),
-    unnamed={"host": "the manager"},
-    steps=(
-        "Confirm with `condor_status -collector`. The other hosts are back in `condor_status` within UPDATE_INTERVAL "
-        "(300 s).",
-    ),
-)
+def _with_probes(pool: Pool, collector: Collector, told: Hypothesis) -> Hypothesis:
+    """The probes notice long before any log does, and tell a freeze from a death."""
+    if not told.period.ongoing:
+        return told
+    timed = replace(told, period=told.period._replace(first=min(told.period.first, probes.failing_since(pool))))
+    return (
+        replace(timed, variants=["frozen"], gist="frozen", doubt="") if probes.shows_freeze(pool, collector) else timed
+    )

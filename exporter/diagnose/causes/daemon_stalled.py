@@ -1,113 +1,79 @@
-"""A daemon stalled."""
+"""A daemon runs, and does not answer."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
 
-from exporter.diagnose.case import Case, HostEpisode, incidents, span, total
-from exporter.diagnose.cause import Cause, Turn, Variant
-from exporter.diagnose.clues import symptoms
-from exporter.diagnose.clues.deaths import deaths, explain_death
-from exporter.diagnose.clues.heartbeats import frozen
-from exporter.diagnose.clues.stalls import WAKING, stalls
-from exporter.diagnose.finding import Finding, Impact
+from exporter.diagnose.deaths import deaths, tell_death
+from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
 from exporter.diagnose.phrases import clock, duration, times
+from exporter.diagnose.silent import tell_silent
+from exporter.diagnose.stalls import stalls
 from exporter.events.notes import StopOverdue, WaitedForDisk
+from exporter.model import fallout
+from exporter.model.episodes import Ending
+from exporter.model.incidents import span, total
+from exporter.model.period import Period
+from exporter.model.pool import Pool
 
-_LONG_WAIT = 30  # The negotiator gives up on a schedd after this many seconds.
-_DISK = Variant(
-    when="it waits for its disk",
-    steps=(
-        "On {host}, `findmnt -T $(condor_config_val SPOOL)` shows what holds the job queue. It belongs on a fast "
-        "local disk. A user's job log on a slow file server has the same effect.",
-    ),
-)
+_OFTEN = 3
 
 
-def _killed_as_hung(case: Case) -> Iterator[Finding]:
-    return (explain_death(case, death) for death in deaths(case) if death.outage.reason == "hung")
+def propose(pool: Pool) -> Iterator[Hypothesis]:
+    yield from (tell_death(pool, death) for death in deaths(pool, Ending.HUNG))
+    for find in (_silent, _would_not_stop, _waited_for_disk, stalls):
+        yield from find(pool)
 
 
-def _would_not_stop(case: Case) -> Iterator[Finding]:
-    for host, episode in case.unexplained(StopOverdue):
+def _silent(pool: Pool) -> Iterator[Hypothesis]:
+    for host in pool.hosts:
+        if silent := pool.left(host.silent):
+            # The daemon that was missed first stays the one that is named, so that the finding keeps its start.
+            lead = min(silent, key=lambda each: each.alive + host.timers.silent_after(each.name))
+            own = pool.collectors.of(host)
+            if not (own and pool.collectors.is_silent_with_no_spare(own)):
+                yield tell_silent(pool, host, lead, Impact.DAEMON)
+
+
+def _would_not_stop(pool: Pool) -> Iterator[Hypothesis]:
+    for one in pool.episodes(StopOverdue):
+        (host, episode), timers = one, pool.timers
         assert isinstance(episode.fact, StopOverdue)
-        daemon, time = episode.fact.name, episode.last.time
+        daemon, start, time = episode.fact.name, episode.first.time, episode.last.time
         ended = [
-            each
-            for each in case.unexplained_outages(host)
-            if each.daemon == daemon and 0 <= each.stop.time - time <= symptoms.AFTERMATH
+            each for each in host.outages if each.daemon == daemon and 0 <= each.stop.time - time <= timers.aftermath
         ]
-        followed = symptoms.of_absence(case, host, daemon, episode.first.time - WAKING, time + symptoms.AFTERMATH)
-        yield Finding(
-            f"The {daemon} on {host.name} was told to stop at once, and did not. Its master gave up waiting at "
-            f"{clock(time, case.zone)}, and killed it.",
-            Impact.DAEMON,
-            not ended and host.runs(daemon) and case.now - time <= WAKING,
-            case.explain([HostEpisode(host, episode), *followed]),
-            [episode.first, *(each.stop for each in ended[:1])],
-            [host],
-            "" if daemon in host.logged else "The last lines of its own log may say what it was waiting for.",
-            host=host.name,
-            daemon=daemon,
+        yield Hypothesis(
+            rests_on=[one],
+            explains=fallout.of_absence(pool, host, daemon, start - timers.update_interval, time + timers.aftermath),
+            summary=f"The {daemon} on {host.name} was told to stop at once, and did not. Its master gave up waiting at "
+            f"{clock(time, pool.zone)}, and killed it.",
+            impact=Impact.DAEMON,
+            period=Period(start, time, not ended and host.runs(daemon) and pool.now - time <= timers.update_interval),
+            culprit=Culprit(host, daemon),
+            lines=[episode.first, *(each.stop for each in ended[:1])],
+            doubt="" if daemon in host.logged else "The last lines of its own log may say what it was waiting for.",
         )
 
 
-def _waited_for_disk(case: Case) -> Iterator[Finding]:
-    for group in incidents(case, case.unexplained(WaitedForDisk), lambda one: (one.host, one.episode.daemon)):
+def _waited_for_disk(pool: Pool) -> Iterator[Hypothesis]:
+    for group in pool.incidents(pool.episodes(WaitedForDisk), lambda one: (one.host, one.episode.daemon)):
         (host, episode), (start, end) = group[0], span(group)
-        waits = {
-            line.fact.seconds: line
-            for _, each in group
-            for line in (each.first, each.last)
-            if isinstance(line.fact, WaitedForDisk)
-        }
+        lines = (line for _, each in group for line in (each.first, each.last))
+        waits = {line.fact.seconds: line for line in lines if isinstance(line.fact, WaitedForDisk)}
         longest = max(waits)
-        if longest < _LONG_WAIT and total(group) < 3:
+        if longest < pool.timers.negotiator_timeout and total(group) < _OFTEN:
             continue
-        followed = symptoms.of_absence(case, host, episode.daemon, start - longest, end + symptoms.AFTERMATH)
-        hung = case.on(host, start, end, lambda each: each.reason == "storage")
+        followed = fallout.of_absence(pool, host, episode.daemon, start - longest, end + pool.timers.aftermath)
         often = f" {times(total(group))}, once" if total(group) > 1 else ""
-        yield Finding(
-            f"The {episode.daemon} on {host.name} waited for its disk{often} for {duration(longest)}. It answers "
-            "nobody while it waits.",
-            Impact.DAEMON,
-            case.goes_on(group),
-            case.explain([*group, *hung, *followed]),
-            [waits[longest]],
-            [host],
-            variant=_DISK,
-            host=host.name,
-            daemon=episode.daemon,
+        yield Hypothesis(
+            rests_on=group,
+            explains=[*pool.on(host, start, end, lambda each: each.reason == "storage"), *followed],
+            summary=f"The {episode.daemon} on {host.name} waited for its disk{often} for {duration(longest)}. It "
+            "answers nobody while it waits.",
+            impact=Impact.DAEMON,
+            period=pool.period(group)._replace(first=min(start, waits[longest].time - longest)),
+            culprit=Culprit(host, episode.daemon),
+            lines=[waits[longest]],
+            variants=["disk"],
         )
-
-
-CAUSE = Cause(
-    id="daemon_stalled",
-    title="A daemon stalled",
-    meaning=(
-        "A daemon runs but does not answer, since one blocking call holds up its only thread. If it stays stuck, "
-        "kill it, and the master restarts it."
-    ),
-    find={
-        Turn.ROOTS_OF_DEATHS: _waited_for_disk,
-        Turn.UNHEEDED_STOPS: _would_not_stop,
-        Turn.DEATHS: _killed_as_hung,
-        Turn.HEARTBEATS: partial(frozen, collector=False),
-        Turn.STALLS: stalls,
-    },
-    variants=(_DISK,),
-    steps=(
-        (
-            "On {host}, look for a gap in the log that `condor_config_val {DAEMON}_LOG` names. The line before the "
-            "gap is what it waited for.",
-            "On {host}, `condor_who -quick` shows which daemons run. Look for a gap in their logs: the line before it "
-            "is what the daemon waited for.",
-        ),
-        "The usual culprits are slow DNS, a hung file system under LOG, SPOOL or EXECUTE, a virus scanner, swapping, "
-        "and a peer that does not answer. Test them on {host}.",
-        "If it comes again, set `{DAEMON}_DEBUG = D_FULLDEBUG D_COMMAND D_HOSTNAME` and run `condor_reconfig`.",
-        "If it is still stuck, kill it, and the master starts it again. By itself the master waits for "
-        "NOT_RESPONDING_TIMEOUT (an hour).",
-    ),
-)

@@ -1,36 +1,31 @@
-"""Cut off from the collector."""
+"""A few hosts cannot reach a collector that answers the others."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import replace
 
-from exporter.diagnose.case import Case
-from exporter.diagnose.cause import Cause, Turn
-from exporter.diagnose.clues.collector_silence import Silence, unanswered
-from exporter.diagnose.clues.probes import blocked_probes
-from exporter.diagnose.finding import Finding
-
-
-def _cut_off(case: Case) -> Iterator[Finding]:
-    return (finding for _, finding in unanswered(case, Silence.CUT_OFF))
+from exporter.diagnose import wording
+from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
+from exporter.diagnose.unanswered import tell_blocked, tell_silence
+from exporter.model import probes
+from exporter.model.pool import Pool
+from exporter.model.silences import Shows, silences
 
 
-CAUSE = Cause(
-    id="host_cut_off",
-    title="Cut off from the collector",
-    meaning=(
-        "The collector answers others, but not these hosts, which drop out of the pool after 15 minutes. Suspect "
-        "firewalls and routes for TCP port 9618."
-    ),
-    find={Turn.COLLECTOR_LINKS: _cut_off, Turn.PROBES: partial(blocked_probes, most=False)},
-    explains_probe=True,
-    unnamed={"peer": "the manager"},
-    steps=(
-        "On {host}, check that `condor_config_val -v COLLECTOR_HOST` names the right manager.",
-        "Try `condor_status -collector -debug` there. Refused means a rejecting firewall or a wrong address; a "
-        "time-out means dropped packets or no route.",
-        "Check the firewalls and routes between {host} and {peer} for TCP port 9618.",
-        "Then `condor_reconfig` on {host} makes its daemons report at once.",
-    ),
-)
+def propose(pool: Pool) -> Iterator[Hypothesis]:
+    for silence in silences(pool):
+        if silence.shows is Shows.ANSWERS_NEGOTIATOR:
+            verdict, wanted = "It answered its negotiator meanwhile, so the fault is on the way between them.", ""
+        elif silence.shows is Shows.OTHERS_CONTENT:
+            verdict = "The other hosts logged no such failure, so the fault is likely on the way between them."
+            manager = [silence.collector.host]
+            wanted = wording.would_show(
+                "The manager's", ["negotiator"], manager, "whether the collector kept answering"
+            )
+        else:
+            continue
+        told = tell_silence(silence, verdict, Impact.DAEMON)
+        yield replace(told, culprit=Culprit(silence.failures[0].host), wanted=wanted)
+    if (blocked := probes.blocked(pool)) and not blocked.is_whole_pool:
+        yield tell_blocked(pool, blocked, Culprit(blocked.hosts[0]), Impact.SOME)

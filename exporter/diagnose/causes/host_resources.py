@@ -1,4 +1,4 @@
-"""Host short of a resource."""
+"""A host is short of a resource, or its clock jumped."""
 
 from __future__ import annotations
 
@@ -6,150 +6,90 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from exporter.diagnose import wording
-from exporter.diagnose.case import Case, HostEpisode, incidents, span, total
-from exporter.diagnose.cause import Cause, Turn, Variant
-from exporter.diagnose.clues import failed_runs, symptoms
-from exporter.diagnose.clues.deaths import CANNOT_LOG, CANNOT_LOG_GIST, deaths, explain_death
-from exporter.diagnose.finding import Finding, Impact
+from exporter.diagnose.deaths import CANNOT_LOG_GIST, deaths, tell_death
+from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
 from exporter.diagnose.phrases import times
+from exporter.diagnose.runs import failed_runs
 from exporter.events.families import HostError
-from exporter.model.episodes import Episode
+from exporter.model import fallout
+from exporter.model.episodes import Ending
+from exporter.model.host import HostEpisode
+from exporter.model.incidents import span, total
+from exporter.model.pool import Pool
+from exporter.model.timers import MOMENT
 
-_DISK = Variant(
-    when="disk space is short",
-    steps=(
-        "On {host}, run `df -h $(condor_config_val LOG SPOOL EXECUTE)`, and the same with `df -i`.",
-        "Free space, but never delete job_queue.log. `condor_preen -verbose` lists files that are left over.",
-    ),
-)
-_DESCRIPTORS = Variant(
-    when="file descriptors are short",
-    steps=(
-        (
-            "On {host}, compare `ls /proc/$(pidof -s condor_{daemon})/fd | wc -l` with `grep 'open files' "
-            "/proc/$(pidof -s condor_{daemon})/limits`.",
-            "On {host}, `grep 'open files' /proc/$(pidof -s condor_master)/limits` shows the master's limit.",
-        ),
-        (
-            "Raise `{DAEMON}_MAX_FILE_DESCRIPTORS`, and LimitNOFILE in the service's unit. Then run `condor_restart`.",
-            "Raise MAX_FILE_DESCRIPTORS, and LimitNOFILE in the service's unit. Then run `condor_restart`.",
-        ),
-    ),
-)
-_MEMORY = Variant(
-    when="memory is short",
-    steps=(
-        "On {host}, look at `free -m` and `ps aux --sort=-rss | head`.",
-        "On an access point, each running job has a shadow; lower MAX_JOBS_RUNNING, and run `condor_reconfig`.",
-    ),
-)
-_CLOCK = Variant(
-    when="the clock jumped",
-    steps=("On {host}, check time keeping with `timedatectl`, and whether the machine slept or was migrated.",),
-)
-
-
-_STORAGE = Variant(
-    when="a file system is read-only, fails or hangs",
-    steps=(
-        "On {host}, `findmnt -T` with the path in the evidence shows its mount, and `journalctl -k -n 50` why the "
-        "kernel gave it up.",
-        "Repair or mount it again. SPOOL, LOG and EXECUTE are best kept on local disks.",
-    ),
-)
-_PORTS = Variant(
-    when="a port is taken, or none is left",
-    steps=(
-        "On {host}, `ss -tanp` shows who holds the ports. Stop the other program, or a second HTCondor.",
-        "If `condor_config_val -dump LOWPORT HIGHPORT` shows a range, widen it, and run `condor_reconfig`.",
-    ),
-)
-# The words follow "The host NAME".
+# Each reason has the words that follow "The host NAME", and its gist. It also names the variant of the advice.
 _SHORT_OF = {
-    "disk": "ran out of disk space",
-    "descriptors": "ran out of file descriptors",
-    "memory": "ran out of memory",
-    "storage": "had a file system that was read-only, failing or hanging",
-    "ports": "had no free port for HTCondor",
+    "disk": ("ran out of disk space", "disk full"),
+    "descriptors": ("ran out of file descriptors", "out of file descriptors"),
+    "memory": ("ran out of memory", "out of memory"),
+    "storage": ("had a file system that was read-only, failing or hanging", "a file system fails"),
+    "ports": ("had no free port for HTCondor", "no free port"),
 }
-_VARIANTS = {
-    "disk": _DISK,
-    "descriptors": _DESCRIPTORS,
-    "memory": _MEMORY,
-    "clock": _CLOCK,
-    "storage": _STORAGE,
-    "ports": _PORTS,
-}
-_GISTS = {
-    "disk": "disk full",
-    "descriptors": "out of file descriptors",
-    "memory": "out of memory",
-    "storage": "a file system fails",
-    "ports": "no free port",
-}
+_WHY_IT_CANNOT_LOG = (
+    "A file dprintf_failure.* beside the log may say whether it was disk space, permissions or descriptors."
+)
 
 
-def _died_of_it(case: Case) -> Iterator[Finding]:
-    for death in deaths(case):
-        host, outage = death
-        if short := case.on(host, outage.stop.time - 120, outage.last_stop + 5, _is_shortage):
-            reason = short[0].episode.reason
-            root = f"The host {host.name} {_SHORT_OF[reason]}."
-            finding = explain_death(
-                case, death, root=root, signs=[*short, *_starved(case, short)], variant=_VARIANTS[reason]
-            )
-            yield replace(finding, lines=[short[0].episode.first, *finding.lines], gist=_GISTS[reason])
-        elif outage.end.status == CANNOT_LOG:
-            doubt = (
-                "A file dprintf_failure.* beside the log may say whether it was disk space, permissions or descriptors."
-            )
-            yield replace(explain_death(case, death, doubt=doubt, variant=_DISK), gist=CANNOT_LOG_GIST)
+def propose(pool: Pool) -> Iterator[Hypothesis]:
+    for group in pool.incidents(pool.episodes(HostError), lambda one: (one.host, one.episode.reason)):
+        yield _shortage(pool, group) if group[0].episode.reason in _SHORT_OF else _clock_jump(pool, group)
+    for death in deaths(pool, Ending.CANNOT_LOG):
+        yield replace(tell_death(pool, death), doubt=_WHY_IT_CANNOT_LOG, gist=CANNOT_LOG_GIST, variants=["disk"])
 
 
-def _is_shortage(episode: Episode) -> bool:
-    return episode.kind is HostError and episode.reason in _SHORT_OF
-
-
-def _ran_short(case: Case) -> Iterator[Finding]:
-    for group in incidents(case, case.unexplained(HostError), lambda one: (one.host, one.episode.reason)):
-        (host, episode), often = group[0], times(total(group))
-        if episode.reason in _SHORT_OF:
-            daemons = wording.daemons(each.episode.daemon for each in group)
-            summary = f"The host {host.name} {_SHORT_OF[episode.reason]}, as {daemons} found {often}."
-        else:
-            summary = f"The clock on {host.name} jumped. A large jump makes the master restart all daemons."
-        yield Finding(
-            summary,
-            Impact.DAEMON,
-            episode.reason in _SHORT_OF and case.goes_on(group),
-            case.explain([*group, *_starved(case, group)]),
-            at=[host],
-            gist=_GISTS.get(episode.reason, ""),
-            variant=_VARIANTS[episode.reason],
-            host=host.name,
-            daemon=episode.daemon,
+def _shortage(pool: Pool, group: list[HostEpisode]) -> Hypothesis:
+    (host, episode), period = group[0], pool.period(group)
+    words, gist = _SHORT_OF[episode.reason]
+    stories = [
+        tell_death(pool, death, f"The host {host.name} {words}.", group)
+        for death in deaths(pool)
+        if death.host is host
+        and any(
+            each.overlaps(death.outage.stop.time - pool.timers.stopping, death.outage.last_stop + MOMENT)
+            for _, each in group
         )
+    ]
+    daemons = wording.daemons(each.daemon for _, each in group)
+    told = min(stories, key=lambda each: (not each.period.ongoing, each.impact), default=None) or Hypothesis(
+        rests_on=group,
+        summary=f"The host {host.name} {words}, as {daemons} found {times(total(group))}.",
+        impact=Impact.DAEMON,
+        period=period,
+        culprit=Culprit(host, episode.daemon),
+    )
+    first, last = min(period.first, told.period.first), max(period.last, told.period.last)
+    others = [each.culprit.daemon for each in stories if each.culprit != told.culprit]
+    return replace(
+        told,
+        explains=[*(clue for each in stories for clue in each.explains), *_starved(pool, group)],
+        summary=wording.sentences(told.summary, f"It also brought down {wording.daemons(others)}." if others else ""),
+        period=told.period._replace(first=first, last=last),
+        gist=gist,
+        variants=[episode.reason],
+    )
 
 
-def _starved(case: Case, group: list[HostEpisode]) -> list[HostEpisode]:
+def _clock_jump(pool: Pool, group: list[HostEpisode]) -> Hypothesis:
+    host = group[0].host
+    return Hypothesis(
+        rests_on=group,
+        summary=f"The clock on {host.name} jumped. A large jump makes the master restart all daemons.",
+        impact=Impact.DAEMON,
+        period=pool.period(group)._replace(ongoing=False),
+        culprit=Culprit(host),
+        variants=["clock"],
+    )
+
+
+def _starved(pool: Pool, group: list[HostEpisode]) -> list[HostEpisode]:
     """The connections that fail for it: a worker's starters' without storage, and all without a port or descriptor."""
     (host, episode), (start, end) = group[0], span(group)
     if episode.reason in ("disk", "storage") and any(each.daemon in ("startd", "starter") for _, each in group):
-        return failed_runs.fallout(case, [host], start, end)
+        return failed_runs.fallout(pool, [host], start, end)
     if episode.reason not in ("ports", "descriptors"):
         return []
-    found = case.on(host, start - 5, end + 5, lambda each: each.is_failure and each.kind is not HostError)
-    found += [one for daemon in host.logged for one in symptoms.of_absence(case, host, daemon, start, end + 5)]
-    return [one for one in found if one.episode.first.time >= start - 5]
-
-
-CAUSE = Cause(
-    id="host_resources",
-    title="Host short of a resource",
-    meaning="A host is out of disk space, file descriptors, memory or ports, a file system fails, or its clock jumped.",
-    find={Turn.ROOTS_OF_DEATHS: _died_of_it, Turn.SHORTAGES: _ran_short},
-    variants=(_DISK, _DESCRIPTORS, _MEMORY, _STORAGE, _PORTS, _CLOCK),
-    steps=(
-        "Then see with `condor_who -quick` on {host} that all daemons run. `condor_on` starts any that are missing.",
-    ),
-)
+    found = pool.on(host, start - MOMENT, end + MOMENT, lambda each: each.is_failure and each.kind is not HostError)
+    for daemon in host.logged:
+        found += fallout.episodes_among(fallout.of_absence(pool, host, daemon, start, end + MOMENT))
+    return [one for one in found if one.episode.first.time >= start - MOMENT]

@@ -6,52 +6,31 @@ from collections import Counter
 from collections.abc import Iterator
 
 from exporter.diagnose import wording
-from exporter.diagnose.case import Case, HostEpisode, hosts_of, incidents, span, total
-from exporter.diagnose.cause import Cause, Turn, Variant, joined
-from exporter.diagnose.clues import failed_runs
-from exporter.diagnose.clues.failed_runs import AFTERWARDS, LEAD, ONLY_IF_USUAL, PROBLEMS, Blame, by_problem, problem_of
-from exporter.diagnose.finding import Finding, Impact
+from exporter.diagnose.hypothesis import Culprit, Explanation, Hypothesis, Impact
 from exporter.diagnose.phrases import counted, listed
+from exporter.diagnose.runs import failed_runs
+from exporter.diagnose.runs.failed_runs import AFTERWARDS, LEAD, ONLY_IF_USUAL, PROBLEMS, Blame, by_problem, problem_of
 from exporter.events.families import HostError, JobFailure
 from exporter.events.notes import RunLost
 from exporter.model.episodes import Episode
+from exporter.model.host import HostEpisode
+from exporter.model.incidents import goes_on, hosts_of, span, total
+from exporter.model.period import Period
+from exporter.model.pool import Pool
 
 _SHARE = 0.05  # A large access point always has a few holds.
 _MANY = 100
 _LEAST_UNHELD, _SHARE_UNHELD = 5, 0.5  # Jobs that only end badly are the user's business, unless most do.
 _MAX_REASONS = 5
 
-_POLICY = Variant(
-    when="a hold policy applies",
-    steps=(
-        "On {host}, `condor_config_val -dump SYSTEM_PERIODIC_HOLD` shows the site's policy.",
-        "On a worker, `condor_config_val -dump WANT_HOLD` shows that worker's own.",
-    ),
-)
-_HELD = Variant(
-    when="the jobs are held",
-    steps=(
-        "On {host}, `condor_q -allusers -hold -af Owner HoldReasonCode | sort | uniq -c` shows whose jobs are held, "
-        "and `condor_q -allusers -hold` why.",
-        "Tell the owners. Once the cause is gone, each can release their own jobs with `condor_release -all`.",
-    ),
-)
-_NOT_HELD = Variant(
-    when="the jobs end with an error, and are not held",
-    steps=(
-        "On {host}, `condor_history -limit 50 -constraint 'ExitCode != 0' -af:j Owner ExitCode Err` shows whose they "
-        "are, and their error files. Tell the owners.",
-    ),
-)
 
-
-def _find(case: Case) -> Iterator[Finding]:
+def propose(pool: Pool) -> Iterator[Explanation]:
     found = [
-        *failed_runs.on_starters(case),
-        *case.unexplained(RunLost),
-        *case.unexplained(JobFailure, where=lambda each: each.reason == "held"),
+        *failed_runs.on_starters(pool),
+        *pool.episodes(RunLost),
+        *pool.episodes(JobFailure, where=lambda each: each.reason == "held"),
     ]
-    for group in incidents(case, found):
+    for group in pool.incidents(found):
         held = [one for one in group if one.episode.reason == "held"]
         on_starters = [one for one in group if one.episode.kind is JobFailure and one not in held]
         lost = [one for one in group if one.episode.kind is RunLost and problem_of(one.episode) not in ONLY_IF_USUAL]
@@ -63,13 +42,13 @@ def _find(case: Case) -> Iterator[Finding]:
         ]
         start, end = span(group)
         runs = max(
-            sum(host.runs_begun(daemon, start - LEAD, end + AFTERWARDS) for host in case.hosts)
+            sum(host.runs_begun(daemon, start - LEAD, end + AFTERWARDS) for host in pool.hosts)
             for daemon in ("starter", "shadow", "schedd")
         )
         if _is_trouble(total(held), by_problem(reasons), runs):
-            yield _explain(case, group, held, reasons)
+            yield _explain(pool, group, held, reasons)
         else:
-            case.explain(group)
+            yield Explanation(rests_on=group)
 
 
 def _is_trouble(held: int, problems: Counter[str], runs: int) -> bool:
@@ -80,7 +59,7 @@ def _is_trouble(held: int, problems: Counter[str], runs: int) -> bool:
     return problems["quick_exit"] >= max(_LEAST_UNHELD, _SHARE_UNHELD * runs)
 
 
-def _explain(case: Case, group: list[HostEpisode], held: list[HostEpisode], reasons: list[HostEpisode]) -> Finding:
+def _explain(pool: Pool, group: list[HostEpisode], held: list[HostEpisode], reasons: list[HostEpisode]) -> Hypothesis:
     start, end = span(group)
     problems = by_problem(reasons)
     if held:
@@ -94,12 +73,12 @@ def _explain(case: Case, group: list[HostEpisode], held: list[HostEpisode], reas
         dict.fromkeys(
             [
                 *(host.full_name for host in workers),
-                *case.machines(one for one in reasons if one.episode.kind is RunLost),
+                *pool.names.machines(one for one in reasons if one.episode.kind is RunLost),
             ]
         )
     )
     submit_hosts = hosts_of([*held, *(one for one in group if one.episode.daemon == "shadow")]) or [
-        host for host in case.hosts if host.was_up("schedd")
+        host for host in pool.hosts if host.was_up("schedd")
     ]
     unsure = len(names) < 2 and any(PROBLEMS[name].blame is not Blame.JOB for name in problems)
     of_workers = any(PROBLEMS[name].blame is Blame.WORKER for name in problems)
@@ -110,40 +89,24 @@ def _explain(case: Case, group: list[HostEpisode], held: list[HostEpisode], reas
     )
     if held and problems.total() > total(held):
         what += f", and {counted(problems.total(), 'run')} failed"
-    short = [one for host in submit_hosts for one in case.on(host, start - LEAD, end + LEAD, _is_about_a_users_file)]
-    return Finding(
-        wording.sentences(
+    short = [one for host in submit_hosts for one in pool.on(host, start - LEAD, end + LEAD, _is_about_a_users_file)]
+    return Hypothesis(
+        rests_on=[*held, *group],
+        explains=[*short, *failed_runs.fallout(pool, workers, start, end)],
+        summary=wording.sentences(
             f"{what}{why}.",
             f"They fail on {listed(names)}, so no single worker is to blame." if names[1:] and not of_workers else "",
         ),
-        Impact.JOBS,
-        case.goes_on([*held, *reasons]),
-        case.explain([*held, *group, *short, *failed_runs.fallout(case, workers, start, end)]),
-        failed_runs.first_of_each([one for one in reasons if problem_of(one.episode) in problems])[:_MAX_REASONS],
-        submit_hosts[:1],
-        "These logs show only one worker's failures, so it may be at fault where the reason is not the job's own."
+        impact=Impact.JOBS,
+        period=Period(start, end, goes_on([*held, *reasons], pool.now)),
+        lines=failed_runs.first_of_each([one for one in reasons if problem_of(one.episode) in problems])[:_MAX_REASONS],
+        culprit=Culprit(next(iter(submit_hosts), None)),
+        doubt="These logs show only one worker's failures, so it may be at fault where the reason is not the job's own."
         if unsure
         else "",
-        variant=_NOT_HELD
-        if set(problems) == {"quick_exit"}
-        else joined(_POLICY if "policy" in problems else None, _HELD),
-        host=submit_hosts[0].name if submit_hosts else "",
-        daemon="schedd",
+        variants=["not_held"] if set(problems) == {"quick_exit"} else ["policy"] * ("policy" in problems) + ["held"],
     )
 
 
 def _is_about_a_users_file(episode: Episode) -> bool:
     return episode.kind is HostError and episode.daemon == "shadow" and episode.reason in ("disk", "storage")
-
-
-CAUSE = Cause(
-    id="jobs_held",
-    title="Jobs fail wherever they run",
-    meaning=(
-        "Jobs are held, or end at once, for a reason of their own or on the access point's side. No worker is at fault."
-    ),
-    find={Turn.JOBS: _find},
-    variants=(_HELD, _POLICY, _NOT_HELD),
-    unnamed={"host": "the access point"},
-    steps=(),
-)

@@ -1,60 +1,36 @@
-"""Schedd out of reach."""
+"""The negotiator cannot talk to a schedd, so its jobs are not matched."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from exporter.diagnose import wording
-from exporter.diagnose.case import Case, HostEpisode, hosts_of, incidents, span, total
-from exporter.diagnose.cause import Cause, Turn, Variant, joined
-from exporter.diagnose.clues import symptoms
-from exporter.diagnose.clues.addresses import address_of
-from exporter.diagnose.clues.deaths import vanished_master
-from exporter.diagnose.finding import Finding, Impact
-from exporter.diagnose.phrases import clock, counted, listed, times
+from exporter.diagnose.addresses import address_of
+from exporter.diagnose.deaths import deaths, gone_with
+from exporter.diagnose.hypothesis import Culprit, Explanation, Hypothesis, Impact
+from exporter.diagnose.phrases import clock, listed, times
 from exporter.events.families import ClaimFailure, NegotiationFailure, SharedPortFailure
 from exporter.events.notes import PeerFailure, UnknownNegotiator
-from exporter.model.episodes import Episode
-
-_GONE = Variant(
-    when="its master has died",
-    steps=(
-        "On {host}, start HTCondor with `systemctl start condor` (Windows: `net start condor`). `journalctl -k -g oom` "
-        "and `journalctl -u condor` may show what killed it.",
-    ),
-)
-_RESTARTED = Variant(
-    when="the schedd may have restarted",
-    steps=("On {host}, `grep -i schedd $(condor_config_val MASTER_LOG) | tail` shows whether the schedd exited then.",),
-)
-_HANGS_UP = Variant(
-    when="the schedd hangs up",
-    steps=(
-        "On {host}, check `condor_config_val -v FLOCK_TO FLOCK_NEGOTIATOR_HOSTS ALLOW_NEGOTIATOR_SCHEDD`. A schedd "
-        "talks only to the negotiators of its own pool and of those in FLOCK_TO, so they must name {peer}.",
-        "For flocking, the pool that runs the jobs must also have {host} in FLOCK_FROM. Each direction needs both "
-        "settings. Then run `condor_reconfig` on both sides.",
-    ),
-)
-
+from exporter.model import fallout
+from exporter.model.episodes import Ending, Episode
+from exporter.model.host import HostEpisode
+from exporter.model.incidents import hosts_of, total
+from exporter.model.pool import Pool
 
 _ASKING = (NegotiationFailure, PeerFailure)
-
-
 _WHY_IT_HANGS_UP = (
     "A schedd hangs up like this when it has restarted, or does not accept this negotiator, as when flocking is set "
     "up in one direction only."
 )
 
 
-def _find(case: Case) -> Iterator[Finding]:
-    for group in incidents(
-        case, case.unexplained(*_ASKING, UnknownNegotiator, SharedPortFailure, where=_is_about_a_schedd)
+def propose(pool: Pool) -> Iterator[Explanation]:
+    for group in pool.incidents(
+        pool.episodes(*_ASKING, UnknownNegotiator, SharedPortFailure, where=_is_about_a_schedd)
     ):
-        if total(group) == 1 and group[0].episode.kind is PeerFailure:
-            case.explain(group)  # One connection was stale in the prefetch round. The submitter still had its turn.
-        else:
-            yield _explain(case, group)
+        # If one connection was stale in the prefetch round, the submitter still had its turn.
+        is_stale = total(group) == 1 and group[0].episode.kind is PeerFailure
+        yield Explanation(rests_on=group) if is_stale else _tell(pool, group)
 
 
 def _is_about_a_schedd(episode: Episode) -> bool:
@@ -64,83 +40,63 @@ def _is_about_a_schedd(episode: Episode) -> bool:
     return in_prefetch or episode.kind is UnknownNegotiator or episode.target == "schedd"
 
 
-def _explain(case: Case, group: list[HostEpisode]) -> Finding:
-    start, end = span(group)
+def _tell(pool: Pool, group: list[HostEpisode]) -> Hypothesis:
+    period, timers = pool.period(group), pool.timers
+    start, end = period.first - timers.gap, period.last + timers.gap
     asking = [one for kind in _ASKING for one in group if one.episode.kind is kind]
     asked = [one for one in group if one.episode.kind not in _ASKING]
-    at = list(dict.fromkeys([*hosts_of(asked), *filter(None, (case.host_of(one.episode.peer) for one in asking))]))
-    leases = case.unexplained(
-        ClaimFailure,
-        where=lambda each: symptoms.is_lease(each) and each.overlaps(start - case.timers.gap, end + case.timers.gap),
-    )
-    gone = vanished_master(case, at[0]) if at else []
-    gone = gone if gone and start - case.timers.gap <= gone[0].stop.time <= end + case.timers.gap else []
-    followed = [each for host in at for each in symptoms.of_absence(case, host, "schedd", start - 60, end + 60)]
-    episodes = case.explain([*asking, *asked, *leases, *followed], gone)
-    machines = case.machines(asking) or [host.name for host in at]
-    how = wording.how_it_failed(each for each in episodes if each.episode.daemon == "negotiator")
-    verdict, doubt, variant = "", "", None
-    read = at if machines else case.that_logged("schedd")
-    if gone:
-        when = clock(gone[0].stop.time, case.zone)
+    at = list(dict.fromkeys([*hosts_of(asked), *filter(None, (pool.names.host_of(each.peer) for _, each in asking))]))
+    machines = pool.names.machines(asking) or [host.name for host in at]
+    host = at[0] if at else pool.names.any_host("".join(machines[:1]))
+    leases = pool.episodes(ClaimFailure, where=lambda each: each.stage == "lease" and each.overlaps(start, end))
+    missed = (each.outage for each in deaths(pool, Ending.MISSED_BY_CHILD) if each.host is host)
+    master = next((each for each in missed if start <= each.stop.time <= end), None)
+    reason = wording.usual_reason(each for each in pool.with_connections(asking) if each.episode.daemon == "negotiator")
+    read = at if machines else pool.that_logged("schedd")
+    verdict, doubt, wanted, variants, gone = "", "", "", [], []
+    if host and master:
+        when, gone = clock(master.stop.time, pool.zone), [master, *gone_with(pool, host, master)]
         verdict = f"The master there had died without a word by {when}, so the schedd is probably gone too."
-        doubt, variant = f"The system log on {at[0].name} may show what killed them.", _GONE
-    elif any(each.episode.kind is UnknownNegotiator for each in asked):
-        verdict, variant = "The schedd does not know this negotiator: its pool is not in FLOCK_TO.", _HANGS_UP
-    elif any(each.episode.reason == "dead" for each in asked):
+        doubt, variants = f"The system log on {host.name} may show what killed them.", ["gone"]
+        period = period._replace(ongoing=not master.back)
+    elif any(each.kind is UnknownNegotiator for _, each in asked):
+        verdict, variants = "The schedd does not know this negotiator: its pool is not in FLOCK_TO.", ["hangs_up"]
+    elif any(each.reason == "dead" for _, each in asked):
         verdict = "Shared port there found that it was not running."
-    elif how == wording.CUT_OFF:
-        which = wording.would_show("Its", ["schedd"], read, "which") or "No known line in its SchedLog says which."
-        doubt, variant = f"{_WHY_IT_HANGS_UP} {which}", joined(_RESTARTED, _HANGS_UP)
+    elif reason == "closed":
+        wanted, variants = wording.would_show("Its", ["schedd"], read, "which"), ["restarted", "hangs_up"]
+        doubt = wording.sentences(_WHY_IT_HANGS_UP, "" if wanted else "No known line in its SchedLog says which.")
     elif not at:
-        doubt = wording.would_show("That machine's", ["schedd", "master"], read, "whether the schedd ran")
-    elif how in (wording.REFUSED, wording.NO_ROUTE) and not asked and at[0].runs("schedd"):
+        wanted = wording.would_show("That machine's", ["schedd", "master"], read, "whether the schedd ran")
+    elif reason in ("refused", "unreachable") and not asked and at[0].runs("schedd"):
         verdict = "The schedd logged no exit: suspect a firewall or a wrong address."
-    ended = f"{counted(total(leases), 'claim')} ended when the lease ran out." if leases else ""
-    return Finding(
-        wording.sentences(_what_failed(asking, machines, how), verdict, ended),
-        Impact.DAEMON,
-        not gone[0].back if gone else case.goes_on(group),
-        episodes,
-        [outage.stop for outage in gone[:1]],
-        at,
-        doubt,
-        variant=variant,
-        host="".join(machines[:1]),
-        daemon="schedd",
-        peer=asking[0].host.name if asking else "",
-        address=address_of("schedd", next(iter(at), None), (each.peer for _, each in asking[:1])),
+    near = period.first - timers.aftermath, period.last + timers.aftermath
+    followed = (one for each in at for one in fallout.of_its_peers(pool, each, "schedd", *near))
+    return Hypothesis(
+        rests_on=[*asking, *asked],
+        explains=[*gone, *leases, *(one for one in followed if one not in group)],
+        summary=wording.sentences(_what_failed(asking, machines, reason), verdict),
+        impact=Impact.DAEMON,
+        period=period,
+        culprit=Culprit(host, "schedd"),
+        also_on=at,
+        lines=[master.stop] if master else [],
+        doubt=doubt,
+        wanted=wanted,
+        variants=variants,
+        blanks={
+            "peer": asking[0].host.name if asking else "",
+            "address": address_of("schedd", host, (each.peer for _, each in asking[:1])),
+        },
     )
 
 
-def _what_failed(asking: list[HostEpisode], machines: list[str], how: str) -> str:
+def _what_failed(asking: list[HostEpisode], machines: list[str], reason: str) -> str:
     schedd = f"the schedd on {listed(machines)}" if machines else "a schedd"
     if not asking:
         return f"Connections to {schedd} were turned away."
     skipped = total(asking, NegotiationFailure)
     return wording.sentences(
-        f"The negotiator on {wording.names(asking)} could not talk to {schedd}: the connection {how}.",
+        f"The negotiator on {wording.names(asking)} could not talk to {schedd}: the connection {wording.how(reason)}.",
         f"It skipped a submitter {times(skipped)}, so those jobs were not matched." if skipped else "",
     )
-
-
-CAUSE = Cause(
-    id="schedd_unreachable",
-    title="Schedd out of reach",
-    meaning=(
-        "The negotiator cannot talk to a schedd, so its jobs are not matched. Suspect a dead schedd, a firewall, "
-        "or FLOCK_TO and FLOCK_FROM."
-    ),
-    find={Turn.CONVERSATIONS: _find},
-    variants=(_GONE, _RESTARTED, _HANGS_UP),
-    unnamed={"host": "the access point", "peer": "the manager"},
-    steps=(
-        "On {host}, `condor_who -quick` shows whether the schedd runs.",
-        (
-            "On {peer}, as root, try `condor_ping -address '{address}' NEGOTIATOR`.",
-            "On {peer}, as root, try `condor_ping -type SCHEDD -name {host} NEGOTIATOR`.",
-        ),
-        "If {peer} cannot connect, check the address that `condor_status -schedd -af Name MyAddress` gives now, and "
-        "the firewall on {host} for TCP port 9618.",
-    ),
-)

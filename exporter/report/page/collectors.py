@@ -1,72 +1,61 @@
-"""The table of collectors. The findings decide its colours, so that it cannot contradict them."""
+"""The table of collectors. The model and the findings decide its colours, so that it cannot contradict them."""
 
 from __future__ import annotations
 
-from collections import Counter
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from exporter.diagnose.finding import Finding
 from exporter.diagnose.phrases import counted
-from exporter.metrics.catalog import REACHABLE
+from exporter.model.collectors import Collector
+from exporter.model.incidents import goes_on
+from exporter.model.pool import Pool
 from exporter.report.page.selection import Selection
 from exporter.report.page.tone import Tone
 
-_NO_COLLECTOR_ANSWERS = "collector_down"
 
-
-@dataclass
-class CollectorRow:
+class CollectorRow(NamedTuple):
     name: str
     pool: str
     role: str
-    pool_size: int  # So many of the pool's hosts were read.
-    is_down: bool = False  # An ongoing finding says so.
-    failing: set[str] = field(default_factory=set)
-    lapsed: set[str] = field(default_factory=set)  # Their last attempt failed, and no finding says that this goes on.
-    probes: int = 0
-    answers: int = 0
-
-    @property
-    def tone(self) -> Tone:
-        if self.is_down or self.failing:
-            return Tone.BAD if self.is_down else Tone.WARN
-        return Tone.GOOD if self.answers else Tone.PLAIN
-
-    @property
-    def state(self) -> str:
-        if self.is_down:
-            return "failing"
-        if self.failing:
-            return f"fails for {len(self.failing):,} of {counted(max(self.pool_size, len(self.failing)), 'host')}"
-        return "answers" if self.answers else "failed earlier" if self.lapsed else "no failures"
-
-    @property
-    def probed(self) -> str:
-        if not self.probes:
-            return "not probed"
-        return f"answers {self.answers:,} of {self.probes:,}" if self.answers else "does not answer"
+    tone: Tone
+    state: str
+    probed: str
+    failing: set[str]
 
 
 def collector_rows(selection: Selection) -> list[CollectorRow]:
     ongoing = [each for each in selection.findings if each.ongoing]
-    involved = {host for finding in ongoing for host in finding.hosts}
-    down = {(each.pool, each.hosts[0].installation) for each in ongoing if each.cause.id == _NO_COLLECTOR_ANSWERS}
-    sizes = Counter(pool for pool, _ in {(host.pool, host.name) for host in selection.hosts})
-    rows: dict[tuple[str, str], CollectorRow] = {}
+    rows = (_row(pool, each, ongoing) for pool in selection.report.pools for each in pool.collectors.all)
+    return sorted(
+        rows, key=lambda row: (row.tone is not Tone.BAD, not row.tone.is_trouble, row.role != "pool", row.name)
+    )
 
-    def row_of(pool: str, installation: str, name: str, role: str) -> CollectorRow:
-        row = rows.setdefault((pool, name), CollectorRow(name, pool, role, sizes[pool]))
-        row.is_down |= role == "pool" and (pool, installation) in down
-        return row
 
-    for host in selection.hosts:
-        for (_, name, role), reachable in host.samples.get(REACHABLE, {}).items():
-            row = row_of(host.pool, host.installation, name, role)
-            if not reachable:
-                (row.failing if host in involved else row.lapsed).add(host.name)
-    for probe in selection.probes:
-        row = row_of(probe.pool, probe.installation, probe.collector, "pool")
-        row.probes += 1
-        row.answers += probe.connects and not probe.failing
-        if probe.failing:
-            row.failing.add(probe.host)
-    return sorted(rows.values(), key=lambda row: (not row.is_down, not row.failing, row.role != "pool", row.name))
+def _row(pool: Pool, collector: Collector, ongoing: list[Finding]) -> CollectorRow:
+    reported = {one for finding in ongoing for one in finding.episodes}.intersection(collector.failures)
+    failing = {one.host.name for one in reported if goes_on([one], pool.now)}
+    failing |= {each.host for each in collector.probes if each.failing}
+    answers = sum(each.connects and not each.failing for each in collector.probes)
+    blamed = {each.culprit.daemon for each in ongoing if collector.host and each.culprit.host is collector.host}
+    # Two collectors can share a machine, and only the one that fails is meant.
+    if ("collector" in blamed and (failing or collector.is_read)) or (blamed and collector.is_away):
+        tone, state = Tone.BAD, "failing"
+    elif failing:
+        tone, state = Tone.WARN, f"fails for {len(failing):,} of {counted(max(len(pool.hosts), len(failing)), 'host')}"
+    elif collector.is_away:
+        tone, state = Tone.WARN, "is stopped"
+    elif answers:
+        tone, state = Tone.GOOD, "answers"
+    else:
+        has_failed = collector.failures or any(gap.stop.collector is collector for gap in pool.collectors.gaps)
+        tone, state = Tone.PLAIN, "failed earlier" if has_failed else "no failures"
+    probed = f"answers {answers:,} of {len(collector.probes):,}" if answers else "does not answer"
+    return CollectorRow(
+        min(collector.labels, default=collector.name or "unknown"),
+        pool.hosts[0].pool,
+        "pool" if collector in pool.collectors.pools_own else "other",
+        tone,
+        state,
+        probed if collector.probes else "not probed",
+        failing,
+    )

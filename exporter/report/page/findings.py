@@ -8,24 +8,18 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from exporter.diagnose.finding import Finding
-from exporter.metrics import catalog
 
 
 class FindingRow(NamedTuple):
     id: str
     finding: Finding
-    lasted: float
-
-    @property
-    def daemon(self) -> str:
-        return daemon_at_fault(self.finding)
 
     @property
     def is_down(self) -> bool:
         """Whether its daemon has been down all along, unlike one in a crash loop."""
-        host, daemon = self.finding.hosts[0], self.finding.daemon
-        once = any(each.daemon == daemon and each.count == 1 and not each.back for each in host.outages)
-        return once and host.gauge(catalog.UP, daemon) == 0
+        host, daemon = self.finding.culprit
+        outages = host.outages if host else []
+        return any(each.daemon == daemon and each.count == 1 and host and host.is_down_since(each) for each in outages)
 
 
 class Repeats(NamedTuple):
@@ -47,15 +41,8 @@ class Repeats(NamedTuple):
         return max(row.finding.last for row in self.rows)
 
     @property
-    def longest(self) -> float:
-        return max(row.lasted for row in self.rows)
-
-
-def daemon_at_fault(finding: Finding) -> str:
-    """It is '' where the finding is about a collector that its first host only tried to reach."""
-    host, daemon = finding.hosts[0], finding.daemon
-    is_elsewhere = host.logged and daemon not in host.logged and host.gauge(catalog.UP, daemon) is None
-    return "" if daemon == "collector" and (is_elsewhere or finding.cause.id == "host_cut_off") else daemon
+    def longest(self) -> Finding:
+        return max((row.finding for row in self.rows), key=lambda finding: finding.lasted)
 
 
 def element_id(kind: str, *key: object) -> str:
@@ -63,18 +50,25 @@ def element_id(kind: str, *key: object) -> str:
     return f"{kind}-{sha256(ascii(key).encode()).hexdigest()[:10]}"
 
 
-def grouped(findings: Iterable[Finding], now: float) -> list[Repeats]:
+def grouped(findings: Iterable[Finding]) -> list[Repeats]:
     """Keeps the report's order, which has the worst first."""
     findings = list(findings)
     ids, earlier = {}, Counter[object]()
     # A finding's times shift as evidence comes in, so its id counts the like ones before it instead.
     for finding in sorted(findings, key=lambda each: each.first):
         host = finding.hosts[0]
-        place = (finding.pool, finding.cause.id, finding.daemon, host.name, host.installation)
+        place = (finding.pool, finding.cause.id, finding.culprit.daemon, host.name, host.installation)
         ids[id(finding)] = element_id("finding", *place, earlier[place])
         earlier[place] += 1
     groups: dict[object, list[FindingRow]] = defaultdict(list)
     for finding in findings:
-        alike = (finding.pool, finding.cause.id, daemon_at_fault(finding), finding.gist, finding.ongoing)
-        groups[alike].append(FindingRow(ids[id(finding)], finding, finding.lasted(now)))
+        alike = (
+            finding.pool,
+            finding.cause.id,
+            bool(finding.culprit.host),
+            finding.culprit.daemon,
+            finding.gist,
+            finding.ongoing,
+        )
+        groups[alike].append(FindingRow(ids[id(finding)], finding))
     return [Repeats(element_id("repeats", key), rows) for key, rows in groups.items()]

@@ -7,19 +7,15 @@ from collections.abc import Iterator
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from exporter.diagnose.case import HostView
-from exporter.diagnose.clues.heartbeats import is_frozen
 from exporter.diagnose.finding import Finding
 from exporter.diagnose.phrases import listed
-from exporter.metrics import catalog
-from exporter.report.page.findings import daemon_at_fault
+from exporter.model.host import DaemonStatus, Host, State
 from exporter.report.page.selection import Selection
 from exporter.report.page.tone import Tone
 
 # So many hosts get rows for their daemons. The others are only named, which keeps a large pool's page light.
 MAX_DETAILED, MAX_DETAILED_UNLESS_BAD = 30, 10
 _MAX_NAMED_IF_WELL = 300
-_MISSED_TOUCH = 120.0  # A daemon touches its log every minute, and NFS can show that a minute late.
 
 
 class Standing(IntEnum):
@@ -29,7 +25,6 @@ class Standing(IntEnum):
     DAEMON_DOWN = auto()
     BLIND = auto()
     UNANSWERED = auto()
-    DAEMON_IN_DOUBT = auto()
     AFFECTED = auto()
     SEEN_IN_TROUBLE = auto()  # Only Prometheus says so.
     WELL = auto()
@@ -45,8 +40,8 @@ class DaemonRow(NamedTuple):
     state: str
     tone: Tone
     version: str
-    started: float | None
-    heartbeat: float | None
+    started: float
+    heartbeat: float
 
 
 class HostRow(NamedTuple):
@@ -54,7 +49,7 @@ class HostRow(NamedTuple):
     pool: str
     standing: Standing
     words: str = ""  # These say what is wrong.
-    view: HostView | None = None
+    view: Host | None = None
     daemons: tuple[DaemonRow, ...] = ()
     url: str = ""  # Its exporter did not answer there.
 
@@ -66,17 +61,17 @@ class HostTable(NamedTuple):
     unnamed: int
 
 
-def host_rows(selection: Selection, now: float) -> list[HostRow]:
+def host_rows(selection: Selection) -> list[HostRow]:
     """Every host of the pool, those in the worst trouble first."""
     ongoing = [each for each in selection.findings if each.ongoing]
-    blamed: dict[HostView, list[Finding]] = defaultdict(list)
-    affected: dict[HostView, Finding] = {}
+    blamed: dict[Host, list[Finding]] = defaultdict(list)
+    affected: dict[Host, Finding] = {}
     for finding in ongoing:
-        first, *others = finding.hosts
-        blamed[first].append(finding)
-        for host in others:
+        if finding.culprit.host:
+            blamed[finding.culprit.host].append(finding)
+        for host in finding.hosts:
             affected.setdefault(host, finding)
-    rows = [_row(host, blamed.get(host, []), affected.get(host), now) for host in selection.hosts]
+    rows = [_row(host, blamed.get(host, []), affected.get(host)) for host in selection.hosts]
     rows += _rows_without_logs(selection, blamed)
     rank: dict[str, int] = {}
     for finding in sorted(selection.findings, key=lambda each: not each.ongoing):
@@ -97,19 +92,16 @@ def host_table(rows: list[HostRow], *, is_filtered: bool) -> HostTable:
     return HostTable(detailed, dict(in_trouble), well[:_MAX_NAMED_IF_WELL], len(well[_MAX_NAMED_IF_WELL:]))
 
 
-def _row(host: HostView, faults: list[Finding], suffers: Finding | None, now: float) -> HostRow:
-    suspects = set(map(daemon_at_fault, faults))
-    daemons = tuple(_daemons(host, suspects, now))
+def _row(host: Host, faults: list[Finding], suffers: Finding | None) -> HostRow:
+    suspects = {each.culprit.daemon for each in faults}
+    daemons = tuple(_daemon_row(host, host.daemons[name], is_suspect=name in suspects) for name in sorted(host.daemons))
     down = [f"the {each.name} is {each.state}" for each in daemons if each.tone is Tone.BAD]
-    doubtful = [f"the {each.name} is {each.state}" for each in daemons if each.tone is Tone.WARN]
     if faults:
         standing, words = Standing.AT_FAULT, "; ".join(filter(None, (_in_short(faults), host.blind)))
     elif host.blind:
         standing, words = Standing.BLIND, host.blind
     elif down:
         standing, words = Standing.DAEMON_DOWN, listed(down)
-    elif doubtful:
-        standing, words = Standing.DAEMON_IN_DOUBT, listed(doubtful)
     elif suffers:
         standing, words = Standing.AFFECTED, f"affected: {suffers.cause.title_in_sentence}"
     else:
@@ -117,10 +109,11 @@ def _row(host: HostView, faults: list[Finding], suffers: Finding | None, now: fl
     return HostRow(host.name, host.pool, standing, words, host, daemons)
 
 
-def _rows_without_logs(selection: Selection, blamed: dict[HostView, list[Finding]]) -> Iterator[HostRow]:
+def _rows_without_logs(selection: Selection, blamed: dict[Host, list[Finding]]) -> Iterator[HostRow]:
     read = set(selection.hosts)
     unseen = {(faults[0].pool, host.name): faults for host, faults in blamed.items() if host not in read}
-    for silent in selection.unanswered:
+    remembered = {(host.pool, host.name) for host in read if host.blind}
+    for silent in (each for each in selection.unanswered if (each.pool, each.host) not in remembered):
         words = f"the exporter {silent.why.rstrip('.')}"
         if faults := unseen.pop((silent.pool, silent.host), None):
             yield HostRow(silent.host, silent.pool, Standing.AT_FAULT, f"{_in_short(faults)}; {words}", url=silent.url)
@@ -138,36 +131,25 @@ def _rows_without_logs(selection: Selection, blamed: dict[HostView, list[Finding
 
 
 def _in_short(faults: list[Finding]) -> str:
-    told = ((each.in_short, daemon_at_fault(each)) for each in faults)
-    return listed(words if daemon in words else f"{words} ({daemon})" for words, daemon in told)
+    return listed(
+        f"{each.gist} ({each.culprit.daemon})" if each.gist and each.culprit.daemon else each.in_short
+        for each in faults
+    )
 
 
-def _daemons(host: HostView, suspects: set[str], now: float) -> Iterator[DaemonRow]:
-    versions = {key[0]: key[1] for key in host.samples.get(catalog.INFO, {})}
-    for daemon in sorted(host.daemons):
-        state, tone = _state(host, daemon, now, is_suspect=daemon in suspects)
-        started, beat = host.gauge(catalog.START_TIME, daemon), host.gauge(catalog.HEARTBEAT, daemon)
-        yield DaemonRow(daemon, state, tone, versions.get(daemon, ""), started, beat)
+def _daemon_row(host: Host, daemon: DaemonStatus, *, is_suspect: bool) -> DaemonRow:
+    state, tone = _state(host, daemon, is_suspect=is_suspect)
+    return DaemonRow(daemon.name, state, tone, daemon.version, daemon.started, daemon.alive * host.has(daemon.name))
 
 
-def _state(host: HostView, daemon: str, now: float, *, is_suspect: bool) -> tuple[str, Tone]:
+def _state(host: Host, daemon: DaemonStatus, *, is_suspect: bool) -> tuple[str, Tone]:
     """A killed daemon logs no exit, so only a fresh heartbeat earns "up"."""
-    beat = host.gauge(catalog.HEARTBEAT, daemon)
     if host.blind:
         return "unknown", Tone.WARN
-    if not host.was_up(daemon):
-        if host.gauge(catalog.FAILED, daemon):
-            return "down", Tone.BAD
-        return "stopped", Tone.BAD if is_suspect else Tone.PLAIN
-    if is_frozen(daemon, beat, now):
-        return "silent", Tone.BAD
+    if daemon.state is not State.RUNNING:
+        is_bad = is_suspect or daemon.state in (State.DOWN, State.SILENT)
+        return daemon.state.value, Tone.BAD if is_bad else Tone.PLAIN
     if is_suspect:
         return "failing", Tone.BAD
-    if not beat:
-        return "no exit logged", Tone.PLAIN
-    if now - beat > _MISSED_TOUCH:
-        # A negotiator does not touch its log during a long cycle.
-        return "late", Tone.PLAIN if daemon == "negotiator" else Tone.WARN
-    if any(each.daemon == "master" and not each.back and beat <= each.last_stop + 1 for each in host.outages):
-        return "no exit logged", Tone.PLAIN
-    return "up", Tone.GOOD
+    master_ended = (each.last_stop for each in host.outages if each.daemon == "master" and not each.back)
+    return ("up", Tone.GOOD) if daemon.alive > max(master_ended, default=-1.0) + 1 else ("no exit logged", Tone.PLAIN)

@@ -13,16 +13,14 @@ class Selection:
     """Its lists cover the whole of the chosen pool. `shows` tells which of their hosts pass the filter."""
 
     def __init__(self, report: Report, pool: str = "", host_filter: str = "") -> None:
-        pools = {each.pool for each in report.hosts}
-        pools |= {each.pool for each in report.unanswered} | {each.pool for each in report.not_asked}
-        self.pools = sorted(pools - {""})
+        parts = {each.pool: each for each in report.parts or [report]}
+        self.pools = sorted(parts.keys() - {""})
         # Alerts name their pool in every link, also to an exporter that knows of no pools.
         self.pool, self.host_filter = pool if self.pools else "", host_filter
-        self.hosts = [each for each in report.hosts if self._has(each.pool)]
-        self.unanswered = [each for each in report.unanswered if self._has(each.pool)]
-        self.not_asked = [each for each in report.not_asked if self._has(each.pool)]
-        self.probes = [each for each in report.probes if self._has(each.pool)]
-        self.findings = [each for each in report.findings if self._has(each.pool)]
+        if self.pool:
+            report = parts.get(self.pool) or Report([], [], report.began, report.now, report.zone)
+        self.report, self.hosts, self.findings, self.probes = report, report.hosts, report.findings, report.probes
+        self.unanswered, self.not_asked = report.unanswered, report.not_asked
         self._matching = self._match(host_filter.lower().rstrip(".")) if host_filter else None
 
     @property
@@ -47,9 +45,6 @@ class Selection:
         """The address has only a query, so it works under any path."""
         wanted = {"pool": self.pool if pool is None else pool, "host": host}
         return "?" + urlencode({key: value for key, value in wanted.items() if value}, errors="replace")
-
-    def _has(self, pool: str) -> bool:
-        return self.pool in ("", pool)
 
     def _match(self, wanted: str) -> set[str]:
         """A host's own name finds only that host, so that a link to ep1 does not show ep10 too."""

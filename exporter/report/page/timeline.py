@@ -6,11 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from exporter.diagnose.case import HostView
 from exporter.diagnose.phrases import counted, listed, times
 from exporter.events.families import SocketError
 from exporter.events.notes import PeerFailure
 from exporter.model.episodes import Outage
+from exporter.model.fallout import downtime
+from exporter.model.host import Host
+from exporter.model.pool import Pool
 
 MAX_ROWS = 24
 _FINEST = 0.02  # Like bars that are closer than this share of the axis become one, so none has to be left out.
@@ -38,16 +40,17 @@ class Bar(NamedTuple):
 class Timeline(NamedTuple):
     start: float
     end: float
-    rows: dict[tuple[HostView, str], list[Bar]]
-    left_out: list[tuple[HostView, str]]
+    rows: dict[tuple[Host, str], list[Bar]]
+    left_out: list[tuple[Host, str]]
 
     def percent(self, time: float) -> float:
         return round(100 * min(1, max(0, (time - self.start) / (self.end - self.start))), 2)
 
 
-def timeline(hosts: Sequence[HostView], began: float, now: float) -> Timeline | None:
+def timeline(hosts: Sequence[Host], pools: Sequence[Pool], began: float, now: float) -> Timeline | None:
     """Rows keep the order of `hosts`, so those at fault must come first."""
-    rows = {(host, daemon): bars for host in hosts for daemon, bars in _rows_of(host, now)}
+    pool_of = {host: pool for pool in pools for host in pool.hosts}
+    rows = {(host, daemon): bars for host in hosts for daemon, bars in _rows_of(pool_of[host], host)}
     shown = dict(list(rows.items())[:MAX_ROWS])
     if not shown:
         return None
@@ -59,10 +62,10 @@ def timeline(hosts: Sequence[HostView], began: float, now: float) -> Timeline | 
     return Timeline(start, end, merged, list(rows)[MAX_ROWS:])
 
 
-def _rows_of(host: HostView, now: float) -> list[tuple[str, list[Bar]]]:
+def _rows_of(pool: Pool, host: Host) -> list[tuple[str, list[Bar]]]:
     rows: dict[str, list[Bar]] = defaultdict(list)
     for outage in host.outages:
-        rows[outage.daemon] += _downs(host, outage, now)
+        rows[outage.daemon] += _downs(pool, host, outage)
     for each in host.episodes:
         if each.is_failure and each.kind is not PeerFailure:
             style = "socket" if each.kind is SocketError else "failure"
@@ -71,14 +74,14 @@ def _rows_of(host: HostView, now: float) -> list[tuple[str, list[Bar]]]:
     return sorted(rows.items())
 
 
-def _downs(host: HostView, outage: Outage, now: float) -> Iterator[Bar]:
-    goes_on = not outage.back and not host.was_up(outage.daemon)
-    back = outage.back.time if outage.back else now if goes_on else outage.last_stop
+def _downs(pool: Pool, host: Host, outage: Outage) -> Iterator[Bar]:
+    whole, goes_on = downtime(pool, host, outage), host.is_down_since(outage)
     style, kinds = "stopped" if outage.asked else "died", (outage.reason,)
-    last = Bar(style, outage.last_stop if outage.earlier else outage.stop.time, back, 1, kinds, goes_on)
+    start = outage.last_stop if outage.earlier else whole.first
+    last = Bar(style, start, pool.now if goes_on else whole.last, 1, kinds, goes_on)
     downs = [*(Bar(style, stop, start, 1, kinds) for stop, start in outage.earlier), last]
     if forgotten := outage.count - len(downs):
-        yield Bar(style, outage.stop.time, downs[0].start, forgotten, kinds)
+        yield Bar(style, whole.first, downs[0].start, forgotten, kinds)
     yield from downs
 
 

@@ -9,6 +9,7 @@ from datetime import tzinfo
 from markupsafe import Markup, escape
 
 from exporter.diagnose import phrases
+from exporter.model.period import Period
 from exporter.parse.secrets import printable
 
 _PHONE_LINE = 24  # A longer word may not fit a phone's line, so it gets a box that scrolls by itself.
@@ -62,8 +63,8 @@ class Times:
     def span(self, first: float, last: float) -> Markup:
         return Markup(" to ").join(dict.fromkeys((self.at(first), self.at(last))))
 
-    def length(self, seconds: float) -> Markup:
-        return _whole(phrases.duration(max(0.0, seconds)))
+    def length(self, period: Period) -> Markup:
+        return _whole(phrases.length(period, self.now))
 
     def ago(self, time: float) -> Markup:
         return _whole(f"{phrases.duration(max(0.0, self.now - time))} ago")

@@ -12,7 +12,7 @@ from exporter.report.page.collectors import CollectorRow
 from exporter.report.page.hosts import HostRow, Standing
 from exporter.report.page.selection import Selection
 from exporter.report.page.tone import Tone
-from exporter.report.report import Report
+from exporter.report.report import what_is_stopped
 
 STALE_AFTER = 30.0
 
@@ -21,7 +21,6 @@ _OF_HOSTS = {
     Standing.DAEMON_DOWN: "A daemon is down on {}",
     Standing.BLIND: "The state of {} is unknown",
     Standing.UNANSWERED: "No usable answer from the exporter on {}",
-    Standing.DAEMON_IN_DOUBT: "A daemon has missed its heartbeat on {}",
     Standing.SEEN_IN_TROUBLE: "Prometheus shows trouble on {}",
 }
 
@@ -31,11 +30,9 @@ class Verdict(NamedTuple):
     headline: str
 
 
-def verdict(
-    report: Report, selection: Selection, hosts: list[HostRow], collectors: list[CollectorRow], age: float | None
-) -> Verdict:
+def verdict(selection: Selection, hosts: list[HostRow], collectors: list[CollectorRow], age: float | None) -> Verdict:
     """`hosts` are those of the whole pool. `age` is that of the report, and None for one that is saved."""
-    found = next(_concerns(report, selection, hosts, collectors), None)
+    found = next(_concerns(selection, hosts, collectors), None)
     if age is not None and age > STALE_AFTER:
         tone, then = (found.tone, f". Then: {found.headline}") if found else (Tone.WARN, "")
         return Verdict(tone, f"This report is {duration(age)} old{then}")
@@ -46,10 +43,9 @@ def verdict(
     )
 
 
-def _concerns(
-    report: Report, selection: Selection, hosts: list[HostRow], collectors: list[CollectorRow]
-) -> Iterator[Verdict]:
+def _concerns(selection: Selection, hosts: list[HostRow], collectors: list[CollectorRow]) -> Iterator[Verdict]:
     """Every reason not to give the all-clear, the gravest first."""
+    report = selection.report
     if selection.is_unknown_pool:
         yield Verdict(Tone.WARN, f"No pool is named “{selection.pool}”")
     if selection.matches_nothing:
@@ -57,19 +53,20 @@ def _concerns(
     ongoing = [each for each in selection.findings if each.ongoing]
     if faults := selection.shown(ongoing):
         yield Verdict(Tone.BAD, _faults(faults))
+    yield from (Verdict(Tone.WARN, what_is_stopped(each)) for each in report.stoppages)
     shown = [row for row in hosts if selection.shows(row.name)]
     yield from _of_hosts(shown)
     if ongoing:
         yield Verdict(Tone.WARN, f"No fault found on {_names(shown)}, but {counted(len(ongoing), 'fault')} elsewhere")
     yield from (Verdict(Tone.WARN, each.headline) for each in _of_hosts(hosts))
-    yield from (Verdict(Tone.WARN, f"The collector {row.name} {row.state}") for row in collectors if row.failing)
+    yield from (
+        Verdict(Tone.WARN, f"The collector {row.name} {row.state}") for row in collectors if row.tone.is_trouble
+    )
     if not selection.hosts:
         yield Verdict(Tone.WARN, "No host can be seen")
     if report.warnings or any(file.problem for file in report.files):
         yield Verdict(Tone.WARN, "No fault found, but not everything can be seen")
-    names = {host.name for host in selection.hosts}
-    recent = (each for each in report.other_errors if each.last >= report.now - report.timers.gap)
-    if any(not names.isdisjoint(each.hosts) for each in recent):
+    if any(each.is_recent for each in report.other_errors):
         yield Verdict(Tone.WARN, "No known fault goes on, but the logs have other errors")
 
 

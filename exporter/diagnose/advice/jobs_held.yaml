@@ -1,0 +1,22 @@
+title: Jobs fail wherever they run
+meaning: Jobs are held, or end at once, for a reason of their own or on the access point's side. No worker is at fault.
+unnamed: {host: the access point}
+variants:
+  held:
+    when: the jobs are held
+    steps:
+      - >-
+        On {host}, `condor_q -allusers -hold -af Owner HoldReasonCode | sort | uniq -c` shows whose jobs are held, and
+        `condor_q -allusers -hold` why.
+      - Tell the owners. Once the cause is gone, each can release their own jobs with `condor_release -all`.
+  policy:
+    when: a hold policy applies
+    steps:
+      - On {host}, `condor_config_val -dump SYSTEM_PERIODIC_HOLD` shows the site's policy.
+      - On a worker, `condor_config_val -dump WANT_HOLD` shows that worker's own.
+  not_held:
+    when: the jobs end with an error, and are not held
+    steps:
+      - >-
+        On {host}, `condor_history -limit 50 -constraint 'ExitCode != 0' -af:j Owner ExitCode Err` shows whose they are,
+        and their error files. Tell the owners.

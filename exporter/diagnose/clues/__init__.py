@@ -1,1 +1,0 @@
-"""Patterns in the journals that several causes start from."""

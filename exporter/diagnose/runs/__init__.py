@@ -1,0 +1,1 @@
+"""Failed runs, and whether a worker or the jobs are behind them."""

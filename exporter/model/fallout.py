@@ -1,0 +1,113 @@
+"""What others log while a daemon is away."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from exporter.events.families import (
+    ClaimFailure,
+    CollectorFailure,
+    NegotiationFailure,
+    SharedPortFailure,
+    SocketError,
+    StaleAd,
+)
+from exporter.events.notes import BrokerLost, NoNegotiator, RunLost
+from exporter.model.episodes import Episode, Outage
+from exporter.model.host import Host, HostEpisode
+from exporter.model.period import Period
+from exporter.model.pool import Clue, Pool
+from exporter.model.spares import Stop
+
+_CHILD = {"schedd": "shadow", "startd": "starter"}
+
+
+def downtime(pool: Pool, host: Host, outage: Outage) -> Period:
+    """The one duration of an outage, for its finding and for the timeline."""
+    if outage.daemon == "collector" and (collector := pool.collectors.of(host)):
+        return pool.collectors.downtime(Stop(collector, host, outage))
+    return host.downtime(outage, pool.now)
+
+
+def of_outage(pool: Pool, host: Host, outage: Outage) -> list[Clue]:
+    start, end = host.window(outage, pool.now)
+    return of_absence(pool, host, outage.daemon, start, end, is_over=not host.is_down_since(outage))
+
+
+def of_absence(pool: Pool, host: Host, daemon: str, start: float, end: float, *, is_over: bool = True) -> list[Clue]:
+    """What follows from this daemon being down or frozen in that time."""
+    found: list[Clue] = [*of_its_peers(pool, host, daemon, start, end)]
+    if pool.collector_needs(host, daemon) and (collector := pool.collectors.of(host)):
+        # Failures that began earlier, or that go on long after its return, have another cause.
+        during = (one for one in collector.failures if start <= one.episode.first.time <= end)
+        found += pool.left(one for one in during if one.episode.last.time <= end + pool.timers.gap)
+        found += of_silent_collector(pool, host, start, end, is_over=is_over)
+        found += () if is_over else pool.left(collector.probes)
+    return found
+
+
+def of_absent_host(pool: Pool, host: Host, start: float, end: float, *, is_over: bool) -> list[Clue]:
+    return [each for daemon in host.daemons for each in of_absence(pool, host, daemon, start, end, is_over=is_over)]
+
+
+def of_silent_collector(pool: Pool, host: Host | None, start: float, end: float, *, is_over: bool = True) -> list[Clue]:
+    """What follows when the collector on `host` does not answer, besides the failed updates themselves."""
+
+    def needs_it(each: Episode) -> bool:
+        # The collector is usually the broker too, and the schedd asks it for the negotiator.
+        is_other_broker = isinstance(each.fact, BrokerLost) and each.fact.socket not in ("", "collector")
+        return each.overlaps(start, end) and each.first.time >= start - pool.timers.aftermath and not is_other_broker
+
+    found: list[Clue] = [
+        *pool.episodes(NegotiationFailure, where=lambda each: each.reason == "collector" and each.overlaps(start, end)),
+        *pool.episodes(SocketError, where=lambda each: each.peer.is_collector and each.overlaps(start, end)),
+        *pool.episodes(BrokerLost, NoNegotiator, where=needs_it),
+    ]
+    for other in pool.hosts:
+        if other.is_tunnel:  # All its connections pass through the broker.
+            found += pool.on(other, start, end, lambda each: each.kind is SocketError and each.first.time >= start)
+        if not is_over and other.was_up("negotiator"):  # It waits for the collector, and ends no cycle.
+            found += pool.left([other.daemons["negotiator"]])
+    return [*found, *(of_its_peers(pool, host, "collector", start, end) if host else ())]
+
+
+def of_its_peers(pool: Pool, host: Host, daemon: str, start: float, end: float) -> list[HostEpisode]:
+    found = [one for one in pool.towards(host, start, end) if _needs(one.episode, daemon)]
+    late = pool.towards(host, start, end + pool.timers.unnoticed)
+    found += [one for one in late if one.episode.kind is StaleAd and one.episode.target]
+    if daemon == "schedd":
+        found += pool.episodes(ClaimFailure, where=lambda each: each.stage == "lease" and each.overlaps(start, end))
+        found += pool.episodes(SocketError, where=lambda each: each.daemon == "starter" and each.overlaps(start, end))
+        # The schedd's next shadows find that their jobs are gone.
+        found += pool.on(host, start, end, lambda each: each.stage == "reconnect")
+    if daemon == "negotiator":
+        found += pool.episodes(NoNegotiator, where=lambda each: each.overlaps(start, end))
+    if daemon == "startd":
+        found += pool.episodes(
+            RunLost, where=lambda each: each.overlaps(start, end) and pool.names.host_of(each.peer) is host
+        )
+    found += pool.on(host, start, end, lambda each: _is_beside(each, daemon))
+    # What began long before has another cause.
+    return [one for one in found if one.episode.first.time >= start - pool.timers.aftermath]
+
+
+def episodes_among(clues: Iterable[Clue]) -> list[HostEpisode]:
+    return [each for each in clues if isinstance(each, HostEpisode)]
+
+
+def _needs(episode: Episode, daemon: str) -> bool:
+    """Whether this failure with the daemon's machine is one with that daemon."""
+    if episode.daemon in ("schedd", "shadow") and daemon in ("startd", "shared_port"):
+        return episode.kind is SocketError or episode.reason != "refused"
+    if episode.daemon == "negotiator" and daemon in ("schedd", "shared_port"):
+        return episode.kind is not CollectorFailure and episode.reason != "collector"
+    return False
+
+
+def _is_beside(episode: Episode, daemon: str) -> bool:
+    if episode.kind is SharedPortFailure:
+        return episode.target in (daemon, "")
+    if episode.daemon == daemon and (episode.op == "connect" or episode.peer.is_collector):
+        return False  # It runs, and another does not answer.
+    # A schedd's shadows and a startd's starters lose their sockets with it; a daemon that wakes finds them closed.
+    return episode.kind is SocketError and episode.daemon in (daemon, _CHILD.get(daemon))

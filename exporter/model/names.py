@@ -1,0 +1,64 @@
+"""Which host of a pool a peer or a name means."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from exporter.model.episodes import MANY
+from exporter.model.exporters import Unanswered, UnansweredByName
+from exporter.model.host import Host, HostEpisode
+from exporter.parse.addresses import Peer
+
+
+class Names:
+    def __init__(self, hosts: Sequence[Host], unanswered: Iterable[Unanswered]) -> None:
+        self._hosts, self.unanswered = hosts, UnansweredByName(unanswered)
+        addresses = ((host, each.address) for host in hosts for each in host.daemons.values())
+        own = [(host, address) for host, address in addresses if address and not address.is_loopback]
+        self._by_name = {address.machine: host for host, address in own}
+        self._by_name |= {host.short_name: host for host in hosts} | {host.name.lower(): host for host in hosts}
+        peers = [*(address for _, address in own), *(each.peer for host in hosts for each in host.episodes)]
+        self._of_ip = {peer.ip: peer.name for peer in peers if peer.ip and peer.name and not peer.is_loopback}
+        self._unseen: dict[str, Host] = {}
+
+    def machine(self, peer: Peer) -> str:
+        return peer.name or self._of_ip.get(peer.ip, peer.ip)
+
+    def machines(self, episodes: Iterable[HostEpisode]) -> list[str]:
+        names = (MANY if each.target == MANY else self.machine(each.peer) for _, each in episodes)
+        return list(dict.fromkeys(filter(None, names)))
+
+    def host_of(self, peer: Peer) -> Host | None:
+        """The peer's host, if its logs were read."""
+        return self._by_name.get(self.machine(peer)) or self._by_name.get(self.short(peer))
+
+    def host_named(self, name: str) -> Host | None:
+        return self._by_name.get(name.lower()) or self._by_name.get(name.lower().partition(".")[0])
+
+    @cached_property
+    def in_full(self) -> dict[str, str]:
+        """The name under which the pool knows each host that was read: by its own logs, or else by the others'."""
+        called = {self.host_named(name): name for name in self._of_ip.values()}
+        return {
+            host.name: called.get(host, host.name) if host.full_name == host.name else host.full_name
+            for host in self._hosts
+        }
+
+    def any_host(self, name: str) -> Host | None:
+        """The host of that name, whether its logs were read or not. It goes by its exporter's name if it has one."""
+        if not name or name == MANY:
+            return None
+        if host := self.host_named(name):
+            return host
+        exporter, like = self.unanswered.on(name), self._hosts[0]
+        known_as = exporter.host if exporter else name
+        return self._unseen.setdefault(known_as, Host(known_as, like.installation, called=name, pool=like.pool))
+
+    def may_be(self, peer: Peer, host: Host) -> bool:
+        return len(self._hosts) == 1 or self.short(peer) in ("", host.short_name)
+
+    def short(self, peer: Peer) -> str:
+        """The machine's short name. It is empty where only an address is known, which could be any host's."""
+        name = peer.name or self._of_ip.get(peer.ip, "")
+        return host.short_name if (host := self._by_name.get(name or peer.ip)) else name.partition(".")[0]

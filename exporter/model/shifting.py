@@ -1,0 +1,58 @@
+"""Move all of a host's times, for one whose clock or time zone is not ours."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from exporter.events.event import Event
+from exporter.model.episodes import Outage
+from exporter.model.host import DaemonStatus, Host
+from exporter.model.tallies import RunTimes
+
+
+def shifted(host: Host, seconds: float) -> Host:
+    if not seconds:
+        return host
+
+    def moved(time: float) -> float:
+        return time and time + seconds
+
+    def daemon(old: DaemonStatus) -> DaemonStatus:
+        started, touched, alive, last_line = map(moved, (old.started, old.touched, old.alive, old.last_line))
+        return replace(old, started=started, touched=touched, alive=alive, last_line=last_line)
+
+    def line(event: Event) -> Event:
+        return event._replace(time=event.time + seconds)
+
+    def outage(old: Outage) -> Outage:
+        return replace(
+            old,
+            stop=line(old.stop),
+            last_stop=old.last_stop + seconds,
+            back=old.back and line(old.back),
+            earlier=[tuple(time + seconds for time in times) for times in old.earlier],
+            unlike=[line(each) for each in old.unlike],
+            last_alive=moved(old.last_alive),
+        )
+
+    def runs(times: RunTimes) -> RunTimes:
+        return {start + round(seconds): number for start, number in times.items()}
+
+    journal = replace(
+        host.journal,
+        episodes=[replace(each, first=line(each.first), last=line(each.last)) for each in host.episodes],
+        outages=[outage(each) for each in host.outages],
+        runs={name: runs(times) for name, times in host.journal.runs.items()},
+        other_errors={
+            key: replace(each, first=line(each.first), last=each.last + seconds)
+            for key, each in host.journal.other_errors.items()
+        },
+    )
+    return replace(
+        host,
+        daemons={name: daemon(each) for name, each in host.daemons.items()},
+        links=tuple(each._replace(failed_at=moved(each.failed_at)) for each in host.links),
+        answered={name: moved(time) for name, time in host.answered.items()},
+        cycles=replace(host.cycles, began=moved(host.cycles.began), ended=moved(host.cycles.ended)),
+        journal=journal,
+    )
