@@ -11,11 +11,13 @@ import math
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import NamedTuple
 
 from exporter import jsonstate
 from exporter.config.settings import Source
 from exporter.follow.checkpoint import to_json
+from exporter.follow.cursor import Cursor
 from exporter.follow.discovery import Listing
 from exporter.follow.fingerprint import Fingerprint
 from exporter.follow.tail import Loss
@@ -30,6 +32,7 @@ from exporter.model.lives import HOLD, is_long_lived
 from exporter.model.shifting import shifted
 from exporter.parse.lognames import UNKNOWN
 from exporter.serve.context import HostContext
+from exporter.serve.floor import Floor
 from exporter.serve.known_files import KnownFiles
 from exporter.serve.log import LiveLog, LogState
 from exporter.serve.logfinder import FoundLogs, LogFinder
@@ -45,6 +48,15 @@ _EPISODES = 60  # A host's journal keeps this many.
 log = logging.getLogger(__name__)
 
 CountFrom = Callable[[Source], float | None]  # It says from when a new log's lines count; None means never.
+
+
+class Change(IntEnum):
+    """What the checkpoint lacks. The higher it is, the sooner it is saved."""
+
+    NONE = 0
+    OFFSETS = 1  # Lines that counted nothing can simply be read again.
+    COUNTS = 2  # So can these, but counters would fall if the lines were destroyed first.
+    FILES = 3  # A log is new, or the checkpoint needs a file that the next rotation deletes.
 
 
 @dataclass
@@ -81,7 +93,8 @@ class LiveHost:
         self.state, self.host, self.places = state, HostKey(state.host, state.installation), places
         self.problems, self.totals = Problems(), ReadTotals()
         self.part: Part | None = None  # This is None until the host has caught up.
-        self.shown: Part | None = None  # Scrapes see this one, whose counts are never ahead of `saved`.
+        self.shown: Part | None = None  # Scrapes see this one.
+        self.floor: Floor | None = None
         self.error: Exception | None = None  # Once it is set, only `saved` and `shown` can be trusted.
         self.rest: Rest | None = None  # While it goes on, `survey` and `read` would change nothing.
         self.role = Role()
@@ -92,17 +105,18 @@ class LiveHost:
         # The newest lines are stamped this much later than they were written, if that is enough to mislead.
         self.stamps_ahead = 0.0
         self.model = Host(*self.host)  # It has no journal, and its times are those of the logs' clock.
-        # Changes since `saved` was made: any at all, and those that should not be shown before they are saved.
-        self.changed = self.urgent = False
+        self.change = Change.NONE  # This much has changed since `saved` was made.
         self.saved = saved  # The last consistent state, as JSON.
         self._unsaved_losses: list[Loss] = []
         self._listing_problems: dict[str, Problem] = {}
         self._listings: list[Listing] = []
         self._caught_up_at = math.inf
         self._warned_of_clock = False
+        self._has_news = False  # This step has changed more than offsets.
         self._set_up(context, state.ledger)
         self.logs = {key: self._open_log(key, each, self.source) for key, each in state.logs.items()}
         self._schedule = ReadSchedule(self.logs)
+        self._needed_by_saved = self._unfinished_files()
 
     def configure(self, context: HostContext) -> None:
         """Put new settings in force. The logs get the new rules at the next survey."""
@@ -119,9 +133,10 @@ class LiveHost:
 
     def snapshot(self) -> None:
         """Bring `saved` up to date. The host must be between two steps, or its state is not consistent."""
-        if self.changed:
+        if self.change:
             self.ledger.state()
-            self.saved, self.changed, self.urgent = to_json(jsonstate.dump(self.state)), False, False
+            self.saved, self.change = to_json(jsonstate.dump(self.state)), Change.NONE
+            self._needed_by_saved = self._unfinished_files()
             # Losses count only now, because a retry from the earlier state would find them again.
             while self._unsaved_losses:
                 self._report_loss(self._unsaved_losses.pop(0))
@@ -129,9 +144,9 @@ class LiveHost:
     def first_survey(self, now: float, since: CountFrom) -> None:
         """Look at the folders, and keep where their history ends, so that a retry counts the same lines."""
         self.survey(now, since)
-        changed, urgent = self.changed, self.urgent
+        change = self.change
         self.snapshot()
-        self.changed, self.urgent = changed, urgent  # The checkpoint does not have it yet.
+        self.change = change  # The checkpoint does not have it yet.
 
     def close(self) -> None:
         for each in self.logs.values():
@@ -158,14 +173,14 @@ class LiveHost:
                 each.survey([], now)
             # With no log at all, the folder itself has gone, and may come back as it was.
             self._unsaved_losses += each.losses(now, forget=bool(found.logs))
-            if each.tail.files_changed or self._unsaved_losses:
-                self.changed = self.urgent = True
-                each.tail.files_changed = False
+            self._note(Change.COUNTS, each.tail.files_changed)
+            each.tail.files_changed = False
             if not files and not each.state.cursors:
                 del self.logs[key], self.state.logs[key]
         self.followed, self.surveyed = len(found.logs.keys() & self.logs.keys()), True
         missing_since = 0.0 if found.logs or found.hidden else self.state.missing_since or now
-        self.changed |= bool(self.logs) and missing_since != self.state.missing_since
+        self._note(Change.OFFSETS, self.logs and missing_since != self.state.missing_since)
+        self._note(Change.FILES, self._unsaved_losses)
         self.state.missing_since, self._listing_problems = missing_since, found.problems
 
     def read(self, now: float, addresses: Mapping[str, frozenset[str]]) -> None:
@@ -176,21 +191,32 @@ class LiveHost:
         has_read = self._schedule.read_blocks(self.pipeline, now)
         for key, each in self.logs.items():
             released |= each.release_if_quiet(self.pipeline, now)
-            self.changed |= bool(each.tail.bytes_read)
+            self._note(Change.OFFSETS, each.tail.bytes_read)
             self.totals.bytes_read, each.tail.bytes_read = self.totals.bytes_read + each.tail.bytes_read, 0
             if each.daemon not in ledger.logged and each.touched and not each.behind:  # The log is empty.
                 self.pipeline.take(Batch(each.daemon, key, []))
         self.pipeline.advance(self._schedule.horizon(ledger, now, shown=self.part is not None), now)
         news = counts != ledger.counts or released or logged != len(ledger.logged)
-        self.changed |= news
+        self._note(Change.OFFSETS, news)
+        self._note(Change.FILES, any(map(_is_finished, self._needed_by_saved)))
         self._report_problems(now)
         if self.part or self._has_arrived(now):
-            self.urgent |= news or (self.changed and not self.part)
+            self._note(Change.COUNTS, news or (self.change and not self.part))
             readings = self._publish(now)
-            if not (has_read or self.urgent):  # Otherwise the next step may build on what this one has done.
+            if not (has_read or self._has_news):  # Otherwise the next step may build on what this one has done.
                 self.rest = self._plan_rest(now, addresses, readings)
+        self._has_news = False
         pause = 0.0 if self._schedule.cut_short else POLL / 4 if self.behind or not self.part else POLL
         self.due = min([now + pause, *(each.release_at for each in self.logs.values() if each.release_at > now)])
+
+    def _note(self, change: Change, has_happened: object = True) -> None:
+        if has_happened:
+            self.change = max(self.change, change)
+            self._has_news |= change > Change.OFFSETS
+
+    def _unfinished_files(self) -> list[Cursor]:
+        cursors = (cursor for each in self.logs.values() for cursor in each.state.cursors)
+        return [cursor for cursor in cursors if not (cursor.copy or _is_finished(cursor))]
 
     def _set_up(self, context: HostContext, ledger: LedgerState) -> None:
         self.context, self.source, self.due = context, self.places[0].source, 0.0
@@ -215,6 +241,7 @@ class LiveHost:
             if state := known.first_state(key, since(source), now):
                 self.state.logs[key] = state
                 self.logs[key] = self._open_log(key, state, source)
+                self._note(Change.FILES)
         if len(admitted) < len(new):
             message = f"has more than {limit} logs, and the rest are not read; raise limits.logs_per_host"
             found.problems[self.host.name] = Problem("limit", f"{self.host.name} {message}")
@@ -237,8 +264,9 @@ class LiveHost:
         self.ledger.collectors.cap_future(now + ahead)
         self.model, readings = self._readings_at(now)
         self.role = readings.role
-        if self.part is None or readings.samples != self.part.samples:
-            self.part = Part(self.host.labels, readings.samples, self.part)
+        samples = self.floor.under(readings.samples) if self.floor else readings.samples
+        if self.part is None or samples != self.part.samples:
+            self.part = Part(self.host.labels, samples, self.part)
         return readings
 
     def _readings_at(self, time: float) -> tuple[Host, _Readings]:
@@ -293,3 +321,7 @@ class LiveHost:
             self._warned_of_clock = True
             log.warning("new lines of %s are stamped %+.0f s from when they were written; if its daemons use another "
                         "time zone, give --timezone", self.host.name, self.clock_offset)  # fmt: skip
+
+
+def _is_finished(cursor: Cursor) -> bool:
+    return not cursor.is_current and cursor.offset >= cursor.size

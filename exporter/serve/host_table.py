@@ -19,7 +19,8 @@ from exporter.hosts.places import HostKey, Place, places_of
 from exporter.serve.absent import AbsentHosts
 from exporter.serve.context import HostContext
 from exporter.serve.failures import HostFailure, without_heartbeats
-from exporter.serve.host import CountFrom, HostState, LiveHost, ReadTotals
+from exporter.serve.floor import Floor
+from exporter.serve.host import Change, CountFrom, HostState, LiveHost, ReadTotals
 from exporter.serve.log import HISTORY_AGE
 from exporter.serve.saver import SavedHosts
 from exporter.serve.supervisor import Supervisor
@@ -196,7 +197,8 @@ class HostTable:
         for failure in due:
             if host := self._build(failure.host, failure.places, json.loads(failure.saved), now):
                 host.totals, host.problems = failure.totals, failure.problems
-                host.changed = True  # It has not recovered until its state can be serialised, too.
+                host.floor = Floor(failure.shown.samples) if failure.shown else None
+                host.change = Change.FILES  # It has not recovered until its state can be serialised, too.
         return bool(due)
 
     def _retire(self, now: float) -> bool:

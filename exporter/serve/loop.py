@@ -20,9 +20,10 @@ from exporter.metrics import catalog
 from exporter.metrics.exposition import Part, render
 from exporter.metrics.series import Samples
 from exporter.serve import overview
+from exporter.serve.busy_folders import BusyFolders
 from exporter.serve.context import HostContext
 from exporter.serve.findings import Findings
-from exporter.serve.host import POLL, LiveHost, ReadTotals
+from exporter.serve.host import POLL, Change, LiveHost, ReadTotals
 from exporter.serve.host_table import HostTable
 from exporter.serve.probe import Probe
 from exporter.serve.problems import REASONS, Problem, Problems
@@ -56,7 +57,7 @@ class Live:
         self._clock, self._saver = clock, Saver(state_dir, clock)
         checkpoint = self._saver.load()
         if checkpoint is None:
-            self._saver.note_change(clock(), urgent=True)
+            self._saver.note_change(clock(), Change.FILES)
         self.host_table = HostTable(HostContext.of(settings, HandleBudget()), self.supervisor, checkpoint)
         self._resolver = Resolver(settings)
         self.probe = Probe(checkpoint.probes if checkpoint else {})
@@ -64,6 +65,7 @@ class Live:
         self._watcher: FolderWatcher | None = None
         self._wake = threading.Event()
         self._woken: set[Path] = set()
+        self._folders = BusyFolders()
         self._stopping = False
         self._reloads: list[tuple[HostContext, threading.Event]] = []
         self._discovered_at = -math.inf
@@ -97,6 +99,7 @@ class Live:
 
     def notify(self, folder: Path) -> None:
         """Note that a folder has changed, so that it is looked at now rather than at the next poll."""
+        self._folders.note(folder)
         self._woken.add(folder)
         if not self._wake.is_set():
             self._wake.set()
@@ -158,7 +161,7 @@ class Live:
             catalog.FILES_LOST: sum(totals.files_lost for totals in all_totals),
             catalog.FILES: sum(host.followed for host in hosts),
             catalog.READ_ERRORS: self._problems.begun + sum(totals.problems for totals in all_totals),
-            catalog.POLLED: self._watcher.unwatched if self._watcher else 0,
+            catalog.POLLED: self._watcher.unwatched + len(self._folders.busy) if self._watcher else 0,
             catalog.CLOCK_OFFSET: round(max((host.clock_offset for host in hosts), key=abs, default=0)),
             catalog.CHECKPOINT_AGE: round(max(0.0, self._clock() - unsaved_since), 3) if unsaved_since else 0,
             catalog.CHECKPOINT_ERRORS: saver.file.errors,
@@ -253,11 +256,11 @@ class Live:
         self._discovered_at = now
         self._resolver.refresh()
         if self.host_table.discover(now):
-            self._saver.note_change(now, urgent=False)
+            self._saver.note_change(now, Change.COUNTS)
         self._rest_poll = POLL * turns_between_polls(len(self.host_table.hosts))
         self._report()
         if self.probe.tick(self.settings, overview.roles(self.host_table), now):
-            self._saver.note_change(now, urgent=False)
+            self._saver.note_change(now, Change.COUNTS)
         self._watch()
 
     def _report(self) -> None:
@@ -276,15 +279,16 @@ class Live:
 
     def _watch(self) -> None:
         if self._watcher:
-            self.supervisor.run(self._watcher, partial(self._watcher.watch, self.host_table.by_folder))
+            calm = self._folders.calm_of(self.host_table.by_folder, self._clock())
+            self.supervisor.run(self._watcher, partial(self._watcher.watch, calm))
 
     def _save(self, now: float, *, last: bool = False) -> None:
         saver, stuck = self._saver, self.supervisor.is_stuck
-        hosts = [host for host in self.host_table.hosts.values() if host.changed and not stuck(host)]
+        hosts = [host for host in self.host_table.hosts.values() if host.change and not stuck(host)]
         for host in hosts:
-            saver.note_change(now, urgent=host.urgent)
+            saver.note_change(now, host.change)
         if last and self.supervisor.died_of:  # The thread may have died halfway through a save.
-            saver.note_change(now, urgent=True)
+            saver.note_change(now, Change.FILES)
         if (saver.is_due(now) or (last and saver.unsaved_since)) and not stuck(saver):
             since = saver.begin()
             for host in hosts:
@@ -296,16 +300,13 @@ class Live:
     def _publish(self, now: float) -> None:
         host_table, saver = self.host_table, self._saver
         for host in host_table.in_order:
-            if not self.supervisor.is_stuck(host):
-                if host.urgent:  # The save is put off, and a retry must not start from lower counts than were shown.
-                    saver.note_change(now, urgent=True)
-                    host.attempt(host.snapshot)
-                if not host.error:
-                    host.shown = host.part
+            if not (self.supervisor.is_stuck(host) or host.error):
+                host.shown = host.part
         if host_table.note_failures(now):
             self._report()
         hosts = self.published = host_table.in_order
         self._parts, self._totals = overview.parts(host_table), overview.totals(host_table)
+        saver.note_read(sum(totals.bytes_read for totals in self._totals))
         being_saved = saver.writing_since and not self.supervisor.is_stalled(saver)
         if not self.ready and overview.caught_up(host_table) and not being_saved:
             self.ready = True

@@ -13,14 +13,18 @@ from exporter import jsonstate
 from exporter.events.kinds import KINDS
 from exporter.follow.checkpoint import MISFITS, CheckpointFile, to_json
 from exporter.hosts.places import HostKey
-from exporter.serve.host import HostState
+from exporter.serve.budget import Budget
+from exporter.serve.host import Change, HostState
 from exporter.serve.probe import ProbeState
 
-_OFFSETS_ONLY = 10.0  # Lines that counted nothing can simply be read again.
+LONGEST_WAIT = 300.0
 _RETRY = 5.0
 _SOON = 0.25
 _LONGEST_PAUSE = 30.0
-_SHARE = 10  # Saving takes at most a tenth of the time.
+_SHARE = 10  # Even what cannot wait takes at most a tenth of the time.
+# New counts are saved within two budgets. The bytes grow with the logs, and a little with time for a quiet host's sake.
+_BYTES, _BYTES_EACH_SECOND, _BYTES_EACH_BYTE_READ = 1 << 20, 100.0, 8
+_SECONDS, _SECONDS_EACH_SECOND = 0.5, 0.01
 log = logging.getLogger(__name__)
 
 
@@ -46,7 +50,9 @@ class Saver:
         self._clock = clock
         self.file = CheckpointFile(folder)
         self.unsaved_since = self.writing_since = 0.0
-        self._urgent = False
+        self._unsaved = self._writing = Change.NONE
+        self._bytes, self._seconds = Budget(_BYTES, _BYTES_EACH_SECOND), Budget(_SECONDS, _SECONDS_EACH_SECOND)
+        self._bytes_read = 0
         self._not_before = -math.inf
         self._began = 0.0
 
@@ -69,33 +75,47 @@ class Saver:
             self.file.keep_copy(f"the saved state of the probe cannot be read ({error!r}), so it starts afresh")
         return SavedHosts(float(data["saved_at"]), states, probes)
 
-    def note_change(self, now: float, *, urgent: bool) -> None:
-        self.unsaved_since, self._urgent = self.unsaved_since or now, self._urgent or urgent
+    def note_change(self, now: float, change: Change) -> None:
+        self.unsaved_since, self._unsaved = self.unsaved_since or now, max(self._unsaved, change)
+
+    def note_read(self, total_bytes: int) -> None:
+        self._bytes.earn(_BYTES_EACH_BYTE_READ * max(0, total_bytes - self._bytes_read))
+        self._bytes_read = total_bytes
 
     def is_due(self, now: float) -> bool:
-        wanted = self.unsaved_since and (self._urgent or abs(now - self.unsaved_since) >= _OFFSETS_ONLY)
+        wanted = self.unsaved_since and (self._is_wanted_now() or abs(now - self.unsaved_since) >= LONGEST_WAIT)
         return bool(wanted) and not 0 < self._not_before - self._clock() <= _LONGEST_PAUSE
 
     def about_to_save(self) -> float:
         """Return in how many seconds new counts will be saved, if that is so soon that a scrape should wait, or 0."""
         wait = self._not_before - self._clock()
-        return max(wait, 0.001) if self._urgent and not self.writing_since and wait < _SOON else 0.0
+        return max(wait, 0.001) if not self.writing_since and wait < _SOON and self._is_wanted_now() else 0.0
 
     def begin(self) -> float:
         """Begin a save, and return since when its changes have waited. Later changes belong to the next save."""
-        since, self.unsaved_since, self._urgent, self._began = self.unsaved_since, 0.0, False, self._clock()
+        since, self.unsaved_since, self._began = self.unsaved_since, 0.0, self._clock()
+        self._writing, self._unsaved = self._unsaved, Change.NONE
         return since
 
     def write(self, hosts: list[str], probes: dict[str, ProbeState], now: float, since: float) -> None:
         """Write the checkpoint from the hosts' states, which are JSON."""
         self.writing_since = since
         of_probes = f',"probes":{to_json(jsonstate.dump(probes))}' if probes else ""
-        saved = self.file.save(f'{{"saved_at":{to_json(now)},"hosts":[{",".join(hosts)}]{of_probes}}}')
-        took = self._clock() - self._began
-        self._not_before = self._clock() + (min(took * _SHARE, _LONGEST_PAUSE) if saved else _RETRY)
+        state = f'{{"saved_at":{to_json(now)},"hosts":[{",".join(hosts)}]{of_probes}}}'
+        saved, ended = self.file.save(state), self._clock()
+        took = max(0.0, ended - self._began)
+        self._not_before = ended + (min(took * _SHARE, _LONGEST_PAUSE) if saved else _RETRY)
         if not saved:
-            self.unsaved_since, self._urgent = since or now, True
+            self.unsaved_since, self._unsaved = since or now, Change.FILES
+        elif self._writing > Change.OFFSETS:  # Routine lines must not use up what a rare failure needs.
+            self._bytes.spend(len(state), ended)
+            self._seconds.spend(took, ended)
         self.writing_since = 0.0
+
+    def _is_wanted_now(self) -> bool:
+        if self._unsaved is Change.COUNTS:
+            return not (self._bytes.is_spent(self._clock()) or self._seconds.is_spent(self._clock()))
+        return self._unsaved is Change.FILES
 
 
 def _converted(version: int, state: dict[str, Any]) -> dict[str, Any]:

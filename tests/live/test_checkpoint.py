@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from exporter.errors import ExporterError
+from exporter.serve.saver import LONGEST_WAIT
 from tests.live.rig import NOISE, REFUSED_REQUEST, SOCKET_ERROR, Rig
 
 
@@ -42,7 +43,7 @@ def test_a_count_is_saved_before_it_is_shown_but_an_offset_can_wait(rig, log):
     rig.settle()
     assert rig.checkpoint.read_bytes() == saved
     assert rig.value("exporter_checkpoint_age_seconds") > 0
-    rig.wait(10)
+    rig.wait(LONGEST_WAIT)
     assert rig.checkpoint.read_bytes() != saved
     log.fail()
     rig.turn()

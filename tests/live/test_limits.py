@@ -8,6 +8,7 @@ import tracemalloc
 import pytest
 
 from exporter.config.settings import Limits
+from exporter.serve.saver import LONGEST_WAIT
 from tests.live.rig import NOISE, SOCKET_ERROR, banner, child_crashed, child_started, failed_claim
 
 MIB = 1 << 20
@@ -83,6 +84,7 @@ def test_thousands_of_peers_collectors_and_processes(rig):
     assert page.total("claim_failures") == page.total("collector_unreachable") == 3000
     assert page.total("socket_errors") == page.total("peer_failures") == 6000
     assert len(page.samples) < 500
+    rig.wait(LONGEST_WAIT)
     assert rig.checkpoint.stat().st_size < MIB
 
 

@@ -162,3 +162,20 @@ def test_a_notification_comes_before_the_next_poll(rig, running):
         log.fail()
         wait_for(lambda count=count: rig.value("socket_errors") == count)
     assert rig.value("exporter_folders_polled") == 0
+
+
+def test_a_folder_that_floods_it_with_notifications_is_polled(rig, running):
+    log = rig.log()
+    running.start()
+    wait_for(lambda: rig.value("exporter_folders_polled") == 0)
+    for _ in range(1000):
+        running.live.notify(rig.folder)
+    running.until(lambda: rig.value("exporter_folders_polled") == 1)
+    log.fail()
+    running.until(lambda: rig.value("socket_errors") == 1)
+
+    def is_watched_later():
+        rig.clock.now += 200
+        return rig.value("exporter_folders_polled") == 0
+
+    wait_for(is_watched_later)

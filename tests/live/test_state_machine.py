@@ -13,6 +13,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
+from exporter.serve.saver import LONGEST_WAIT
 from tests.live.rig import (
     FAILED_UPDATE,
     NOISE,
@@ -218,7 +219,7 @@ class Following(RuleBasedStateMachine):
 
     def catch_up(self):
         self.rig.allow_saving()
-        for seconds in (0.01, 6, 6, 11):
+        for seconds in (0.01, 6, 6, 11, LONGEST_WAIT):
             self.pass_time(seconds)
             self.look()
         for writer in self.writers.values():
