@@ -65,7 +65,9 @@ def test_one_hung_mount_does_not_starve_the_others(rig, running, logged, hangs):
     running.hang("scandir" if hangs == "a PATH" else "listdir", lambda path: path == hung.path.parent)
     running.notice()
     hung.fail()
-    other.fail()
+    # The lines come with their time, or a turn between the write and the touch would see a wrong clock.
+    other.fail(to=rig.folder / "b" / ".next")
+    (rig.folder / "b" / ".next").replace(other.path)
     running.until(lambda: rig.value("socket_errors", host="b") == 1 and rig.problems() == {"stalled": 1})
     assert (running.live.fault, logged("mount")) == ("", 1)
     assert (rig.value("socket_errors", host="a"), rig.value(HEARTBEAT, host="a")) == (0, None)
