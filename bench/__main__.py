@@ -18,13 +18,13 @@ if sys.platform != "linux":
 
 from bench import machine, plot
 from bench.figures import Figure, table
-from bench.parts import catchup, diagnose, hosts, idle, latency, pool, rules, scan, tenfold
+from bench.parts import busy, catchup, diagnose, hosts, idle, latency, pool, rules, scan, tenfold
 from bench.process import BenchError
 from bench.rig import QUICK, Rig, Sizes
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part
-    for part in (scan, catchup, tenfold, diagnose, idle, latency, hosts, rules, pool)
+    for part in (scan, catchup, tenfold, diagnose, idle, latency, busy, hosts, rules, pool)
 }
 _SIZE_HELP = {
     "mib": "size of each workload",
@@ -34,6 +34,9 @@ _SIZE_HELP = {
     "hosts": "that one exporter follows",
     "workers": "whose series the rules run on",
     "interval": "seconds between Prometheus's scrapes; the rules keep pace",
+    "running": "jobs of the busy access point; a thousandth of them end each second",
+    "history": "runs in its day of history; 4320000 fill every hour, and take 9 GiB",
+    "busy_seconds": "how long it is watched",
 }
 
 
@@ -68,7 +71,7 @@ def _parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m bench",
         description=__doc__,
-        epilog=f"parts:\n{parts}\n\nThe default sizes need 2 GiB in TMPDIR, and 2 GiB of memory for Prometheus.",
+        epilog=f"parts:\n{parts}\n\nThe default sizes need 3 GiB in TMPDIR, and 2 GiB of memory for Prometheus.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("parts", nargs="*", metavar="PART", help="default: all")

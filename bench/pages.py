@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 
 
-def total(page: bytes, name: str) -> float | None:
-    """The sum of a metric's series, or None if it has none."""
-    values = re.findall(rb"\n%s(?:\{.*\})? (\S+)" % name.encode(), page)
+def total(page: bytes, name: str, label: str = "") -> float | None:
+    """The sum of a metric's series, of those with this `name="value"` if given, or None if it has none."""
+    series = re.findall(rb"\n%s(\{.*\})? (\S+)" % name.encode(), page)
+    values = [value for labels, value in series if label.encode() in labels]
     return sum(map(float, values)) if values else None
 
 

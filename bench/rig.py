@@ -26,9 +26,23 @@ class Sizes:
     hosts: int = 1000
     workers: int = 2000
     interval: int = 30
+    running: int = 50_000
+    history: int = 500_000
+    busy_seconds: int = 150
 
 
-QUICK = Sizes(mib=8, runs=1, idle_seconds=5, failures=10, hosts=100, workers=50, interval=2)
+QUICK = Sizes(
+    mib=8,
+    runs=1,
+    idle_seconds=5,
+    failures=10,
+    hosts=100,
+    workers=50,
+    interval=2,
+    running=5000,
+    history=5000,
+    busy_seconds=3,
+)
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Real servers on loopback: the exporter's `serve`, and Prometheus."""
+"""Real servers on loopback: the exporter's `serve`, mtail and Prometheus."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from bench.process import ENVIRONMENT, MIB, BenchError, exporter
+from bench.process import ENVIRONMENT, MIB, ROOT, BenchError, exporter
 
-PATIENCE = 300.0
+PATIENCE = 1800.0
 SCRAPE_INTERVAL = 30
 _OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 _AS_PROMETHEUS = {"Accept": "application/openmetrics-text;version=1.0.0", "Accept-Encoding": "gzip"}
@@ -31,13 +31,19 @@ class Server:
         self._log = work / "server.log"
         self.started = time.monotonic()
         with self._log.open("wb") as log:
-            argv = [*map(str, command), f"--web.listen-address={self.address}"]
+            argv = [*map(str, command), *self._listen_flags()]
             self._process = subprocess.Popen(argv, stdout=log, stderr=log, env=ENVIRONMENT)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.kill()
+
+    def _listen_flags(self) -> list[str]:
+        return [f"--web.listen-address={self.address}"]
+
+    def kill(self) -> None:
         self._process.kill()
         self._process.wait()
 
@@ -53,6 +59,15 @@ class Server:
             return error.code, error.read()
         except OSError:
             return 0, b""
+
+    def scrape(self) -> tuple[float, bytes]:
+        """Seconds, and the page; empty while nothing listens."""
+        began = time.perf_counter()
+        status, body = self.request("/metrics", _AS_PROMETHEUS)
+        seconds = time.perf_counter() - began
+        if status not in (0, 200):
+            raise BenchError(f"/metrics answered {status}")
+        return seconds, gzip.decompress(body) if body.startswith(b"\x1f\x8b") else body
 
     def wait_until(self, what: str, condition: Callable[[], object], pause: float = 0.02) -> None:
         deadline = time.monotonic() + PATIENCE
@@ -79,6 +94,11 @@ class Server:
         status = dict(line.split(":", 1) for line in Path(f"/proc/{self._process.pid}/status").read_text().splitlines())
         return int(status[field].split()[0]) * 1024 / MIB
 
+    def bytes_written(self) -> int:
+        """What it has given to write(2), or what that has cost the disk in whole blocks if that is more."""
+        io = dict(line.split(": ") for line in Path(f"/proc/{self._process.pid}/io").read_text().splitlines())
+        return max(int(io["wchar"]), int(io["write_bytes"]))
+
     def cpu_seconds(self) -> float:
         """From the process's CPU clock (see clock_getcpuclockid(3)), because /proc counts in steps of 10 ms."""
         return time.clock_gettime((~self._process.pid << 3) | 2)
@@ -86,19 +106,23 @@ class Server:
 
 class Exporter(Server):
     def __init__(self, work: Path, *arguments: object, descriptors: int = 0) -> None:
-        work.mkdir(parents=True)
+        work.mkdir(parents=True, exist_ok=True)
         # The hard limit too, which the exporter cannot raise.
         limit = ["sh", "-c", f'ulimit -n {descriptors} && exec "$@"', "sh"] if descriptors else []
         super().__init__([*limit, *exporter("serve", "--state-dir", work / "state", *arguments)], work)
 
-    def scrape(self) -> tuple[float, bytes]:
-        """Seconds, and the page; empty while nothing listens."""
-        began = time.perf_counter()
-        status, body = self.request("/metrics", _AS_PROMETHEUS)
-        seconds = time.perf_counter() - began
-        if status not in (0, 200):
-            raise BenchError(f"/metrics answered {status}")
-        return seconds, gzip.decompress(body) if body.startswith(b"\x1f\x8b") else body
+
+class Mtail(Server):
+    """It follows the logs in `folder` from their ends."""
+
+    def __init__(self, program: str, work: Path, folder: Path) -> None:
+        work.mkdir(parents=True)
+        programs = ROOT / "bench/baseline.mtail"
+        super().__init__([program, "--progs", programs, "--logs", folder / "*Log", "--logtostderr"], work)
+
+    def _listen_flags(self) -> list[str]:
+        host, port = self.address.split(":")
+        return [f"--address={host}", f"--port={port}"]
 
 
 class Prometheus(Server):

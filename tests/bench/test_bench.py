@@ -2,18 +2,21 @@
 
 import subprocess
 import sys
+from contextlib import closing
 from xml.etree import ElementTree
 
 import pytest
 
 from bench import plot
+from bench.accesspoint import AccessPoint
 from bench.figures import at_least, at_most, table
-from bench.process import MIB, BenchError, measure
+from bench.process import MIB, BenchError, exporter, measure
 from bench.rig import QUICK, Rig
 from bench.workloads import WORKLOADS
 from tests.support import ROOT, Page, need
 
 TINY = ["--quick", "--mib", "1", "--idle-seconds", "1", "--failures", "2", "--hosts", "3", "--workers", "3"]
+TINY += ["--running", "5000", "--history", "2000", "--busy-seconds", "1"]
 
 
 def bench(*arguments):
@@ -52,6 +55,16 @@ def test_one_count_too_few_fails_the_run(tmp_path):
         rig.scan(storm)
 
 
+def test_the_busy_access_point_writes_what_it_says(tmp_path):
+    rig = Rig(tmp_path, QUICK)
+    with closing(AccessPoint(tmp_path / "log", 5000, 1.7e9)) as point:
+        point.write_past(20_000, 1.7e9 + 60, 4000)
+    page = Page(measure(exporter("scan", *rig.flags(), point.folder)).output)
+    assert page.total("job_failures", reason="held") == point.ends["held"] > 0
+    assert 0.03 < 1 - point.ends["success"] / point.ends.total() < 0.07
+    assert point.written == sum(log.path.stat().st_size for log in point.logs)
+
+
 def test_peak_memory_is_that_of_the_command_alone():
     ballast = b"x" * (200 * MIB)
     assert 50 < measure([sys.executable, "-c", f"b'x' * {50 * MIB}"]).peak < len(ballast) / MIB / 2
@@ -77,6 +90,8 @@ def test_missing_programs_are_said_and_the_rest_runs(tmp_path):
     assert done.returncode == 0, done.stdout
     assert "mtail is missing" in row(done, "on storm, against mtail")[1]
     assert "Prometheus is missing" in row(done, "rules")[1]
+    assert "mtail is missing" in row(done, "CPU against mtail")[1]
+    assert row(done, "kill -9")[3] == "yes |"
     assert row(done, "an idle worker: series")[3] == "yes |"
     assert "scan with re" in (tmp_path / "plot.svg").read_text()
 
