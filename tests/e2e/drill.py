@@ -8,16 +8,18 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import dropwhile
 from pathlib import Path
 
 from tests.e2e import tree
-from tests.e2e.faults import FAULTS, HEALTHY, OUTAGES, VERSION, Fault
+from tests.e2e.faults import FAULTS, HEALTHY, OUTAGES, POOLS, VERSION, Fault
 from tests.e2e.machine import PoolError
-from tests.e2e.monitor import Monitor, Notice
-from tests.e2e.pool import DAEMONS, Pool
+from tests.e2e.monitor import STATUS_URL, Monitor, Notice
+from tests.e2e.pool import DAEMONS, EXPORTER_PORT, Pool
+from tests.e2e.status_page import GREEN, Look, StatusPage, reloading
 
 CLEAR_WITHIN = 360
 # How long the pools are watched from the faults on, at the least: two rounds of updates.
@@ -26,9 +28,10 @@ WATCH = max(600, 60 * int(os.environ.get("DRILL_MINUTES") or 0))
 CLEARED = [
     name
     for name, fault in OUTAGES.items()
-    if fault.page and (fault.page.within <= 300 or fault.page.within + CLEAR_WITHIN <= WATCH)
+    if fault.page and fault.page.within + sum(step.then_wait for step in fault.before) <= max(300, WATCH - CLEAR_WITHIN)
 ]
 START_WITHIN = 240
+GREEN_WITHIN = 60
 
 
 @dataclass(repr=False)
@@ -38,7 +41,10 @@ class Drill:
     began: float = field(default_factory=time.time)
     broken: dict[str, float] = field(default_factory=dict)
     mended: dict[str, float] = field(default_factory=dict)
-    status_pages: dict[str, str] = field(default_factory=dict)  # what each page's link showed when the page came
+    status_pages: dict[str, StatusPage] = field(default_factory=dict)  # what each page's link showed when it came
+    stepped: dict[str, list[float]] = field(default_factory=dict)  # when each step before a fault was taken
+    looks: dict[str, list[Look]] = field(default_factory=dict)  # at the manager's page and the pool's
+    collector_exit: float = 0.0  # when the collector of the pool that is watched wrote its exit line
     _over: threading.Event = field(default_factory=threading.Event)
 
     def notices(self, name: str, receiver: str, status: str | None = None) -> list[Notice]:
@@ -63,12 +69,17 @@ class Drill:
         ):
             yield labels["host"], start
 
+    def looks_since_green(self, page: str) -> list[Look]:
+        """The looks at that page, from the first after the fault that was not green."""
+        (broken,) = (when for name, when in self.broken.items() if FAULTS[name].is_watched)
+        return list(dropwhile(lambda look: look.time < broken or look.tone == GREEN, self.looks[page]))
+
     def play(self) -> None:
         self._start()
         end = time.time() + WATCH
         with ThreadPoolExecutor(len(FAULTS)) as threads:
             try:
-                stories = [threads.submit(self._story, name, fault) for name, fault in FAULTS.items()]
+                stories = [threads.submit(self._story, name, FAULTS[name]) for name in self.pools if name in FAULTS]
                 for story in as_completed(stories):
                     story.result()
             finally:
@@ -92,42 +103,73 @@ class Drill:
             raise PoolError(f"after {START_WITHIN} s, still waiting for {what}")
 
     def _start(self) -> None:
-        with ThreadPoolExecutor(4) as threads:
+        with ThreadPoolExecutor(5) as threads:
             list(threads.map(self._start_pool, self.pools))
         self.monitor.start()
         self._require(self.monitor.is_ready, "Prometheus and Alertmanager")
-        # Two scrapes of each, so that the rules have seen every pool healthy. Managers and access points show a probe.
-        hosts, probers = sum(len(pool.hosts) for pool in self.pools.values()), 2 * len(self.pools)
-        for metric, count in (("exporter_ready", hosts), ("collector_probe_answered", probers)):
+        # Two scrapes of each, so that the rules have seen every pool healthy.
+        hosts, probes = sum(len(pool.hosts) for pool in self.pools.values()), sum(map(self._probes, self.pools))
+        for metric, count in (("exporter_ready", hosts), ("collector_probe_answered", probes)):
             seen = f"count(sum_over_time(htcondor_log_{metric}[5m]) >= 2) == {count}"
             self._require(partial(self.monitor.query, seen), f"{metric} to be 1 in every pool")
+
+    def _probes(self, name: str) -> int:
+        """Managers and access points ask each collector for an answer. Workers do so only with `probe: on`."""
+        pool = self.pools[name]
+        askers = [host for host, daemons in pool.hosts.items() if _has_probe_on(name) or "STARTD" not in daemons]
+        return len(askers) * len(pool.managers)
 
     def _start_pool(self, name: str) -> None:
         pool = self.pools[name]
         pool.up(**(FAULTS[name].configuration if name in FAULTS else {}))
         self._require(pool.is_whole, f"the daemons of {name} to find their collector")
         for host in pool.hosts:
-            pool.start_exporter(host)
+            pool.start_exporter(host, "probe: on\n" if _has_probe_on(name) else "")
         if name != HEALTHY:  # which stays idle, so that whatever it counts comes from the probe
             pool.submit(60, 60)
 
     def _story(self, name: str, fault: Fault) -> None:
         """A wait that runs out is no error here: the tests say what is missing."""
         pool = self.pools[name]
-        self.broken[name] = time.time()
-        fault.cause(pool)
-        if fault.page:
-            # A late page is waited for a little, so that the report can say how late it was.
-            self._until(lambda: self.notices(name, "pager", "firing"), fault.page.within + 30)
-            for page in self.notices(name, "pager", "firing")[:1]:
-                self.status_pages[name] = self.monitor.follow(page.annotations["status_url"])
-                (pool.home("cm").parent / "status.html").write_text(self.status_pages[name])
-        if fault.mend:
+        for step in fault.before:
+            self.stepped.setdefault(name, []).append(time.time())
+            step.act(pool)
+            self._pause(self.stepped[name][-1] + step.then_wait - time.time())
+        with self._watching(name) if fault.is_watched else nullcontext():
+            self.broken[name] = time.time()
+            fault.cause(pool)
+            if fault.page:
+                self._follow_page(name, fault.page.within)
             self._pause(self.broken[name] + fault.lasts - time.time())
+        if fault.mend:
             self.mended[name] = time.time()
             fault.mend(pool)
         if name in CLEARED:
             self._until(lambda: self.notices(name, "pager", "resolved"), CLEAR_WITHIN)
+
+    def _follow_page(self, name: str, within: int) -> None:
+        # A late page is waited for a little, so that the report can say how late it was.
+        self._until(lambda: self.notices(name, "pager", "firing"), within + 30)
+        for page in self.notices(name, "pager", "firing")[:1]:
+            self.status_pages[name] = StatusPage(self.monitor.follow(page.annotations["status_url"]))
+            (self.pools[name].home("cm").parent / "status.html").write_text(self.status_pages[name].source)
+
+    @contextmanager
+    def _watching(self, name: str) -> Iterator[None]:
+        """Keep both status pages open, from when they are green, while the collector is stopped."""
+        pool = self.pools[name]
+        links = {"manager": f"http://{pool.address('cm')}:{EXPORTER_PORT}/", "pool": f"{STATUS_URL}?pool={name}"}
+        with ExitStack() as stack:
+            self.looks = {page: stack.enter_context(reloading(self.monitor, link)) for page, link in links.items()}
+            self._until(lambda: all(seen and seen[-1].tone == GREEN for seen in self.looks.values()), GREEN_WITHIN)
+            yield
+        log = pool.home("cm") / "log/CollectorLog"
+        if "EXITING WITH STATUS" in log.read_text().splitlines()[-1]:
+            self.collector_exit = log.stat().st_mtime  # The line's own stamp has only whole seconds.
+
+
+def _has_probe_on(name: str) -> bool:
+    return name in FAULTS and FAULTS[name].probe_on
 
 
 @contextmanager
@@ -136,7 +178,7 @@ def run(work: Path) -> Iterator[Drill]:
     root, monitoring = tree.provide(VERSION), tree.provide(tree.MONITORING_VERSION)
     site = tree.install_exporter(root, work)
     monitors_site = site if monitoring == root else tree.install_exporter(monitoring, work / "monitors-exporter")
-    hosts_of = {HEALTHY: DAEMONS} | {name: fault.hosts for name, fault in FAULTS.items()}
+    hosts_of = {name: FAULTS[name].hosts if name in FAULTS else DAEMONS for name in POOLS}
     with ExitStack() as stack:
         pools = {
             name: stack.enter_context(Pool(root, work / name, subnet, f"{name}.example.org", site, hosts))

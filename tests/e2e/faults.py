@@ -9,7 +9,7 @@ from signal import SIGCONT, SIGKILL, SIGQUIT, SIGSTOP, SIGTERM
 from typing import NamedTuple
 
 from tests.e2e.machine import PoolError
-from tests.e2e.pool import DAEMONS, HOME, RESET, TWO_WORKERS, Pool
+from tests.e2e.pool import DAEMONS, HOME, RESET, TWO_MANAGERS, TWO_WORKERS, Pool
 from tests.e2e.tree import SUITES
 
 _CHOSEN = os.environ.get("DRILL_HTCONDOR") or "25"
@@ -24,6 +24,8 @@ OUTAGE = 310
 # Short enough for a busy machine to have the manager back within the 3 minutes that must not page.
 REBOOT = 150
 PAUSE = 60
+POWER_CUT = 75
+UPDATE_INTERVAL = 300
 
 _SHARED_PORT = "/usr/libexec/condor/condor_shared_port"
 _TUNNEL = {
@@ -38,6 +40,11 @@ class Page(NamedTuple):
     reason: str | None = None
 
 
+class Step(NamedTuple):
+    act: Callable[[Pool], None]
+    then_wait: int
+
+
 @dataclass(frozen=True)
 class Fault:
     """It is mended once it has paged, if it must, and has lasted for `lasts` seconds."""
@@ -48,6 +55,9 @@ class Fault:
     page: Page | None = None
     hosts: dict[str, str] = field(default_factory=DAEMONS.copy)
     configuration: dict[str, str] = field(default_factory=dict)  # by host
+    before: tuple[Step, ...] = ()  # what leads up to the cause, and must not page
+    probe_on: bool = False  # whether every exporter has `probe: on`
+    is_watched: bool = False  # whether the manager's page and the pool's are open until the repair
 
 
 def _switch(command: str, daemon: str) -> Callable[[Pool], None]:
@@ -97,6 +107,10 @@ def _switch_on_manager(pool: Pool) -> None:
     pool.start_exporter("cm")
 
 
+def _cut_power(pool: Pool) -> None:
+    pool.cut_power("cm")
+
+
 def _spoil_worker_and_freeze(pool: Pool) -> None:
     pool.shell("ep2", r"""printf '#!/bin/sh\nexec "$@"\n' >wrapper; chmod 644 wrapper""")
     pool.configure("ep2", f"USER_JOB_WRAPPER = {HOME}/wrapper")
@@ -112,11 +126,26 @@ OUTAGES = {
         Page(COLLECTOR_DOWN, 300),
         TWO_WORKERS,
         _TUNNEL if HAS_TUNNELS else {},
+        is_watched=True,
+    ),
+    # The first is away alone for as long as the page for an only collector may take.
+    "both-managers-down": Fault(
+        lambda pool: pool.admin("cm2", "condor_off", "-master", "-fast"),
+        _switch("condor_on", "collector"),
+        page=Page(COLLECTOR_DOWN, 300),
+        hosts=TWO_MANAGERS,
+        before=(Step(_switch("condor_off", "collector"), 300),),
     ),
     "collector-frozen": Fault(_freeze, _thaw, OUTAGE, Page(COLLECTOR_DOWN, 180)),
     "shared-port-dead": Fault(_kill_shared_port, _restore_shared_port, OUTAGE, Page(COLLECTOR_DOWN, 180)),
     "manager-unplugged": Fault(
         lambda pool: pool.unplug("cm"), lambda pool: pool.plug_in("cm"), OUTAGE, Page(COLLECTOR_DOWN, 300)
+    ),
+    "manager-drops-packets": Fault(
+        lambda pool: pool.block("cm", "drop"),
+        lambda pool: pool.unblock("cm"),
+        page=Page(COLLECTOR_DOWN, 300),
+        probe_on=True,
     ),
     # The access point still gets its answers, so only the workers can tell.
     "workers-walled-off": Fault(
@@ -138,6 +167,13 @@ MISHAPS = {
     "prober-cut-off": Fault(lambda pool: pool.block("cm", RESET, "ap")),
     "exporter-killed": Fault(lambda pool: pool.kill("cm", "exporter", SIGKILL)),
     "manager-rebooted": Fault(_switch_off_manager, _switch_on_manager, REBOOT),
+    # A daemon whose update meets the first cut meets the second with its next, as it would in one long outage.
+    "power-cuts": Fault(
+        _cut_power,
+        _switch_on_manager,
+        POWER_CUT,
+        before=(Step(_cut_power, POWER_CUT), Step(_switch_on_manager, UPDATE_INTERVAL - POWER_CUT)),
+    ),
     "collector-paused": Fault(_freeze, _thaw, PAUSE),
     # To save a pool, this one also has the collector with a port of its own, and pauses it.
     "black-hole": Fault(
@@ -146,3 +182,9 @@ MISHAPS = {
 }
 FAULTS = OUTAGES | MISHAPS
 HEALTHY = "healthy"
+
+_ALL_POOLS = [HEALTHY, *FAULTS]
+_ASKED = os.environ.get("DRILL_POOLS", "").replace(",", " ").split()
+if _UNKNOWN := [name for name in _ASKED if name not in _ALL_POOLS]:
+    raise PoolError(f"DRILL_POOLS names {', '.join(_UNKNOWN)}; the pools are {', '.join(_ALL_POOLS)}")
+POOLS = [name for name in _ALL_POOLS if name in _ASKED or not _ASKED]

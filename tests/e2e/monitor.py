@@ -24,6 +24,7 @@ from tests.support import ROOT
 
 _DEPLOY, _WORK, _SITE = "/mnt", "/srv", "/opt"  # where the machine sees deploy/, its own folder and the exporter
 _ROUTES = "alertmanager/alertmanager.yml"
+_EXPORTER = ("env", f"PYTHONPATH={_SITE}", "python3", "-m", "exporter")
 INTERVAL = 30
 _PROMETHEUS, _ALERTMANAGER = "127.0.0.1:9090", "127.0.0.1:9093"
 STATUS_URL = f"http://127.0.0.1:{EXPORTER_PORT}/"
@@ -37,6 +38,13 @@ class Notice(NamedTuple):
     status: str
     labels: dict[str, str]
     annotations: dict[str, str]
+
+
+def fetch(url: str) -> bytes:
+    """Call it in a thread on the monitor's network."""
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with direct.open(url, timeout=60) as response:
+        return bytes(response.read())
 
 
 class Monitor:
@@ -56,7 +64,8 @@ class Monitor:
     def start(self) -> None:
         work = self._work
         work.mkdir()
-        machine = Machine(mounts(self._tree, {_DEPLOY: ROOT / "deploy", _WORK: work, _SITE: self._site}), self._tree)
+        binds = {_DEPLOY: ROOT / "deploy", _WORK: work, _SITE: self._site}
+        machine = self.machine = Machine(mounts(self._tree, binds), self._tree)
         self._cleanup.callback(machine.close)
         self._inside = self._cleanup.enter_context(machine.thread())
         for pool in self._pools.values():
@@ -70,11 +79,10 @@ class Monitor:
             "--cluster.listen-address=",
             log=work / "alertmanager.out",
         )
-        command = ("env", f"PYTHONPATH={_SITE}", "python3", "-m", "exporter")
         settings = {"prometheus": f"http://{_PROMETHEUS}", "alerts": {"status_url": STATUS_URL}}
         (work / "config.yaml").write_text(yaml.safe_dump(settings))
-        (work / "rules.yml").write_text(machine.run(*command, "rules", "--config", f"{_WORK}/config.yaml"))
-        machine.spawn(*command, "serve", "--config", f"{_WORK}/config.yaml", log=work / "exporter.out")
+        (work / "rules.yml").write_text(machine.run(*_EXPORTER, "rules", "--config", f"{_WORK}/config.yaml"))
+        machine.spawn(*_EXPORTER, "serve", "--config", f"{_WORK}/config.yaml", log=work / "exporter.out")
         (work / "prometheus.yml").write_text(yaml.safe_dump(self._configuration()))
         machine.spawn(
             "prometheus",
@@ -111,6 +119,14 @@ class Monitor:
         """The page that a link leads to, once its exporter has asked the pool."""
         return self._get(link.removeprefix("http://")).decode()
 
+    def findings(self, pool: str) -> list[dict[str, Any]]:
+        """What `diagnose` finds in that pool now."""
+        asked = ("--prometheus", f"http://{_PROMETHEUS}", "--pool", pool, "--format", "json")
+        # Its status says whether it found something.
+        told = self.machine.run(*_EXPORTER, "diagnose", *asked, check=False)
+        (self._work / f"{pool}.json").write_text(told)
+        return list(json.loads(told)["findings"])
+
     def rule_errors(self) -> list[str]:
         rules = [rule for group in self._api("rules")["groups"] for rule in group["rules"]]
         return [f"{rule['name']}: {rule['lastError']}" for rule in rules if rule.get("lastError")]
@@ -119,12 +135,7 @@ class Monitor:
         return json.loads(self._get(f"{_PROMETHEUS}/api/v1/{path}"))["data"]
 
     def _get(self, address: str) -> bytes:
-        def get() -> bytes:
-            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            with direct.open(f"http://{address}", timeout=60) as response:
-                return bytes(response.read())
-
-        return self._inside.submit(get).result()
+        return self._inside.submit(fetch, f"http://{address}").result()
 
     def _configuration(self) -> dict[str, Any]:
         targets = [

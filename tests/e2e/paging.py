@@ -10,6 +10,8 @@ import os
 import re
 import subprocess
 import time
+from datetime import datetime
+from itertools import groupby
 
 import pytest
 
@@ -18,11 +20,33 @@ from exporter.metrics import catalog
 from tests.e2e import drill as plan
 from tests.e2e import machine, report, tree
 from tests.e2e.drill import CLEAR_WITHIN, CLEARED, WATCH
-from tests.e2e.faults import FAULTS, HAS_TUNNELS, HEALTHY, MISHAPS, OUTAGE, OUTAGES, VERSION
+from tests.e2e.faults import FAULTS, HAS_TUNNELS, HEALTHY, MISHAPS, OUTAGE, OUTAGES, POOLS, POWER_CUT, VERSION
 from tests.e2e.monitor import INTERVAL, STATUS_URL
+from tests.e2e.status_page import AMBER, GREEN, RED
 
-every_outage = pytest.mark.parametrize("name", OUTAGES)
-every_cut = pytest.mark.parametrize(("name", "host"), [("worker-cut-off", "ep"), ("prober-cut-off", "ap")])
+NO_ANSWER = "No answer from the collector"
+# An exporter keeps its report for 1 s. The pool's page pauses for 1.5 s between its rounds, and the two rounds around
+# the exit line can each wait 4.5 s for another pool's dead exporter. The rest is for a busy machine.
+NOT_GREEN_WITHIN = {"manager": 5, "pool": 15}
+
+
+def needs(*names):
+    return pytest.mark.skipif(not set(names) <= set(POOLS), reason="DRILL_POOLS leaves its pool out")
+
+
+def every(names):
+    return pytest.mark.parametrize("name", [pytest.param(name, marks=needs(name)) for name in names])
+
+
+every_outage = every(OUTAGES)
+every_cut = pytest.mark.parametrize(
+    ("name", "host"),
+    [
+        pytest.param(name, host, marks=needs(name))
+        for name, host in (("worker-cut-off", "ep"), ("prober-cut-off", "ap"))
+    ],
+)
+both_pages = pytest.mark.parametrize("page", NOT_GREEN_WITHIN)
 
 
 @pytest.fixture(scope="module")
@@ -74,37 +98,96 @@ def test_the_page_names_its_pool_and_links_to_a_status_page_that_names_the_cause
     assert f"pool {name}" in page.annotations["description"]
     assert page.annotations["status_url"] == f"{STATUS_URL}?pool={name}"
     titles = {"rejected": "Authentication failed", "no_matchmaking": "No matchmaking"}
-    wanted = titles.get(page.labels.get("reason"), "No answer from the collector")
+    wanted = titles.get(page.labels.get("reason"), NO_ANSWER)
     # A headline of several faults names the worst first.
-    worst = re.search(r"(?s)<h1[^>]*>(?:\d+ faults: )?([^;(<]*)", drill.status_pages[name])[1].strip().capitalize()
+    worst = re.match(r"(?:\d+ faults: )?([^;(]*)", drill.status_pages[name].headline)[1].strip().capitalize()
     assert worst in ([wanted, "A daemon crashed"] if name == "shared-port-dead" else [wanted])
 
 
+@needs("manager-unplugged")
 def test_the_status_page_says_that_the_unplugged_manager_is_off_the_network(drill):
-    text = re.sub(r"<[^>]*>", "", drill.status_pages["manager-unplugged"])
+    text = drill.status_pages["manager-unplugged"].text
     manager = drill.pools["manager-unplugged"].name("cm")
     assert f"The exporter on {manager} does not answer either, so that machine is probably off" in text
 
 
-@pytest.mark.parametrize("name", CLEARED)
+@needs("manager-drops-packets")
+def test_with_the_probe_on_the_pools_page_blames_the_manager_that_drops_packets(drill):
+    name = "manager-drops-packets"
+    pool, page = drill.pools[name], drill.status_pages[name]
+    assert values(drill, "min", catalog.PROBE_ANSWERED.name, host=pool.name("ep")) == [0]
+    assert (page.tone, page.headline) == (RED, NO_ANSWER)
+    assert page.lead.startswith(f"collector on {pool.name('cm')}")
+    (row,) = page.collectors
+    assert (row["Collector"].partition(":")[0], row["State"]) == (pool.name("cm"), "failing")
+    assert row["Probe"] == "does not answer"
+    assert row["Hosts that fail"] == f"{pool.name('ap')}, {pool.name('ep')}"
+
+
+@needs("both-managers-down")
+def test_a_pair_of_managers_pages_only_once_both_are_down(drill):
+    name = "both-managers-down"
+    pool, second_down = drill.pools[name], drill.broken[name]
+    stopped = f'{catalog.UP.name}{{pool="{name}",daemon="collector"}} == 0'
+    since = {labels["host"]: start for labels, start, _ in drill.monitor.spells(stopped, drill.began)}
+    assert since[pool.name("cm")] < drill.stepped[name][0] + 2 * INTERVAL < second_down < since[pool.name("cm2")]
+    ((_, fired, _),) = drill.monitor.spells(
+        f'ALERTS{{pool="{name}",severity="critical",alertstate="firing"}}', drill.began
+    )
+    assert fired > second_down
+    page = drill.status_pages[name]
+    assert (page.tone, page.headline) == (RED, NO_ANSWER)
+    assert [row["Probe"] for row in page.collectors] == ["does not answer"] * 2
+
+
+@needs("power-cuts")
+def test_two_power_cuts_are_two_short_outages_of_the_manager_and_both_are_over(drill):
+    name = "power-cuts"
+    cuts = [drill.stepped[name][0], drill.broken[name]]
+    findings = sorted(drill.monitor.findings(name), key=lambda finding: finding["first"])
+    told = [(finding["cause"], finding["hosts"][0], finding["ongoing"]) for finding in findings]
+    assert told == [("collector_down", drill.pools[name].name("cm"), False)] * 2
+    for cut, finding in zip(cuts, findings, strict=True):
+        first, last = (datetime.fromisoformat(finding[end]).timestamp() for end in ("first", "last"))
+        # A killed daemon's last sign of life can be 60 s old, and a busy machine is slow to start it again.
+        assert cut - 60 - INTERVAL < first < cut + POWER_CUT <= last + 1 < cut + POWER_CUT + 60
+
+
+@needs("collector-stopped")
+@both_pages
+def test_an_open_page_stops_being_green_at_the_collectors_exit_line(drill, page):
+    before = [look for look in drill.looks[page] if look.time < drill.broken["collector-stopped"]]
+    assert before[-1].tone == GREEN
+    assert drill.collector_exit, "the collector's log did not end with its exit line"
+    assert drill.looks_since_green(page)[0].time - drill.collector_exit <= NOT_GREEN_WITHIN[page]
+
+
+@needs("collector-stopped")
+@both_pages
+def test_an_open_page_then_says_that_the_collector_is_stopped_until_it_turns_red(drill, page):
+    stopped = (AMBER, f"The collector on {drill.pools['collector-stopped'].name('cm')} is stopped")
+    shown = [shows for shows, _ in groupby((look.tone, look.headline) for look in drill.looks_since_green(page))]
+    assert shown in ([stopped, (RED, NO_ANSWER)], [(RED, NO_ANSWER)])
+
+
+@every(CLEARED)
 def test_the_page_clears_in_time_and_not_before_the_repair(drill, name):
     (resolution,) = drill.notices(name, "pager", "resolved")
     assert 0 < resolution.time - drill.mended[name] <= CLEAR_WITHIN
 
 
-@pytest.mark.parametrize("name", [*OUTAGES, "manager-rebooted", "collector-paused"])
+@every([*OUTAGES, "manager-rebooted", "power-cuts", "collector-paused"])
 def test_an_outage_sends_no_warning_for_its_symptoms(drill, name):
     assert drill.notices(name, "tickets") == []
 
 
-@pytest.mark.parametrize(
-    "name", [*(name for name in CLEARED if OUTAGES[name].lasts), "manager-rebooted", "collector-paused"]
-)
+@every([*(name for name in CLEARED if OUTAGES[name].lasts), "manager-rebooted", "collector-paused"])
 def test_no_warning_is_on_its_way_after_a_short_outage(drill, name):
     """Most warnings wait longer than the drill lasts."""
     assert drill.monitor.query(f'ALERTS{{pool="{name}"}}') == []
 
 
+@needs("collector-stopped")
 def test_the_page_for_a_stopped_collector_says_why_on_the_managers_word(drill):
     name = "collector-stopped"
     pool, description = drill.pools[name], page_of(drill, name).annotations["description"]
@@ -114,22 +197,25 @@ def test_the_page_for_a_stopped_collector_says_why_on_the_managers_word(drill):
 
 
 @pytest.mark.skipif(not HAS_TUNNELS, reason="this HTCondor has no USE_OUTBOUND_CCB")
+@needs("collector-stopped")
 def test_a_worker_of_that_pool_ran_a_collector_for_its_tunnel_all_along(drill):
     worker = drill.pools["collector-stopped"].name("ep2")
     assert values(drill, "min", catalog.UP.name, host=worker, daemon="collector") == [1]
 
 
+@needs("password-replaced")
 def test_the_replaced_password_kept_every_other_host_out(drill):
     pool = drill.pools["password-replaced"]
     assert set((pool.home("cm") / "advertised").read_text().split()) - {"undefined"} == {pool.name("cm")}
 
 
+@needs("workers-walled-off")
 def test_the_firewall_spared_the_access_point_and_the_monitor(drill):
     assert values(drill, "min", catalog.PROBE_ANSWERED.name, pool="workers-walled-off") == [1, 1]
     assert values(drill, "min", "up", pool="workers-walled-off") == [1] * 4
 
 
-@pytest.mark.parametrize("name", ["collector-paused", "black-hole"], ids=["shared port", "own port"])
+@every(["collector-paused", "black-hole"])
 def test_the_probe_connects_to_a_frozen_collector_and_gets_an_answer_only_once_it_thaws(drill, name):
     pool = drill.pools[name]
     assert (pool.home("cm") / "log/SharedPortLog").exists() == (name == "collector-paused")
@@ -138,11 +224,13 @@ def test_the_probe_connects_to_a_frozen_collector_and_gets_an_answer_only_once_i
     assert values(drill, "last", catalog.PROBE_ANSWERED.name, pool=name) == [1, 1]
 
 
+@needs("black-hole")
 def test_the_probe_of_a_collector_with_its_own_port_counts_as_no_denial(drill):
     denials = values(drill, "max", "htcondor_log_auth_failures_total", pool="black-hole", daemon="collector")
     assert set(denials) == {0}
 
 
+@needs("black-hole")
 def test_a_black_hole_is_named_within_5_minutes_of_its_tenth_failed_run(drill):
     alerts = list(drill.black_holes())
     assert [host for host, _ in alerts] == [drill.pools["black-hole"].name("ep2")]
@@ -153,13 +241,14 @@ def test_a_black_hole_is_named_within_5_minutes_of_its_tenth_failed_run(drill):
     }
 
 
+@needs("manager-unplugged")
 def test_the_unplugged_manager_vanished_for_the_probe_and_for_prometheus(drill):
     manager = drill.pools["manager-unplugged"].name("cm")
     assert values(drill, "min", catalog.PROBE.name, host=drill.pools["manager-unplugged"].name("ap")) == [0]
     assert values(drill, "min", "up", instance=f"{manager}:19618") == [0]
 
 
-@pytest.mark.parametrize("name", MISHAPS)
+@every(MISHAPS)
 def test_a_mishap_does_not_page(drill, name):
     assert drill.notices(name, "pager") == []
     assert values(drill, "max", "ALERTS", severity="critical", alertstate="firing", pool=name) == []
@@ -184,6 +273,7 @@ def test_only_the_host_that_was_cut_off_is_warned_of(drill, name, host):
     assert sent == [expected] or (not sent and WATCH < 22 * 60)
 
 
+@needs("manager-rebooted")
 def test_the_rebooted_manager_was_away_and_came_back(drill):
     pool = drill.pools["manager-rebooted"]
     assert values(drill, "min", catalog.PROBE.name, host=pool.name("ap")) == [0]
@@ -192,20 +282,24 @@ def test_the_rebooted_manager_was_away_and_came_back(drill):
     assert {labels["reason"]: count for labels, count in counted if count} == {"planned": 1}
 
 
+@needs("prober-cut-off")
 def test_the_probe_of_the_host_that_was_cut_off_failed(drill):
     assert values(drill, "min", catalog.PROBE.name, host=drill.pools["prober-cut-off"].name("ap")) == [0]
 
 
+@needs("exporter-killed")
 def test_a_dead_exporter_gets_a_warning_while_other_pools_are_down(drill):
     sent = [notice.labels["alertname"] for notice in drill.notices("exporter-killed", "tickets")]
     assert sent == ["HTCondorLogExporterDown"]
 
 
+@needs(HEALTHY)
 def test_the_healthy_pool_raises_nothing(drill):
     assert values(drill, "max", "ALERTS", alertstate="firing", pool=HEALTHY) == []
     assert [notice for notice in drill.monitor.notices if notice.labels.get("pool") not in FAULTS] == []
 
 
+@needs(HEALTHY)
 def test_the_probe_leaves_no_line_in_the_managers_logs(drill):
     pool = drill.pools[HEALTHY]
     assert values(drill, "min", catalog.PROBE_ANSWERED.name, pool=HEALTHY) == [1, 1]
@@ -215,11 +309,13 @@ def test_the_probe_leaves_no_line_in_the_managers_logs(drill):
         assert lines and [line for line in lines if trace.search(line)] == [], log
 
 
+@needs(HEALTHY)
 def test_the_probe_raises_none_of_our_counters(drill):
     for metric in (*catalog.COUNTER_OF.values(), catalog.PEER_FAILURES):
         assert set(values(drill, "max", metric.name, pool=HEALTHY)) == {0}, metric.name
 
 
+@needs(HEALTHY, "collector-frozen")
 def test_only_the_frozen_collector_has_a_stale_heartbeat(drill):
     def oldest(name):
         ages = f'(time() - {catalog.HEARTBEAT.name}{{pool="{name}"}})[{int(time.time() - drill.began)}s:10s]'

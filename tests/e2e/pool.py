@@ -6,7 +6,7 @@ import os
 import signal
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from tests.e2e.machine import Machine, PoolError, Switch, mounts
@@ -14,10 +14,11 @@ from tests.e2e.tree import SITE, provide
 
 DAEMONS = {"cm": "MASTER COLLECTOR NEGOTIATOR", "ap": "MASTER SCHEDD", "ep": "MASTER STARTD"}
 TWO_WORKERS = {**DAEMONS, "ep2": DAEMONS["ep"]}
+TWO_MANAGERS = {**DAEMONS, "cm2": "MASTER COLLECTOR"}
 HOME = "/srv"  # each host's own folder, as it sees it
 EXPORTER_PORT = 19618
 _NETWORKS = ("192.0.2", "198.51.100", "203.0.113")  # reserved for documentation; each has room for 8 pools
-_NUMBERS = {"monitor": 1, "cm": 10, "ap": 20, "ep": 30, "ep2": 29}  # within the pool's 32 addresses
+_NUMBERS = {"monitor": 1, "cm": 10, "cm2": 11, "ap": 20, "ep": 30, "ep2": 29}  # within the pool's 32 addresses
 
 _CONFIG = f"""
 RELEASE_DIR = /usr
@@ -68,7 +69,8 @@ class Pool:
     """Central manager `cm`, access point `ap` and execution point `ep` on a switch of their own.
 
     The hosts share `tree` read-only, and write below `work`. Pools that one monitor watches need a `subnet` (0 to 23)
-    and a `domain` each. `site` is the installed exporter. `hosts=TWO_WORKERS` adds the worker `ep2`.
+    and a `domain` each. `site` is the installed exporter. `hosts=TWO_WORKERS` adds the worker `ep2`, and
+    `hosts=TWO_MANAGERS` a second collector on `cm2`.
     """
 
     def __init__(
@@ -81,6 +83,7 @@ class Pool:
         hosts: dict[str, str] = DAEMONS,
     ) -> None:
         self.hosts = hosts
+        self.managers = [host for host, daemons in hosts.items() if "COLLECTOR" in daemons]
         self._tree, self._work, self._subnet, self._domain, self._site = tree, work, subnet, domain, site
         self._cleanup = ExitStack()
         self._hosts: dict[str, Machine] = {}
@@ -125,12 +128,14 @@ class Pool:
         self.start_all()
 
     def start_all(self) -> None:
-        """The manager first, so that no host begins with a failure."""
+        """The managers first, so that no host begins with a failure."""
         self.mark("pool starts")
-        self._start_master("cm")
-        self.wait_for((self.home("cm") / "log/.collector_address").exists, "the collector to listen")
+        for host in self.managers:
+            self._start_master(host)
+        for host in self.managers:
+            self.wait_for((self.home(host) / "log/.collector_address").exists, "the collector to listen")
         for host in self.hosts:
-            if host != "cm":
+            if host not in self.managers:
                 self._start_master(host)
 
     def wait_for(self, condition: Callable[[], object], what: str, seconds: float = 180) -> None:
@@ -180,10 +185,13 @@ class Pool:
         self._start_master(host)
         self.mark(f"master started on {host}")
 
-    def start_exporter(self, host: str) -> None:
-        """As the user `condor`, and with no configuration: it asks HTCondor for the logs and the collector."""
+    def start_exporter(self, host: str, settings: str = "") -> None:
+        """As the user `condor`. It asks HTCondor for the logs and the collector, so it needs no `settings`."""
         command = ("python3", f"{SITE}/bin/htcondor-log-exporter", "--state-dir", f"{HOME}/exporter")
-        argv = (*_ENVIRONMENT, f"PYTHONPATH={SITE}", *_as("condor", "condor"), *command)
+        argv = [*_ENVIRONMENT, f"PYTHONPATH={SITE}", *_as("condor", "condor"), *command]
+        if settings:
+            (self.home(host) / "exporter.yaml").write_text(settings)
+            argv += ["--config", f"{HOME}/exporter.yaml"]
         self._hosts[host].spawn(*argv, log=self.home(host) / "exporter.out")
 
     def kill(self, host: str, daemon: str, number: signal.Signals) -> None:
@@ -194,6 +202,15 @@ class Pool:
         for pid in found:
             os.kill(pid, number)
         self.mark(f"{number.name} to {len(found)} {daemon} on {host}")
+
+    def cut_power(self, host: str) -> None:
+        """Kill the daemons and the exporter. The master goes first, so that it cannot log the end of another."""
+        programs = ("condor_master", "python3*", "condor_*")
+        found = dict.fromkeys(pid for program in programs for pid in self._hosts[host].processes(program))
+        for pid in found:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        self.mark(f"SIGKILL to all {len(found)} processes on {host}")
 
     def runs(self, host: str, daemon: str) -> bool:
         return bool(self._hosts[host].processes(f"condor_{daemon}"))
@@ -238,6 +255,8 @@ class Pool:
         (home / "pool_password").write_text("a-pool-password-for-tests")
         (home / "pool_password").chmod(0o600)
         own = f"CONDOR_HOST = {self.name('cm')}\nUID_DOMAIN = {self._domain}\nDAEMON_LIST = {self.hosts[host]}\n"
+        if self.managers[1:]:
+            own += f"COLLECTOR_HOST = {', '.join(map(self.name, self.managers))}\n"
         (home / "config").write_text(_CONFIG + own + extra)
 
     def _setup(self, host: str) -> list[tuple[object, ...]]:

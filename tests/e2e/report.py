@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 
 from tests.e2e.drill import Drill
-from tests.e2e.faults import PAGES
+from tests.e2e.faults import FAULTS, PAGES
 
 _LOG_LINES = 4
 
 
 def summary(drill: Drill) -> str:
-    lines = [f"{'pool':<19}{'to page':>9}{'outage':>9}{'to clear':>10}  other alerts that fired (* notified)"]
+    lines = [f"{'pool':<22}{'to page':>9}{'outage':>9}{'to clear':>10}  other alerts that fired (* notified)"]
     for name in drill.pools:
         page, clear = (next(iter(drill.notices(name, "pager", status)), None) for status in ("firing", "resolved"))
         broken, mended = drill.broken.get(name), drill.mended.get(name)
@@ -20,11 +21,14 @@ def summary(drill: Drill) -> str:
         fired = {labels["alertname"] for labels, _ in drill.ever("max", "ALERTS", pool=name, alertstate="firing")}
         told = {notice.labels["alertname"] for notice in drill.notices(name, "tickets")}
         others = " ".join(alert + "*" * (alert in told) for alert in sorted(fired - set(PAGES)))
-        lines.append(f"{name:<19}{spans[0]:>9}{spans[1]:>9}{spans[2]:>10}  {others or '-'}")
-    for tenth in drill.failed_runs()[9:10]:
+        lines.append(f"{name:<22}{spans[0]:>9}{spans[1]:>9}{spans[2]:>10}  {others or '-'}")
+    for tenth in drill.failed_runs()[9:10] if "black-hole" in drill.pools else ():
         lines += [
             f"{host}: a black hole {_span(tenth, at)} after the tenth failed run" for host, at in drill.black_holes()
         ]
+    for page in drill.looks if drill.collector_exit else ():
+        for look in drill.looks_since_green(page)[:1]:
+            lines.append(f"the {page}'s page: not green {look.time - drill.collector_exit:.1f} s after the exit line")
     condor = " ".join(next(iter(drill.pools.values())).run("cm", "condor_version").split()[1:2])
     return "\n".join([f"HTCondor {condor}, {drill.monitor.versions()}", *lines])
 
@@ -53,6 +57,9 @@ def _span(start: float | None, end: float | None) -> str:
 
 def _happenings(drill: Drill, name: str) -> Iterator[tuple[float, str]]:
     yield from drill.pools[name].timeline
+    for page, looks in drill.looks.items() if name in FAULTS and FAULTS[name].is_watched else ():
+        for (tone, headline), same in groupby(looks, lambda look: (look.tone, look.headline)):
+            yield next(same).time, f"the {page}'s page is {tone}: {headline}"
     for notice in drill.monitor.notices:
         if notice.labels.get("pool") == name:
             yield notice.time, f"{notice.receiver} is told: {notice.status} {_describe(notice.labels)}"
