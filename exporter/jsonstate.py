@@ -25,6 +25,8 @@ def dump(value: Any) -> Any:
     if isinstance(value, bytes):
         return value.decode("latin-1")
     if isinstance(value, dict):
+        if value and _is_plain(*next(iter(value.items()))):  # A table of open runs is too long to walk.
+            return value.copy()
         return {str(dump(key)): dump(item) for key, item in value.items()}
     if isinstance(value, list) or type(value) is tuple:
         return [dump(item) for item in value]
@@ -32,6 +34,12 @@ def dump(value: Any) -> Any:
     fields = ((name, getattr(value, name), default) for name, default in defaults(record).items())
     dumped = {name: dump(item) for name, item, default in fields if item != default}
     return {"kind": value.kind, **dumped} if isinstance(value, Fact) else dumped
+
+
+def _is_plain(key: object, item: object) -> bool:
+    """Whether `json` can write a dict with such entries as it is. All entries of a dict have one type."""
+    parts = item if type(item) is tuple else (item,)
+    return type(key) is str and bool(parts) and all(type(each) in (str, int, float) for each in parts)
 
 
 def load(kind: type[T], data: Any) -> T:
@@ -70,7 +78,10 @@ def _loader(kind: Any) -> Callable[[Any], Any]:
     if origin is dict:
         key, value = map(_loader, arguments)
         return lambda data: {key(name): value(item) for name, item in data.items()}
-    if origin in (list, tuple):  # All members have one type.
+    if origin is tuple and arguments[-1] is not Ellipsis:
+        members = list(map(_loader, arguments))
+        return lambda data: tuple([read(item) for read, item in zip(members, data, strict=True)])
+    if origin in (list, tuple):
         member = _loader(arguments[0])
         return lambda data: origin(map(member, data))
     fields = {name: _loader(hint) for name, hint in field_types(kind).items()}

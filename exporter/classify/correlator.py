@@ -8,6 +8,8 @@ Whether a line counts depends on the lines alone. The passing of time only relea
 
 from __future__ import annotations
 
+import math
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -15,17 +17,36 @@ from exporter.classify.connections import ConnectionFolder
 from exporter.classify.message import Message
 from exporter.classify.processes import WINDOW, Fold, Process, new_tuple
 from exporter.classify.rule import Action
-from exporter.classify.runs import COMPLETED_BY_RUN, OF_RUNS, Runs, RunsState
+from exporter.classify.runs import OF_RUNS, Runs, RunsState
 from exporter.classify.trails import NETWORK, OUTCOME, Trail, leading_to
 from exporter.events.counted import Failure
 from exporter.events.event import Event, Origin
-from exporter.events.families import AuthFailure, ClaimFailure, CollectorFailure, JobFailure, SocketError
+from exporter.events.families import (
+    AuthFailure,
+    Claim,
+    ClaimFailure,
+    CollectorFailure,
+    JobExit,
+    JobFailure,
+    SocketError,
+)
 from exporter.events.kinds import FAILURES
 from exporter.events.lifecycle import FatalError
-from exporter.events.notes import CollectorAvoided, CollectorContact, PeerFailure
+from exporter.events.notes import (
+    CollectorAvoided,
+    CollectorContact,
+    JobNamed,
+    JobOwned,
+    ParallelRun,
+    PeerFailure,
+    RunEnded,
+)
 from exporter.parse.addresses import different_peers, merged
 
 _PREFETCH_FAILURE = PeerFailure(in_prefetch=True)
+# The job of such a line is its rule's subject, or else the one that a shadow's header names.
+_OF_A_JOB = frozenset({Claim, JobExit, JobNamed, JobOwned, ParallelRun, RunEnded})
+_in_header = re.compile(rb"\((\d{1,10}\.\d{1,10})\) ?\(\d").search
 
 
 class Correlator(ConnectionFolder):
@@ -33,22 +54,38 @@ class Correlator(ConnectionFolder):
 
     def __init__(self, origin: Origin, processes: dict[bytes, Process], runs: RunsState, limit: int) -> None:
         super().__init__(origin, processes, limit)
-        self._runs = Runs(runs, limit)
+        self._runs = Runs(runs, self.out)
+
+    def advance(self, now: float) -> None:
+        super().advance(now)
+        self._runs.release(now)
+
+    def release(self, *, for_good: bool = True) -> None:
+        """Unless the log has ended or has long been quiet, a job that has exited may yet be started again."""
+        super().release()
+        if for_good:
+            self._runs.release(math.inf)
 
     def take(self, message: Message, pid: bytes, time: float, line: int, text: bytes) -> None:
-        kind = message.rule.kind
-        if kind in OF_RUNS and not self._runs.admits(message, pid, time):
+        kind, fact = message.rule.kind, message.fact
+        if kind in _OF_A_JOB:
+            job = message.subject or (found[1] if (found := _in_header(text, 0, 120)) else b"")
+            self.out.append(new_tuple(Event, (time, fact, message.peer, self.origin, line, text, True, job.decode())))
+            if message.rule.group and pid in self.processes:
+                self._end_group(self.processes[pid], message.rule.group)
             return
         handle = _HANDLERS.get(kind)
-        if handle is None or (kind is JobFailure and not message.rule.group):
-            fact = message.fact
-            if message.rule.group and pid in self.processes:  # A success ends its group's failure.
-                self._end_group(self.processes[pid], message.rule.group)
+        if handle is None or kind is JobFailure:
             if isinstance(fact, FatalError):  # The line may be only a forked worker's.
                 fact = replace(fact, pid=pid[:10].decode())
-            event = new_tuple(Event, (time, fact, message.peer, self.origin, line, text, True))
-            self.out.append(self._runs.completed(event, pid) if kind in COMPLETED_BY_RUN else event)
-            return
+            event = new_tuple(Event, (time, fact, message.peer, self.origin, line, text, True, ""))
+            if kind in OF_RUNS and not self._runs.take(message, pid, event):
+                return
+            if handle is None or not message.rule.group:
+                if message.rule.group and pid in self.processes:  # A success ends its group's failure.
+                    self._end_group(self.processes[pid], message.rule.group)
+                self.out.append(event)
+                return
         self._time, self._line, self._text = time, line, text
         process = self.processes.get(pid) or self._admit(pid)
         process.time = time
@@ -97,7 +134,7 @@ class Correlator(ConnectionFolder):
             if fold and fold.held:
                 self.out.append(fold.held)
             fold = process.folds[rule.group] = Fold(self._time, rule.step, message.subject)
-        self._emit(fact, peer)
+        self._emit(fact, peer, message.subject.decode(errors="replace") if rule.kind is JobFailure else "")
         if rule.hold:
             fold.held = self.out.pop()
 

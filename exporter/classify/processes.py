@@ -116,8 +116,8 @@ class ProcessTable:
             if abs(self._time - pushed_out[-1].time) <= connects.PARKED_FOR:
                 self._emit(OVERFLOW, None)
 
-    def _emit(self, fact: Fact, peer: Peer | None) -> Event:
-        event = new_tuple(Event, (self._time, fact, peer, self.origin, self._line, self._text, True))
+    def _emit(self, fact: Fact, peer: Peer | None, job: str = "") -> Event:
+        event = new_tuple(Event, (self._time, fact, peer, self.origin, self._line, self._text, True, job))
         self.out.append(event)
         return event
 

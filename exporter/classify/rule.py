@@ -32,6 +32,7 @@ class Action(StrEnum):
     RUN_IGNORED = "run_ignored"  # The process, or the one that is the subject, has no run that could fail.
     RUN_LAUNCHED = "run_launched"  # The job's process, whose pid is the subject, has started.
     RUN_STOPPED = "run_stopped"  # Somebody ends the run, so what follows is no failure.
+    RUN_OVER = "run_over"  # The starter ends.
 
 
 @dataclass(frozen=True)

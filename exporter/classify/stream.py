@@ -84,9 +84,9 @@ class LogStream:
             self._correlator.advance(state.time)
         return self._drain()
 
-    def release(self) -> list[Event]:
+    def release(self, *, for_good: bool = True) -> list[Event]:
         """The events that were waiting for a line that has not come."""
-        self._correlator.release()
+        self._correlator.release(for_good=for_good)
         return self._drain()
 
     def recognises(self, line: bytes) -> bool:
@@ -183,7 +183,8 @@ class LogStream:
             end = header.start()
 
     def _drain(self) -> list[Event]:
-        out, self._correlator.out = self._correlator.out, []
+        out = self._correlator.out[:]
+        self._correlator.out.clear()
         return out
 
 

@@ -28,6 +28,7 @@ class Limits:
     peers: int = LedgerOptions.max_peers
     collectors: int = LedgerOptions.max_collectors
     pending_processes: int = MAX_PROCESSES
+    open_runs: int = LedgerOptions.max_open_runs
     host_expiry: int = 86400
 
 
@@ -97,5 +98,10 @@ class Settings:
     def ledger_options(self, source: Source) -> LedgerOptions:
         limits = self.limits
         return LedgerOptions(
-            source.collector_addresses, self.timers, limits.peers, limits.collectors, source.dialect.zone
+            source.collector_addresses,
+            self.timers,
+            limits.peers,
+            limits.collectors,
+            source.dialect.zone,
+            limits.open_runs,
         )

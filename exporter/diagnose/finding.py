@@ -26,7 +26,7 @@ _MACHINE_OFF = "machine_off"
 class Finding:
     def __init__(self, cause: str, told: Hypothesis, episodes: Sequence[HostEpisode], pool: Pool) -> None:
         self._cause, self._told, self._pool, self.episodes = cause, told, pool, episodes
-        self.impact, self.period = told.impact, told.period
+        self.impact, self.period, self.workers = told.impact, told.period, list(told.workers)
         self.first, self.ongoing = told.period.first, told.period.ongoing
         self.last = max([told.period.last, *(each.last.time for _, each in episodes if self.ongoing)])
         self.pool, self.installation = pool.hosts[0].pool, pool.hosts[0].installation

@@ -45,6 +45,7 @@ class Hypothesis(Explanation):
     period: Period
     culprit: Culprit = field(default_factory=Culprit)
     also_on: Sequence[Host] = ()  # These take part in it, although none of their episodes may show that.
+    workers: Sequence[str] = ()  # These are all the workers at fault, by the names that the pool knows.
     lines: Sequence[Event | None] = ()  # These are quoted before the episodes' lines.
     doubt: str = ""  # This says what the logs do not show.
     wanted: str = ""  # This says which logs of other hosts would show it.

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from datetime import datetime, tzinfo
 
+from exporter.model.episodes import MANY
 from exporter.model.period import Period
 
 
@@ -18,7 +19,10 @@ def times(number: int) -> str:
 
 def listed(names: Iterable[str], most: int = 4) -> str:
     items = list(dict.fromkeys(names))
-    if len(items) > most:
+    if MANY in items and items[1:]:  # It stands for those that a journal no longer tells apart.
+        items.remove(MANY)
+        items[most - 1 :] = [f"at least {len(items[most - 1 :]) + 1:,} more"]
+    elif len(items) > most:
         items[most - 1 :] = [f"{len(items) - most + 1:,} more"]
     return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
 

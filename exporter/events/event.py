@@ -22,3 +22,4 @@ class Event(NamedTuple):
     line: int  # The number is 0 for a routine fact, and where the stream does not number its lines.
     text: bytes  # The line is only ever quoted. Its secrets are cut.
     counts: bool = True  # An event of the history sets states, and adds to no counter.
+    job: str = ""  # This is the id of the job that the line is about, for the facts that follow runs.

@@ -81,6 +81,7 @@ class ClaimFailure(Failure):
         return self.reason in ("", "network")
 
 
+@dataclass(frozen=True)
 class Claim(Counted):
     kind = "claim"
     routine = True
@@ -90,6 +91,7 @@ class Claim(Counted):
         title="Claims",
         noun="accepted claim",
     )
+    owner: str = parsed("", varies=True)  # Only the schedd names it.
 
 
 @dataclass(frozen=True)
@@ -167,15 +169,45 @@ class JobFailure(Failure):
         help="Runs that failed on the starter, and holds and shadow deaths on the schedd.",
         title="Job failures",
         noun="job failure",
-        labels={"reason": ("start", "input", "output", "quick_exit", "held", "shadow")},
+        labels={"reason": ("start", "input", "output", "quick_exit", "signal", "held", "shadow")},
         headline="A job's run failed",
     )
     problem: str = parsed("", job_problem)  # The line says that this went wrong.
-    status: int = parsed(0, varies=True)  # The job ended with this status.
-    signal: int = parsed(0)  # The shadow died of this signal.
-    after: float = parsed(0.0, varies=True)  # The run had begun so many seconds before.
+    status: int = parsed(0, varies=True)  # The job, or the shadow, ended with this status.
+    signal: int = parsed(0)  # It died of this signal.
     # The two runs before it in this log had failed too. So the journal keeps a burst apart from scattered failures.
     in_a_row: bool = False
+
+
+@dataclass(frozen=True)
+class JobExit(Counted):
+    kind = "job_exit"
+    family = Family(
+        metric="job_exits",
+        help="Runs that ended by themselves, as the shadow saw it.",
+        title="Job exits",
+        noun="ended run",
+        labels={"outcome": ("success", "error", "signal")},
+    )
+    outcome: str = ""
+    status: int = parsed(0, varies=True)
+    signal: int = parsed(0, varies=True)
+
+
+@dataclass(frozen=True)
+class JobHold(Failure):
+    """No rule raises this. The ledger joins the schedd's hold with the reason that the job's shadow gave."""
+
+    kind = "job_hold"
+    family = Family(
+        metric="job_holds",
+        help="Jobs that HTCondor held, by reason.",
+        title="Holds",
+        noun="hold",
+        labels={"reason": ("input", "output", "start", "memory", "disk", "credential", "policy", "other")},
+        headline="A job was held",
+    )
+    problem: str = ""
 
 
 @dataclass(frozen=True)
@@ -236,7 +268,7 @@ class LimitOverflow(Counted):
         help="Times that a limit of the exporter was reached in this daemon's log, so that counts may be off.",
         title="Limits reached",
         noun="overflow",
-        labels={"limit": ("pending_processes", "pattern_time")},
+        labels={"limit": ("pending_processes", "pattern_time", "open_runs")},
     )
     limit: str = ""
 

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 from exporter.events.fact import Fact, parsed
-from exporter.parse.jobproblems import job_problem
+from exporter.parse.jobproblems import job_problem, transfer_stage
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,45 @@ class Sign(Fact):
 
 @dataclass(frozen=True)
 class RunLost(Sign):
-    """A run was lost in a way that another line counts. In the shadow's log, the peer is the worker."""
+    """A run failed in a way that no counter of this daemon's has. In the shadow's log, the peer is the worker."""
 
     kind = "run_lost"
     problem: str = parsed("", job_problem)
-    within: int = 0  # It is a failure only if it comes within this many seconds of the run's beginning.
-    as_usual: bool = False  # Most runs on that worker have failed of late.
+    status: int = parsed(0, varies=True)
+    signal: int = parsed(0, varies=True)
+
+
+@dataclass(frozen=True)
+class RunEnded(Fact):
+    """A shadow's line shows that its run ends, other than by the job's exit. Several can follow each other."""
+
+    kind = "run_ended"
+    # This is stopped, removed, evicted, disconnected, lost, failed, held or requeued.
+    how: str = ""
+    problem: str = parsed("", job_problem)
+    stage: str = parsed("", transfer_stage)  # It was the transfer of the input, or of the output, that failed.
+    only_early: bool = False  # It is that problem only right after the claim.
+
+
+class ParallelRun(Fact):
+    """The run that begins has several workers."""
+
+    kind = "parallel_run"
+    routine = True
+
+
+class JobNamed(Fact):
+    """The starter gives the id of its job."""
+
+    kind = "job_named"
+    routine = True
+
+
+@dataclass(frozen=True)
+class JobOwned(Fact):
+    kind = "job_owned"
+    routine = True
+    owner: str = parsed("")
 
 
 class ShadowNotLaunched(Sign):

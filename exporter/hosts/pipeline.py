@@ -10,7 +10,7 @@ from exporter.events.event import Event
 from exporter.events.families import LimitOverflow
 from exporter.events.lifecycle import CaughtSignal, StackDump
 from exporter.hosts.places import HostKey
-from exporter.metrics.series import Samples, Series, gauges
+from exporter.metrics.series import Samples, Series, failing_workers, gauges
 from exporter.model.host import Host
 from exporter.model.journal import Journal, JournalState
 from exporter.model.ledger import Ledger, LedgerState
@@ -19,6 +19,8 @@ ALWAYS = -math.inf  # As the time from which events count, this means that there
 _REMEDIES = {
     "pending_processes": "more connections failed at once than limits.pending_processes allows, so some may be "
     "counted twice; raise that limit",
+    "open_runs": "more jobs ran at once than limits.open_runs allows, so the oldest runs are left out when workers are "
+    "compared; raise that limit",
     "pattern_time": "a site rule's pattern ran out of time, so some lines are not counted by it; simplify the pattern",
 }
 
@@ -51,6 +53,9 @@ class HostPipeline:
     ) -> None:
         self.ledger, self._until = Ledger(settings.ledger_options(source), state), until
         self._journal = journal and Journal(journal.state, self.ledger.options.timers, journal.episodes, journal.since)
+        if journal:
+            self.ledger.shadows.since = self.ledger.starters.since = journal.since
+            self.ledger.starters.limit = journal.episodes
         self._counters: Samples | None = None
         # Each limit that was reached has a sentence on what that means, and the log time when it last happened.
         self.overflows: dict[str, float] = {}
@@ -64,20 +69,24 @@ class HostPipeline:
             self._counters = None
         self.ledger.see_log(batch.daemon, batch.log, batch.last_line if batch.last_line <= self._until else 0.0)
         self.ledger.apply(events)
-        for event in events:
-            if type(event.fact) is LimitOverflow:
-                self.overflows[f"in the log of the {batch.daemon}, {_REMEDIES[event.fact.limit]}"] = event.time
+        self._note_overflows(events)
         if self._journal and events:
             self._journal.add(events)
 
-    def advance(self, horizon: float, clock: float | None = None) -> None:
-        """Every log has been read up to `horizon`. `clock` times the waits, and without it log time does."""
+    def advance(self, horizon: float, clock: float | None = None, shadows_to: float = math.inf) -> None:
+        """The arguments are those of `Ledger.advance`."""
         known = len(self.ledger.daemons.records)
-        derived = self.ledger.advance(horizon, clock)
+        derived = self.ledger.advance(horizon, clock, shadows_to)
+        self._note_overflows(derived)
         if derived or known != len(self.ledger.daemons.records):
             self._counters = None
         if self._journal and derived:
             self._journal.add(derived)
+
+    def _note_overflows(self, events: list[Event]) -> None:
+        for event in events:
+            if type(event.fact) is LimitOverflow:
+                self.overflows[f"in the log of the {event.origin.daemon}, {_REMEDIES[event.fact.limit]}"] = event.time
 
     def host(self, key: HostKey, now: float) -> Host:
         return self.ledger.host(*key, now)
@@ -86,7 +95,7 @@ class HostPipeline:
         """All of the host's series."""
         if self._counters is None:
             self._counters = series.counters(self.ledger)
-        return self._counters | gauges(host, now)
+        return self._counters | gauges(host, now) | failing_workers(host, now, self.ledger.options.max_peers)
 
 
 def _up_to(events: list[Event], until: float) -> list[Event]:

@@ -80,6 +80,7 @@ IS_SPARE = _gauge(
     "collector_is_spare", ("collector",), "1 if this manager cannot reach a collector that is not its own."
 )
 IS_TUNNEL = _gauge("collector_is_tunnel", (), "1 if this host's collector only tunnels its connections.")
+WORKER_FAILING = _gauge("worker_failing", ("worker",), "1 while this host's runs show that worker to be a black hole.")
 FINDING = _gauge(
     "finding", ("cause",), "1 while this exporter has an ongoing finding with that cause; otherwise absent."
 )
@@ -120,6 +121,7 @@ OF_HOSTS = (
     *(PEER_FAILURES, REACHABLE, LAST_FAILURE, LAST_SUCCESS, PROBE, UP, FAILED, START_TIME, HEARTBEAT, INFO),
     *(MISCONFIGURED, CYCLE_END, CYCLE_DURATION, PROBE_ANSWERED, FAILING_FOR, CUT_OFF_FOR, UNRESPONSIVE_FOR),
     *(REJECTED_FOR, IS_SPARE, IS_TUNNEL, FINDING, FINDING_INFO),
+    WORKER_FAILING,
 )
 
 # The exporter's own have no `host` and no `installation`.

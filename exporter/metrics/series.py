@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from exporter.classify.rule import Rule
 from exporter.events.counted import PEER_DAEMONS, Counted, CounterKey
-from exporter.events.families import LimitOverflow, Restart, SiteCount
+from exporter.events.families import JobHold, LimitOverflow, Restart, SiteCount
 from exporter.metrics import catalog
 from exporter.metrics.catalog import Metric
 from exporter.model.host import Host, State
@@ -70,6 +70,19 @@ class Series:
                 yield from rule.event.possible_counters(daemon)
         if daemon in _CAN_OVERFLOW:
             yield LimitOverflow("pending_processes").counter
+        if daemon == "shadow":
+            yield LimitOverflow("open_runs").counter
+        if daemon == "schedd":
+            yield from JobHold().possible_counters(daemon)
+
+
+def failing_workers(host: Host, now: float, limit: int) -> Samples:
+    """Beyond the limit, `other` has the number of the rest."""
+    workers = host.failing_workers(now)
+    series: dict[tuple[str, ...], float] = {(worker,): 1 for worker in workers[:limit]}
+    if workers[limit:]:
+        series[OTHER,] = len(workers[limit:])
+    return {catalog.WORKER_FAILING: series} if series else {}
 
 
 def gauges(host: Host, now: float) -> Samples:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -13,6 +13,8 @@ from exporter.events.notes import Sign
 from exporter.model.episodes import Episode, Outage
 from exporter.model.journal import JournalState
 from exporter.model.period import Period
+from exporter.model.runs.spells import Suspicion
+from exporter.model.runs.starters import StarterRun, own_faults
 from exporter.model.tallies import runs_between
 from exporter.model.timers import MOMENT, Timers
 from exporter.parse.addresses import Peer
@@ -89,6 +91,8 @@ class Host:
     cycles: Cycles = field(default_factory=Cycles)
     reach: Reach = field(default_factory=Reach)
     journal: JournalState = field(default_factory=JournalState)
+    suspicions: list[Suspicion] = field(default_factory=list)  # These are an access point's verdicts on its workers.
+    starter_runs: list[StarterRun] = field(default_factory=list)  # These are a worker's own latest runs.
     called: str = ""  # Others call it so. Only a host whose logs were not read needs this.
     pool: str = ""  # This is the label that Prometheus gives its exporter.
     blind: str = ""  # This says why its present state cannot be vouched for, in words that follow its name.
@@ -179,6 +183,18 @@ class Host:
         """How many runs the starter was given in that time, or how many claims another daemon accepted."""
         return runs_between(self.journal.runs.get(daemon, {}), start, end)
 
+    def since(self, time: float, journal: JournalState) -> Host:
+        """The host with that journal, and with nothing that was over before that time."""
+        suspicions = [each for each in self.suspicions if each.last >= time]
+        runs = [each for each in self.starter_runs if not 0 < each.ended < time]
+        return replace(self, journal=journal.since(time, self.timers), suspicions=suspicions, starter_runs=runs)
+
+    def failing_workers(self, now: float) -> list[str]:
+        """The black holes that this host's runs show at that time. The one that has failed most comes first."""
+        found = [*self.suspicions, *own_faults(self.full_name.lower(), self.starter_runs, self.timers, now)]
+        blamed = (each for each in found if each.blames_worker and each.goes_on(now))
+        return list(dict.fromkeys(each.worker for each in sorted(blamed, key=lambda each: (-each.failed, each.worker))))
+
     def is_down_since(self, outage: Outage) -> bool:
         return not outage.back and not self.was_up(outage.daemon)
 
@@ -210,6 +226,7 @@ class Host:
         return (
             all(each.state is State.RUNNING and not each.misconfigured for each in self.daemons.values())
             and not self.cycles.ended
+            and not any(each.goes_on(now) for each in self.suspicions)
             and not any(
                 each.last.time > long_ago and (each.is_failure or isinstance(each.fact, Sign)) for each in self.episodes
             )

@@ -11,6 +11,7 @@ from exporter.events.fact import Fact
 from exporter.events.families import (
     Claim,
     CollectorFailure,
+    JobExit,
     JobFailure,
     JobRun,
     OtherError,
@@ -19,9 +20,9 @@ from exporter.events.families import (
     SocketError,
 )
 from exporter.events.lifecycle import ChildExited, DaemonDown, DaemonUp, LastAlive, Misconfigured, Reread, Rereading
-from exporter.events.notes import CollectorContact, PeerFailure, RunLost, Sign
+from exporter.events.notes import CollectorContact, JobNamed, JobOwned, PeerFailure, RunEnded, Sign
 from exporter.model.episodes import MANY, Episode, Outage, way_of
-from exporter.model.tallies import GIVEN_TO, ErrorShape, RunTimes, count_error, count_failure, count_run
+from exporter.model.tallies import ErrorShape, RunTimes, count_error, count_run
 from exporter.model.timers import MOMENT, Timers
 from exporter.parse.collectorhost import DEFAULT_COLLECTOR_PORT
 
@@ -31,7 +32,7 @@ _MAX_PEERS = 24  # This many can have an episode of their own at one time, for o
 _KEPT = (Failure, Sign, PeerFailure, CollectorContact)
 _RUNS = (Claim, JobRun)
 _TALLIED = (*_RUNS, OtherError, SiteCount)
-_FAILED_RUNS = (JobFailure, RunLost)
+_LEFT_TO_THE_RUNS = (JobExit, JobOwned, JobNamed, RunEnded)  # The ledger derives lost runs and holds from these.
 _RUN_TIMES = 8  # For each episode that a journal may have, it counts runs in this many stretches of time.
 _MAX_SHAPES = 200
 
@@ -41,7 +42,7 @@ class JournalState:
     episodes: list[Episode] = field(default_factory=list)
     outages: list[Outage] = field(default_factory=list)
     dropped: int = 0
-    runs: dict[str, RunTimes] = field(default_factory=dict)  # The key is the name of a tally.
+    runs: dict[str, RunTimes] = field(default_factory=dict)  # The key is the daemon.
     other_errors: dict[str, ErrorShape] = field(default_factory=dict)
     dropped_errors: int = 0
 
@@ -75,7 +76,6 @@ class Journal:
         state.outages = [outage for outage in state.outages if isinstance(outage.stop.fact, DaemonDown)]
         self._open: dict[_Shape, dict[str, Episode]] = {}
         self._alike: dict[object, Episode] = {}  # This holds within one batch.
-        self._watched = [name for name in state.runs if name.startswith(GIVEN_TO)]
         self._unanswered = {each.daemon for each in state.episodes if each.no_collector_answered and not each.closed}
         self._index()
 
@@ -83,12 +83,12 @@ class Journal:
         # In a storm, nearly every event is like an earlier one and keeps its episode's rhythm.
         alike = self._alike
         for event in batch:
-            time, fact, peer, origin, _, _, _ = event
+            time, fact, peer, origin, _, _, _, _ = event
             if isinstance(fact, _TALLIED):
                 self._tally(event)
                 continue
-            if isinstance(fact, _FAILED_RUNS):
-                self._tally_failure(event)
+            if isinstance(fact, _LEFT_TO_THE_RUNS) or (type(fact) is JobFailure and fact.reason == "held"):
+                continue
             episode = alike.get(key := (fact.likeness, peer, origin))
             if episode and 0 <= time - episode.last.time <= episode.pause:
                 episode.count += 1
@@ -112,24 +112,8 @@ class Journal:
         state = self.state
         if isinstance(event.fact, _RUNS):
             count_run(state.runs, event.origin.daemon, event.time, _RUN_TIMES * self._limit)
-            if self._watched and event.peer and (name := GIVEN_TO + event.peer.machine) in state.runs:
-                count_run(state.runs, name, event.time, self._limit)
         elif event.time >= self._since:
             state.dropped_errors += count_error(state.other_errors, event, min(self._limit, _MAX_SHAPES))
-
-    def _tally_failure(self, event: Event) -> None:
-        fact, tallies = event.fact, self.state.runs
-        if isinstance(fact, JobFailure) and event.origin.daemon == "starter":
-            began = round(event.time - fact.after, 3)
-            count_failure(tallies, fact.problem or fact.reason, began, _RUN_TIMES * self._limit)
-        elif isinstance(fact, RunLost) and fact.as_usual and event.peer:
-            # Only the runs that such a worker gets later can show that it is mended.
-            name = GIVEN_TO + event.peer.machine
-            if name not in tallies:
-                tallies[name] = {}
-                self._watched.append(name)
-                if len(self._watched) > _MAX_PEERS:
-                    del tallies[self._watched.pop(0)]
 
     def _place(self, event: Event) -> Episode:
         time, fact, daemon = event.time, event.fact, event.origin.daemon

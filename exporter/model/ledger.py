@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -23,6 +24,10 @@ from exporter.model.merge import TimeMerge
 from exporter.model.peers import PeerTable
 from exporter.model.pulse import Pulse
 from exporter.model.reach import reach_of
+from exporter.model.runs import shadows, starters
+from exporter.model.runs.comparison import MAX_OPEN_RUNS
+from exporter.model.runs.shadows import Shadows, ShadowsState
+from exporter.model.runs.starters import StarterRun, Starters
 from exporter.model.timers import Timers
 from exporter.parse.collectorhost import CollectorAddress
 
@@ -36,6 +41,7 @@ class LedgerOptions:
     max_peers: int = 40
     max_collectors: int = 16
     zone: tzinfo | None = None
+    max_open_runs: int = MAX_OPEN_RUNS
 
 
 @dataclass
@@ -47,6 +53,8 @@ class LedgerState:
     peers: dict[str, PeerTable] = field(default_factory=dict)
     cycles: Cycles = field(default_factory=Cycles)
     life_cycle: TimeMerge = field(default_factory=TimeMerge)
+    shadows: ShadowsState = field(default_factory=ShadowsState)
+    starter_runs: list[StarterRun] = field(default_factory=list)
 
 
 class Ledger:
@@ -57,6 +65,9 @@ class Ledger:
         self.logged, self.peers, self.cycles = self._state.logged, self._state.peers, self._state.cycles
         self.daemons = Daemons(self._state.daemons, options.timers, options.zone)
         self._pulses: dict[str, Pulse] = {}
+        self.shadows = Shadows(self._state.shadows, options.timers, options.max_open_runs)
+        self.starters = Starters(self._state.starter_runs)
+        self._newest = 0.0  # This is the time of the last line of any log.
         self.collectors = Links(self._state.collectors, options.collectors, options.timers, options.max_collectors)
         self.counts: Counter[tuple[str, CounterKey]] = Counter()  # The first part of a key is the daemon.
         for key, count in self._state.counts.items():
@@ -102,6 +113,8 @@ class Ledger:
             tuple(link for daemon in updating for link in links.statuses(daemon, now)),
             {daemon: time for daemon, time in links.state.last_success.items() if is_long_lived(daemon)},
             replace(self.cycles),
+            suspicions=self.shadows.comparison.suspicions,
+            starter_runs=self.starters.runs[:],
         )
         return replace(host, reach=reach_of(host, links, now)) if links.state.links or links.state.refusals else host
 
@@ -117,6 +130,7 @@ class Ledger:
         return replace(collector, state=State.RETIRED) if now - stopped > self.options.timers.unnoticed else collector
 
     def see_log(self, daemon: str, log: str, last_line: float) -> None:
+        self._newest = max(self._newest, last_line)
         if daemon not in self.logged:
             self.logged.append(daemon)
         if daemon in PEER_DAEMONS and daemon not in self.peers:
@@ -126,7 +140,14 @@ class Ledger:
             self.daemons.wrote(daemon, log, last_line)
 
     def apply(self, batch: list[Event]) -> None:
+        """The events are of one log."""
         self._count(batch)
+        if batch:
+            self._newest = max(self._newest, batch[-1].time)
+            if batch[0].origin.daemon == "starter":
+                self.starters.take([each for each in batch if type(each.fact) in starters.KINDS])
+            elif of_runs := [each for each in batch if type(each.fact) in shadows.KINDS]:
+                self.shadows.take(of_runs)
         tables, places = self.peers, self.options.max_peers
         for event in batch:
             kind = type(event.fact)
@@ -135,10 +156,10 @@ class Ledger:
             if set_state := _STATE_SETTERS.get(kind):
                 set_state(self, event, event.fact)
 
-    def advance(self, horizon: float, clock: float | None = None) -> list[Event]:
-        """Act on the life cycle up to `horizon`, to which every log has been read.
+    def advance(self, horizon: float, clock: float | None = None, shadows_to: float = math.inf) -> list[Event]:
+        """Act on the life cycle up to `horizon`, to which the logs are read. The ShadowLog is read to `shadows_to`.
 
-        `clock` times the waits, and without it log time does. The result is the starts, restarts and stops that follow.
+        `clock` times the waits, and without it log time does. The result is the events that follow, such as restarts.
         """
         daemons = self.daemons
         for event in self._state.life_cycle.release(horizon):
@@ -146,7 +167,8 @@ class Ledger:
                 daemons.settle(event.time, event.time)
             daemons.apply(event, event.time if clock is None else clock)
         daemons.settle(horizon, horizon if clock is None else clock)
-        derived = daemons.drain()
+        self.shadows.advance(min(horizon, shadows_to), self._newest, clock)
+        derived = daemons.drain() + self.shadows.drain()
         self._count(derived)
         return derived
 

@@ -21,11 +21,13 @@ from exporter.model.host import DaemonStatus, Host, HostEpisode, State
 from exporter.model.incidents import goes_on, incidents, span
 from exporter.model.names import Names
 from exporter.model.period import Period
+from exporter.model.runs.spells import Suspicion
 from exporter.model.spares import Collectors, Gap
+from exporter.model.suspects import suspicions_of
 from exporter.model.timers import Timers
 
 # A clue is something that asks for an explanation. A daemon's status is one if the daemon is silent or stuck.
-Clue = HostEpisode | Outage | Gap | Probe | DaemonStatus
+Clue = HostEpisode | Outage | Gap | Probe | DaemonStatus | Suspicion
 C = TypeVar("C", bound=Clue)
 _NEEDED_BY_JOBS = ("collector", "negotiator", "schedd", "startd")
 
@@ -52,6 +54,7 @@ class Pool:
         self.timers: Timers = max((host.timers for host in hosts), key=lambda timers: timers.update_interval)
         self.names, self.answers = Names(hosts, unanswered), Answers(hosts, self.timers)
         self.collectors = Collectors(find_collectors(hosts, probes, self.names, self.answers, now), self.answers, now)
+        self.suspicions = suspicions_of(hosts, self.timers, now)
         self._explained: frozenset[Clue] = frozenset()
         self._by_kind: dict[type[Fact], list[HostEpisode]] = defaultdict(list)
         self._by_peer: dict[str, list[HostEpisode]] = defaultdict(list)

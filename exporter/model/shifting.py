@@ -55,4 +55,9 @@ def shifted(host: Host, seconds: float) -> Host:
         answered={name: moved(time) for name, time in host.answered.items()},
         cycles=replace(host.cycles, began=moved(host.cycles.began), ended=moved(host.cycles.ended)),
         journal=journal,
+        suspicions=[
+            replace(each, first=moved(each.first), last=moved(each.last), line=each.line and line(each.line))
+            for each in host.suspicions
+        ],
+        starter_runs=[replace(each, began=moved(each.began), ended=moved(each.ended)) for each in host.starter_runs],
     )

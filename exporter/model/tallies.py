@@ -9,8 +9,6 @@ from exporter.events.event import Event
 from exporter.events.families import OtherError, SiteCount
 
 _FINE, _COARSE = 10, 600  # Runs are counted by so many seconds, and older ones by so many.
-# Beside each daemon's tally, there is one for each way in which a starter's runs fail, and for each failing worker.
-FAILED, GIVEN_TO = "failed ", "given to "
 
 RunTimes = dict[int, int]  # The key is the beginning of a stretch of time.
 
@@ -26,15 +24,11 @@ class ErrorShape:
 
 def count_run(tallies: dict[str, RunTimes], name: str, time: float, limit: int) -> None:
     """Logs are read in any order, so a count by time is the only way to know the runs of a given period."""
-    times, step = tallies.setdefault(name, {}), 1 if name == "starter" else _FINE
-    key = int(time // step * step)
+    times, key = tallies.setdefault(name, {}), int(time // _FINE * _FINE)
     times[key] = times.get(key, 0) + 1
     if len(times) > limit:
-        edge = sorted(times)[-limit // 2]
-        coarse = _coarser(times, edge)
-        oldest = sorted(coarse)[-limit * 3 // 4 :][0]
-        for each in [name, *(each for each in tallies if name == "starter" and each.startswith(FAILED))]:
-            tallies[each] = {start: n for start, n in _coarser(tallies[each], edge).items() if start >= oldest}
+        coarse = _coarser(times, sorted(times)[-limit // 2])
+        tallies[name] = dict(sorted(coarse.items())[-limit * 3 // 4 :])
 
 
 def _coarser(times: RunTimes, edge: int) -> RunTimes:
@@ -42,18 +36,6 @@ def _coarser(times: RunTimes, edge: int) -> RunTimes:
     for start, runs in times.items():
         coarse[start if start >= edge else start // _COARSE * _COARSE] += runs
     return coarse
-
-
-def count_failure(tallies: dict[str, RunTimes], problem: str, began: float, limit: int) -> None:
-    """A failure goes where its run is counted, so that the two tallies give a share for any stretch of time."""
-    runs, key = tallies.get("starter", {}), int(began)
-    if key not in runs:
-        if key // _COARSE * _COARSE in runs and key < max(runs):
-            key = key // _COARSE * _COARSE
-        else:
-            count_run(tallies, "starter", began, limit)
-    failed = tallies.setdefault(FAILED + problem, {})
-    failed[key] = failed.get(key, 0) + 1
 
 
 def runs_between(times: RunTimes, start: float, end: float) -> int:

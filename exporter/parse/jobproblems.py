@@ -4,26 +4,45 @@ from __future__ import annotations
 
 import re
 
-# The first that fits decides. HTCondor names the side that failed: STARTER is the worker, SHADOW the access point.
+_NO_IMAGE = rb"(?:[Pp]ull|find|open) (?:access denied|image)|manifest unknown"
+_RUNTIME = rb"[Ss]ingularity|[Aa]pptainer|[Dd]ocker"
+# HTCondor's own words come before the file names and texts that a job's owner chose, so the leftmost match decides.
+# It names the side that failed: STARTER is the worker, and SHADOW the access point.
 _PROBLEMS = {
-    "memory": rb"memory limit|over memory|OOM event",
-    "disk_limit": rb"exceeded (?:request_disk|allocated disk|its disk)|disk usage exceeded",
+    "memory": rb"code[ =](?:21|34)(?:,| subcode=)102\b|memory limit|over memory|OOM event|memory usage exceeded",
+    "disk_limit": rb"code[ =](?:21|34)(?:,| subcode=)104\b|exceeded (?:request_disk|allocated disk|its disk)"
+    rb"|disk usage exceeded",
+    "policy": rb"\(code (?:3|5|26|27|32|33|46|47),|PERIODIC_HOLD|PeriodicHold|OnExitHold|MAX_TRANSFER_\w+_MB"
+    rb"|code[ =]21\b(?!.*(?:memory|disk))",
+    "credential": rb"\(code 4,|[Pp]roxy (?:has |is )?(?:about to )?expire"
+    rb"|(?:read|find|get|store) (?:\w+ )?(?:proxy|creds?|credentials?)\b"
+    rb"|[Cc]redentials? (?:\w+ )?(?:not (?:found|available)|missing|expired)",
     "hook": rb"PREPARE_JOB|HookPrepareJob",
     "wrapper": rb"USER_JOB_WRAPPER|job wrapper",
-    "worker_write": rb"STARTER at \S+ (?:- \|Error: writing|failed to write)|execution point.*writing to",
-    "submit_write": rb"SHADOW at \S+ (?:- \|Error: writing|failed to write)|Failed to (?:initialize|open) user log",
+    "worker_write": rb"STARTER at \S+ (?:- \|Error: writing|failed to write)|execution point.*: writing to",
+    "submit_write": rb"SHADOW at \S+ (?:- \|Error: writing|failed to write)|Failed to (?:initialize|open) user log"
+    rb"|output files failure at access point.*writing to",
     "plugin": rb"FILETRANSFER:\d|_plugin|using protocol",
-    "missing_input": rb"SHADOW at \S+ failed to send file.*(?:reading from|errno)|input files failure.*reading",
-    "missing_output": rb"STARTER at \S+ failed to send file.*(?:reading from|errno)|output files failure.*reading",
-    "image": rb"(?:[Pp]ull|find|open) (?:access denied|image)|manifest unknown",
-    "container": rb"[Ss]ingularity|[Aa]pptainer|[Dd]ocker",
-    "executable": rb"Failed to execute|specified executable|Create_Process\(",
+    "missing_input": rb"SHADOW at \S+ failed to send file\S* to \S+: .*(?:reading from|errno)"
+    rb"|input files failure.*reading",
+    "missing_output": rb"STARTER at \S+ failed to send file\S* to \S+: .*(?:reading from|errno)"
+    rb"|output files failure.*reading",
+    "image": rb"\(code 35,|(?:%b)(?=.*(?:%b))|%b" % (_RUNTIME, _NO_IMAGE, _NO_IMAGE),
+    "container": rb"(?:(?:Failed to execute '|Create_Process\()/usr\S*/)?(?:%b)" % _RUNTIME,
+    "executable": rb"Failed to execute|specified executable|Create_Process\("
+    rb"|(?:Spooled e|E)xecutable (?:is not|unknown)",
     "job_files": rb"as standard (?:in|out|err)|Cannot access initial working|Failed to open .* standard",
-    "policy": rb"PERIODIC_HOLD|PeriodicHold|OnExitHold|\(code (?:3|26|46|47),",
 }
-_ANY = [(name, re.compile(pattern)) for name, pattern in _PROBLEMS.items()]
+_ANY = re.compile(b"|".join(b"(?P<%b>%b)" % (name.encode(), pattern) for name, pattern in _PROBLEMS.items()))
+_STAGE = re.compile(rb"[Tt]ransfer (input|output) files")
 
 
 def job_problem(text: bytes) -> str:
     """The problem's name, or '' if the text tells of none that is known."""
-    return next((name for name, pattern in _ANY if pattern.search(text)), "")
+    if found := _ANY.search(text):
+        return found.lastgroup or ""
+    return transfer_stage(text)
+
+
+def transfer_stage(text: bytes) -> str:
+    return found[1].decode() if (found := _STAGE.search(text)) else ""

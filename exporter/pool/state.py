@@ -40,7 +40,7 @@ def as_we_see(host: Host, pool: str, since: float, ahead: int) -> Host:
     journal = host.journal
     # A later release may know other kinds of stops.
     journal = replace(journal, outages=[each for each in journal.outages if isinstance(each.stop.fact, DaemonDown)])
-    return shifted(replace(host, journal=journal.since(since + ahead, host.timers), pool=pool), -ahead)
+    return shifted(replace(host.since(since + ahead, journal), pool=pool), -ahead)
 
 
 def write_state(seen: Observation, clock: Callable[[], float], *, with_lines: bool) -> bytes:
@@ -71,6 +71,8 @@ def read_state(body: bytes, asked_at: float, answered_at: float) -> tuple[State,
     if state is None:
         raise ValueError(f"its format is {its_format}, and this release reads {FORMAT}; upgrade the older of the two")
     if any(len(host.journal.episodes) + len(host.journal.outages) > _MOST_EPISODES for host in state.hosts):
+        raise ValueError("it holds more than an exporter keeps")
+    if any(len(host.suspicions) + len(host.starter_runs) > 10 * _MOST_EPISODES for host in state.hosts):
         raise ValueError("it holds more than an exporter keeps")
     if not all(0 < seconds <= DAY for host in state.hosts for seconds in vars(host.timers).values()):
         raise ValueError("it holds a timer that cannot be")

@@ -220,6 +220,7 @@ class Report(Observation):
                 "cause": finding.cause.id,
                 "summary": f"{finding.summary} {finding.doubt}".strip(),
                 "hosts": [host.name for host in finding.hosts],
+                **({"workers": finding.workers} if finding.workers else {}),
                 "installation": finding.installation,
                 **({"pool": finding.pool} if finding.pool else {}),
                 "first": time(finding.first),

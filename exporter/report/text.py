@@ -14,7 +14,6 @@ from exporter.report.report import Quote, Report
 
 MAX_FINDINGS, MAX_OTHER_ERRORS = 20, 10
 _MAX_NAMED = 10
-_MAX_QUOTE = 300
 _GLUE = "\0"  # stands for a space at which no line may break; the report's own text is all printable
 
 Line = tuple[str, str]  # text, and its rich style
@@ -35,7 +34,7 @@ def lines(report: Report, width: int) -> Iterator[Line]:
     def quoted(quote: Quote) -> Iterator[Line]:
         yield from wrap(f"{quote.file.removeprefix(report.common_folder)}:{quote.line}", "   ", style="cyan")
         if quote.text:
-            yield from wrap(quote.text[:_MAX_QUOTE] + "..." * (len(quote.text) > _MAX_QUOTE), "     ", "       ")
+            yield from wrap(quote.text, "     ", "       ")
 
     def describe(number: int, finding: Finding) -> Iterator[Line]:
         yield from wrap(

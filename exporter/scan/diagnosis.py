@@ -50,12 +50,10 @@ def diagnose(logs: StoredLogs, since: float, until: float) -> Report:
         host: logs.read(host, JournalOptions(journals[host], limit, since), until, ends[host].feed)
         for host in logs.hosts
     }
-    now, timers = min(logs.newest, until), logs.settings.timers
+    now = min(logs.newest, until)
     newest = max(end.time for end in ends.values())
     hosts = [
-        _if_blind(
-            replace(pipeline.host(host, now), journal=journals[host].since(since, timers)), ends[host], since, newest
-        )
+        _if_blind(pipeline.host(host, now).since(since, journals[host]), ends[host], since, newest)
         for host, pipeline in pipelines.items()
         if pipeline.ledger.logged
     ]

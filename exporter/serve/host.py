@@ -195,7 +195,9 @@ class LiveHost:
             self.totals.bytes_read, each.tail.bytes_read = self.totals.bytes_read + each.tail.bytes_read, 0
             if each.daemon not in ledger.logged and each.touched and not each.behind:  # The log is empty.
                 self.pipeline.take(Batch(each.daemon, key, []))
-        self.pipeline.advance(self._schedule.horizon(ledger, now, shown=self.part is not None), now)
+        self.pipeline.advance(
+            self._schedule.horizon(ledger, now, shown=self.part is not None), now, self._schedule.shadows_read_to
+        )
         news = counts != ledger.counts or released or logged != len(ledger.logged)
         self._note(Change.OFFSETS, news)
         self._note(Change.FILES, any(map(_is_finished, self._needed_by_saved)))
@@ -254,7 +256,7 @@ class LiveHost:
         if not all(each.caught_up for each in self.logs.values()):
             return False
         self._caught_up_at = min(self._caught_up_at, now)
-        return not self.ledger.daemons.holding or now - self._caught_up_at > HOLD
+        return not (self.ledger.daemons.holding or self.ledger.shadows.holding) or now - self._caught_up_at > HOLD
 
     def _publish(self, now: float) -> _Readings:
         self._note_stamps()
@@ -279,7 +281,7 @@ class LiveHost:
         """Return a rest if nothing is pending, and the clock alone will change nothing before its end."""
         ends = now + rest_seconds(self.host)
         is_troubled = self.problems.current or len(self._listings) < len(self.places)
-        if is_troubled or self.ledger.waiting or self.ledger.daemons.holding:
+        if is_troubled or self.ledger.waiting or self.ledger.daemons.holding or not self.ledger.shadows.is_settled:
             return None
         if not all(each.is_settled(now, ends) for each in self.logs.values()) or self._readings_at(ends)[1] != readings:
             return None

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass, field
 from functools import partial
 
+from exporter.classify.runs import RESTART_WITHIN
 from exporter.classify.stream import LogStream, StreamOptions, StreamState
 from exporter.events.event import Event
 from exporter.events.notes import LogClosed, LogOpened
@@ -45,6 +46,7 @@ class LiveLog:
         self.clock_offset = 0.0
         self._stamp_check: StampCheck | None = None
         self.release_at = math.inf  # Held events are given out then, unless more lines come.
+        self._is_long_quiet = False  # What is still held then is a job's exit, which may have been a checkpoint.
         self._gaps: list[Loss] = []
         self._goal: dict[Cursor, int] | None = None
 
@@ -138,12 +140,14 @@ class LiveLog:
 
     def release_if_quiet(self, pipeline: HostPipeline, now: float) -> bool:
         """Give the held events to the pipeline once the log has gone quiet. Return whether any were held."""
-        if self.release_at == math.inf or 0 < self.release_at - now <= self._quiet or self.behind:
+        if self.release_at == math.inf or 0 < self.release_at - now <= max(self._quiet, RESTART_WITHIN) or self.behind:
             return False
         if self.tail.is_cut_short and abs(now - self.release_at) < INTERRUPTED_COPY:
             return False
-        self.release_at = math.inf
-        if held := self.stream.release():
+        for_good = self._is_long_quiet
+        self._is_long_quiet = self.state.stream.runs.awaits_restart and not for_good
+        self.release_at = now + RESTART_WITHIN if self._is_long_quiet else math.inf
+        if held := self.stream.release(for_good=for_good):
             pipeline.take(Batch(self.daemon, self.key, held))
         return bool(held)
 
@@ -163,7 +167,9 @@ class LiveLog:
     def _expect_quiet(self, now: float, *, starting: bool) -> None:
         """Set when held events are released. At a start the file's time counts, as it did for the last process."""
         last_line = min(now, self.current.status.st_mtime) if starting and self.current else now
-        self.release_at = last_line + self._quiet if self.state.stream.processes else math.inf
+        stream = self.state.stream
+        self.release_at = last_line + self._quiet if stream.processes or stream.runs.awaits_restart else math.inf
+        self._is_long_quiet = now - last_line > RESTART_WITHIN
 
     def _move_since(self, chunk: Chunk) -> None:
         """Keep `since` on the log's own clock, which need not be ours: at the last line that was history."""

@@ -75,8 +75,7 @@ def _hosts_and_warnings(live: Reading, now: float, recent: float) -> tuple[list[
 
 
 def _with_journal(host: LiveHost, since: float) -> Host:
-    journal = host.state.journal.since(since + host.stamps_ahead, host.model.timers)
-    return shifted(replace(host.model, journal=journal), -host.stamps_ahead)
+    return shifted(host.model.since(since + host.stamps_ahead, host.state.journal), -host.stamps_ahead)
 
 
 def _unread(host: Host, why: str) -> Host:

@@ -18,6 +18,7 @@ _LEAST_CHARGE = 2048  # A short block costs time too.
 _MAX_WAITING = 2000  # With more life cycle events than this, a log that is ahead waits for the others.
 _FEW_WAITING = 16  # So few are applied out of order, rather than wait longer than `_MAX_ORDER_WAIT` for a busy log.
 _MAX_ORDER_WAIT = 5.0
+_PARTNER = {"schedd": "shadow", "shadow": "schedd"}
 
 
 class ReadSchedule:
@@ -25,6 +26,7 @@ class ReadSchedule:
         self.cut_short = False  # The last turn ended with more to read.
         self._logs = logs
         self._behind_since = math.inf
+        self._stuck: set[LiveLog] = set()  # These gave no block in this turn.
 
     def read_blocks(self, pipeline: HostPipeline, now: float) -> bool:
         """Read a block of each log in turn, so that a busy one starves no other. Return whether any was read."""
@@ -32,7 +34,11 @@ class ReadSchedule:
         allowance = max(_TURN_BYTES, _TURN_BYTES_A_LOG * len(queue))
         spent, check_at, limit = 0, 0, math.inf
         self.cut_short = False
+        self._stuck.clear()
         for log in queue:
+            if log.behind and self._is_ahead(log):
+                queue.append(log)
+                continue
             if spent >= check_at:  # The check walks all logs, so it is not made after each short block.
                 limit = _horizon(self._logs.values()) if pipeline.ledger.waiting > _MAX_WAITING else math.inf
                 check_at = spent + allowance // 16
@@ -44,8 +50,24 @@ class ReadSchedule:
                 if spent + BLOCK > allowance:
                     self.cut_short = True
                     break
+            else:
+                self._stuck.add(log)
         self.cut_short |= bool(spent) and limit < math.inf
         return bool(spent)
+
+    @property
+    def shadows_read_to(self) -> float:
+        behind = (log for log in self._logs.values() if log.daemon == "shadow" and log.behind)
+        return min((log.state.stream.time for log in behind), default=math.inf)
+
+    def _is_ahead(self, log: LiveLog) -> bool:
+        """The SchedLog's holds are joined with the ShadowLog's reasons, so the two are read abreast."""
+        other = _PARTNER.get(log.daemon)
+        time = log.state.stream.time
+        return bool(other) and any(
+            each.daemon == other and each not in self._stuck and each.behind and each.state.stream.time < time
+            for each in self._logs.values()
+        )
 
     def horizon(self, ledger: Ledger, now: float, *, shown: bool) -> float:
         """Return the log time up to which starts and stops apply. They wait neither for ever nor in any number."""

@@ -78,6 +78,7 @@
   meaning: The schedd holds a claim and starts a job on it.
   daemons: [schedd]
   starts: "Started shadow for job"
+  pattern: 'Started shadow for job(?: (?P<subject>\d{1,10}\.\d{1,10}) on .* for (?P<owner>[^\s,]+), \(shadow pid)?'
   event: claim
   samples: ["Started shadow for job 88.2 on slot4@n07 <10.1.0.7:9618> for carol, (shadow pid = 5120)"]
 

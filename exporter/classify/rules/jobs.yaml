@@ -17,6 +17,14 @@
   event: run_ignored
   samples: ["Starter running a local job with no shadow"]
 
+- id: job-named
+  meaning: The job's input has arrived, and only now does the starter give its id.
+  daemons: [starter]
+  starts: "Starting a "
+  pattern: 'Starting a \w+ universe job with ID: (?P<subject>\d{1,10}\.\d{1,10})'
+  event: job_named
+  samples: ["Starting a VANILLA universe job with ID: 88.2"]
+
 - id: job-launched
   meaning: The job's process runs.
   daemons: [starter]
@@ -27,22 +35,51 @@
 
 - id: job-exited-badly
   meaning: >-
-    The job ended with a status other than 0. That is a failure of the run only if it came at once. With 85, by
-    HTCondor's convention, a job says that it has written a checkpoint and wants to go on.
+    The job ended with a status other than 0. That counts only if it came at once, and if the starter does not start
+    the job again from a checkpoint.
   daemons: [starter]
   # With each first digit spelt out, the scanner passes over the many jobs that end well.
   contains: [", status=1", ", status=2", ", status=3", ", status=4", ", status=5", ", status=6", ", status=7", ", status=8", ", status=9", ", status=-"]
-  pattern: '^Process exited, pid=(?P<subject>\d+), status=(?!85\b)(?P<status>-?[1-9]\d{0,9})'
+  pattern: '^Process exited, pid=(?P<subject>\d+), status=(?P<status>-?[1-9]\d{0,9})'
   event: job_failure
   labels: {reason: quick_exit}
   early: true
   samples: ["Process exited, pid=5121, status=127"]
   near_misses: ["Process exited, pid=5121, status=0", "Process exited, pid=5121, signal=15"]
 
+- id: job-died
+  meaning: The job died of a signal. The starter says beforehand if it sends one.
+  daemons: [starter]
+  contains: ", signal="
+  pattern: '^Process exited, pid=(?P<subject>\d+), signal=(?P<signal>\d{1,3})'
+  event: job_failure
+  labels: {reason: signal}
+  early: true
+  samples: ["Process exited, pid=5121, signal=4"]
+
+- id: starter-done
+  meaning: The starter ends, so the job's last exit was its end.
+  daemons: [starter]
+  starts: "**** condor_starter"
+  event: run_over
+  early: true
+  samples: ["**** condor_starter (condor_STARTER) pid 5120 EXITING WITH STATUS 0"]
+
+- id: job-out-of-memory
+  meaning: The kernel killed the job at its memory limit.
+  daemons: [starter]
+  starts: ["Job was held due to OOM event", "Evicting job because system is out of memory"]
+  pattern: '(?P<problem>.*)'
+  event: run_lost
+  fields: {problem: memory}
+  early: true
+  samples: ["Job was held due to OOM event: Job has gone over memory limit of 128 megabytes."]
+
 - id: job-held-by-worker
   meaning: The startd's policy, WANT_HOLD, ends the run. The schedd counts the hold, and does not log why.
   daemons: [starter]
-  starts: ["Hold all jobs", "Got vacate code=21 "]
+  starts: ["Hold all jobs", "Got vacate code=21 ", "Got vacate code=34 "]
+  pattern: '(?P<problem>.*)'
   event: run_lost
   fields: {problem: policy}
   early: true
@@ -51,7 +88,7 @@
 - id: job-stopped
   meaning: The job is removed, vacated or drained, so a transfer or a process that now ends badly is no failure.
   daemons: [starter]
-  starts: ["Got SIGTERM", "Got SIGQUIT", "ShutdownGraceful all jobs", "ShutdownFast all jobs", "Got vacate code"]
+  starts: ["Got SIGTERM", "Got SIGQUIT", "ShutdownGraceful all jobs", "ShutdownFast all jobs", "Got vacate code", "Remove all jobs"]
   event: run_stopped
   samples: ["Got SIGTERM. Performing graceful shutdown.", "ShutdownFast all jobs."]
 
@@ -150,6 +187,14 @@
 
 # The schedd.
 
+- id: claim-takes-next-job
+  meaning: A claim goes on to another job. With a recycled shadow, no other line names that job's owner.
+  daemons: [schedd]
+  contains: ") switching to job "
+  pattern: '^match \(.* for (?P<owner>[^\s)]+)\) switching to job (?P<subject>\d{1,10}\.\d{1,10})'
+  event: job_owned
+  samples: ["match (slot4@n07.example.net <10.1.0.7:9618> for carol) switching to job 88.3"]
+
 - id: job-held-after-run
   meaning: The shadow asked for the job to be held. A person's hold is logged in other words.
   daemons: [schedd]
@@ -167,6 +212,7 @@
   pattern: '^Job (?P<subject>\d+\.\d+) put on hold: (?!.*(?:\(by user|condor_hold|Python-initiated|user''s request|Spooling input))(?P<problem>.*)'
   event: job_failure
   labels: {reason: held}
+  fields: {problem: policy}
   group: hold
   step: 2
   samples: ["Job 88.2 put on hold: The system macro SYSTEM_PERIODIC_HOLD expression 'NumJobStarts > 9' evaluated to TRUE"]
@@ -198,6 +244,15 @@
   labels: {reason: shadow}
   samples: ["ERROR: Shadow exited with exception code!", "ERROR: Shadow exited with job exception code!"]
 
+- id: shadow-exit-unknown
+  meaning: A shadow ended with a status that is none of its own, as the loader's 127 when a library is missing.
+  daemons: [schedd]
+  starts: "ERROR: Shadow exited with unknown value "
+  pattern: '.*?value (?P<status>\d{1,10})'
+  event: job_failure
+  labels: {reason: shadow}
+  samples: ["ERROR: Shadow exited with unknown value 127!"]
+
 - id: shadow-not-launched
   meaning: The schedd cannot run the shadow's binary, so no job starts.
   daemons: [schedd]
@@ -205,31 +260,98 @@
   event: shadow_not_launched
   samples: ["spawnJobHandlerRaw: CreateProcess(/usr/sbin/condor_shadow, condor_shadow 88.2 -) failed"]
 
-# The shadow. Its run begins with the accepted claim. None of this is counted, since the starter and the schedd count it.
+# The shadow. Its run begins with the accepted claim, and ends at the first of these lines (see model/runs/shadows.py).
+
+- id: parallel-run
+  meaning: The claims that follow are the nodes of one job.
+  daemons: [shadow]
+  starts: ["Initializing a PARALLEL shadow", "Initializing a MPI shadow"]
+  pattern: '.* for job (?P<subject>\d{1,10}\.\d{1,10})'
+  event: parallel_run
+  samples: ["Initializing a PARALLEL shadow for job 88.0"]
+
+- id: job-ended-well
+  meaning: The job ended with status 0.
+  daemons: [shadow]
+  contains: " terminated: "
+  pattern: '^Job (?P<subject>\d{1,10}\.\d{1,10}) terminated: exited with status 0'
+  event: job_exit
+  labels: {outcome: success}
+  samples: ["Job 88.2 terminated: exited with status 0"]
+
+- id: job-ended-badly
+  meaning: The job ended with another status.
+  daemons: [shadow]
+  contains: " terminated: "
+  pattern: '^Job (?P<subject>\d{1,10}\.\d{1,10}) terminated: exited with status (?P<status>-?\d{1,10})'
+  event: job_exit
+  labels: {outcome: error}
+  samples: ["Job 88.2 terminated: exited with status 127"]
+
+- id: job-killed
+  meaning: The job died of a signal that HTCondor had not sent.
+  daemons: [shadow]
+  contains: " terminated: "
+  pattern: '^Job (?P<subject>\d{1,10}\.\d{1,10}) terminated: killed by signal (?P<signal>-?\d{1,10})'
+  event: job_exit
+  labels: {outcome: signal}
+  samples: ["Job 88.2 terminated: killed by signal 4"]
 
 - id: shadow-told-to-stop
-  meaning: A person or the schedd ends the run.
+  meaning: A person or the schedd vacates the job.
   daemons: [shadow]
   starts: ["Got SIGTERM", "Got SIGQUIT"]
-  event: run_stopped
+  event: run_ended
+  fields: {how: stopped}
   samples: ["Got SIGTERM. Performing graceful shutdown."]
 
-- id: shadow-transfer-failed
-  meaning: A transfer failed for good, at either end.
+- id: job-removed
+  meaning: The job is removed or held by a person, or removed by its policy.
   daemons: [shadow]
-  starts: ["DoUpload: (Condor error code", "DoDownload: "]
-  pattern: '(?!DoDownload: (?!consuming rest|(?:SHADOW|STARTER) at .*(?:errno|rror:)))(?P<problem>.*)'
-  event: run_lost
+  starts: "Requesting graceful removal of job"
+  contains: " is being removed: "
+  pattern: '^(?:Requesting|Job (?P<subject>\d{1,10}\.\d{1,10}) is being removed)'
+  event: run_ended
+  fields: {how: removed}
+  samples: ["Requesting graceful removal of job.", "Job 88.2 is being removed: PeriodicRemove is true"]
+
+- id: shadow-input-failed
+  meaning: The input was not transferred, for a fault at either end.
+  daemons: [shadow]
+  starts: "DoUpload: (Condor error code"
+  pattern: '(?P<problem>.*)'
+  event: run_ended
+  fields: {how: failed, problem: input, stage: input}
   samples:
     - "DoUpload: (Condor error code 12, subcode 13) SHADOW at 10.1.0.2 failed to send file(s) to <10.1.0.7:40001>; STARTER at 10.1.0.7 failed to write to file /srv/execute/dir_5120/in.dat: (errno 13) Permission denied"
+
+- id: shadow-output-failed
+  meaning: The output was not transferred, for a fault at either end.
+  daemons: [shadow]
+  starts: "DoDownload: "
+  pattern: 'DoDownload: (?=consuming rest|(?:SHADOW|STARTER) at .*(?:errno|rror:))(?P<problem>.*)'
+  event: run_ended
+  fields: {how: failed, problem: output, stage: output}
+  samples:
+    - "DoDownload: STARTER at 10.1.0.7 failed to send file(s) to <10.1.0.2:9618>: error reading from /srv/execute/dir_5120/out.dat: (errno 2) No such file or directory"
   near_misses: ["DoDownload: exiting with upload errors"]
 
-- id: shadow-holds-job
-  meaning: The shadow puts the job on hold, and says why. Code 1 is a person's hold.
+- id: person-holds-job
+  meaning: Code 1 is a person's hold.
   daemons: [shadow]
   contains: " going into Hold state "
-  pattern: '^Job \S+ going into Hold state (?!\(code 1,)(?P<problem>(?:.*?Error from (?P<peer>\S+):)?.*)'
-  event: run_lost
+  pattern: '^Job (?P<subject>\d{1,10}\.\d{1,10}) going into Hold state \(code 1,'
+  event: run_ended
+  fields: {how: held}
+  samples: ["Job 88.2 going into Hold state (code 1,0): via condor_hold"]
+
+- id: shadow-holds-job
+  meaning: The shadow puts the job on hold, and says why.
+  daemons: [shadow]
+  contains: " going into Hold state "
+  pattern: '^Job (?P<subject>\d{1,10}\.\d{1,10}) going into Hold state (?=(?P<stage>.*))(?P<problem>(?:\(code [^)]*\): Error from (?:starter on )?(?P<peer>[^\s:]+):)?.*)'
+  event: run_ended
+  fields: {how: held, problem: unlisted}
   samples: ["Job 88.2 going into Hold state (code 6,2): Error from slot4@n07.example.net: Failed to execute '/opt/apps/solve': (errno=2: 'No such file or directory')"]
 
 - id: shadow-told-of-error
@@ -237,37 +359,41 @@
   daemons: [shadow]
   starts: ['ERROR "Error from ', "Error from "]
   pattern: '(?:ERROR ")?Error from (?:starter on |(?=\S*[@.]))(?P<peer>[^\s:]+): (?P<problem>.*)'
-  event: run_lost
-  fields: {problem: starter}
+  event: run_ended
+  fields: {how: failed, problem: starter}
   samples: ['ERROR "Error from slot4@n07.example.net: Failed to create the cgroup" at line 560 in file pseudo_ops.cpp']
   near_misses: ["Error from Cd2MainDir: no such folder"]
 
 - id: starter-vanished
   meaning: The starter's connection ended. Right after the start, that means that it gave up.
   daemons: [shadow]
-  starts: ["Can no longer talk to condor_starter", 'ERROR "Can no longer talk to condor_starter']
-  event: run_lost
-  fields: {problem: vanished, within: 15}
-  early: true
+  starts: "Can no longer talk to condor_starter"
+  event: run_ended
+  fields: {how: disconnected, problem: vanished, only_early: true}
   samples: ["Can no longer talk to condor_starter <10.1.0.7:9618>"]
+
+- id: starter-given-up
+  meaning: The same for a job that has no lease, whose shadow does not try to reconnect.
+  daemons: [shadow]
+  starts: 'ERROR "Can no longer talk to condor_starter'
+  event: run_ended
+  fields: {how: lost, problem: vanished, only_early: true}
+  samples: ['ERROR "Can no longer talk to condor_starter <10.1.0.7:9618>" at line 200 in file NTreceivers.cpp']
 
 - id: job-sent-back
   meaning: The job goes back to the queue. Right after the start, that means that the starter could not run it.
   daemons: [shadow]
   contains: " is being evicted"
-  pattern: '^Job \S+ is being evicted'
-  event: run_lost
-  fields: {problem: sent_back, within: 5}
-  early: true
+  pattern: '^Job (?P<subject>\d{1,10}\.\d{1,10}) is being evicted(?: from (?P<peer>\S+))?'
+  event: run_ended
+  fields: {how: evicted, problem: sent_back, only_early: true}
   samples: ["Job 88.2 is being evicted from slot4@n07.example.net"]
 
-- id: job-ended-badly
-  meaning: The job ended with a status other than 0.
+- id: job-requeued
+  meaning: The job has ended, and its policy has it run again, as max_retries does after a failure.
   daemons: [shadow]
-  contains: ["d: exited with status 1", "d: exited with status 2", "d: exited with status 3", "d: exited with status 4", "d: exited with status 5", "d: exited with status 6", "d: exited with status 7", "d: exited with status 8", "d: exited with status 9", "d: exited with status -"]
-  pattern: '^Job \S+ terminated: exited with status -?[1-9]'
-  event: run_lost
-  fields: {problem: quick_exit, within: 12}
-  early: true
-  samples: ["Job 88.2 terminated: exited with status 127"]
-  near_misses: ["Job 88.2 terminated: exited with status 0"]
+  contains: " is being put back in the job queue"
+  pattern: '^Job (?P<subject>\d{1,10}\.\d{1,10}) is being put back'
+  event: run_ended
+  fields: {how: requeued, problem: requeued}
+  samples: ["Job 88.2 is being put back in the job queue: OnExitRemove is false"]

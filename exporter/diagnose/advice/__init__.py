@@ -73,6 +73,7 @@ _BLANKS = {
     "daemon": _Blank("subsys", "daemon", r"\w+"),
     "DAEMON": _Blank("SUBSYS", plain=r"\w+"),
     "setting": _Blank("SETTING", plain=r"\w[\w.]*"),
+    "cluster": _Blank("CLUSTER", plain=r"\d+"),
     "level": _Blank("LEVEL", plain=r"[A-Z_]+"),
     "address": _Blank("ADDRESS", plain=r"<[\w.:?&=+%#\[\]-]+>"),  # A step must put it in single quotes.
 }

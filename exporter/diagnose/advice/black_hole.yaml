@@ -12,6 +12,16 @@ variants:
           retire it.
         - >-
           Stop it from taking jobs: set `START = false` on {host}, and run `condor_reconfig` there.
+  several:
+    when: several workers fail alike
+    steps:
+      - Do the same for each of the other workers. `diagnose --format json` lists them all, under `workers`.
+  signal:
+    when: the jobs die of a signal
+    steps:
+      - >-
+        On {host}, `journalctl -k` shows crashes and memory errors. Signal 4 means that its processor lacks an
+        instruction that the jobs use, and signal 9 often that the machine is out of memory.
   unsure:
     when: the jobs may be at fault instead
     steps:

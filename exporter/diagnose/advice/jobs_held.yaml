@@ -1,4 +1,4 @@
-title: Jobs fail wherever they run
+title: Jobs are held, or fail wherever they run
 meaning: Jobs are held, or end at once, for a reason of their own or on the access point's side. No worker is at fault.
 unnamed: {host: the access point}
 variants:
@@ -14,6 +14,18 @@ variants:
     steps:
       - On {host}, `condor_config_val -dump SYSTEM_PERIODIC_HOLD` shows the site's policy.
       - On a worker, `condor_config_val -dump WANT_HOLD` shows that worker's own.
+  memory:
+    when: jobs go over their memory limit
+    steps:
+      - >-
+        On {host}, `condor_q -allusers -hold -af:j RequestMemory MemoryUsage` shows what the jobs asked for and used.
+        Their owners can raise `request_memory`.
+  untold:
+    when: the access point does not log the reason
+    steps:
+      - >-
+        On {host}, `condor_q -allusers -hold` gives the reasons that the logs lack. As a rule, the worker could not start
+        the job, or stopped it for using too much memory or disk; its StarterLog says which.
   not_held:
     when: the jobs end with an error, and are not held
     steps:

@@ -1,121 +1,187 @@
-"""A worker on which jobs fail, for a reason of that worker's."""
+"""Workers on which jobs fail, for a reason of those workers'. The model has judged them, and this tells the story."""
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from exporter.diagnose import wording
-from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
+from exporter.diagnose import failed_runs, wording
+from exporter.diagnose.failed_runs import AFTERWARDS, LEAD, by_problem, problem_of, together, worker_of
+from exporter.diagnose.hypothesis import Culprit, Explanation, Hypothesis, Impact
 from exporter.diagnose.phrases import counted, listed
-from exporter.diagnose.runs import failed_runs, suspects
-from exporter.diagnose.runs.failed_runs import AFTERWARDS, LEAD, ONLY_IF_USUAL, PROBLEMS, problem_of
-from exporter.diagnose.runs.suspects import Suspect
-from exporter.events.families import HostError, JobFailure
-from exporter.events.notes import RunLost
+from exporter.events.families import HostError, JobFailure, JobHold
 from exporter.model.episodes import Episode
-from exporter.model.host import HostEpisode
-from exporter.model.incidents import span, total
+from exporter.model.host import Host, HostEpisode
+from exporter.model.incidents import total
 from exporter.model.period import Period
 from exporter.model.pool import Pool
+from exporter.model.runs.problems import ALSO_HARMLESS, ENDED_BADLY, problem_named
+from exporter.model.runs.spells import MENDED_AFTER, Grounds, Suspicion
 
-_SLACK = 3  # The schedd may have so many more than the workers show.
-_STAYS_FOR = 3600.0  # A black hole that gets no more jobs is still one.
-
+_SLACK = 3  # The schedd may have so many more exceptions than the workers have failures.
+_MAX_NAMED = 10
 _VARIANTS = {
     "scratch": "execute",
     "worker_write": "execute",
     "wrapper": "wrapper",
     "quick_exit": "wrapper",
     "container": "container",
+    "signal": "signal",
+}
+_DOUBTS = {
+    Grounds.SAME_JOBS_EARLIER: "None of those jobs has begun elsewhere since, so the jobs may have broken meanwhile. "
+    "One more run of them on another worker would settle that.",
+    Grounds.EVERY_CLUSTER: "None of those jobs has run elsewhere, so they may all be broken. One run of them on "
+    "another worker would settle that.",
 }
 
 
-def propose(pool: Pool) -> Iterator[Hypothesis]:
-    found = suspects.find(pool)
-    guilty = [(each, doubt) for each in found if (doubt := suspects.doubt(pool, each, found)) is not None]
-    for suspect, doubt in guilty:
-        yield _explain(pool, suspect, doubt, [each for each, _ in guilty])
+def propose(pool: Pool) -> Iterator[Explanation]:
+    """A rack that fails alike is one finding."""
+    by_worker: dict[Host, list[Suspicion]] = defaultdict(list)
+    for each in pool.left(pool.suspicions):
+        if each.blames_worker:
+            by_worker[worker_of(pool, each)].append(each)
+    alike: dict[tuple[str, bool], list[Suspicion]] = defaultdict(list)
+    for worker, own in by_worker.items():
+        for spell in together(own, pool.timers.gap):
+            problem = _problem(pool, worker, spell)
+            alike["exit" if problem == "quick_exit" else problem, _goes_on(pool, spell)] += spell
+    for (_, ongoing), found in alike.items():
+        yield from (_explain(pool, group, ongoing) for group in together(found, pool.timers.gap))
 
 
-def _explain(pool: Pool, suspect: Suspect, doubt: str, guilty: list[Suspect]) -> Hypothesis:
-    name, host, problem, failures, start, end, failed, runs, well_since = suspect
-    lost = pool.episodes(
-        RunLost,
-        where=lambda each: (
-            each.overlaps(start - LEAD, end + AFTERWARDS)
-            and each.first.time >= start - pool.timers.gap
-            and failed_runs.may_be_the_workers(each)
-            and suspect.is_peer_of(pool, each)
-        ),
+def _goes_on(pool: Pool, spell: list[Suspicion]) -> bool:
+    """Whoever has seen the worker run well after the last failure knows best."""
+    last = max(each.last for each in spell)
+    latest = [each for each in spell if last - each.last <= LEAD]
+    return all(each.goes_on(pool.now) for each in latest)
+
+
+def _problem(pool: Pool, worker: Host, spell: list[Suspicion]) -> str:
+    """The access point may see only that jobs come back, while the starter says why."""
+    seen = max(spell, key=lambda each: (each.problem not in ALSO_HARMLESS, each.failed)).problem
+    if seen not in (*ALSO_HARMLESS, "starter", "input", "output"):
+        return seen
+    start, end = min(each.first for each in spell) - LEAD, max(each.last for each in spell)
+    own = (
+        HostEpisode(worker, each) for each in worker.episodes if each.kind is JobFailure and each.overlaps(start, end)
     )
-    short = pool.on(host, start - LEAD, end + LEAD, _is_shortage_of_jobs) if host else []
-    at_once = [each for each in guilty if each.start <= end + AFTERWARDS and start <= each.end + AFTERWARDS]
-    holds, held = _holds(pool, suspect, at_once)
-    died = failed_runs.on_schedds(pool, "shadow", start, end + AFTERWARDS)
-    exceptions = [one for one in died if isinstance(one.episode.fact, JobFailure) and not one.episode.fact.signal]
-    if total(exceptions) > sum(each.failed for each in at_once) + _SLACK:
-        exceptions = []
-    # Users' failures run through the burst, and would otherwise make a second suspect of it.
-    among = (
-        pool.on(host, start, end, lambda each: each.kind is JobFailure and problem_of(each) == problem) if host else []
-    )
-    fallout = failed_runs.fallout(pool, [host] if host else [], start, end)
-    how_many = f"{failed:,} of {counted(runs, 'run')}" if runs else f"{counted(failed, 'run')}, nearly all that it got,"
-    by_status = {
-        each.fact.status: each.first
-        for _, each in failures[::-1]
-        if isinstance(each.fact, JobFailure) and each.fact.status
-    }
-    statuses = sorted(by_status)
+    told = by_problem(one for one in own if one.episode.daemon == "starter").most_common(1)
+    return told[0][0] if told and told[0][0] not in ENDED_BADLY else seen
+
+
+def _explain(pool: Pool, group: list[Suspicion], ongoing: bool) -> Explanation:
+    behind = failed_runs.behind(pool, group)
+    episodes = pool.left(behind)
+    if behind and not episodes:  # Something else, such as a startd that crashed, explains these failures.
+        return Explanation(rests_on=group)
+    failed, runs = _counts(pool, group)
+    workers = sorted(failed, key=lambda worker: (-failed[worker], worker.name))
+    names = [worker.full_name for worker in workers]
+    problem = _problem(pool, workers[0], [each for each in group if worker_of(pool, each) is workers[0]])
+    on_starters = [one for one in episodes if one.episode.daemon == "starter"]
+    start, end = min(each.first for each in group), max(each.last for each in group)
+    # A worker remembers only its latest runs one by one.
+    own = [one for one in on_starters if problem_of(one.episode) == problem]
+    if not any(pool.suspicions[each] for each in group) and (earlier := total(own) - failed.total()) > 0:
+        failed[workers[0]] += earlier
+        runs, start = runs + earlier, min(start, *(each.first.time for _, each in own))
+    read = [worker for worker in workers if worker.logged]
+    short = [one for worker in read for one in pool.on(worker, start - LEAD, end + LEAD, _is_shortage_of_jobs)]
+    unsure = [
+        each
+        for each in pool.suspicions
+        if not each.blames_worker and worker_of(pool, each) in failed and each.first <= end and start <= each.last
+    ]
+    best = min(group, key=lambda each: list(Grounds).index(each.grounds))
+    doubt, held = _DOUBTS.get(best.grounds, ""), total(episodes, JobHold)
+    where = f"{len(names):,} workers ({listed(names, _MAX_NAMED)})" if names[1:] else f"the worker {names[0]}"
     return Hypothesis(
-        rests_on=failures,
-        explains=[*failures, *among, *lost, *short, *holds, *exceptions, *fallout],
+        rests_on=[*group, *own, *(one for one in episodes if one.episode.daemon == "shadow")],
+        explains=[
+            *episodes,
+            *unsure,
+            *short,
+            *_exceptions(pool, start, end, failed.total()),
+            *failed_runs.fallout(pool, read, start, end),
+        ],
         summary=wording.sentences(
-            f"On the worker {name}, {how_many} failed, because {PROBLEMS[problem].words}.",
-            f"The jobs' status was {listed(map(str, statuses))}." if statuses and problem == "quick_exit" else "",
+            f"On {where}, {failed.total():,} of {counted(runs, 'run')} failed, because {problem_named(problem).words}.",
+            failed_runs.how_they_ended(group),
+            _comparison(best),
             f"{counted(held, 'job')} went on hold." if held else "",
-            "Runs have gone well there since." if well_since else "It takes jobs that then do not get done.",
+            _since(group, ongoing, several=bool(names[1:])),
         ),
         impact=Impact.DAEMON,
-        period=Period(*span(failures), not well_since and pool.now - end <= _STAYS_FOR),
-        lines=[
-            *failed_runs.first_of_each(failures)[:2],
-            *(map(by_status.__getitem__, statuses[:4]) if problem == "quick_exit" else ()),
-            *(each.first for _, each in short[:1]),
-        ],
-        culprit=Culprit(host or pool.names.any_host(name), "starter"),
+        period=Period(start, end, ongoing),
+        lines=[*failed_runs.first_of_each(own)[:1], best.line, *(each.first for _, each in short[:1])],
+        culprit=Culprit(workers[0], "starter"),
+        also_on=workers[1:],
+        workers=names,
         doubt=doubt,
-        wanted="" if runs else wording.would_show("The worker's", ["starter"], [host], "what went wrong"),
+        wanted=wording.would_show("The worker's", ["starter"], workers[:1], "what went wrong"),
         variants=[
-            each for each in ("unsure" * bool(doubt), "drain" * (not well_since), _VARIANTS.get(problem)) if each
+            *(["unsure"] if doubt else []),
+            *(["drain"] if ongoing else []),
+            *(["several"] if ongoing and names[1:] else []),
+            *filter(None, [_VARIANTS.get(problem)]),
         ],
-        blanks={"host": name},
+        blanks={"host": names[0]},
     )
+
+
+def _counts(pool: Pool, group: list[Suspicion]) -> tuple[Counter[Host], int]:
+    """Each worker's failures, and the runs of all. A worker's own logs tell of the same runs as the access points'."""
+    sides: dict[Host, dict[bool, list[Suspicion]]] = defaultdict(lambda: defaultdict(list))
+    for each in group:
+        sides[worker_of(pool, each)][pool.suspicions[each] is None].append(each)
+    told = {
+        worker: max(side.values(), key=lambda all_: sum(each.failed for each in all_)) for worker, side in sides.items()
+    }
+    failed = Counter({worker: sum(each.failed for each in spells) for worker, spells in told.items()})
+    return failed, sum(each.runs for spells in told.values() for each in spells)
+
+
+def _comparison(best: Suspicion) -> str:
+    well, tried = best.well_elsewhere, best.well_elsewhere + best.failed_elsewhere
+    if best.grounds is Grounds.EVERY_CLUSTER:
+        return "It fails cluster after cluster."
+    if best.grounds is Grounds.SAME_OWNER:
+        return f"It fails cluster after cluster, while {well:,} of {tried:,} by the same owners went well elsewhere."
+    if not well:
+        return ""
+    jobs = failed_runs.clusters([best]) or "the jobs"
+    return f"On other workers, {well:,} of {counted(tried, 'run')} of {jobs} that were compared went well."
+
+
+def _since(group: list[Suspicion], ongoing: bool, *, several: bool) -> str:
+    latest: dict[str, Suspicion] = {
+        each.worker: each for each in sorted(group, key=lambda each: (each.last, each.good_since))
+    }
+    good, subject = sum(each.good_since for each in latest.values()), "They have" if several else "It has"
+    if good and not (ongoing and good >= MENDED_AFTER):
+        return f"{subject} had {counted(good, 'good run')} since" + (", too few to tell." if ongoing else ".")
+    if ongoing and all(each.runs_others_well for each in group):
+        return "Other jobs run well there, so these probably need something that is missing."
+    if ongoing:
+        return f"{'They take' if several else 'It takes'} jobs that then do not get done."
+    return f"{subject} had no good run since, so nothing shows a repair."
+
+
+def _exceptions(pool: Pool, start: float, end: float, failed: int) -> list[HostEpisode]:
+    """A shadow ends with an exception when its starter dies."""
+
+    def is_one(each: Episode) -> bool:
+        fact = each.fact
+        is_exception = isinstance(fact, JobFailure) and fact.reason == "shadow" and not (fact.signal or fact.status)
+        return is_exception and each.overlaps(start, end + AFTERWARDS)
+
+    found = pool.episodes(JobFailure, where=is_one)
+    return found if total(found) <= failed + _SLACK else []
 
 
 def _is_shortage_of_jobs(episode: Episode) -> bool:
     return (
         episode.kind is HostError and episode.daemon in ("starter", "startd") and episode.reason in ("disk", "storage")
     )
-
-
-def _holds(pool: Pool, suspect: Suspect, at_once: list[Suspect]) -> tuple[list[HostEpisode], int]:
-    """The schedd does not say where a job failed. Its holds go with these runs if other failures leave most of them."""
-    holds = failed_runs.on_schedds(pool, "held", suspect.start, suspect.end + AFTERWARDS)
-    if not holds:
-        return [], 0
-    start, end = span(holds)
-
-    def is_other(one: HostEpisode) -> bool:
-        problem = problem_of(one.episode)
-        if not one.episode.overlaps(start - LEAD, end) or problem in ("quick_exit", "starter", *ONLY_IF_USUAL):
-            return False
-        return not failed_runs.may_be_the_workers(one.episode) or not any(
-            one.host is each.host or each.is_peer_of(pool, one.episode) for each in at_once
-        )
-
-    sides = (failed_runs.on_starters(pool), pool.episodes(RunLost))
-    rest = total(holds) - max(total(filter(is_other, side)) for side in sides)
-    if total(holds) / 2 < rest <= sum(each.failed for each in at_once) + _SLACK:
-        return holds, min(rest, suspect.failed)
-    return [], 0

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from exporter.diagnose import failed_runs
 from exporter.diagnose.claims import BUSY
 from exporter.diagnose.deaths import Death, deaths, last_words, tell_death
 from exporter.diagnose.hypothesis import Culprit, Explanation, Hypothesis, Impact
 from exporter.diagnose.phrases import listed, times
-from exporter.diagnose.runs import failed_runs
 from exporter.events.families import ClaimFailure, JobFailure
 from exporter.events.notes import RunLost, ShadowNotLaunched
 from exporter.model import fallout
@@ -21,6 +21,7 @@ from exporter.model.timers import MOMENT
 
 _FROM_OUTSIDE = (Ending.KILLED, Ending.VANISHED, Ending.MISSED_BY_CHILD)
 _FEW = 3
+_NOT_LOADED = {(0, 126), (0, 127)}  # The system's loader gives these statuses, as when a library is missing.
 
 
 def propose(pool: Pool) -> Iterator[Explanation]:
@@ -57,12 +58,16 @@ def _why_unknown(death: Death) -> str:
 
 def _shadows_died(pool: Pool, group: list[HostEpisode]) -> Explanation:
     host, (start, end) = group[0].host, span(group)
-    by_signal = {each.fact.signal: each.first for _, each in group[::-1] if isinstance(each.fact, JobFailure)}
-    signals = set(by_signal)
-    if signals == {0} and _are_the_starters_doing(pool, group):
+    died = [(each.fact, each.first) for _, each in group[::-1] if isinstance(each.fact, JobFailure)]
+    by_way = {(fact.signal, fact.status): line for fact, line in died}
+    signals = {signal for signal, _ in by_way}
+    if by_way.keys() == {(0, 0)} and _are_the_starters_doing(pool, group):
         return Explanation(rests_on=group)
     if signals:
-        ways = [f"of signal {signal}" if signal else "of an exception" for signal in sorted(signals)]
+        ways = [
+            f"of signal {signal}" if signal else f"with status {status}" if status else "of an exception"
+            for signal, status in sorted(by_way)
+        ]
         what = f"On {host.name}, shadows died {times(total(group))}, {listed(ways)}. Each one's job must start again."
     else:
         what = f"The schedd on {host.name} failed {times(total(group))} to launch a shadow, which each job needs."
@@ -76,8 +81,11 @@ def _shadows_died(pool: Pool, group: list[HostEpisode]) -> Explanation:
         impact=Impact.DAEMON,
         period=pool.period(group),
         culprit=Culprit(host, "shadow"),
-        lines=list(by_signal.values()) or [each.first for _, each in group[:_FEW]],
-        variants=["killed" if signals == {SIGKILL} else "died" if signals else "not_launched", "shadow"],
+        lines=list(by_way.values()) or [each.first for _, each in group[:_FEW]],
+        variants=[
+            "killed" if signals == {SIGKILL} else "died" if by_way.keys() - _NOT_LOADED else "not_launched",
+            "shadow",
+        ],
     )
 
 

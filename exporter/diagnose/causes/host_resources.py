@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from exporter.diagnose import wording
+from exporter.diagnose import failed_runs, wording
 from exporter.diagnose.deaths import CANNOT_LOG_GIST, deaths, tell_death
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
 from exporter.diagnose.phrases import times
-from exporter.diagnose.runs import failed_runs
 from exporter.events.families import HostError
 from exporter.model import fallout
 from exporter.model.episodes import Ending

@@ -1,110 +1,111 @@
-"""Jobs that fail wherever they run, or on the access point's side."""
+"""Jobs that are held, or that fail wherever they run."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
 
-from exporter.diagnose import wording
+from exporter.diagnose import failed_runs, wording
+from exporter.diagnose.failed_runs import AFTERWARDS, LEAD, by_problem, problem_of
 from exporter.diagnose.hypothesis import Culprit, Explanation, Hypothesis, Impact
 from exporter.diagnose.phrases import counted, listed
-from exporter.diagnose.runs import failed_runs
-from exporter.diagnose.runs.failed_runs import AFTERWARDS, LEAD, ONLY_IF_USUAL, PROBLEMS, Blame, by_problem, problem_of
-from exporter.events.families import HostError, JobFailure
+from exporter.events.families import HostError, JobHold
 from exporter.events.notes import RunLost
-from exporter.model.episodes import Episode
+from exporter.model.episodes import MANY, Episode
 from exporter.model.host import HostEpisode
 from exporter.model.incidents import goes_on, hosts_of, span, total
 from exporter.model.period import Period
 from exporter.model.pool import Pool
+from exporter.model.runs.problems import ALSO_HARMLESS, ENDED_BADLY, PROBLEMS, Blame
 
-_SHARE = 0.05  # A large access point always has a few holds.
-_MANY = 100
 _LEAST_UNHELD, _SHARE_UNHELD = 5, 0.5  # Jobs that only end badly are the user's business, unless most do.
 _MAX_REASONS = 5
+_SEEN_BY_SHADOWS = ("input", "output")  # The access point learns by itself why a transfer failed.
 
 
 def propose(pool: Pool) -> Iterator[Explanation]:
-    found = [
-        *failed_runs.on_starters(pool),
-        *pool.episodes(RunLost),
-        *pool.episodes(JobFailure, where=lambda each: each.reason == "held"),
-    ]
-    for group in pool.incidents(found):
-        held = [one for one in group if one.episode.reason == "held"]
-        on_starters = [one for one in group if one.episode.kind is JobFailure and one not in held]
-        lost = [one for one in group if one.episode.kind is RunLost and problem_of(one.episode) not in ONLY_IF_USUAL]
-        on_shadows = [one for one in lost if one.episode.daemon == "shadow"]
-        by_workers = [one for one in lost if one.episode.daemon == "starter"]
-        # Both sides see most failures, so only the one that saw more tells the reasons.
-        reasons = max(on_starters, on_shadows, by_workers, key=total) or [
-            one for one in held if problem_of(one.episode)
-        ]
-        start, end = span(group)
-        runs = max(
-            sum(host.runs_begun(daemon, start - LEAD, end + AFTERWARDS) for host in pool.hosts)
-            for daemon in ("starter", "shadow", "schedd")
-        )
-        if _is_trouble(total(held), by_problem(reasons), runs):
-            yield _explain(pool, group, held, reasons)
+    on_shadows = pool.episodes(RunLost, where=lambda each: each.daemon != "starter")
+    for group in pool.incidents([*failed_runs.on_starters(pool), *on_shadows, *pool.episodes(JobHold)]):
+        held = [one for one in group if one.episode.kind is JobHold]
+        on_starters = [one for one in group if one.episode.daemon == "starter"]
+        lost = [one for one in group if one.episode.daemon == "shadow" and problem_of(one.episode) not in ALSO_HARMLESS]
+        failures = max(on_starters, lost, key=total)  # Both sides see most of them.
+        problems = by_problem(failures)
+        ended, runs = sum(problems[name] for name in ENDED_BADLY), failed_runs.runs_around(pool, *span(group))
+        # Any other failure ends in a hold, which the worker's logs alone do not show.
+        if failed_runs.stand_out(max(total(held), problems.total() - ended), runs):
+            reasons = [one for one in failures if problem_of(one.episode) not in ENDED_BADLY]
+            yield _explain(
+                pool, group, held, *(_reasons(pool, held, on_starters) if held else (by_problem(reasons), reasons))
+            )
+        elif ended >= max(_LEAST_UNHELD, _SHARE_UNHELD * runs):
+            yield _explain(pool, group, [], problems, failures)
         else:
             yield Explanation(rests_on=group)
 
 
-def _is_trouble(held: int, problems: Counter[str], runs: int) -> bool:
-    """Failures other than a quick exit end in a hold, which the worker's logs alone do not show."""
-    lost = max(held, problems.total() - problems["quick_exit"])
-    if lost >= _MANY or lost >= max(_SHARE * runs, 2 if runs > 2 else 1):
-        return True
-    return problems["quick_exit"] >= max(_LEAST_UNHELD, _SHARE_UNHELD * runs)
+def _reasons(
+    pool: Pool, held: list[HostEpisode], on_starters: list[HostEpisode]
+) -> tuple[Counter[str], list[HostEpisode]]:
+    """The holds by their problem, and the episodes that show it. A worker's log has what the shadow's lacks."""
+    problems, untold = by_problem(held), [one for one in held if not problem_of(one.episode)]
+    shown = [one for one in held if problem_of(one.episode)]
+    for worker, episode in on_starters if untold else ():
+        name = problem_of(episode)
+        there = [
+            one
+            for one in untold
+            if one.episode.overlaps(episode.first.time, episode.last.time + AFTERWARDS)
+            and (not one.episode.peer.machine or pool.names.host_of(one.episode.peer) is worker)
+        ]
+        is_known = PROBLEMS[name].hold in _SEEN_BY_SHADOWS and any(problem_of(each) == name for _, each in held)
+        if name not in ENDED_BADLY and not is_known and (joined := min(episode.count, total(there), problems[""])):
+            problems.update({name: joined, "": -joined})
+            shown.append(HostEpisode(worker, episode))
+    return +problems, shown + (untold if problems[""] else [])
 
 
-def _explain(pool: Pool, group: list[HostEpisode], held: list[HostEpisode], reasons: list[HostEpisode]) -> Hypothesis:
+def _explain(
+    pool: Pool, group: list[HostEpisode], held: list[HostEpisode], problems: Counter[str], shown: list[HostEpisode]
+) -> Hypothesis:
     start, end = span(group)
-    problems = by_problem(reasons)
-    if held:
-        del problems["quick_exit"]
-        problems += Counter({"": total(held) - problems.total()})
     why = "; ".join(f"{number:,} because {PROBLEMS[name].words}" for name, number in problems.most_common(_MAX_REASONS))
-    why += "; and others" * (len(problems) > _MAX_REASONS)
+    why += "; and others" if len(problems) > _MAX_REASONS else ""
     why = f", because {PROBLEMS[next(iter(problems))].words}" if len(problems) == 1 else f": {why}"
-    workers = hosts_of(one for one in group if one.episode.daemon == "starter")
-    names = list(
-        dict.fromkeys(
-            [
-                *(host.full_name for host in workers),
-                *pool.names.machines(one for one in reasons if one.episode.kind is RunLost),
-            ]
-        )
-    )
-    submit_hosts = hosts_of([*held, *(one for one in group if one.episode.daemon == "shadow")]) or [
+    workers = hosts_of(one for one in shown if one.episode.daemon == "starter")
+    seen = pool.names.machines(one for one in shown if one.episode.daemon != "starter")
+    names = list(dict.fromkeys([*(host.full_name for host in workers), *seen]))
+    submit_hosts = hosts_of(one for one in (*held, *group) if one.episode.daemon != "starter") or [
         host for host in pool.hosts if host.was_up("schedd")
     ]
-    unsure = len(names) < 2 and any(PROBLEMS[name].blame is not Blame.JOB for name in problems)
-    of_workers = any(PROBLEMS[name].blame is Blame.WORKER for name in problems)
-    what = (
-        f"HTCondor held {counted(total(held), 'job')} on {wording.names(held)}"
-        if held
-        else f"{counted(problems.total(), 'run')} failed"
-    )
-    if held and problems.total() > total(held):
-        what += f", and {counted(problems.total(), 'run')} failed"
+    is_widespread = len(names) > 1 or MANY in names
+    blames = {PROBLEMS[name].blame for name in problems}
+    what = f"HTCondor held {counted(total(held), 'job')} on {wording.names(held)}"
     short = [one for host in submit_hosts for one in pool.on(host, start - LEAD, end + LEAD, _is_about_a_users_file)]
+    on_workers = hosts_of(one for one in group if one.episode.daemon == "starter")
     return Hypothesis(
         rests_on=[*held, *group],
-        explains=[*short, *failed_runs.fallout(pool, workers, start, end)],
+        explains=[*short, *failed_runs.fallout(pool, on_workers, start, end)],
         summary=wording.sentences(
-            f"{what}{why}.",
-            f"They fail on {listed(names)}, so no single worker is to blame." if names[1:] and not of_workers else "",
+            f"{what if held else counted(problems.total(), 'run') + ' failed'}{why}.",
+            f"They fail on {listed(names)}, so no single worker is to blame."
+            if is_widespread and Blame.WORKER not in blames
+            else "",
         ),
         impact=Impact.JOBS,
-        period=Period(start, end, goes_on([*held, *reasons], pool.now)),
-        lines=failed_runs.first_of_each([one for one in reasons if problem_of(one.episode) in problems])[:_MAX_REASONS],
+        period=Period(*span([*held, *shown]), goes_on([*held, *shown], pool.now)),
+        lines=failed_runs.first_of_each(shown)[:_MAX_REASONS],
         culprit=Culprit(next(iter(submit_hosts), None)),
         doubt="These logs show only one worker's failures, so it may be at fault where the reason is not the job's own."
-        if unsure
+        if not is_widespread and blames - {Blame.JOB}
         else "",
-        variants=["not_held"] if set(problems) == {"quick_exit"} else ["policy"] * ("policy" in problems) + ["held"],
+        variants=["not_held"]
+        if problems.keys() <= {*ENDED_BADLY}
+        else [
+            *(name for name in ("policy", "memory") if name in problems),
+            *(["untold"] if "" in problems else []),
+            "held",
+        ],
     )
 
 

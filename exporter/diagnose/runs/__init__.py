@@ -1,1 +1,0 @@
-"""Failed runs, and whether a worker or the jobs are behind them."""
