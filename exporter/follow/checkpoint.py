@@ -15,8 +15,8 @@ from exporter.errors import ExporterError
 from exporter.follow import system
 
 # A new field with a default needs no new version. A renamed or removed field, or a changed default, does: convert the
-# older state as serve/format1.py does, and add a sample with `python -m tests.checkpoints.sample`.
-VERSION = 2
+# older state as serve/format2.py does, and add a sample with `python -m tests.checkpoints.sample`.
+VERSION = 3
 MISFITS = (ValueError, TypeError, LookupError, AttributeError, RecursionError)  # Data of the wrong shape raises these.
 _DAMAGED = "checkpoint.damaged"
 T = TypeVar("T")

@@ -121,9 +121,13 @@ class Saver:
 def _converted(version: int, state: dict[str, Any]) -> dict[str, Any]:
     """A host's state in the present format. This raises one of MISFITS if it cannot be loaded."""
     if version == 1:
-        from exporter.serve.format1 import convert_host
+        from exporter.serve import format1
 
-        state = convert_host(state)
+        state = format1.convert_host(state)
+    if version <= 2:
+        from exporter.serve import format2
+
+        state = format2.convert_host(state)
     counted = {key.partition(" ")[0] for key in jsonstate.load(HostState, state).ledger.counts}
     if unknown := ", ".join(sorted(counted - KINDS.keys())):
         log.warning("the checkpoint has counters of %s that this release does not know (%s); they are kept, and not "

@@ -31,6 +31,7 @@ from tests.live.rig import (
 HERE = Path(__file__).parent
 BEGAN = 1767268800.0
 REQUIRED = "required"
+SLOT = "slot1@n07.example.net <10.1.0.7:9618>"
 
 
 def field_defaults(kind=Checkpoint):
@@ -57,7 +58,7 @@ def all_field_defaults():
 
 
 def play(rig):
-    """Ends with counts, a daemon down, a rotated file, two half-seen failures and a torn line."""
+    """Ends with counts, a daemon down, a rotated file, two half-seen failures, an open run and a torn line."""
     master, startd, schedd = rig.log("MasterLog"), rig.log("StartLog"), rig.log("SchedLog")
     master.say(*banner("master"), child_started("startd"), child_started("schedd", 40))
     startd.say(*banner("startd"), *FAILED_UPDATE)
@@ -70,7 +71,11 @@ def play(rig):
     rig.wait(10)
     startd.rotate()
     startd.fail()
-    schedd.say(*failed_claim())
+    schedd.say(*failed_claim(), f"Started shadow for job 7.0 on {SLOT} for carol, (shadow pid = 50)")
+    shadow = rig.log("ShadowLog")
+    for job in ("7.0", "7.1", "7.2"):
+        shadow.say(f"({job}) (50): Request to run on {SLOT} was ACCEPTED")
+    shadow.say("(7.0) (50): Job 7.0 terminated: killed by signal 4", "(7.1) (50): Job 7.1 is being evicted")
     master.say(*child_crashed("schedd", 40))
     rig.wait(10)
     master.say(FAILED_UPDATE[0])

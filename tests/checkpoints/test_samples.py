@@ -108,7 +108,7 @@ def test_the_fields_of_a_later_release_are_passed_over(rig):
 
 def test_nothing_of_the_present_format_is_dropped():
     state = json.loads((PRESENT / "checkpoint.json").read_text())["state"]
-    assert jsonstate.dump(jsonstate.load(Checkpoint, state)) == state
+    assert json.loads(json.dumps(jsonstate.dump(jsonstate.load(Checkpoint, state)))) == state
 
 
 def test_the_state_has_changed_only_by_new_fields_with_defaults():

@@ -3,15 +3,13 @@
 import pytest
 
 from exporter.events.families import JobFailure
-from exporter.events.notes import RunLost
-from tests.classify.support import EP, banner, counts, expect, log, read
+from tests.classify.support import banner, counts, expect, log, read
 
 GIVEN = 'Submitting machine is "submit.example.net"'
 LAUNCHED = "Create_Process succeeded, pid=77"
 NO_INPUT = "DoDownload: SHADOW at 10.1.0.2 failed to send file(s) to <10.1.0.7:4001>: error reading from /in: (errno 2) No such file or directory"
 NO_OUTPUT = "DoUpload: (Condor error code 13, subcode 2) STARTER at 10.1.0.7 failed to send file(s) to <10.1.0.2:9618>: error reading from /out: (errno 2) No such file or directory"
 DISK_FULL = "STARTER at 10.1.0.7 - |Error: writing to file /in: (errno 28) No space left on device"
-ACCEPTED = f"Request to run on slot4@n07.example.net {EP} was ACCEPTED"
 
 
 def exited(status, pid=77):
@@ -28,6 +26,23 @@ STARTER = {
     "an exit after some work": ((GIVEN, LAUNCHED, 11, exited(1)), ""),
     "a quick exit after a long transfer": ((GIVEN, 600, LAUNCHED, 601, exited(1)), "job_failure quick_exit"),
     "a checkpoint": ((GIVEN, LAUNCHED, 3, exited(85), "Create_Process succeeded, pid=78", 6, exited(0, 78)), ""),
+    "a checkpoint with a status of its own": (
+        (GIVEN, LAUNCHED, 1, exited(77), 20, "Create_Process succeeded, pid=78", exited(0, 78)),
+        "",
+    ),
+    "an error soon after a checkpoint": (
+        (GIVEN, LAUNCHED, exited(77), "Create_Process succeeded, pid=78", exited(1, 78)),
+        "job_failure quick_exit",
+    ),
+    "a crash after hours": ((GIVEN, LAUNCHED, 9000, "Process exited, pid=77, signal=4"), "job_failure signal"),
+    "a signal that the starter sent": (
+        (GIVEN, LAUNCHED, 50, "ShutdownFast all jobs.", "Process exited, pid=77, signal=9"),
+        "",
+    ),
+    "a job over its memory limit": (
+        (GIVEN, LAUNCHED, 50, "Job was held due to OOM event: over the limit", "Process exited, pid=77, signal=9"),
+        "",
+    ),
     "a helper that exits": ((GIVEN, LAUNCHED, 2, "Create_Process succeeded, pid=78", exited(255, 78)), ""),
     "a quick exit and no output": ((GIVEN, LAUNCHED, exited(1), NO_OUTPUT), "job_failure quick_exit"),
     "no output after hours": ((GIVEN, LAUNCHED, 9000, exited(0), NO_OUTPUT, 9060, NO_OUTPUT), "job_failure output"),
@@ -101,6 +116,10 @@ SCHEDD = {
     "a hold in two lines": (("Putting job 8.2 on hold", "Job 8.2 put on hold: it failed"), "job_failure held"),
     "two holds": (("Putting job 8.2 on hold", "Job 8.3 put on hold: it failed"), "job_failure held; job_failure held"),
     "a person's hold": (("Job 8.2 put on hold: via condor_hold (by user carol)",), ""),
+    "a missing library": (
+        ("Shadow pid 81 for job 8.2 exited with status 127", "ERROR: Shadow exited with unknown value 127!"),
+        "job_failure shadow",
+    ),
     "the OOM killer": ((KILLED,), "job_failure shadow"),
     "a shadow that the schedd kills": (("Sent signal 9 to shadow [pid 81] for job 8.2", KILLED), ""),
     "a schedd that stops": (("Got SIGTERM. Performing graceful shutdown.", KILLED), ""),
@@ -115,25 +134,3 @@ SCHEDD = {
 def test_the_schedds_failures(name):
     lines, counted = SCHEDD[name]
     assert counts("schedd", *lines) == expect(counted)
-
-
-@pytest.mark.parametrize(
-    ("lines", "problems"),
-    [
-        ((1, "Job 8.2 is being evicted from slot4@n07"), ["sent_back"]),
-        ((60, "Job 8.2 is being evicted from slot4@n07"), []),
-        (("Got SIGTERM. Performing graceful shutdown.", "Job 8.2 is being evicted from slot4@n07"), []),
-        ((f"DoUpload: (Condor error code 12, subcode 28) {DISK_FULL}", "Job 8.2 is being evicted"), ["worker_write"]),
-        (
-            ("Job 8.2 going into Hold state (code 6,2): Error from slot4@n07: Failed to execute '/a': no",) * 2,
-            ["executable"],
-        ),
-        (("Job 8.2 going into Hold state (code 1,0): via condor_hold",), []),
-    ],
-)
-def test_the_shadow_sees_how_a_run_was_lost_and_where(lines, problems):
-    found = read(
-        "shadow", log(*(line if isinstance(line, int) else f"(8.2) (81): {line}" for line in (ACCEPTED, *lines)))
-    )
-    lost = [event for event in found if isinstance(event.fact, RunLost)]
-    assert [(event.fact.problem, event.peer.name) for event in lost] == [(each, "n07.example.net") for each in problems]

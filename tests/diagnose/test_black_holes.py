@@ -1,51 +1,93 @@
-"""A black hole among users' own failures, other black holes, and runs that go well before and after."""
+"""Who is at fault for failed runs: small pools whose jobs and workers are broken in known ways, and their logs."""
 
+import heapq
 import random
 from collections import defaultdict
 from itertools import count
 
 import pytest
 
-from exporter.diagnose.runs.bursts import Burst, bursts
-from exporter.model.tallies import FAILED, count_failure, count_run
-from tests.diagnose.support import at, findings
+from exporter.metrics.catalog import OF_HOSTS
+from exporter.metrics.exposition import render
+from exporter.metrics.series import Series
+from tests.diagnose.support import START, report, scanned_parts, stored, write
+from tests.support import Page
 
-QUICK = ("Create_Process succeeded, pid=7", "Process exited, pid=7, status=1")
-GOOD = ("Create_Process succeeded, pid=7",)
-NO_WRAPPER = ("Cannot find/execute USER_JOB_WRAPPER file /opt/wrap",)
-NO_OUTPUT = (
-    *GOOD,
-    "DoUpload: (Condor error code 13, subcode 2) STARTER at 10.1.0.7 failed to send file(s) to <10.1.0.2:9618>: "
-    "error reading from /out: (errno 2) No such file or directory",
+WELL, NO_WRAPPER, NO_OUTPUT, SENT_BACK, RETRIED, STILL_RUNS = 0, "wrapper", "output", "back", "retried", None
+NO_FILE = (
+    "STARTER at 10.1.0.7 failed to send file(s) to <10.1.0.2:9618>: error reading from /out: (errno 2) No such file"
 )
-ENDS_BADLY = "Job 1.0 terminated: exited with status 1"
 
 
 class Pool:
+    """An end is an exit status, minus a signal, or one of the names above."""
+
     def __init__(self, folder):
-        self.folder, self.runs, self.pids = folder, defaultdict(list), count(100)
+        self.folder, self.logs, self.pids, self.procs = folder, defaultdict(list), count(100), defaultdict(count)
 
-    def run(self, worker, slot, times, lines):
-        for second in times:
-            pid = next(self.pids)
-            said = [f"(pid:{pid}) {line}" for line in ('Submitting machine is "ap.example.org"', *lines)]
-            self.runs[f"{worker}/StarterLog.slot1_{slot}"].append((second, said))
+    def run(self, worker, cluster, began, seconds, end, *, slot=1, owner="alice", job=None):
+        job, pid, ended = job or f"{cluster}.{next(self.procs[cluster])}", next(self.pids), began + seconds
+        where = f"slot1_{slot}@{worker}.example.org <10.2.0.9:4000>"
+        schedd = [(began, f"Started shadow for job {job} on {where} for {owner}, (shadow pid = {pid})")]
+        shadow = [(began, f"Request to run on {where} was ACCEPTED")]
+        starter = [(began, 'Submitting machine is "ap"'), (began, f"Starting a VANILLA universe job with ID: {job}")]
+        if end == NO_WRAPPER:
+            starter.append((ended, "Cannot find/execute USER_JOB_WRAPPER file /opt/wrap"))
+        elif end != SENT_BACK:
+            starter.append((began, "Create_Process succeeded, pid=7"))
+        if isinstance(end, int):
+            how = (
+                (f"killed by signal {-end}", f"signal={-end}")
+                if end < 0
+                else (f"exited with status {end}", f"status={end}")
+            )
+            shadow.append((ended, f"Job {job} terminated: {how[0]}"))
+            starter.append((ended, f"Process exited, pid=7, {how[1]}"))
+        elif end == RETRIED:
+            shadow.append((ended, f"Job {job} is being put back in the job queue: OnExitRemove is false"))
+        elif end == NO_OUTPUT:
+            shadow += [(ended, f"DoDownload: {NO_FILE}"), (ended, f"Job {job} is being evicted")]
+            schedd.append((ended + 1, f"Putting job {job} on hold"))
+        elif end:
+            shadow.append((ended, f"Job {job} is being evicted"))
+        if end is not STILL_RUNS:
+            starter.append((ended, "**** condor_starter (condor_STARTER) pid 9 EXITING WITH STATUS 0"))
+        self.logs["ap/SchedLog"] += schedd
+        self.logs["ap/ShadowLog"] += [(time, f"({job}) ({pid}): {text}") for time, text in shadow]
+        self.logs[f"{worker}/StarterLog.slot1_{slot}"] += [(time, f"(pid:{pid}) {text}") for time, text in starter]
 
-    def glide(self, number, times, *lines):
-        accepted = f"Request to run on slot1@wn{number}.example.org <10.2.0.{number}:4000> was ACCEPTED"
-        for second in times:
-            pid = next(self.pids)
-            self.runs["ap/ShadowLog"].append((second, [f"(1.0) ({pid}): {line}" for line in (accepted, *lines)]))
+    def runs(self, worker, cluster, times, seconds, end, **more):
+        for began in times:
+            self.run(worker, cluster, began, seconds, end, **more)
 
-    def findings(self):
-        logs = {
-            name: [line for second, said in sorted(runs) for line in at(second, *said)]
-            for name, runs in self.runs.items()
-        }
-        return findings(self.folder, logs)
+    def work(self, workers, slots, until, job):
+        """Each slot takes its next job as soon as it is free. `job` gives the cluster, the length and the end."""
+        free = [(slot % 3, f"n{worker}", slot) for worker in range(workers) for slot in range(slots)]
+        heapq.heapify(free)
+        while free[0][0] < until:
+            time, worker, slot = heapq.heappop(free)
+            cluster, seconds, end = job(worker, time)
+            self.run(worker, cluster, time, seconds, end, slot=slot)
+            heapq.heappush(free, (time + seconds + 1, worker, slot))
 
-    def verdicts(self):
-        return sorted((each["cause"], each["hosts"][0].partition(".")[0], each["ongoing"]) for each in self.findings())
+    def written(self, seen_from="ap", until=None):
+        keep = {"ap": lambda name: name.startswith("ap/"), "workers": lambda name: not name.startswith("ap/")}
+        logs = {name: lines for name, lines in self.logs.items() if keep.get(seen_from, bool)(name)}
+        if until:
+            logs = {name: [each for each in lines if each[0] <= until] for name, lines in logs.items()}
+            logs["ap/SchedLog"].append((until, "TransferQueueManager stats: active up=0/100"))
+        return write(self.folder / f"{seen_from}{until}", logs)
+
+    def findings(self, seen_from="ap", until=None, **options):
+        return report(self.written(seen_from, until), **options).as_json()["findings"]
+
+    def blamed(self, seen_from="ap", until=None):
+        found = self.findings(seen_from, until)
+        return sorted(name.partition(".")[0] for each in found for name in each.get("workers", ()))
+
+    def page(self, seen_from="ap", **flags):
+        logs = stored(self.written(seen_from), **flags)
+        return Page(render(OF_HOSTS, scanned_parts(logs, Series(logs.matchers.rules))))
 
 
 @pytest.fixture
@@ -53,94 +95,156 @@ def pool(tmp_path):
     return Pool(tmp_path)
 
 
-def with_users_failures(pool, seed, until):
-    chance = random.Random(seed)
-    for worker in ("ep", "ep2"):
-        for slot in range(8):
-            for second in range(slot, until, 60):
-                pool.run(worker, slot, [second], QUICK if chance.random() < 0.15 else GOOD)
+@pytest.mark.parametrize("seen_from", ["ap", "workers", "all"])
+@pytest.mark.parametrize(("seconds", "end"), [(1, 1), (25, 1), (12, -4)])
+def test_a_worker_that_fails_what_others_run_well(pool, seen_from, seconds, end):
+    pool.work(4, 2, 200, lambda worker, _: (1, seconds, end) if worker == "n2" else (1, 30, WELL))
+    (finding,) = pool.findings(seen_from)
+    assert (finding["cause"], finding["workers"][0][:2], finding["ongoing"]) == ("black_hole", "n2", True)
+    assert "of cluster 1 that were compared went well" in finding["summary"]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_users_failures_alone_are_no_finding(pool, seed):
-    with_users_failures(pool, seed, 14400)
-    assert pool.verdicts() == []
-
-
-@pytest.mark.parametrize("lines", [QUICK, NO_WRAPPER])
-def test_hours_of_users_failures_hide_no_black_hole(pool, lines):
-    with_users_failures(pool, 1, 14400)
-    for slot in range(8):
-        pool.run("ep", slot, range(14400 + slot, 14700, 30), lines)
-        pool.run("ep2", slot, range(14400 + slot, 14700, 60), GOOD)
+def test_a_rack_among_many_workers_is_one_finding(pool):
+    bad = [f"n{number}" for number in range(30)]
+    pool.work(400, 1, 200, lambda worker, _: (1, 5, 1) if worker in bad else (1, 60, WELL))
     (finding,) = pool.findings()
-    assert (finding["cause"], finding["hosts"][0], finding["ongoing"]) == ("black_hole", "ep", True)
-    assert "80 of 80 runs" in finding["summary"] or "81 of 81 runs" in finding["summary"]
+    assert sorted(finding["workers"]) == sorted(f"{name}.example.org" for name in bad)
+    assert finding["summary"].startswith("On 30 workers")
+    assert finding["hosts"][0] in finding["workers"]
 
 
-@pytest.mark.parametrize(("later", "ongoing"), [(range(0), True), (range(125, 300, 5), False)])
-def test_good_runs_just_before_and_after_do_not_count_against_it(pool, later, ongoing):
-    for slot in (1, 2):
-        pool.run("ep", slot, [*range(90, 100), *later], GOOD)
-        pool.run("ep", slot, range(100, 120, 5), QUICK)
-    pool.run("ep2", 1, range(0, 300, 20), GOOD)
-    assert pool.verdicts() == [("black_hole", "ep", ongoing)]
+def test_runs_that_outlast_the_failures_show_it_long_before_they_end(pool):
+    pool.work(4, 2, 100, lambda worker, _: (1, 2, 127) if worker == "n0" else (1, 9000, WELL))
+    assert (pool.blamed(until=10), pool.blamed(until=100)) == ([], ["n0"])
 
 
-def test_one_claims_burst_is_the_users(pool):
-    pool.run("ep", 1, range(100, 116, 2), QUICK)
-    pool.run("ep", 1, [120], GOOD)
-    pool.run("ep2", 1, range(0, 600, 20), GOOD)
-    assert "black_hole" not in [cause for cause, _, _ in pool.verdicts()]
+@pytest.mark.parametrize("share", [0.02, 0.15, 0.5, 0.9])
+@pytest.mark.parametrize(("workers", "slots"), [(3, 2), (2, 64), (150, 1)])
+def test_jobs_that_fail_by_chance_blame_nobody(pool, share, workers, slots):
+    chance = random.Random(1)
+    pool.work(
+        workers, slots, 240, lambda *_: (1, 2, 1) if chance.random() < share else (1, chance.randint(30, 90), WELL)
+    )
+    assert pool.blamed() == []
 
 
-@pytest.mark.parametrize(("failing", "causes"), [(2, ["black_hole"] * 2), (6, ["jobs_held"])])
-@pytest.mark.parametrize("by_starters", [True, False])
-def test_workers_are_weighed_and_not_runs(pool, failing, causes, by_starters):
+@pytest.mark.parametrize("until", [330, 400, 600])
+@pytest.mark.parametrize("mended_at", [360, 600])
+def test_jobs_that_break_everywhere_at_one_moment_blame_nobody(pool, mended_at, until):
+    chance = random.Random(2)
+    pool.work(30, 2, 600, lambda _, time: (1, 4, 1) if 300 <= time < mended_at else (1, chance.randint(20, 200), WELL))
+    assert pool.blamed(until=until) == []
+
+
+def test_hours_of_users_failures_hide_no_black_hole(pool):
+    chance = random.Random(3)
+
+    def job(worker, time):
+        return (1, 2, 1) if chance.random() < 0.15 or (worker == "n0" and time > 7200) else (1, 200, WELL)
+
+    pool.work(4, 4, 7500, job)
+    (finding,) = (each for each in pool.findings() if each["cause"] == "black_hole")
+    assert (finding["workers"], finding["ongoing"]) == (["n0.example.org"], True)
+    assert finding["first"] > "2025-03-10T13:50"
+
+
+def test_broken_jobs_on_one_worker_blame_nobody_until_one_runs_well_elsewhere(pool):
+    pool.runs("ep", 2, range(0, 60, 3), 1, 1)
+    pool.runs("ep2", 1, range(0, 60, 10), 8, WELL, owner="bob")
+    (finding,) = pool.findings()
+    assert (finding["cause"], "workers" in finding) == ("runs_failing", False)
+    assert "One run of cluster 2 on another worker would settle that" in finding["summary"]
+    assert 'Machine != "ep.example.org"' in finding["next_steps"][1]
+    pool.runs("ep2", 2, range(100, 160, 20), 15, WELL)
+    assert pool.blamed() == ["ep"]
+
+
+def test_a_worker_is_no_control_for_itself(pool):
+    pool.runs("ep", 1, range(0, 200, 10), 8, WELL)
+    pool.runs("ep", 1, range(200, 260, 3), 1, 1)
+    assert pool.blamed() == []
+
+
+def test_runs_that_went_well_only_earlier_leave_a_doubt(pool):
+    pool.runs("ep2", 1, range(0, 200, 10), 8, WELL)
+    pool.runs("ep", 1, range(300, 360, 3), 1, 1)
+    (finding,) = pool.findings()
+    assert finding["workers"] == ["ep.example.org"]
+    assert "the jobs may have broken meanwhile" in finding["summary"]
+
+
+@pytest.mark.parametrize(("elsewhere", "blamed"), [(WELL, ["ep"]), (1, [])])
+def test_clusters_of_one_job_are_compared_with_their_owners_others(pool, elsewhere, blamed):
     for number in range(20):
-        times = range(number, 600, 5 if number < failing else 200)
-        if by_starters:
-            pool.run(f"wn{number}", 1, times, QUICK if number < failing else GOOD)
-        else:
-            pool.glide(number, times, *[ENDS_BADLY] * (number < failing))
-    assert [cause for cause, _, _ in pool.verdicts()] == causes
+        pool.run("ep", 100 + number, 4 * number, 2, 1)
+        pool.run(f"n{number % 4}", 200 + number, 4 * number + 1, 2, elsewhere)
+        pool.run("ep3", 300 + number, 4 * number, 2, WELL, owner="bob")
+    assert pool.blamed() == blamed
 
 
-@pytest.mark.parametrize(("later", "ongoing"), [(range(0), True), (range(400, 900, 50), False)])
-def test_the_access_point_sees_that_a_glidein_is_mended(pool, later, ongoing):
-    pool.glide(1, range(100, 300, 10), ENDS_BADLY)
-    pool.glide(1, later)
-    pool.glide(2, range(0, 900, 30))
-    assert pool.verdicts() == [("black_hole", "wn1", ongoing)]
+def test_one_job_that_is_tried_again_and_again_blames_nobody(pool):
+    pool.runs("ep", 1, range(0, 100, 4), 2, RETRIED, job="1.999")
+    pool.runs("ep2", 1, range(0, 100, 10), 8, WELL)
+    assert pool.findings() == []
+
+
+def test_a_drain_that_sends_new_jobs_back_blames_nobody(pool):
+    for slot in range(16):
+        pool.run("ep", 1, 50, 3, SENT_BACK, slot=slot)
+        pool.runs("ep2", 1, range(0, 200, 20), 15, WELL, slot=slot)
+    assert pool.findings() == []
+
+
+@pytest.mark.parametrize(
+    ("good", "owner", "ongoing", "said"),
+    [
+        (0, "alice", True, "It takes jobs"),
+        (1, "alice", True, "1 good run since, too few to tell"),
+        (4, "alice", False, "4 good runs since."),
+        (4, "bob", True, "Other jobs run well there"),
+    ],
+)
+def test_a_mended_worker(pool, good, owner, ongoing, said):
+    pool.runs("ep", 1, range(0, 60, 3), 1, 1)
+    pool.runs("ep2", 1, range(0, 200, 10), 8, WELL)
+    pool.runs("ep", 2, range(100, 100 + 10 * good, 10), 8, WELL, owner=owner)
+    (finding,) = pool.findings()
+    assert (finding["ongoing"], said in finding["summary"]) == (ongoing, True)
+    assert pool.page().total("worker_failing", worker="ep.example.org") == (1 if ongoing else None)
+
+
+def test_long_jobs_show_a_repair_before_they_end(pool):
+    pool.runs("ep", 1, range(0, 60, 3), 1, 1)
+    pool.runs("ep2", 1, range(0, 400, 10), 8, WELL)
+    for slot in range(4):
+        pool.run("ep", 1, 100, 0, STILL_RUNS, slot=slot)
+    assert [each["ongoing"] for each in pool.findings()] == [False]
+
+
+def test_a_fault_that_only_a_worker_can_have_needs_no_comparison(pool):
+    pool.runs("ep", 1, range(0, 300, 3), 1, NO_WRAPPER)
+    (finding,) = pool.findings("all")
+    assert "100 of 100 runs failed, because the USER_JOB_WRAPPER" in finding["summary"]
+    assert pool.page("workers").total("worker_failing", host="ep", worker="ep") == 1
+    assert [each["cause"] for each in pool.findings()] == ["runs_failing"]
 
 
 def test_a_users_holds_are_not_put_down_to_it(pool):
-    pool.run("ep", 1, range(0, 200, 10), NO_WRAPPER)
-    pool.run("ep2", 1, range(0, 200, 50), NO_OUTPUT)
-    pool.runs["ap/SchedLog"] = [(second + 1, [f"Putting job 2.{second} on hold"]) for second in range(0, 200, 50)]
-    said = {each["cause"]: each["summary"] for each in pool.findings()}
+    pool.runs("ep", 1, range(0, 200, 10), 1, NO_WRAPPER)
+    pool.runs("ep2", 2, range(0, 200, 50), 5, NO_OUTPUT)
+    said = {each["cause"]: each["summary"] for each in pool.findings("all")}
     assert "on hold" not in said["black_hole"]
     assert "held 4 jobs on ap, because the job had not made an output file" in said["jobs_held"]
+    assert pool.page().total("job_holds", reason="output") == 4
 
 
-def test_a_workers_hold_policy_is_named(pool):
-    pool.run("ep", 1, range(0, 200, 50), (*GOOD, "Hold all jobs"))
-    pool.runs["ap/SchedLog"] = [(second + 1, [f"Putting job 2.{second} on hold"]) for second in range(0, 200, 50)]
-    (finding,) = pool.findings()
-    assert "held 4 jobs on ap, because a hold policy" in finding["summary"]
+def test_holds_before_the_window_are_not_counted(pool):
+    pool.logs["ap/SchedLog"] = [(second, f"Job 2.{second} put on hold: too big") for second in range(210)]
+    (finding,) = pool.findings(since=START.timestamp() + 200)
+    assert "held 10 jobs" in finding["summary"]
 
 
-def test_two_bursts_with_good_runs_between_are_two():
-    runs, failed = dict.fromkeys(range(300), 1), dict.fromkeys([*range(10, 110), *range(200, 210)], 1)
-    assert list(bursts(runs, failed, 0.75)) == [Burst(10, 109, 100, 100), Burst(200, 209, 10, 10)]
-
-
-def test_failures_stay_with_their_runs_when_old_ones_are_counted_coarsely():
-    tallies = {}
-    for second in range(0, 6000, 3):
-        count_run(tallies, "starter", second, 100)
-        if second % 2:
-            count_failure(tallies, "wrapper", second, 100)
-    runs, failed = tallies["starter"], tallies[FAILED + "wrapper"]
-    assert (sum(runs.values()), sum(failed.values()), len(runs) <= 100) == (2000, 1000, True)
-    assert all(number <= runs[time] for time, number in failed.items())
+def test_owners_stay_out_of_findings_and_labels(pool):
+    pool.work(3, 1, 100, lambda worker, _: (1, 2, 1) if worker == "n0" else (1, 10, WELL))
+    assert pool.blamed() == ["n0"]
+    assert "alice" not in str(pool.findings()) + pool.page().text

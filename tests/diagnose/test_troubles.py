@@ -43,10 +43,10 @@ def test_counts_cause_and_blame(name):
 
 
 @pytest.mark.parametrize("name", BLACK_HOLES)
-def test_a_black_hole_shows_in_its_own_logs_and_not_in_the_good_workers(name, tmp_path):
+def test_a_workers_own_logs_blame_it_only_for_what_no_job_can_cause(name, tmp_path):
     bad = EXPECTED[name]["blames"]
-    # With no worker to compare, a burst that ends by itself within a minute is put down to the jobs.
-    assert alone(name, bad, tmp_path)[0]["cause"] == ("jobs_held" if "mended" in name else "black_hole")
+    is_own_fault = name.startswith(("execute-", "wrapper-not", "black-hole-and"))  # Any other needs a comparison.
+    assert alone(name, bad, tmp_path)[0]["cause"] in (["black_hole"] if is_own_fault else ["runs_failing", "jobs_held"])
     of_the_good = [each["cause"] for each in alone(name, {"ep": "ep2", "ep2": "ep"}[bad], tmp_path)]
     assert of_the_good == (["jobs_held"] if "user-holds" in name else [])
 
