@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from exporter.diagnose import deaths, wording
 from exporter.diagnose.deaths import Death
-from exporter.diagnose.phrases import clock, duration
+from exporter.diagnose.phrases import clock, duration, listed
 from exporter.events.event import Event
 from exporter.events.families import CollectorFailure
 from exporter.events.lifecycle import ChildSwitchedOff, Stopping
+from exporter.model.absences import Absence, Stop
 from exporter.model.episodes import Outage
 from exporter.model.host import HostEpisode, State
 from exporter.model.pool import Pool
-from exporter.model.spares import Stop
 
 
 class Story(NamedTuple):
@@ -32,13 +33,22 @@ def story(pool: Pool, stop: Stop) -> Story:
     return Story(text, deaths.lines_of(death), [outage, *deaths.gone_with(pool, host, outage)])
 
 
-def effect(episodes: list[HostEpisode], *, ongoing: bool) -> str:
+def effect(episodes: Sequence[HostEpisode], *, ongoing: bool) -> str:
     failures = [each for each in episodes if each.episode.kind is CollectorFailure]
     if len({each.episode.reason for each in failures}) == 1:
         how, names = wording.how(failures[0].episode.reason), wording.names(failures)
         return f"While it {'has been' if ongoing else 'was'} down, every update logged on {names} {how}."
     attempts = wording.attempts(failures, CollectorFailure)
     return f"Daemons on {wording.names(failures)} could not reach it: {attempts}." if failures else ""
+
+
+def away_too(others: Sequence[Absence]) -> str:
+    """Why no other collector stood in."""
+    names = list(dict.fromkeys(each.stop.host.name if each.stop else each.collector.name for each in others))
+    if not names:
+        return ""
+    how = "had gone before it" if all(each.stop for each in others) else "did not answer either"
+    return f"The {'collectors' if names[1:] else 'collector'} on {listed(names)} {how}, so the pool had none."
 
 
 def _of_request(pool: Pool, stop: Stop) -> Story:

@@ -23,7 +23,7 @@ def tell_silence(silence: Silence, verdict: str, impact: Impact) -> Hypothesis:
         connections = counted(total(group), "connection")
         fact = f"Shared port on {wording.names(group)} could not hand {connections} to the collector."
     return Hypothesis(
-        rests_on=group,
+        rests_on=silence.rests_on,
         explains=silence.followed,
         summary=wording.sentences(fact, verdict),
         impact=impact,

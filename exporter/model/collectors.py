@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from exporter.events.families import CollectorFailure, SharedPortFailure
 from exporter.model.answers import Answers
+from exporter.model.bytime import ByTime
 from exporter.model.episodes import Episode, Outage
-from exporter.model.host import Host, HostEpisode, State
+from exporter.model.host import Host, HostEpisode
 from exporter.model.incidents import incidents, span
+from exporter.model.links import STAY_HOME
 from exporter.model.names import Names
 from exporter.model.races import lost_races
 from exporter.parse.addresses import Peer
@@ -36,25 +39,22 @@ class Collector:
     is_listed: bool = False
     failures: list[HostEpisode] = field(default_factory=list)
     probes: list[Probe] = field(default_factory=list)
+    own_probes: list[Probe] = field(default_factory=list)  # These are those of them that its own host makes.
 
     @property
     def manager(self) -> Host | None:
         return self.host if self.is_read else None
 
-    @property
-    def is_away(self) -> bool:
-        """Whether its own host shows that it cannot answer now."""
-        host = self.manager
-        if not host or (host.blind and not host.may_be_idle):
-            return False
-        return host.state("collector") is not State.RUNNING or host.state("shared_port") is State.DOWN
+    @cached_property
+    def is_used(self) -> bool:
+        """Whether the hosts are known to report to it, or it has a negotiator beside it or in reserve."""
+        if host := self.manager:
+            return bool(self.is_listed or self.failures or host.has("negotiator") or host.has("had"))
+        return self.is_listed or any(each.daemon in STAY_HOME for _, each in self.failures)
 
     @property
     def outages(self) -> list[Outage]:
         return [each for each in self.manager.outages if each.daemon == "collector"] if self.manager else []
-
-    def windows(self, now: float) -> list[tuple[float, float]]:
-        return [self.manager.window(each, now) for each in self.outages] if self.manager else []
 
 
 def find_collectors(
@@ -80,7 +80,16 @@ class _Finder:
         self._join_alias()
         # A collector on a worker, or one that has been retired, counts only if hosts call it.
         called = [each for host, each in self._own.items() if host.is_manager or each.is_listed or each.failures]
-        return [*called, *self._others.values()]
+        found = [*called, *self._others.values()]
+        # But a pool has a collector, so one on a worker is no stray if no other is known.
+        on_workers = [each for host, each in self._own.items() if host.has("collector") and host.has("startd")]
+        if not found and len(on_workers) == 1:
+            found = on_workers
+        for each in found:
+            each.own_probes = [
+                one for one in each.probes if each.host and self._names.host_named(one.host) is each.host
+            ]
+        return found
 
     def _take_labels(self, probes: Sequence[Probe]) -> None:
         by_label = {host.listed_as: own for host, own in self._own.items() if host.listed_as}
@@ -138,7 +147,7 @@ class _Finder:
         managers = [each for host, each in self._own.items() if host.is_manager]
         if len(managers) != 1 or (own := managers[0]).is_listed:
             return
-        fitting = [key for key, each in self._others.items() if each.failures and self._may_be(each, own)]
+        fitting = [key for key, each in self._others.items() if each.failures and self._is_alias_of(each, own)]
         for key in fitting if len(fitting) == 1 else ():
             alias = self._others.pop(key)
             own.name, own.is_listed = alias.name or own.name, alias.is_listed
@@ -146,14 +155,13 @@ class _Finder:
             own.failures += alias.failures
             own.probes += alias.probes
 
-    def _may_be(self, other: Collector, own: Collector) -> bool:
+    def _is_alias_of(self, other: Collector, own: Collector) -> bool:
         assert own.host
         if other.host and other.host.logged:
             return False
-        windows = own.windows(self._now)
-        if any(is_in(each.first.time, windows) for _, each in other.failures[:1]) and all(
-            is_in(each.last.time, windows) for _, each in other.failures
-        ):
+        stops = ByTime(own.outages, partial(own.host.window, now=self._now))
+        times = [other.failures[0].episode.first.time, *(each.last.time for _, each in other.failures)]
+        if all(stops.during(time, time) for time in times):
             return True
         # Otherwise nothing may speak against it: its own address, or a negotiator that has another collector.
         peers = [each.peer for _, each in other.failures]
@@ -176,7 +184,3 @@ def is_unanswered(episode: Episode) -> bool:
     if episode.kind is SharedPortFailure:
         return episode.target == "collector"
     return episode.kind is CollectorFailure and episode.reason != "dns"
-
-
-def is_in(time: float, windows: Sequence[tuple[float, float]]) -> bool:
-    return any(start <= time <= end for start, end in windows)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from exporter.events.families import (
     ClaimFailure,
@@ -13,11 +13,11 @@ from exporter.events.families import (
     StaleAd,
 )
 from exporter.events.notes import BrokerLost, NoNegotiator, RunLost
+from exporter.model.absences import Absence
 from exporter.model.episodes import Episode, Outage
 from exporter.model.host import Host, HostEpisode
 from exporter.model.period import Period
 from exporter.model.pool import Clue, Pool
-from exporter.model.spares import Stop
 
 _CHILD = {"schedd": "shadow", "startd": "starter"}
 
@@ -25,7 +25,7 @@ _CHILD = {"schedd": "shadow", "startd": "starter"}
 def downtime(pool: Pool, host: Host, outage: Outage) -> Period:
     """The one duration of an outage, for its finding and for the timeline."""
     if outage.daemon == "collector" and (collector := pool.collectors.of(host)):
-        return pool.collectors.downtime(Stop(collector, host, outage))
+        return pool.collectors.absences[collector].stops[outage].period
     return host.downtime(outage, pool.now)
 
 
@@ -39,7 +39,11 @@ def of_absence(pool: Pool, host: Host, daemon: str, start: float, end: float, *,
     found: list[Clue] = [*of_its_peers(pool, host, daemon, start, end)]
     if pool.collector_needs(host, daemon) and (collector := pool.collectors.of(host)):
         # Failures that began earlier, or that go on long after its return, have another cause.
-        during = (one for one in collector.failures if start <= one.episode.first.time <= end)
+        during = (
+            one
+            for one in pool.collectors.absences[collector].failures.during(start, end)
+            if one.episode.first.time >= start
+        )
         found += pool.left(one for one in during if one.episode.last.time <= end + pool.timers.gap)
         found += of_silent_collector(pool, host, start, end, is_over=is_over)
         found += () if is_over else pool.left(collector.probes)
@@ -56,12 +60,12 @@ def of_silent_collector(pool: Pool, host: Host | None, start: float, end: float,
     def needs_it(each: Episode) -> bool:
         # The collector is usually the broker too, and the schedd asks it for the negotiator.
         is_other_broker = isinstance(each.fact, BrokerLost) and each.fact.socket not in ("", "collector")
-        return each.overlaps(start, end) and each.first.time >= start - pool.timers.aftermath and not is_other_broker
+        return each.first.time >= start - pool.timers.aftermath and not is_other_broker
 
     found: list[Clue] = [
-        *pool.episodes(NegotiationFailure, where=lambda each: each.reason == "collector" and each.overlaps(start, end)),
-        *pool.episodes(SocketError, where=lambda each: each.peer.is_collector and each.overlaps(start, end)),
-        *pool.episodes(BrokerLost, NoNegotiator, where=needs_it),
+        *(one for one in pool.during(start, end, NegotiationFailure) if one.episode.reason == "collector"),
+        *(one for one in pool.during(start, end, SocketError) if one.episode.peer.is_collector),
+        *(one for one in pool.during(start, end, BrokerLost, NoNegotiator) if needs_it(one.episode)),
     ]
     for other in pool.hosts:
         if other.is_tunnel:  # All its connections pass through the broker.
@@ -71,21 +75,30 @@ def of_silent_collector(pool: Pool, host: Host | None, start: float, end: float,
     return [*found, *(of_its_peers(pool, host, "collector", start, end) if host else ())]
 
 
+def of_blackout(pool: Pool, period: Period, others: Sequence[Absence]) -> list[Clue]:
+    """The aborted cycles of a time without any collector, and what shows that the others were away too."""
+    aborted = pool.collectors.aborted_cycles.during(period.first, period.end(pool.now))
+    found: list[Clue] = [one for cycles in aborted for one in cycles]
+    for other in pool.collectors.told_with(period, others):
+        found += other.failures
+        if stop := other.stop:
+            found += of_its_peers(pool, stop.host, "collector", *stop.host.window(stop.outage, pool.now))
+    return found
+
+
 def of_its_peers(pool: Pool, host: Host, daemon: str, start: float, end: float) -> list[HostEpisode]:
     found = [one for one in pool.towards(host, start, end) if _needs(one.episode, daemon)]
     late = pool.towards(host, start, end + pool.timers.unnoticed)
     found += [one for one in late if one.episode.kind is StaleAd and one.episode.target]
     if daemon == "schedd":
-        found += pool.episodes(ClaimFailure, where=lambda each: each.stage == "lease" and each.overlaps(start, end))
-        found += pool.episodes(SocketError, where=lambda each: each.daemon == "starter" and each.overlaps(start, end))
+        found += (one for one in pool.during(start, end, ClaimFailure) if one.episode.stage == "lease")
+        found += (one for one in pool.during(start, end, SocketError) if one.episode.daemon == "starter")
         # The schedd's next shadows find that their jobs are gone.
         found += pool.on(host, start, end, lambda each: each.stage == "reconnect")
     if daemon == "negotiator":
-        found += pool.episodes(NoNegotiator, where=lambda each: each.overlaps(start, end))
+        found += pool.during(start, end, NoNegotiator)
     if daemon == "startd":
-        found += pool.episodes(
-            RunLost, where=lambda each: each.overlaps(start, end) and pool.names.host_of(each.peer) is host
-        )
+        found += (one for one in pool.during(start, end, RunLost) if pool.names.host_of(one.episode.peer) is host)
     found += pool.on(host, start, end, lambda each: _is_beside(each, daemon))
     # What began long before has another cause.
     return [one for one in found if one.episode.first.time >= start - pool.timers.aftermath]

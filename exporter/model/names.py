@@ -18,9 +18,23 @@ class Names:
         own = [(host, address) for host, address in addresses if address and not address.is_loopback]
         self._by_name = {address.machine: host for host, address in own}
         self._by_name |= {host.short_name: host for host in hosts} | {host.name.lower(): host for host in hosts}
-        peers = [*(address for _, address in own), *(each.peer for host in hosts for each in host.episodes)]
+        peers = [*(each.peer for host in hosts for each in host.episodes), *(address for _, address in own)]
         self._of_ip = {peer.ip: peer.name for peer in peers if peer.ip and peer.name and not peer.is_loopback}
+        self._by_name |= self._aliases(peers)
         self._unseen: dict[str, Host] = {}
+
+    def _aliases(self, peers: Iterable[Peer]) -> dict[str, Host]:
+        """The other names by which hosts call a collector, known by the address that it announced.
+
+        Only a collector must be within everyone's reach. Other machines can share an address behind their NATs.
+        """
+        collectors = [(host, address) for host in self._hosts if (address := host.address("collector"))]
+        aliases = {}
+        for name, ip in sorted({(each.name, each.ip) for each in peers if each.is_collector and not each.is_loopback}):
+            there = [host for host, address in collectors if ip == address.ip or address.lists(ip)]
+            if name and ip and len(there) == 1 and not self.host_named(name):
+                aliases[name] = there[0]
+        return aliases
 
     def machine(self, peer: Peer) -> str:
         return peer.name or self._of_ip.get(peer.ip, peer.ip)

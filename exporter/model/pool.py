@@ -14,6 +14,7 @@ from exporter.events.fact import Fact
 from exporter.events.families import SocketError
 from exporter.events.notes import PeerFailure
 from exporter.model.answers import Answers
+from exporter.model.bytime import ByTime
 from exporter.model.collectors import Probe, find_collectors
 from exporter.model.episodes import Episode, Outage
 from exporter.model.exporters import Unanswered
@@ -22,12 +23,12 @@ from exporter.model.incidents import goes_on, incidents, span
 from exporter.model.names import Names
 from exporter.model.period import Period
 from exporter.model.runs.spells import Suspicion
-from exporter.model.spares import Collectors, Gap
+from exporter.model.spares import Blackout, Collectors, Gap
 from exporter.model.suspects import suspicions_of
 from exporter.model.timers import Timers
 
 # A clue is something that asks for an explanation. A daemon's status is one if the daemon is silent or stuck.
-Clue = HostEpisode | Outage | Gap | Probe | DaemonStatus | Suspicion
+Clue = HostEpisode | Outage | Gap | Blackout | Probe | DaemonStatus | Suspicion
 C = TypeVar("C", bound=Clue)
 _NEEDED_BY_JOBS = ("collector", "negotiator", "schedd", "startd")
 
@@ -37,6 +38,13 @@ class Stoppage(NamedTuple):
 
     daemon: str
     hosts: list[Host]
+
+
+def _stands_in(host: Host, daemon: str, stopped: list[Host], now: float) -> bool:
+    if daemon == "schedd" and host.has("startd") and not all(each.has("startd") for each in stopped):
+        # Many a worker runs a schedd that nobody submits to.
+        return host.was_up(daemon) and host.runs_begun(daemon, 0, now) > 0
+    return host.was_up(daemon) or (daemon == "negotiator" and host.was_up("had"))
 
 
 class Pool:
@@ -65,6 +73,7 @@ class Pool:
             self._by_kind[one.episode.kind].append(one)
             if one.episode.daemon in PEER_DAEMONS and one.episode.is_failure:
                 self._by_peer[self.names.short(one.episode.peer)].append(one)
+        self._by_time: dict[object, ByTime[HostEpisode]] = {}
 
     def without(self, explained: Iterable[Clue]) -> Pool:
         fewer = copy(self)
@@ -98,9 +107,7 @@ class Pool:
         for daemon in _NEEDED_BY_JOBS:
             hosts = self.collectors.managers if daemon == "collector" else self.hosts
             stopped = [host for host in hosts if host.state(daemon) is State.STOPPED]
-            if stopped and not any(
-                host.was_up(daemon) or (daemon == "negotiator" and host.was_up("had")) for host in hosts
-            ):
+            if stopped and not any(_stands_in(host, daemon, stopped, self.now) for host in hosts):
                 yield Stoppage(daemon, stopped)
 
     def incidents(
@@ -119,18 +126,26 @@ class Pool:
     def episodes(self, *kinds: type[Fact], where: Callable[[Episode], object] = lambda _: True) -> list[HostEpisode]:
         return [one for kind in kinds for one in self.ever(kind) if where(one.episode) and one not in self._explained]
 
+    def during(self, start: float, end: float, *kinds: type[Fact]) -> list[HostEpisode]:
+        return self.left(one for kind in kinds for one in self._during(kind, self.ever(kind), start, end))
+
+    def _during(self, key: object, episodes: Iterable[HostEpisode], start: float, end: float) -> list[HostEpisode]:
+        if key not in self._by_time:
+            self._by_time[key] = ByTime(episodes, lambda one: (one.episode.first.time, one.episode.last.time))
+        return self._by_time[key].during(start, end)
+
     def outages(self, host: Host) -> list[Outage]:
         return self.left(host.outages)
 
     def on(self, host: Host, start: float, end: float, where: Callable[[Episode], object]) -> list[HostEpisode]:
         """The host's episodes in that time."""
-        own = self._by_host.get(host, ())
-        return self.left(one for one in own if one.episode.overlaps(start, end) and where(one.episode))
+        own = self._during(host, self._by_host.get(host, ()), start, end)
+        return self.left(one for one in own if where(one.episode))
 
     def towards(self, host: Host, start: float, end: float) -> list[HostEpisode]:
         """The failures in that time whose peer is the host, or may be."""
         keys = self._by_peer if len(self.hosts) == 1 else (host.short_name, "")
-        return self.left(one for key in keys for one in self._by_peer.get(key, ()) if one.episode.overlaps(start, end))
+        return self.left(one for key in keys for one in self._during(key, self._by_peer.get(key, ()), start, end))
 
     def with_connections(self, episodes: Iterable[HostEpisode]) -> list[HostEpisode]:
         """The episodes, and then the socket errors that led to them."""

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from exporter.model.absences import Witness
 from exporter.model.collectors import Collector, Probe
 from exporter.model.host import Host
 from exporter.model.majority import vote
 from exporter.model.period import Period
 from exporter.model.pool import Pool
-
-_OTHERS_HAVE_TRIED = 45.0  # Until then, another host's success may only be older than the fault.
 
 
 class Unreached(NamedTuple):
@@ -25,17 +24,21 @@ class Unreached(NamedTuple):
 
 def dead(pool: Pool) -> Unreached | None:
     """The probes of the collectors that answer nobody."""
-    probed = [each for each in pool.collectors.all if each.probes]
-    gone = [each for each in probed if _is_dead(pool, each)]
-    probes = [probe for each in gone for probe in pool.left(each.probes) if probe.failing]
-    return _unreached(pool, probes, len(gone) == len(probed)) if probes else None
+    gone = [each for each in pool.collectors.all if _is_dead(pool, each) and pool.left(each.probes)]
+    blackouts = [one for each in gone if (one := pool.collectors.current_blackout(each, Witness.PROBES))]
+    # The collector that went last comes first.
+    gone.sort(key=lambda each: max(probe.failing for probe in each.probes))
+    if not (probes := [probe for each in gone for probe in pool.left(each.probes) if probe.failing]):
+        return None
+    found = _unreached(pool, probes, bool(blackouts))
+    return found._replace(period=blackouts[0].period) if blackouts else found
 
 
 def blocked(pool: Pool) -> Unreached | None:
     """The probes of the hosts that reach no collector, although others do."""
     lucky = {each.host for each in pool.probes if not each.failing}
     alive = (probe for each in pool.collectors.all if not _is_dead(pool, each) for probe in pool.left(each.probes))
-    probes = [each for each in alive if each.failing > _OTHERS_HAVE_TRIED and each.host not in lucky]
+    probes = [each for each in alive if each.failing > pool.timers.probe_due and each.host not in lucky]
     if not lucky or not (failing := _hosts(pool, probes)):
         return None
     return _unreached(pool, probes, vote(pool.hosts, failing, _collector(pool, probes[0]).manager).is_most)
@@ -47,20 +50,15 @@ def failing_since(pool: Pool) -> float:
     return pool.now - min(longest, default=0.0)
 
 
-def shows_freeze(pool: Pool, collector: Collector) -> bool:
+def shows_freeze(collector: Collector) -> bool:
     """Whether it runs by its logs, and its own host's probe connects and gets no answer."""
-    own = _own(pool, collector)
+    own = collector.own_probes
     runs = collector.manager and collector.manager.was_up("collector")
     return bool(runs) and all(each.failing for each in own) and any(each.connects for each in own)
 
 
 def _is_dead(pool: Pool, collector: Collector) -> bool:
-    """The manager's own probe runs most often, and does not depend on the network."""
-    return all(each.failing for each in _own(pool, collector) or collector.probes)
-
-
-def _own(pool: Pool, collector: Collector) -> list[Probe]:
-    return [each for each in collector.probes if collector.host and pool.names.host_named(each.host) is collector.host]
+    return pool.collectors.absences[collector].current(Witness.PROBES) is not None
 
 
 def _unreached(pool: Pool, probes: list[Probe], is_whole_pool: bool) -> Unreached:

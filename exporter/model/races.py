@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
 from exporter.events.families import CollectorFailure, SharedPortFailure
 from exporter.events.lifecycle import DaemonUp
@@ -14,9 +15,10 @@ from exporter.model.timers import MOMENT
 def lost_races(hosts: Sequence[Host], now: float) -> Iterator[HostEpisode]:
     starts = [line.time for host in hosts for line in host.lines("collector", DaemonUp, 0, now)]
     for host in hosts:
+        started = cache(partial(host.lines, kind=DaemonUp, start=0, end=now))
         for each in filter(_is_one_refusal, host.episodes):
             time = each.first.time
-            has_just_started = host.lines(each.daemon, DaemonUp, time - 2 * MOMENT, time)
+            has_just_started = any(time - 2 * MOMENT <= line.time <= time for line in started(each.daemon))
             if has_just_started and (any(abs(start - time) <= MOMENT for start in starts) or _got_in(host, each, now)):
                 yield HostEpisode(host, each)
 

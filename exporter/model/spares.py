@@ -1,19 +1,19 @@
-"""Which collectors are the pool's, which is a spare, and when the pool had none."""
+"""Which collectors are the pool's, and when it had none. For the rest of a collector's absence, it had a spare."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from exporter.events.lifecycle import DaemonUp
+from exporter.model.absences import Absence, Absences, Stop, Witness, hull
 from exporter.model.answers import Answers
-from exporter.model.collectors import Collector, is_in
-from exporter.model.episodes import Outage
-from exporter.model.host import Host, HostEpisode, State
-from exporter.model.incidents import goes_on, incidents, span, total
+from exporter.model.bytime import ByTime
+from exporter.model.collectors import Collector
+from exporter.model.host import Host, State
+from exporter.model.incidents import goes_on, hosts_of, incidents, span, total
 from exporter.model.links import STAY_HOME
 from exporter.model.period import Period
 
@@ -23,14 +23,26 @@ class Spare(Enum):
 
     NEGOTIATOR_ANSWERED = auto()
     ANOTHER_RAN = auto()
+    ANOTHER_MAY_SERVE = auto()  # It ran, and nothing shows whether the hosts use it.
     NOT_LISTED = auto()
     ONLY_FLOCKED_TO = auto()
 
 
-class Stop(NamedTuple):
+class Blackout(NamedTuple):
+    """A part of a collector's absence in which no other one answered either."""
+
     collector: Collector
-    host: Host
-    outage: Outage
+    period: Period
+    others: tuple[Absence, ...]  # The pool's other collectors were away too.
+    went_last: bool  # So the blackout is told as this collector's.
+
+
+class Effect(NamedTuple):
+    """What an absence meant to the pool."""
+
+    blackouts: list[Blackout]
+    spare: Spare
+    spared: Period | None  # The pool did without it from the start of this to its end, apart from the blackouts.
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,20 +52,25 @@ class Gap:
     stop: Stop
     period: Period
     spare: Spare | None
-    already_down: tuple[Stop, ...] = ()  # The pool's other collectors had gone before it.
+    others: tuple[Absence, ...] = ()  # The pool's other collectors were away too.
 
 
 class Collectors:
     def __init__(self, found: list[Collector], answers: Answers, now: float) -> None:
         self.all, self._answers, self._now, self._timers = found, answers, now, answers.timers
+        self.absences = {each: Absences(each, self._timers, now) for each in found}
+        self._of_host = {each.manager: each for each in found if each.manager}
+        self._effects: dict[Absence, Effect] = {}
+        aborted = (one for each in found for one in each.failures if one.episode.no_collector_answered)
+        self.aborted_cycles = ByTime(incidents(aborted, self._timers.cycle_due), span)
 
     def of(self, host: Host) -> Collector | None:
         """The collector of the pool that runs there, or used to."""
-        return next((each for each in self.all if each.manager is host), None)
+        return self._of_host.get(host)
 
     @property
     def managers(self) -> list[Host]:
-        return [each.manager for each in self.all if each.manager]
+        return list(self._of_host)
 
     @cached_property
     def pools_own(self) -> list[Collector]:
@@ -61,167 +78,208 @@ class Collectors:
         has_list = any(each.is_listed for each in self.all)
         return [each for each in self.all if each.is_listed or each.is_read or not has_list]
 
-    # Which is a spare?
+    def absence(self, stop: Stop) -> Absence:
+        return self.absences[stop.collector].stops[stop.outage]
 
-    def why_spare(self, collector: Collector, period: Period, failures: Sequence[HostEpisode] = ()) -> Spare | None:
-        """Why the pool could do without this collector at the end of that time. `failures` are with it."""
-        blackouts, spare = self.blackouts(collector, period, failures)
+    def is_away(self, collector: Collector) -> bool:
+        """Whether its own host shows that it cannot answer now."""
+        host = collector.manager
+        is_seen = host and (host.may_be_idle or not host.blind)
+        return bool(is_seen and self.absences[collector].current(Witness.OWN_HOST))
+
+    def current_blackout(self, collector: Collector, witness: Witness) -> Blackout | None:
+        absence = self.absences[collector].current(witness)
+        return next((each for each in self.effect(absence).blackouts if each.period.ongoing), None) if absence else None
+
+    def is_silent_with_no_spare(self, collector: Collector) -> bool:
+        is_silent = collector.manager and collector.manager.state("collector") is State.SILENT
+        return bool(is_silent and self.current_blackout(collector, Witness.OWN_HOST))
+
+    def told_with(self, period: Period, others: Sequence[Absence]) -> list[Absence]:
+        """Those of the absences beside a blackout that have no story of their own."""
+        margin = self._timers.update_due
+        around = Period(period.first - margin, period.last + margin, period.ongoing)
+
+        def has_story(absence: Absence) -> bool:
+            blackouts, _, spared = self.effect(absence)
+            if not spared:
+                return any(each.period.without([around], self._now) for each in blackouts)
+            # Failures that go on belong to what goes on.
+            return bool(absence.stop or spared.ongoing or not (absence.period.ongoing and period.ongoing))
+
+        return [each for each in others if not has_story(each)]
+
+    # The logged stops.
+
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        """Those that are more than a routine restart."""
+        stops = (each for timeline in self.absences.values() for each in timeline.stops.values())
+        return [gap for absence in stops for gap in self._gaps_of(absence) if not self._is_routine(gap)]
+
+    def _gaps_of(self, absence: Absence) -> Iterator[Gap]:
+        assert absence.stop
+        blackouts, spare, spared = self.effect(absence)
+        own = [each for each in blackouts if each.went_last]
+        if own and absence.repeats:  # A crash loop is one story.
+            others = tuple(dict.fromkeys(other for each in own for other in each.others))
+            yield Gap(absence.stop, _over(absence, [each.period for each in own]), None, others)
+        else:
+            yield from (Gap(absence.stop, each.period, None, each.others) for each in own)
+        if spared:
+            yield Gap(absence.stop, spared, spare)
+
+    def _is_routine(self, gap: Gap) -> bool:
+        (collector, host, outage), lasted, timers = gap.stop, gap.period.lasted(self._now), self._timers
+        restart = timers.upgrade if outage.reason == "upgrade" else timers.restart
+        is_brief = not gap.period.ongoing and lasted <= restart
+        if any(each.failures for each in self.absences[collector].during(gap.period.first, gap.period.end(self._now))):
+            return is_brief and outage.asked
+        if not outage.asked:
+            return is_brief and outage.is_seen_at_once
+        # Nobody has missed it so far.
+        longest = restart if gap.period.ongoing else timers.upgrade
+        return bool(gap.spare) or not host.has("collector") or lasted <= longest
+
+    # What did an absence mean?
+
+    def effect(self, absence: Absence) -> Effect:
+        if absence not in self._effects:
+            self._effects[absence] = self._effect(absence)
+        return self._effects[absence]
+
+    def _effect(self, absence: Absence) -> Effect:
+        """What the negotiator logs settles it. Without its word, another collector must have been there."""
+        collector = absence.collector
+        was_answered = any(self._was_answered(absence, each) for each in absence.times)
+        if not any(each.no_collector_answered for _, each in absence.failures):
+            if collector.name and collector not in self.pools_own:
+                return Effect([], Spare.NOT_LISTED, absence.period)
+            if not was_answered and self._is_only_flocked_to(absence):
+                return Effect([], Spare.ONLY_FLOCKED_TO, absence.period)
+        spare, stand_ins = self._stand_ins(absence, was_answered=was_answered)
+        blackouts = [
+            self._blackout(absence, time, part, stand_ins)
+            for time in absence.times
+            for part in self._without_any(absence, time, stand_ins)
+        ]
         if not blackouts:
-            return spare
-        last = blackouts[-1]
-        is_over = not last.ongoing and period.last - last.last > self._timers.update_due
-        return spare if is_over else None
+            return Effect([], spare, absence.period)
+        dark = [each.period for each in blackouts]
+        parts = [part for time in absence.times for part in time.without(dark, self._now)]
+        if absence.witness is Witness.CALLERS or sum(each.lasted(self._now) for each in dark) > self._timers.restart:
+            parts = [each for each in parts if not self._is_edge(absence, each)]
+        # Between two blackouts, an only collector may have been back and given the answers itself.
+        whole = hull(dark)
+        if not stand_ins and all(whole.first < each.first < whole.last for each in parts) and not absence.stop:
+            parts = []
+        return Effect(blackouts, spare, _over(absence, parts) if parts else None)
 
-    def blackouts(
-        self, collector: Collector, period: Period, failures: Sequence[HostEpisode], *, has_stopped: bool = False
-    ) -> tuple[list[Period], Spare]:
-        """The parts of that time in which the pool had no collector, and what it had in the rest.
+    def _is_edge(self, absence: Absence, part: Period) -> bool:
+        """Two collectors never stop in the same second, and callers notice each at their own pace."""
+        if part.ongoing and absence.witness is not Witness.CALLERS:
+            return False
+        return part.last - part.first <= (self._timers.upgrade if part.is_exact else self._timers.update_due)
 
-        What the negotiator logs settles it. Without its word, another collector must have been there.
-        """
-        aborted = [one for one in failures if one.episode.no_collector_answered]
-        failing = {host for host, _ in failures if not has_stopped}
-        # Where its own logs show no stop, only a negotiator that fails with it can be using another.
-        is_known_down = has_stopped or not failures
-        negotiating = None if is_known_down else {host for host, each in failures if each.daemon == "negotiator"}
-        parts = self._without_any(collector, period, failing)
+    def _was_answered(self, absence: Absence, part: Period) -> bool:
+        """Whether another collector answered a negotiator in that time."""
+        if absence.witness is Witness.OWN_HOST:
+            return self._answers.came(part.first, part.end(self._now))
+        # Only a negotiator that fails with it must be using another, and one failure says too little.
+        negotiating = {host for host, each in absence.failures if each.daemon == "negotiator"}
+        return total(absence.failures) > 1 and self._answers.came(part.first, part.end(self._now), negotiating)
 
-        def had_answers(part: Period) -> bool:
-            # One failure says too little of the time around it.
-            is_lone = total(failures) == 1 and not is_known_down
-            return not is_lone and self._answers.came(part.first, part.end(self._now), negotiating)
-
-        if aborted and (not parts or any(map(had_answers, parts))):
-            spans = (
-                Period(*span(each), goes_on(each, self._now)) for each in incidents(aborted, self._timers.cycle_due)
-            )
-            return list(spans), Spare.NEGOTIATOR_ANSWERED
-        spare = Spare.NEGOTIATOR_ANSWERED if had_answers(period) else Spare.ANOTHER_RAN
-        if not aborted and collector.name and collector not in self.pools_own:
-            return [], Spare.NOT_LISTED
-        if spare is Spare.ANOTHER_RAN and self._is_only_flocked_to(collector, period, failures):
-            return [], Spare.ONLY_FLOCKED_TO
-        return [each for each in parts if not had_answers(each)], spare
-
-    def _is_only_flocked_to(self, collector: Collector, period: Period, failures: Sequence[HostEpisode]) -> bool:
+    def _is_only_flocked_to(self, absence: Absence) -> bool:
         """Only a schedd or a collector talks to other pools, and the master beside it would have failed too."""
+        collector, period, failures = absence.collector, absence.period, absence.failures
         flocks = all(host.was_up("master") and each.daemon not in STAY_HOME for host, each in failures)
         if not failures or not flocks or collector.is_read or collector.is_listed:
             return False
         is_well = total(failures) > 1 and self.managers and self._answers.came_around(period.first, period.last)
         return bool(is_well) or period.last - period.first > self._timers.update_interval
 
-    def _without_any(self, collector: Collector, period: Period, failing: Collection[Host]) -> list[Period]:
-        """The parts of that time in which no other collector could stand in, for the failing hosts if any are given."""
-        parts = [period]
-        for other in (each for each in self.pools_own if each is not collector and self._stands_in(each, collector)):
-            served = period.without(self._down(other, failing), self._now)
-            parts = [rest for part in parts for rest in part.without(served, self._now)]
-        # A sliver between the times of two collectors is no outage.
-        return [
-            each for each in parts if each == period or each.ongoing or each.lasted(self._now) > self._timers.restart
-        ]
-
-    def _stands_in(self, other: Collector, collector: Collector) -> bool:
+    def _stand_ins(self, absence: Absence, *, was_answered: bool) -> tuple[Spare, list[Collector]]:
         """A collector that runs proves nothing unless the hosts use it, and it is not the same one under an alias."""
-        if not (other.is_listed or other.manager):
-            return False
-        if other.is_listed and collector.is_listed:
-            return True
-        is_another = collector.host and collector.host.logged
-        return bool(is_another and other.manager and (other.failures or other.manager.has("negotiator")))
+        collector = absence.collector
+        others = [each for each in self.pools_own if each is not collector]
+        is_no_alias = collector.host and collector.host.logged
+        known = [
+            each
+            for each in others
+            if (each.is_listed and collector.is_listed) or (is_no_alias and each.manager and each.is_used)
+        ]
+        if was_answered:
+            return Spare.NEGOTIATOR_ANSWERED, known or [each for each in others if each.is_used]
+        if known or collector.is_listed or not absence.stop or self._answers.are_logged:
+            return Spare.ANOTHER_RAN, known
+        callers = hosts_of(absence.failures)
+        return Spare.ANOTHER_MAY_SERVE, [each for each in others if _may_be_standby(each.manager, callers)]
 
-    def _down(self, collector: Collector, failing: Collection[Host]) -> Iterator[Period]:
-        """When it could not serve. What some hosts log of a collector that runs says nothing of the others."""
-        if host := collector.manager:
-            yield from (self.downtime(stop) for stop in self._stops(collector))
-            daemon = host.daemons["collector"]
-            if not host.runs("collector") and not any(map(host.is_down_since, host.outages)):
-                since = daemon.alive or (host.last_line if daemon.is_up else 0.0)
-                yield Period(since, since, ongoing=True)
-        failures = [one for one in collector.failures if one.host in failing or not (failing or host)]
-        for group in incidents(failures, self._timers.gap):
-            start, end = span(group)
-            yield Period(start - self._timers.connecting, end + self._timers.connecting, goes_on(group, self._now))
-
-    def is_silent_with_no_spare(self, collector: Collector) -> bool:
-        host = collector.manager
-        if not host or host.state("collector") is not State.SILENT:
-            return False
-        since = host.daemons["collector"].alive + host.timers.touch_log_interval
-        return not self.why_spare(collector, Period(since, since, ongoing=True))
-
-    # When was one down?
-
-    @cached_property
-    def gaps(self) -> list[Gap]:
-        """Those that are more than a routine restart."""
-        stops = [stop for each in self.all for stop in self._stops(each)]
-        periods = {stop: self.downtime(stop) for stop in stops}
-        gaps = []
-        for stop, period in periods.items():
-            blackouts, spare = self.blackouts(stop.collector, period, self.failures_during(stop), has_stopped=True)
-            for part in blackouts:
-                together = (each for each in stops if not part.without([periods[each]], self._now))
-                *before, last = sorted({*together, stop}, key=lambda each: (periods[each].first, each.host.name))
-                if last == stop:
-                    gaps.append(Gap(stop, part, None, tuple(before)))
-            # Two collectors never stop and start in the same second, and that edge is no outage of its own.
-            rest = period.without(blackouts, self._now)
-            gaps += (
-                Gap(stop, each, spare)
-                for each in rest
-                if not blackouts or each.ongoing or each.lasted(self._now) > self._timers.upgrade
+    def _without_any(self, absence: Absence, time: Period, stand_ins: list[Collector]) -> list[Period]:
+        """The parts of that time in which all stand-ins were away and no answer came, or a cycle failed for that."""
+        now, timers, parts = self._now, self._timers, [time]
+        # A daemon tries its collectors one after the other, so a few failures with each need not overlap.
+        is_few = absence.witness is Witness.CALLERS and time.last - time.first < timers.update_interval
+        margin = timers.connecting if is_few else 0.0
+        for other in stand_ins:
+            away = (each for one in self._away_too(absence, other, time, margin) for each in one.times)
+            served = time.without(
+                (each._replace(first=each.first - margin, last=each.last + margin) for each in away), now
             )
-        return list(filter(self._is_felt, gaps))
+            parts = [rest for part in parts for rest in part.without(served, now)]
+        parts = [
+            each
+            for each in parts
+            if (each == time or each.is_exact or each.ongoing or each.lasted(now) > timers.restart)
+            and not self._was_answered(absence, each)
+        ]
+        for cycles in self.aborted_cycles.during(time.first, time.end(now)):
+            first, last = span(cycles)
+            aborted = Period(max(first, time.first), min(last, time.end(now)), time.ongoing and goes_on(cycles, now))
+            if aborted.without(parts, now):
+                touching = [each for each in parts if each.first <= aborted.end(now) and aborted.first <= each.end(now)]
+                parts = [*(each for each in parts if each not in touching), hull([aborted, *touching])]
+        return sorted(parts)
 
-    def _is_felt(self, gap: Gap) -> bool:
-        (_, host, outage), lasted, timers = gap.stop, gap.period.lasted(self._now), self._timers
-        restart = timers.upgrade if outage.reason == "upgrade" else timers.restart
-        window = host.window(outage, self._now)
-        if any(
-            each.overlaps(*window) and is_in(each.last.time, gap.stop.collector.windows(self._now))
-            for _, each in gap.stop.collector.failures
-        ):
-            return gap.period.ongoing or lasted > restart or not outage.asked
-        if not outage.asked:
-            return gap.period.ongoing or lasted > restart or not outage.is_seen_at_once
-        # Nobody has missed it so far.
-        return not gap.spare and host.has("collector") and lasted > (restart if gap.period.ongoing else timers.upgrade)
-
-    def downtime(self, stop: Stop) -> Period:
-        host, outage = stop.host, stop.outage
-        # Failures that ended long before it was found gone have another cause.
-        lasting = (
-            each for _, each in self.failures_during(stop) if each.last.time >= outage.stop.time - self._timers.gap
-        )
-        period = host.downtime(outage, self._now, min((each.first.time for each in lasting), default=outage.stop.time))
-        failures, probes = stop.collector.failures, stop.collector.probes
-        if period.ongoing and host.blind and not host.may_be_idle and (failures or probes):
-            # Its own logs would not show its return, so only the other hosts can say that it is still away.
-            is_missed = all(each.failing for each in probes) if probes else goes_on(failures, self._now)
-            return (
-                period
-                if is_missed
-                else Period(period.first, max([period.last, *(each.last.time for _, each in failures)]))
-            )
-        return period
-
-    def failures_during(self, stop: Stop) -> list[HostEpisode]:
-        """Those that began and ended while the collector was away, and that no earlier stop has."""
-        windows, own = stop.collector.windows(self._now), stop.host.window(stop.outage, self._now)
-        # Hosts also fail with it just before its first start.
-        first_start = min((line.time for line in stop.host.lines("collector", DaemonUp, 0, self._now)), default=0.0)
-        away = [*windows, (first_start - self._timers.starting, first_start)]
+    def _away_too(self, absence: Absence, other: Collector, time: Period, margin: float = 0.0) -> list[Absence]:
+        """Failures show the other collector away only if most of the hosts that miss this one have them."""
+        found = self.absences[other].during(time.first - margin, time.end(self._now) + margin)
+        callers = set(hosts_of(absence.failures)) - {absence.collector.host, other.host} if found else set()
         return [
-            one
-            for one in stop.collector.failures
-            if one.episode.overlaps(*own)
-            and is_in(one.episode.first.time, away)
-            and is_in(one.episode.last.time, away)
-            and next(each for each in windows if one.episode.overlaps(*each)) == own
+            each
+            for each in found
+            if each.witness is not Witness.CALLERS
+            or not callers
+            or 2 * len(callers.intersection(hosts_of(each.failures))) > len(callers)
         ]
 
-    @staticmethod
-    def _stops(collector: Collector) -> list[Stop]:
-        return [Stop(collector, collector.manager, each) for each in collector.outages] if collector.manager else []
+    def _blackout(self, absence: Absence, time: Period, part: Period, stand_ins: list[Collector]) -> Blackout:
+        def went(one: Absence, times: Sequence[Period]) -> tuple[float, str]:
+            # Without a logged stop, it may have gone a whole update before that showed.
+            first = max((each.first for each in times if each.first <= part.first), default=one.period.first)
+            return first - (0 if one.stop else self._timers.update_due), one.collector.name
+
+        used = (
+            each for each in self.pools_own if each is not absence.collector and (each.is_used or each in stand_ins)
+        )
+        away = (self._away_too(absence, each, part) for each in used)
+        others = tuple(next((one for one in each if one.stop), each[0]) for each in away if each)
+        rivals = (went(each, each.times) for each in others if each.collector in stand_ins)
+        return Blackout(absence.collector, part, others, all(each < went(absence, [time]) for each in rivals))
+
+
+def _over(absence: Absence, parts: Sequence[Period]) -> Period:
+    """From the first of these parts to the last. A crash loop begins before its known repeats, and goes on after."""
+    period = hull(parts)
+    if absence.repeats and period.first == absence.repeats[0].first:
+        period = period._replace(first=absence.period.first)
+    if absence.repeats and period.last == absence.period.last:
+        period = period._replace(ongoing=absence.period.ongoing)
+    return period
+
+
+def _may_be_standby(host: Host | None, callers: list[Host]) -> bool:
+    """A host that does nothing but run a collector, unless its master's log shows that it is outside this pool."""
+    return bool(
+        host and host.is_manager and not host.has("schedd") and (host in callers or "master" not in host.logged)
+    )

@@ -31,6 +31,16 @@ class Timers:
         return self.negotiator_timeout
 
     @property
+    def clock_skew(self) -> float:
+        """Two hosts' clocks may differ by this much. Updates come too seldom to tell that from a second fault."""
+        return self.update_interval / 2
+
+    @property
+    def probe_due(self) -> float:
+        """Every host has probed within this time. Until then, another's success may only be older than a fault."""
+        return 1.5 * self.connecting
+
+    @property
     def update_due(self) -> float:
         """A failure that goes on must have shown again within this time."""
         return self.update_interval + self.connecting
@@ -79,6 +89,10 @@ class Timers:
     def starting(self) -> float:
         """A daemon that should be starting may be this late."""
         return 2 * self.restart
+
+    def answer_due(self, pause: float) -> float:
+        """A negotiator whose answers came with that pause has had the next by then. A pause of 0 is not known."""
+        return 1.5 * pause or self.cycle_due
 
     def silent_after(self, daemon: str) -> float:
         """Three missed touches of its log. A negotiator also touches none while its queries go unanswered."""

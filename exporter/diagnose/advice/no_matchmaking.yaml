@@ -10,6 +10,10 @@ variants:
     when: the negotiator was stopped with its master
     steps:
       - "On {host}, start it with `systemctl start condor` (Windows: `net start condor`)."
+  no_takeover:
+    when: HAD stopped the negotiator, and started none elsewhere
+    steps:
+      - On {host} and the other managers, the end of the HADLog shows which one each takes for the leader.
   stuck:
     when: the negotiator runs, and finishes no cycle
     steps:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from exporter.diagnose import stops, wording
 from exporter.diagnose.deaths import CANNOT_LOG_GIST
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
-from exporter.diagnose.phrases import clock, listed
+from exporter.diagnose.phrases import clock
 from exporter.diagnose.silent import tell_silent
 from exporter.diagnose.unanswered import tell_blocked, tell_dead, tell_silence
 from exporter.events.families import NegotiationFailure
@@ -16,7 +16,7 @@ from exporter.model import fallout, probes
 from exporter.model.collectors import Collector
 from exporter.model.episodes import Ending
 from exporter.model.host import State
-from exporter.model.incidents import total
+from exporter.model.incidents import hosts_of, span, total
 from exporter.model.pool import Clue, Pool
 from exporter.model.silences import CUT_OFF, Shows, Silence, is_waking, silences
 from exporter.model.spares import Gap
@@ -48,36 +48,35 @@ def propose(pool: Pool) -> Iterator[Hypothesis]:
 
 
 def _stopped(pool: Pool, gap: Gap) -> Hypothesis:
-    (_, host, outage), period, collectors = gap.stop, gap.period, pool.collectors
-    own, before = stops.story(pool, gap.stop), [stops.story(pool, each) for each in gap.already_down]
-    failures = pool.left(collectors.failures_during(gap.stop))
+    (_, host, outage), period, collectors, skew = gap.stop, gap.period, pool.collectors, pool.timers.clock_skew
+    own, failures = stops.story(pool, gap.stop), collectors.absence(gap.stop).failures
     start, end = host.window(outage, pool.now)
     end = end if period.ongoing else min(end, period.last + pool.timers.aftermath)
-    followed: list[Clue] = [*own.outages, *failures]
+    if failures and not collectors.effect(collectors.absence(gap.stop)).spared:  # Their clocks may be wrong.
+        first, last = span(failures)
+        start, end = max(min(start, first), start - skew), min(max(end, last), end + skew)
+    followed: list[Clue] = [*own.outages, *failures, *fallout.of_blackout(pool, period, gap.others)]
     followed += fallout.of_silent_collector(pool, host, start, end, is_over=not period.ongoing)
     followed += (each for one in own.outages if one is not outage for each in fallout.of_outage(pool, host, one))
     followed += (probe for each in collectors.pools_own for probe in each.probes if period.ongoing)
-    for stop, story in zip(gap.already_down, before, strict=True):
-        if not any(each.stop == stop for each in collectors.gaps):  # It was hardly longer down than the pool.
-            followed += [*story.outages, *collectors.failures_during(stop)]
-            followed += fallout.of_its_peers(pool, stop.host, "collector", *stop.host.window(stop.outage, pool.now))
+    for other in collectors.told_with(period, gap.others):
+        followed += stops.story(pool, other.stop).outages if other.stop else ()
     gist, variant = _gist_and_variant(gap)
-    others = listed(each.host.name for each in gap.already_down)
+    before = [each.stop for each in gap.others if each.stop]
     return Hypothesis(
         rests_on=[gap],
         explains=followed,
         summary=wording.sentences(
             own.text,
-            f"The {'collectors' if before[1:] else 'collector'} on {others} had gone before it, so the pool had none."
-            * bool(before),
+            stops.away_too(gap.others),
             stops.effect(failures, ongoing=period.ongoing),
             "The negotiator could match no jobs." * bool(total(fallout.episodes_among(followed), NegotiationFailure)),
         ),
         impact=Impact.POOL,
         period=period,
         culprit=Culprit(host, "collector"),
-        also_on=[each.host for each in gap.already_down],
-        lines=[*own.lines, *(each.outage.stop for each in gap.already_down)],
+        also_on=[*(each.host for each in before), *hosts_of(failures)],
+        lines=[*own.lines, *(each.outage.stop for each in before)],
         doubt=_NOT_MISSED * (not gap.stop.collector.failures and not gap.stop.collector.is_listed),
         gist=gist,
         variants=[variant],
@@ -130,6 +129,8 @@ def _unanswered(pool: Pool, silence: Silence) -> Hypothesis:
     else:
         verdict, doubt, wanted = _what_is_not_known(pool, collector)
     is_slight = total(silence.failures) == 1 and shows in (Shows.ONE_FAILURE, Shows.MANAGER_MUTE)
+    others = [other for each in silence.blackouts for other in each.others]
+    verdict = wording.sentences(verdict, "" if shows is Shows.BLOCKED else stops.away_too(others))
     told = tell_silence(silence, verdict, Impact.LITTLE if is_slight else Impact.POOL)
     return replace(told, doubt=doubt, wanted=wanted, variants=[variant])
 
@@ -152,6 +153,4 @@ def _with_probes(pool: Pool, collector: Collector, told: Hypothesis) -> Hypothes
     if not told.period.ongoing:
         return told
     timed = replace(told, period=told.period._replace(first=min(told.period.first, probes.failing_since(pool))))
-    return (
-        replace(timed, variants=["frozen"], gist="frozen", doubt="") if probes.shows_freeze(pool, collector) else timed
-    )
+    return replace(timed, variants=["frozen"], gist="frozen", doubt="") if probes.shows_freeze(collector) else timed

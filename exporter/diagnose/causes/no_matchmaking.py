@@ -8,7 +8,7 @@ from exporter.diagnose import wording
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
 from exporter.diagnose.phrases import clock, duration, times
 from exporter.events.families import AuthFailure, CollectorFailure
-from exporter.events.lifecycle import ChildSwitchedOff
+from exporter.events.lifecycle import ChildSwitchedOff, DaemonUp
 from exporter.events.notes import NoNegotiator
 from exporter.model.episodes import Outage
 from exporter.model.host import Host, HostEpisode, State
@@ -18,29 +18,57 @@ from exporter.model.pool import Pool
 
 
 def propose(pool: Pool) -> Iterator[Hypothesis]:
-    for host in pool.hosts:
-        for outage in pool.outages(host):
-            if outage.daemon == "negotiator" and outage.asked and not host.was_up("had"):  # HAD stops a standby.
-                yield from _switched_off(pool, host, outage)
+    negotiators = {host: _running(pool, host) for host in pool.hosts if "negotiator" in host.daemons}
+    for host in negotiators:
+        # HAD stops a standby, so only the logs of all its hosts can show that none took over.
+        if not host.was_up("had") or _sees_all_standbys(pool):
+            elsewhere = [each for other, periods in negotiators.items() if other is not host for each in periods]
+            for outage in pool.outages(host):
+                if outage.daemon == "negotiator" and outage.asked:
+                    yield from _switched_off(pool, host, outage, elsewhere)
     yield from _not_found(pool)
     yield from _without_cycles(pool)
 
 
-def _switched_off(pool: Pool, host: Host, outage: Outage) -> Iterator[Hypothesis]:
-    period, timers = host.downtime(outage, pool.now), pool.timers
+def _running(pool: Pool, host: Host) -> list[Period]:
+    """When the negotiator there ran, as far as its logs tell."""
+    stops = [host.downtime(each, pool.now) for each in host.outages if each.daemon == "negotiator"]
+    if not stops and not host.was_up("negotiator"):
+        return []
+    born = min((line.time for line in host.lines("negotiator", DaemonUp, 0, pool.now)), default=0.0)
+    # A negotiator logs each cycle, so it does not run for long after its last line.
+    due = (host.daemons["negotiator"].last_line or pool.now) + pool.timers.cycle_due
+    life = Period(0.0 if stops and stops[0].first < born else born, min(due, pool.now), ongoing=due > pool.now)
+    return life.without(stops, pool.now)
+
+
+def _sees_all_standbys(pool: Pool) -> bool:
+    is_read = all(each.manager and not each.manager.blind for each in pool.collectors.pools_own)
+    return is_read and sum(host.has("had") for host in pool.hosts) > 1
+
+
+def _switched_off(pool: Pool, host: Host, outage: Outage, elsewhere: list[Period]) -> Iterator[Hypothesis]:
+    """The stop of the last negotiator that ran. It matters until any runs again."""
+    whole, timers, has_had = host.downtime(outage, pool.now), pool.timers, host.was_up("had")
+    period = next(iter(whole.without(elsewhere, pool.now)), None)
+    if not period or period.first > whole.first:
+        return  # Another ran all the time, or went later.
+    period = period._replace(is_exact=whole.is_exact)
     start, end = period.first, period.end(pool.now)
-    missed = pool.episodes(NoNegotiator, where=lambda each: each.overlaps(start, end))
-    elsewhere = [other for other in pool.hosts if other is not host]
-    is_routine = end - start <= (timers.negotiator_interval if missed else timers.upgrade)
+    missed = pool.during(start, end, NoNegotiator)
+    routine = timers.update_due if has_had else timers.negotiator_interval if missed else timers.upgrade
     is_moved = host.state("negotiator") is State.RETIRED and not missed
-    if is_routine or is_moved or pool.answers.came(start, end, elsewhere):
+    if end - start <= routine or is_moved:
         return
     length = duration(end - start)
-    after = f"has not been started in the {length} since" if period.ongoing else f"came back {length} later"
+    after = f"came back {length} later" if period == whole else f"another started {length} later"
+    after = f"has not been started in the {length} since" if period.ongoing else after
     is_master_stopped = host.has("master") and not host.was_up("master")
+    variant = "no_takeover" if has_had else "master_stopped" if is_master_stopped else "switched_off"
+    together = (each for other in pool.hosts for each in other.outages if each.stop.time == start)
     yield Hypothesis(
         rests_on=[outage],
-        explains=[outage, *missed],
+        explains=[outage, *missed, *(each for each in together if each.daemon == "negotiator" and each.asked)],
         summary=f"The negotiator on {host.name} was stopped on request at {clock(start, pool.zone)}, and {after}. "
         f"{_effect(missed)}",
         impact=Impact.POOL,
@@ -49,7 +77,7 @@ def _switched_off(pool: Pool, host: Host, outage: Outage) -> Iterator[Hypothesis
         lines=[*host.lines("master", ChildSwitchedOff, start - timers.stopping, start)[-1:], outage.stop],
         doubt="" if missed else "Another host may have taken over its work.",
         gist="the negotiator was stopped on request",
-        variants=["master_stopped" if is_master_stopped else "switched_off"] * period.ongoing,
+        variants=[variant] if period.ongoing else [],
     )
 
 
@@ -62,7 +90,7 @@ def _not_found(pool: Pool) -> Iterator[Hypothesis]:
         cut_off = any(host in looking and each.overlaps(start, end) for host, each in failures)
         if end - start < pool.timers.negotiator_interval or cut_off or pool.answers.came(start, end):
             continue
-        manager = next((each.host for each in pool.collectors.pools_own if not each.is_away), None)
+        manager = next((each.host for each in pool.collectors.pools_own if not pool.collectors.is_away(each)), None)
         yield Hypothesis(
             rests_on=group,
             summary=f"The collector knows of no negotiator. {_effect(group)}",

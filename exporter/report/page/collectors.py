@@ -38,11 +38,11 @@ def _row(pool: Pool, collector: Collector, ongoing: list[Finding]) -> CollectorR
     answers = sum(each.connects and not each.failing for each in collector.probes)
     blamed = {each.culprit.daemon for each in ongoing if collector.host and each.culprit.host is collector.host}
     # Two collectors can share a machine, and only the one that fails is meant.
-    if ("collector" in blamed and (failing or collector.is_read)) or (blamed and collector.is_away):
+    if ("collector" in blamed and (failing or collector.is_read)) or (blamed and pool.collectors.is_away(collector)):
         tone, state = Tone.BAD, "failing"
     elif failing:
         tone, state = Tone.WARN, f"fails for {len(failing):,} of {counted(max(len(pool.hosts), len(failing)), 'host')}"
-    elif collector.is_away:
+    elif pool.collectors.is_away(collector):
         tone, state = Tone.WARN, "is stopped"
     elif answers:
         tone, state = Tone.GOOD, "answers"
