@@ -126,7 +126,7 @@ class Drill:
         for host in pool.hosts:
             pool.start_exporter(host, "probe: on\n" if _has_probe_on(name) else "")
         if name != HEALTHY:  # which stays idle, so that whatever it counts comes from the probe
-            pool.submit(60, 60)
+            pool.submit(60, 60, *FAULTS[name].jobs)
 
     def _story(self, name: str, fault: Fault) -> None:
         """A wait that runs out is no error here: the tests say what is missing."""

@@ -26,6 +26,8 @@ REBOOT = 150
 PAUSE = 60
 POWER_CUT = 75
 UPDATE_INTERVAL = 300
+UNLUCKY_USER = "backup"  # Any account of the tree will do. The good jobs are those of `nobody`.
+BROKEN_JOBS = 30  # in each of that user's two clusters
 
 _SHARED_PORT = "/usr/libexec/condor/condor_shared_port"
 _TUNNEL = {
@@ -56,6 +58,7 @@ class Fault:
     hosts: dict[str, str] = field(default_factory=DAEMONS.copy)
     configuration: dict[str, str] = field(default_factory=dict)  # by host
     before: tuple[Step, ...] = ()  # what leads up to the cause, and must not page
+    jobs: tuple[str, ...] = ()  # more submit commands for the good jobs that the pool starts with
     probe_on: bool = False  # whether every exporter has `probe: on`
     is_watched: bool = False  # whether the manager's page and the pool's are open until the repair
 
@@ -118,6 +121,23 @@ def _spoil_worker_and_freeze(pool: Pool) -> None:
     _freeze(pool)
 
 
+def _kill_jobs_and_exporter(pool: Pool) -> None:
+    """The jobs live for 12 s, so that they cannot be told by a quick exit."""
+    pool.shell("ep2", r"printf '#!/bin/sh\nulimit -c 0\nsleep 12\nkill -ILL $$\n' >wrapper; chmod 755 wrapper")
+    pool.configure("ep2", f"USER_JOB_WRAPPER = {HOME}/wrapper")
+    pool.admin("ep2", "condor_reconfig")
+    pool.kill("cm", "exporter", SIGKILL)
+
+
+def _submit_broken_jobs(pool: Pool) -> None:
+    pool.shell("ap", r"printf '#!/bin/sh\nsleep $1\nexit 1\n' >jobs/broken; chmod 755 jobs/broken")
+    broken = (f"executable={HOME}/jobs/broken", "transfer_executable=true", "should_transfer_files=yes")
+    pool.submit(BROKEN_JOBS, 4, *broken, owner=UNLUCKY_USER)
+    pool.submit(BROKEN_JOBS, 4, *broken, f'requirements=Machine=="{pool.name("ep2")}"', owner=UNLUCKY_USER)
+    # A schedd that has idle jobs already would tell of the new user only with its next update.
+    pool.admin("ap", "condor_reconfig")
+
+
 OUTAGES = {
     "collector-stopped": Fault(
         _switch("condor_off", "collector"),
@@ -165,7 +185,8 @@ OUTAGES = {
 MISHAPS = {
     "worker-cut-off": Fault(lambda pool: pool.block("cm", RESET, "ep")),
     "prober-cut-off": Fault(lambda pool: pool.block("cm", RESET, "ap")),
-    "exporter-killed": Fault(lambda pool: pool.kill("cm", "exporter", SIGKILL)),
+    # To save a pool, this one also has a worker that kills its jobs.
+    "exporter-killed": Fault(_kill_jobs_and_exporter, hosts=TWO_WORKERS),
     "manager-rebooted": Fault(_switch_off_manager, _switch_on_manager, REBOOT),
     # A daemon whose update meets the first cut meets the second with its next, as it would in one long outage.
     "power-cuts": Fault(
@@ -174,7 +195,10 @@ MISHAPS = {
         POWER_CUT,
         before=(Step(_cut_power, POWER_CUT), Step(_switch_on_manager, UPDATE_INTERVAL - POWER_CUT)),
     ),
-    "collector-paused": Fault(_freeze, _thaw, PAUSE),
+    # This one also has a user's broken jobs. Two good jobs fill a worker's memory so far that two cores stay free.
+    "collector-paused": Fault(
+        _freeze, _thaw, PAUSE, hosts=TWO_WORKERS, before=(Step(_submit_broken_jobs, 60),), jobs=("request_memory=1500",)
+    ),
     # To save a pool, this one also has the collector with a port of its own, and pauses it.
     "black-hole": Fault(
         _spoil_worker_and_freeze, _thaw, PAUSE, hosts=TWO_WORKERS, configuration={"cm": "USE_SHARED_PORT = false"}

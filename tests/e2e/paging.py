@@ -20,7 +20,19 @@ from exporter.metrics import catalog
 from tests.e2e import drill as plan
 from tests.e2e import machine, report, tree
 from tests.e2e.drill import CLEAR_WITHIN, CLEARED, WATCH
-from tests.e2e.faults import FAULTS, HAS_TUNNELS, HEALTHY, MISHAPS, OUTAGE, OUTAGES, POOLS, POWER_CUT, VERSION
+from tests.e2e.faults import (
+    BROKEN_JOBS,
+    FAULTS,
+    HAS_TUNNELS,
+    HEALTHY,
+    MISHAPS,
+    OUTAGE,
+    OUTAGES,
+    POOLS,
+    POWER_CUT,
+    UNLUCKY_USER,
+    VERSION,
+)
 from tests.e2e.monitor import INTERVAL, STATUS_URL
 from tests.e2e.status_page import AMBER, GREEN, RED
 
@@ -232,13 +244,36 @@ def test_the_probe_of_a_collector_with_its_own_port_counts_as_no_denial(drill):
 
 @needs("black-hole")
 def test_a_black_hole_is_named_within_5_minutes_of_its_tenth_failed_run(drill):
-    alerts = list(drill.black_holes())
-    assert [host for host, _ in alerts] == [drill.pools["black-hole"].name("ep2")]
-    assert 0 < alerts[0][1] - drill.failed_runs()[9] <= 300
+    named = dict(drill.black_holes())[drill.pools["black-hole"].name("ep2")]
+    assert 0 < named - drill.failed_runs()[9] <= 300
     assert {notice.labels["alertname"] for notice in drill.notices("black-hole", "tickets")} <= {
         "HTCondorBlackHole",
         "HTCondorClaimsFailing",
     }
+
+
+def test_each_black_hole_is_named_once_and_no_other_worker_of_any_pool(drill):
+    spoilt = [drill.pools[name].name("ep2") for name in ("black-hole", "exporter-killed") if name in POOLS]
+    assert sorted(host for host, _ in drill.black_holes()) == spoilt
+
+
+@needs("exporter-killed")
+def test_one_worker_killed_the_jobs_of_a_cluster_that_the_other_ran_well(drill):
+    ends = drill.pools["exporter-killed"].job_ends()
+    assert ends[1, "nobody", "ep2", "signal 4"] >= 20
+    assert ends[1, "nobody", "ep", "status 0"] >= 8
+    assert {end.how for end in ends if end.worker == "ep"} == {"status 0"}
+
+
+@needs("collector-paused")
+def test_a_users_broken_jobs_failed_on_the_workers_that_ran_anothers_well(drill):
+    ends = drill.pools["collector-paused"].job_ends()
+    assert set(ends) == {
+        *((1, "nobody", worker, "status 0") for worker in ("ep", "ep2")),
+        *((2, UNLUCKY_USER, worker, "status 1") for worker in ("ep", "ep2")),
+        (3, UNLUCKY_USER, "ep2", "status 1"),
+    }
+    assert ends[3, UNLUCKY_USER, "ep2", "status 1"] == BROKEN_JOBS
 
 
 @needs("manager-unplugged")
@@ -290,7 +325,7 @@ def test_the_probe_of_the_host_that_was_cut_off_failed(drill):
 @needs("exporter-killed")
 def test_a_dead_exporter_gets_a_warning_while_other_pools_are_down(drill):
     sent = [notice.labels["alertname"] for notice in drill.notices("exporter-killed", "tickets")]
-    assert sent == ["HTCondorLogExporterDown"]
+    assert [alert for alert in sent if alert != "HTCondorBlackHole"] == ["HTCondorLogExporterDown"]
 
 
 @needs(HEALTHY)

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import signal
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from tests.e2e.machine import Machine, PoolError, Switch, mounts
 from tests.e2e.tree import SITE, provide
@@ -63,6 +65,13 @@ RESET = "meta l4proto tcp reject with tcp reset"
 
 def _as(user: str, group: str) -> tuple[str, ...]:
     return ("setpriv", f"--reuid={user}", f"--regid={group}", "--clear-groups")
+
+
+class JobEnd(NamedTuple):
+    cluster: int
+    owner: str
+    worker: str
+    how: str  # such as "status 0" or "signal 4"
 
 
 class Pool:
@@ -215,15 +224,22 @@ class Pool:
     def runs(self, host: str, daemon: str) -> bool:
         return bool(self._hosts[host].processes(f"condor_{daemon}"))
 
-    def submit(self, jobs: int, seconds: int, *more: str) -> None:
+    def submit(self, jobs: int, seconds: int, *more: str, owner: str = "nobody") -> None:
         """Jobs that sleep. `more` are submit commands, which override these."""
         job = (
             f"executable=/bin/sleep\narguments={seconds}\ntransfer_executable=false\nrequest_memory=32\n"
             f"initialdir={HOME}/jobs\njob_lease_duration=40\n"
         )
         job += "\n".join((*more, f"queue {jobs}\n"))
-        self.run("ap", *_as("nobody", "nogroup"), "condor_submit", "-", text=job)
+        self.run("ap", *_as(owner, "nogroup"), "condor_submit", "-", text=job)
         self.mark(f"{jobs} jobs of {seconds} s submitted" + (f", with {'; '.join(more)}" if more else ""))
+
+    def job_ends(self) -> Counter[JobEnd]:
+        """How many jobs have ended in each way, by the schedd's history."""
+        end = 'ExitBySignal ? strcat("signal ", ExitSignal) : strcat("status ", ExitCode)'
+        fields = ("ClusterId", "Owner", 'split(LastRemoteHost, "@.")[1]', end)
+        rows = (row.split(maxsplit=3) for row in self.run("ap", "condor_history", "-af", *fields).splitlines())
+        return Counter(JobEnd(int(cluster), *rest) for cluster, *rest in rows)
 
     def block(self, host: str, verdict: str, *sources: str) -> None:
         """Apply an nftables rule to what reaches `host` from those hosts, or from all."""

@@ -24,7 +24,9 @@ def summary(drill: Drill) -> str:
         lines.append(f"{name:<22}{spans[0]:>9}{spans[1]:>9}{spans[2]:>10}  {others or '-'}")
     for tenth in drill.failed_runs()[9:10] if "black-hole" in drill.pools else ():
         lines += [
-            f"{host}: a black hole {_span(tenth, at)} after the tenth failed run" for host, at in drill.black_holes()
+            f"{host}: a black hole {_span(tenth, at)} after the tenth failed run"
+            for host, at in drill.black_holes()
+            if host == drill.pools["black-hole"].name("ep2")
         ]
     for page in drill.looks if drill.collector_exit else ():
         for look in drill.looks_since_green(page)[:1]:
