@@ -38,11 +38,12 @@ def _row(pool: Pool, collector: Collector, ongoing: list[Finding]) -> CollectorR
     answers = sum(each.connects and not each.failing for each in collector.probes)
     blamed = {each.culprit.daemon for each in ongoing if collector.host and each.culprit.host is collector.host}
     # Two collectors can share a machine, and only the one that fails is meant.
-    if ("collector" in blamed and (failing or collector.is_read)) or (blamed and pool.collectors.is_away(collector)):
+    is_away = pool.collectors.is_away(collector)
+    if ("collector" in blamed and (failing or collector.is_read)) or (is_away and (blamed or failing)):
         tone, state = Tone.BAD, "failing"
     elif failing:
         tone, state = Tone.WARN, f"fails for {len(failing):,} of {counted(max(len(pool.hosts), len(failing)), 'host')}"
-    elif pool.collectors.is_away(collector):
+    elif is_away:
         tone, state = Tone.WARN, "is stopped"
     elif answers:
         tone, state = Tone.GOOD, "answers"
