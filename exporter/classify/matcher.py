@@ -8,12 +8,14 @@ from functools import cached_property
 from itertools import accumulate
 
 from exporter.classify.message import Message, read_message
-from exporter.classify.rule import MAX_FIELD, Action, Rule
+from exporter.classify.quotations import built_in_quotations
+from exporter.classify.rule import MAX_FIELD, Action, Rule, SiteRule
 from exporter.classify.rulebook import built_in_rules
 from exporter.classify.scanner import Scanner, make_scanner
 from exporter.events.fact import variant
 from exporter.events.families import LimitOverflow, OtherError
 from exporter.parse.error_shapes import shape_of
+from exporter.parse.lognames import UNKNOWN
 from exporter.parse.secrets import HASH, SIGNS_OF_SECRETS, cut_secrets
 
 _SIEVE_BYTES = 40  # The sieve may catch too much, and short literals keep it within the scanners' limits.
@@ -36,6 +38,7 @@ class Matcher:
 
     def __init__(self, rules: tuple[Rule, ...], engine: str, sieve: Scanner) -> None:
         self._rules, self._engine, self._sieve = rules, engine, sieve
+        self._quotations = built_in_quotations()
         self._fallbacks = [rule for rule in rules if rule.kind is OtherError]
         self._specific = [rule for rule in rules if rule.kind is not OtherError]
         self._starts = sorted({b"", *(literal for rule in self._specific for literal in rule.starts)})
@@ -74,10 +77,10 @@ class Matcher:
             candidates = self._candidates[key] = self._choose_candidates(*key)
         first = last = None
         for rule in candidates:
-            if headerless and not rule.headerless:
+            if headerless and not _reads_headerless(rule, stripped):
                 continue
             try:
-                groups = rule.match(stripped)
+                groups = rule.match(self._quotations.own_words(stripped) if rule.own_words else stripped)
             except TimeoutError:
                 rule, groups = _OUT_OF_TIME, {}
             if groups is None:
@@ -97,6 +100,8 @@ class Matcher:
         return first
 
     def _as_other_error(self, text: bytes) -> Message | None:
+        if (quotation := self._quotations.of(text)) and not quotation.ends_in_error:
+            text = self._quotations.own_words(text)
         for rule in self._fallbacks:
             if rule.match(b" " + text[:MAX_FIELD]) is not None:
                 return Message(rule, variant(_OTHER_ERROR, shape=shape_of(text[:MAX_FIELD])), is_simple=False)
@@ -112,6 +117,11 @@ class Matcher:
         return [rule for rule in self._specific if nearest.startswith(rule.starts) or found.intersection(rule.contains)]
 
 
+def _reads_headerless(rule: Rule, line: bytes) -> bool:
+    """Such a line can be part of anybody's text, unless it begins as one of HTCondor's does. A site knows its own."""
+    return rule.headerless and (isinstance(rule, SiteRule) or line.startswith(rule.starts))
+
+
 class Matchers:
     """There is one matcher for each daemon, built when its first log is read."""
 
@@ -123,12 +133,21 @@ class Matchers:
         self.rules = (*self.site_rules, *built_in)
         self.engine = engine
         self._by_daemon: dict[str, Matcher] = {}
+        self._openings: dict[str, Scanner | None] = {}
 
     def of(self, daemon: str) -> Matcher:
         if daemon not in self._by_daemon:
             rules = tuple(rule for rule in self.rules if rule.applies_to(daemon))
             self._by_daemon[daemon] = Matcher(rules, self.engine, self._sieve)
         return self._by_daemon[daemon]
+
+    def openings(self, daemon: str) -> Scanner | None:
+        """This finds the quotations that can have several lines, if that daemon has any."""
+        if daemon not in self._openings:
+            listed = (each for each in built_in_quotations().listed if daemon in (*each.daemons, UNKNOWN))
+            literals = {text for each in listed for text in each.literals}
+            self._openings[daemon] = make_scanner(literals, self.engine) if literals else None
+        return self._openings[daemon]
 
     @cached_property
     def _sieve(self) -> Scanner:

@@ -18,6 +18,13 @@ from exporter.parse.lognames import SHORT_LIVED, UNKNOWN
 MAX_FIELD = 512  # No more than this many bytes of a message go into one field.
 _REACH = 4096  # A pattern sees this many bytes of a message, since some take quadratic time on hostile text.
 
+# A daemon puts the system's text for an error after a colon, a bracket or the number, and then adds little but the
+# number. A file's name in the middle of a message is followed by more: a quote, another folder, or the real error.
+_STRERROR = rb"""(?x)
+    (?: [:,=-]\ ? | \( | [\d)]\  | \d/ | \ ' ) (?:%(texts)b) '?
+        (?= $ | [).,] | [\ :]+\(?(?:errno|\d) ) :? (?: errno: | [^:/'"] ){0,80} $
+  | (?:error|failed)\ \d+\ ?\( (?:%(texts)b) \)"""
+
 Groups = Mapping[str, bytes]
 
 
@@ -51,11 +58,14 @@ class Rule:
     daemons: frozenset[str] = frozenset()  # With none, the rule applies to all.
     starts: tuple[bytes, ...] = ()
     contains: tuple[bytes, ...] = ()
+    strerror: tuple[bytes, ...] = ()  # These of `contains` match only where a daemon prints the error of its own call.
     pattern: bytes = b""
     group: str = ""
     step: int = 1
     # The rules after this one see the line too.
     also: bool = False
+    # The rule looks for words that many messages can have, so it does not see those that the daemon only quotes.
+    own_words: bool = False
     # The event waits for a later line of its failure, which can replace or retract it, because this line alone does not
     # settle the labels.
     hold: bool = False
@@ -122,7 +132,13 @@ class Rule:
         return [(each.name, each.metadata["parse"] or _BY_TYPE[str(each.type)]) for each in filled]
 
     def _is_inside(self, message: bytes) -> bool:
-        return max(map(message.find, self.contains)) >= 0
+        found = [text for text in self.contains if text in message]
+        return any(text not in self.strerror or self._own_error.search(message) for text in found)
+
+    @cached_property
+    def _own_error(self) -> re.Pattern[bytes]:
+        texts = b"|".join(map(re.escape, self.strerror))
+        return re.compile(_STRERROR % {b"texts": rb"(?:%b)(?:\ in\ system)?" % texts})  # ENFILE extends EMFILE's text.
 
 
 class SiteRule(Rule):

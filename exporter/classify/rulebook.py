@@ -36,7 +36,8 @@ R = TypeVar("R", bound=Rule)
 def built_in_rules() -> tuple[Rule, ...]:
     files = sorted(Path(__file__).with_name("rules").glob("*.yaml"))
     nodes = (node for file in files for node in yamlfile.load(file.read_bytes(), file.name, trusted=True).items())
-    return tuple(_read_rule(node, Rule, (*_SITE_KEYS, *_RUN_FLAGS, "fields"), _BUILT_IN_EVENTS) for node in nodes)
+    keys = (*_SITE_KEYS, *_RUN_FLAGS, "fields", "own_words", "strerror")
+    return tuple(_read_rule(node, Rule, keys, _BUILT_IN_EVENTS) for node in nodes)
 
 
 def site_rules(listed: Node) -> tuple[Rule, ...]:
@@ -69,9 +70,9 @@ def _read_rule(node: Node, make: type[R], keys: tuple[str, ...], events: tuple[s
 
     if ("event" in given) == ("counter" in given):
         raise node.error("a rule needs either 'counter: NAME' or 'event' (such as 'event: ignore')")
-    if not texts("starts") and not texts("contains"):
+    if not texts("starts") and not texts("contains") and not texts("strerror"):
         raise node.error("a rule needs 'starts' or 'contains': the fixed text that finds its lines")
-    flags = {flag: given[flag].boolean() for flag in _FLAGS + _RUN_FLAGS if flag in given}
+    flags = {flag: given[flag].boolean() for flag in (*_FLAGS, *_RUN_FLAGS, "own_words") if flag in given}
     daemons = given["daemons"].items() if "daemons" in given else []
     return make(
         id=given["id"].text(),
@@ -80,7 +81,8 @@ def _read_rule(node: Node, make: type[R], keys: tuple[str, ...], events: tuple[s
         where=node.where,
         daemons=frozenset(item.choice(DAEMONS) for item in daemons),
         starts=tuple(text.encode() for text in texts("starts")),
-        contains=tuple(text.encode() for text in texts("contains")),
+        contains=tuple(text.encode() for text in texts("contains") + texts("strerror")),
+        strerror=tuple(text.encode() for text in texts("strerror")),
         pattern=given["pattern"].text().encode() if "pattern" in given else b"",
         group=given["group"].text() if "group" in given else "",
         step=given["step"].integer(0, 9) if "step" in given else 1,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from exporter.classify.matcher import Matchers
+from exporter.classify.quotations import built_in_quotations
 from exporter.classify.rule import Action, Rule
 from exporter.parse.header import Dialect
 
@@ -23,7 +24,7 @@ def _faults(rule: Rule, matchers: Matchers, dialect: Dialect) -> Iterator[str]:
         header = dialect.header.match(line.encode())
         text = line.encode()[header.end() if header else 0 :].strip()
         if line in rule.near_misses:
-            if rule.match(text) is not None:
+            if rule.match(built_in_quotations().own_words(text) if rule.own_words else text) is not None:
                 yield f"{rule.where}: rule {rule.id!r} matches its near miss {line!r}"
         elif rule.match(text) is None:
             yield f"{rule.where}: rule {rule.id!r} does not match its sample {line!r}"

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 
 from exporter.classify.correlator import Correlator
+from exporter.classify.laterlines import LaterLines, LaterLinesState, can_follow
 from exporter.classify.matcher import Matcher, Matchers
 from exporter.classify.message import Message
 from exporter.classify.processes import MAX_PROCESSES, Process
+from exporter.classify.quotations import built_in_quotations
 from exporter.classify.runs import RunsState
 from exporter.classify.sniff import sniff_daemon
 from exporter.events.event import Event, Origin
@@ -34,6 +36,7 @@ class StreamState:
     sniffed: int = 0
     processes: dict[bytes, Process] = field(default_factory=dict)
     runs: RunsState = field(default_factory=RunsState)
+    later_lines: LaterLinesState = field(default_factory=LaterLinesState)
 
 
 @dataclass(frozen=True)
@@ -69,11 +72,54 @@ class LogStream:
         if state.daemon == UNKNOWN and state.sniffed < _SNIFF_BYTES:
             state.sniffed += len(block)
             state.daemon = sniff_daemon(block)
-        origin = self._correlator.origin
+        self.stamps.now = now
+        later = state.later_lines
+        events = self._release_lines() if later.file != file else []  # No message spans two files.
+        first_line = later.line if later.held else first_line
+        events += self._read(self._join(block, is_last=False), file, first_line)
+        if later.held:
+            later.file, later.line = file, self.next_line
+            self._note_held_lines()
+        return events
+
+    def release(self, *, for_good: bool = True) -> list[Event]:
+        """The events that were waiting for a line that has not come."""
+        events = self._release_lines()
+        self._correlator.release(for_good=for_good)
+        return events + self._drain()
+
+    def _join(self, block: bytes, *, is_last: bool) -> bytes:
+        state, options = self.state, self.options
+        if (openings := options.matchers.openings(state.daemon)) is None:
+            block, state.later_lines.held = state.later_lines.held + block, b""
+            return block
+        matcher = options.matchers.of(state.daemon)
+        later = LaterLines(state.later_lines, openings, matcher, options.dialect, self.stamps, options.max_line)
+        return later.join(block, is_last=is_last)
+
+    def _note_held_lines(self) -> None:
+        """The log has reached the first of them, and the process that wrote it has something to release."""
+        state, held = self.state, self.state.later_lines.held
+        if self.options.number_lines:
+            self.next_line += held.count(b"\n")
+        self._timed_to = 0
+        self._catch_up(held, held.index(b"\n") + 1, BlockTimes(self.options.dialect, self.stamps, held, state.time))
+        state.processes.setdefault(state.pid, Process(state.time))
+
+    def _release_lines(self) -> list[Event]:
+        later, next_line = self.state.later_lines, self.next_line
+        if not later.held:
+            return []
+        self.stamps.now = self.stamps.now or self.state.time  # After a restart, no block has brought the time yet.
+        events = self._read(self._join(b"", is_last=True), later.file, later.line)
+        self.next_line = next_line
+        return events
+
+    def _read(self, block: bytes, file: str, first_line: int) -> list[Event]:
+        state, origin = self.state, self._correlator.origin
         if (origin.daemon, origin.file) != (state.daemon, file):
             origin = Origin(state.daemon, origin.log, file)
             self._correlator = Correlator(origin, state.processes, state.runs, self.options.max_processes)
-        self.stamps.now = now
         self._timed_to, self._numbered_to, self.next_line = 0, 0, first_line
         times = BlockTimes(self.options.dialect, self.stamps, block, state.time)
         self._scan(block, times)
@@ -82,11 +128,6 @@ class LogStream:
         self._catch_up(block, len(block), times)
         if state.time:
             self._correlator.advance(state.time)
-        return self._drain()
-
-    def release(self, *, for_good: bool = True) -> list[Event]:
-        """The events that were waiting for a line that has not come."""
-        self._correlator.release(for_good=for_good)
         return self._drain()
 
     def recognises(self, line: bytes) -> bool:
@@ -146,7 +187,7 @@ class LogStream:
             # Some messages lack their line break, and the line that hit may be the one glued on.
             glued = _HAS_DATE.search(line, header.end()) and _STOCK_STAMP.search(line, header.end())
             second = self._match_header(line[glued.start() :]) if glued else None
-            if second and (following := matcher.read(second.string[second.end() :])):
+            if second and self._is_glued(second, header) and (following := matcher.read(second.string[second.end() :])):
                 line, header, message = second.string, second, following
             if message is None:
                 return
@@ -155,6 +196,10 @@ class LogStream:
             is_quoted = self.options.number_lines and (message.quotable or message.also)
             number = self._number(block, start) if is_quoted else 0
             self._take_all(matcher, message, shadow_pid or tagged_pid, time, number, line)
+
+    def _is_glued(self, second: re.Match[bytes], first: re.Match[bytes]) -> bool:
+        """A header within a line can also be part of what the daemon quotes."""
+        return can_follow(second, first, self.stamps) and not built_in_quotations().of(first.string[first.end() :])
 
     def _take_all(self, matcher: Matcher, first: Message, pid: bytes, time: float, number: int, line: bytes) -> None:
         """Hand on what each rule makes of the line, with its secrets cut, and then the same for a line glued to it."""

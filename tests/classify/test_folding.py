@@ -71,7 +71,7 @@ STORIES = {
     "a deadline beside another peer's timeout": ("schedd", f"socket_error read timeout; socket_error read timeout; {CLAIM_LOST}", timed_out(EP2), request_failed(f"SECMAN:2003:deadline for security handshake with startd {STARTD} for carol has expired.")),
     "a follow-up long after is its own failure": ("startd", "socket_error read timeout; socket_error read other", timed_out(AP), 120, NO_HEADER_READ),
     "a line glued to a failure": ("collector", "socket_error connect other; socket_error read timeout", f"DaemonCore: accept() failed!06/02/25 14:00:00 {timed_out(EP)}"),
-    "a failure glued to a line": ("negotiator", "socket_error read timeout", f"      Rejected 88.2 carol@example.net {AP}: 06/02/25 14:00:00 {timed_out(AP)}"),
+    "a failure glued to a line": ("negotiator", "socket_error read timeout", f"      Rejected 88.2 carol@example.net {AP}: 06/02/25 14:15:00 {timed_out(AP)}"),
     # The broker.
     "target gone, claim": ("schedd", f"socket_error connect other; {CLAIM_LOST}", CCB_GONE, CCB_GAVE_UP, request_failed(NOT_CONNECTED)),
     "target gone, other command": ("negotiator", "socket_error connect other", CCB_GONE, CCB_GAVE_UP, f"ERROR: {NOT_CONNECTED}"),

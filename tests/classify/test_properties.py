@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from exporter import jsonstate
 from exporter.classify.matcher import Matchers
+from exporter.classify.quotations import built_in_quotations
 from exporter.classify.rule import Action
 from exporter.classify.scanner import cpu_runs_hyperscan, hyperscan_works
 from exporter.classify.stream import LogStream, StreamState
@@ -104,12 +105,13 @@ def test_lines_that_repeat_in_a_block_give_the_events_that_they_give_one_by_one(
 
 def rules_by_trying_all(daemon, text):
     """The plain meaning of the rules, with no short cut."""
-    found = []
+    found, clean = [], cut_secrets(text).rstrip()
+    own_words = built_in_quotations().own_words(clean)
     for rule in MATCHERS.rules:
         if (
             rule.applies_to(daemon)
             and rule.kind is not OtherError
-            and rule.match(cut_secrets(text).rstrip()) is not None
+            and rule.match(own_words if rule.own_words else clean) is not None
         ):
             found += [rule.id] if rule.kind is not Action.IGNORE or not found else []
             if not rule.also:

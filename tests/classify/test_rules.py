@@ -44,6 +44,13 @@ def test_a_rule_is_well_formed(rule):
     assert groups <= {"peer", "subject", "detail", "stack", "retry", *(f.name for f in fields if "parse" in f.metadata)}
 
 
+@each_rule
+def test_a_rule_that_looks_inside_a_message_cannot_be_met_by_quoted_words(rule):
+    is_for_the_master = rule.daemons == {"master"}  # It quotes nobody.
+    is_anchored = rule.pattern.startswith(b"^") and not rule.strerror
+    assert not rule.contains or is_anchored or rule.own_words or is_for_the_master or rule.kind is Action.IGNORE
+
+
 def test_rule_ids_are_unique():
     assert [name for name, uses in Counter(rule.id for rule in RULES).items() if uses > 1] == []
 

@@ -143,7 +143,8 @@
 - id: server-denied
   meaning: This daemon's ALLOW_CLIENT denies the peer that it called. The text ends the line of whatever command failed.
   contains: "DENIED authorization of server"
-  pattern: "^(?!.*(?:Error from|\\b[Hh](?:old|eld)\\b|HoldReason)).*?DENIED authorization of server(?: '[^']*/(?P<peer>[^'/]+)')?"
+  pattern: "DENIED authorization of server(?: '[^']*/(?P<peer>[^'/]+)')?"
+  own_words: true
   event: auth_failure
   labels: {reason: denied}
   fields: {as_client: true, of_server: true}

@@ -53,7 +53,8 @@
 - id: setting-unusable
   meaning: The daemon gives up over some other setting, and its last words say so. A syntax error in a file goes only to stderr.
   starts: ['ERROR "', "Configuration Error", "HAD CONFIGURATION ERROR", "HAD configuration error", "Replication configuration error"]
-  pattern: '(?=Configuration|HAD|Replication|(?!.*Error from)ERROR "[^"]*(?:\bconfig(?:uration)?(?: files?| setting)?\b|NETWORK_INTERFACE|DAEMON_LIST|slot type|SLOT_TYPE))(?:[^"]*"[^"]*?\b(?P<setting>[A-Z]{3,}(?:_[A-Z0-9]+)+|EXECUTE|SPOOL)\b)?'
+  pattern: '(?=Configuration|HAD|Replication|ERROR "[^"]*(?:\bconfig(?:uration)?(?: files?| setting)?\b|NETWORK_INTERFACE|DAEMON_LIST|slot type|SLOT_TYPE))(?:[^"]*"[^"]*?\b(?P<setting>[A-Z]{3,}(?:_[A-Z0-9]+)+|EXECUTE|SPOOL)\b)?'
+  own_words: true
   event: misconfigured
   also: true
   samples:

@@ -24,7 +24,8 @@
 - id: waited-for-disk
   meaning: A write to the job queue or to a job's log, or its lock, blocked the daemon for so long.
   contains: "() took "
-  pattern: '(?:fflush\w*|f\w*sync|lock_file|CommitTransaction)\(\) took (?P<seconds>[1-9]\d{1,8}) seconds'
+  pattern: '(?:fflush\w*|f\w*sync|lock_file|CommitTransaction)\(\) took (?P<seconds>[1-9]\d{1,8}) seconds(?: to run)?$'
+  own_words: true
   event: waited_for_disk
   also: true
   samples: ["Transaction::Commit(): fdatasync() took 42 seconds to run", "FileLock::obtain(1): lock_file() took 12 seconds"]

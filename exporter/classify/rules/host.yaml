@@ -1,10 +1,11 @@
 # A daemon short of a resource. These come on top of whatever else the line means, such as a crash.
-# A line that only passes on what another machine or a user said is not about this host.
+# What a line only passes on from another machine or a user is not about this host, hence `own_words` and `strerror`.
 
 - id: disk-full-fatal
   meaning: The daemon dies because its disk is full. The number is there in any language.
   starts: ['ERROR "', "errno: "]
-  pattern: '(?!.*Error from)(?:ERROR "(?!Can no longer).*(?:errno:? ?=? ?28\b|No space left on device)|errno: 28\b)'
+  pattern: 'ERROR ".*(?:errno:? ?=? ?28\b|No space left on device)|errno: 28\b'
+  own_words: true
   event: host_error
   labels: {reason: disk}
   group: disk
@@ -29,8 +30,9 @@
 
 - id: disk-full
   meaning: A write failed for want of space.
-  contains: "No space left on device"
-  pattern: '^(?!ERROR "|Query info|Do(?:Up|Down)load|Transfer exit info|Failed to transfer files|Shadow-side hold|.*(?:Error from|\b[Hh](?:old|eld)\b|HoldReason|failed to send file|Details: ))'
+  strerror: "No space left on device"
+  pattern: '^(?!ERROR ")'
+  own_words: true
   event: host_error
   labels: {reason: disk}
   group: disk
@@ -41,7 +43,7 @@
 - id: download-disk-full
   meaning: Sums up a file transfer, after the write that failed.
   starts: "DoDownload: "
-  pattern: '(?!.*(?:Error from|failed to send file)).*No space left on device'
+  pattern: 'DoDownload: (?:consuming rest [^:]*: )?\w+ at \S+ (?:- \|Error: )?(?:writing to|failed to (?:write to|create)) .*: (?:\(errno 28\) No space left on device|No space left on device \(errno 28\))$'
   event: host_error
   labels: {reason: disk}
   group: disk
@@ -51,9 +53,10 @@
 
 - id: storage-failed
   meaning: A file system is read-only, or fails. Some lines give only the number, which is 30, 5 or 116 on Linux.
-  contains: ["Read-only file system", "Input/output error", "Stale file handle", "Stale NFS file handle"]
+  strerror: ["Read-only file system", "Input/output error", "Stale file handle", "Stale NFS file handle"]
   starts: ['ERROR "', "failed to open log ", "errno: "]
-  pattern: '^(?!Query info|\w+ = |Do(?:Up|Down)load|Transfer exit info|Failed to transfer files|ERROR saving to history|.*(?:Error from|\b[Hh](?:old|eld)\b|HoldReason|failed to send file|cgroup|/proc/|/sys/))(?:.*(?:Read-only file system|Input/output error|Stale (?:NFS )?file handle)|(?!ERROR "Can no longer)(?=errno|.*(?:\blog\b|file|sync|flush)).*errno:? ?=? ?(?:30|5|116)\b)'
+  pattern: '^(?!ERROR saving to history|.*(?:cgroup|/proc/|/sys/))(?:.*(?:Read-only file system|Input/output error|Stale (?:NFS )?file handle)|(?=errno|.*(?:\blog\b|file|sync|flush)).*errno:? ?=? ?(?:30|5|116)\b)'
+  own_words: true
   event: host_error
   labels: {reason: storage}
   also: true
@@ -70,7 +73,8 @@
 - id: storage-hung
   meaning: A flush took over a minute, so the file system under it had stopped answering.
   contains: "() took "
-  pattern: '(?:fflush\w*|f\w*sync)\(\) took (?:[6-9]\d|\d{3,}) seconds'
+  pattern: '(?:fflush\w*|f\w*sync)\(\) took (?:[6-9]\d|\d{3,}) seconds(?: to run)?$'
+  own_words: true
   event: host_error
   labels: {reason: storage}
   also: true
@@ -110,8 +114,10 @@
 - id: descriptors-exhausted
   meaning: The daemon is out of file descriptors, or so near its limit that it turns connections away.
   starts: "**** PANIC -- OUT OF FILE DESCRIPTORS"
-  contains: ["file descriptor safety level exceeded", "Too many open files"]
-  pattern: '^(?!Query info|\w+ = |.*(?:Error from|\b[Hh](?:old|eld)\b|HoldReason))'
+  contains: "file descriptor safety level exceeded"
+  strerror: "Too many open files"
+  pattern: '\*+ PANIC|safety level exceeded: +limit \d+, [\w ,-]*$|Too many open files'
+  own_words: true
   event: host_error
   labels: {reason: descriptors}
   also: true
@@ -124,8 +130,8 @@
 - id: memory-exhausted
   meaning: The daemon cannot get memory. A job that passes its own limit is not this.
   starts: ["Swap space estimate reached", "Swap space exhausted", 'ERROR "Out of memory']
-  contains: "Cannot allocate memory"
-  pattern: '^(?!Query info|.*(?:Error from|\b[Hh](?:old|eld)\b|HoldReason))'
+  strerror: "Cannot allocate memory"
+  own_words: true
   event: host_error
   labels: {reason: memory}
   also: true

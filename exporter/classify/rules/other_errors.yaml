@@ -4,12 +4,12 @@
   meaning: The line reports an error.
   # The message is searched with the space before it, so that " ERROR" finds its first word, and passes over D_ERROR.
   contains: [" ERROR", "ERROR:", "Error ", "Error:", "error ", "error:", "Failed ", "failed", "FAILED", "FAILURE", "failure", "an't ", "annot ", "ouldn't ", "ould not ", "nable to ", "nvalid ", " denied", "DENIED", "corrupt", "timed out", "exception", "EXCEPTION", "PANIC", "died ", "malformed"]
-  pattern: '^(?! ?(?:\w+ = |\*\* ))(?:.*?\b(?i:errors?|failed|failure|can''t|cannot|couldn''t|could not|unable to|invalid|denied|corrupt|timed out|exception|panic|died|malformed)\b(?![\w\[=]| ?[=:]? ?(?:0|[Ff]alse)\b(?!\.))(?<!\b0 failed)(?<!\bno error))'
+  pattern: '^(?! ?(?:\w+ = |\*\* ))(?:.*?\b(?i:errors?|failed|failure|can''t|cannot|couldn''t|could not|unable to|invalid|denied|corrupt|timed out|exception|panic|died|malformed)\b(?![\w\[=@]| ?[=:]? ?(?:0|[Ff]alse)\b(?!\.))(?<!\b0 failed)(?<!\bno error))'
   event: other_error
   samples:
     - "Accountant: unable to write the usage of carol@example.net"
     - "ERROR: the spool of job 88.2 cannot be removed"
-  near_misses: ["Sweep done: 12 kept, 0 failed", "Result of the operation: no error", "TransferInFailed = 3", "Cleaned up with error = 0"]
+  near_misses: ["Sweep done: 12 kept, 0 failed", "Result of the operation: no error", "TransferInFailed = 3", "Cleaned up with error = 0", "Negotiating with failed@example.net"]
 
 # What a healthy pool logs. These rules are tried after all others, so they hide no failure that a rule knows.
 # A line that can be the only sign of a fault does not belong here. Where a line gives a reason, name the harmless ones.
@@ -121,6 +121,17 @@
   starts: ["AUTHENTICATE: method ", "Error file: "]
   event: ignore
   samples: ["AUTHENTICATE: method 4 (FS) failed.", "Error file: /dev/null"]
+
+- id: harmless-reason-refused
+  meaning: The reason for a hold, a release or a removal has a line break, so the job goes without it.
+  daemons: [schedd]
+  starts: ["SetAttribute received invalid attribute value ", "WARNING: Failed to set "]
+  pattern: 'SetAttribute |WARNING: Failed to set \w+Reason to "'
+  event: ignore
+  samples:
+    - "SetAttribute received invalid attribute value '\"too big\"' for job 88.2, ignoring"
+    - 'WARNING: Failed to set HoldReason to "too big (by user carol)" for job 88.2'
+  near_misses: ["WARNING: Failed to set EnteredCurrentStatus for job 88.2"]
 
 - id: said-by-another-line
   meaning: The line comes with a failure that a rule counts at another line, and adds nothing.
