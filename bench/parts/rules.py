@@ -1,8 +1,7 @@
 """The shipped rules in a real Prometheus, which scrapes a large pool in an outage.
 
 Prometheus first gets the raw series' past, so that every range is full. The rules start in mid-outage, see the
-workers fail once more, and must page on their vote, which is the costliest way. The released rules run
-beside them under other names, so that both meet the same series and the same load.
+workers fail once more, and must page on their vote, which is the costliest way.
 """
 
 from __future__ import annotations
@@ -21,9 +20,7 @@ from bench.rig import Rig
 from bench.servers import SCRAPE_INTERVAL, Prometheus
 
 RULES = ROOT / "deploy" / "prometheus" / "rules.yml"
-RELEASED = ROOT / "tests" / "alerts" / "released" / "rules.yml"
 PAGE = "HTCondorCollectorDown"
-_OLD = "released_"  # before the names of the released groups, series and alerts
 _PAST = 31 * 60  # longer than any range that a rule takes of every worker's series
 _ROUNDS = 2  # of every group, and of the page's with the page firing
 
@@ -68,7 +65,7 @@ def run(rig: Rig) -> Iterator[Figure]:
         targets.write_past(prometheus, outage, hosts, _PAST)
         every = f"{rig.sizes.interval}s"
         timing = {"scrape_interval": every, "evaluation_interval": every}
-        files = [str(_paced(rig, text, pace)) for text in (RULES.read_text(), _renamed(RELEASED.read_text()))]
+        files = [str(_paced(rig, RULES.read_text(), pace))]
         prometheus.configure({"global": timing, "rule_files": files, "scrape_configs": [job]})
 
         seen = _Evaluations(prometheus)
@@ -84,16 +81,13 @@ def run(rig: Rig) -> Iterator[Figure]:
         paging = 'ALERTS{alertname=~"HTCondor.*", alertstate="firing", severity="critical"}'
         pages = len(prometheus.query(f"last_over_time({paging}[1h])"))
 
-    shipped = {name: each for name, each in seen.of_group.items() if not name.startswith(_OLD)}
-    for name, evaluations in shipped.items():
+    for name, evaluations in seen.of_group.items():
         slowest = max(evaluations.values(), key=lambda group: group["evaluationTime"])
         seconds, interval = slowest["evaluationTime"], slowest["interval"] / pace
         detail = f"{rounded(seconds)} s of {interval:.0f}, the slowest of {len(evaluations)}"
         yield at_most(f"{what}: group `{name}`", 100 * seconds / interval, 10, "% of its interval", detail)
-    new = sum(_load(each, pace) for each in shipped.values())
-    old = sum(_load(each, pace) for name, each in seen.of_group.items() if name not in shipped)
-    detail = f"{rounded(60 * new)} s a minute against {rounded(60 * old)}, by each group's quickest"
-    yield at_most(f"{what}: cost beside the released rules", 100 * new / old, 100, "%", detail)
+    load = sum(_load(each, pace) for each in seen.of_group.values())
+    yield Figure(f"{what}: cost", f"{rounded(60 * load)} s a minute, by each group's quickest")
     yield Figure(f"{what}: pages", str(pages), "exactly 1", pages == 1)
     each = f"{rounded(1024 * (memory - empty) / series)} KiB for each of {series:,} series"
     yield Figure(
@@ -104,10 +98,6 @@ def run(rig: Rig) -> Iterator[Figure]:
 def _load(evaluations: dict[str, Group], pace: float) -> float:
     """The share of the time that a group is at work. Its slower evaluations had to wait for other work."""
     return min(float(each["evaluationTime"] / each["interval"]) for each in evaluations.values()) * pace
-
-
-def _renamed(text: str) -> str:
-    return re.sub(r"(?<=:)(?=htcondor)|(?<=- name: )|(?=HTCondor[A-Z])", _OLD, text)
 
 
 def _paced(rig: Rig, text: str, pace: float) -> Path:

@@ -22,7 +22,7 @@ collector_down_after: 3m45s  # How long a stopped collector may stay away withou
 collector_frozen_after: 75s  # How long a running collector may leave the probe unanswered.
 negotiator_unanswered_after: 200s  # How long it may leave the negotiator beside it unanswered.
 host_cut_off_after: 200s  # How long a host must fail to reach a collector before it counts as cut off.
-log_silent_after: 4m29s  # How long a daemon may leave its log untouched. Keep it well above TOUCH_LOG_INTERVAL.
+log_silent_after: 4m29s  # How long a daemon may leave its log untouched. Under 4 touch intervals it has no effect.
 majority: 0.5  # More than this share of the hosts counts as most of them. It must be under 1.
 hold_after_outage: 12m  # How long the warnings that an outage explains are held back after it.
 hold_after_restart: 8m  # The same, after a restart of the collector.
@@ -183,8 +183,8 @@ HTCondorLogExporterDown:
   labels: {}
   for: 7m
 
-# An exporter has no log, cannot read one, has stalled, is not ready, is behind, lost a file, reached a limit, met a
-# bug, or is older than the rules.
+# An exporter has no log, cannot read one, has stalled, is not ready, is behind, lost a file, reached a limit, or met a
+# bug.
 HTCondorLogExporterBlind:
   enabled: true
   severity: warning

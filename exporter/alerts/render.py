@@ -25,7 +25,10 @@ def ranges() -> set[str]:
 
 
 def _template() -> str:
-    return (_HERE / "template.yaml").read_text(encoding="utf-8")
+    text = (_HERE / "template.yaml").read_text(encoding="utf-8")
+    for name, piece in sorted(yaml.safe_load((_HERE / "pieces.yaml").read_text(encoding="utf-8")).items()):
+        text = text.replace(f"${{{name}}}", piece)
+    return text
 
 
 def _without_empty_groups(paragraphs: list[str]) -> list[str]:

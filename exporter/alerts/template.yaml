@@ -1,228 +1,120 @@
 # Alerts for htcondor-log-exporter, on Prometheus 2.42 and later. docs/alerting.md explains them.
 # `htcondor-log-exporter rules` made this file: change the settings under `alerts`, and make it again.
 #
-# The times assume HTCondor's stock timers and a scrape every 30 s. `pool` and `ephemeral` are optional target labels.
-# last_over_time(x[5m]) keeps the last word of an exporter that is restarting. A textfile that stands still gets as long.
+# Each exporter judges its own host, and these rules count hosts and wait. They assume a scrape every 30 s.
+# last_over_time() keeps the last word of an exporter that is restarting. `pool` and `ephemeral` are optional labels.
 groups:
-  - name: htcondor-heartbeats
-    interval: 1m
-    rules:
-
-      # A daemon touches its log every 60 s. A wrong clock fools the first test alone, and a new series the second.
-      - record: daemon:htcondor_silent:seconds
-        expr: |
-          max by (pool, installation, instance, host, daemon) (
-            abs(time() - htcondor_log_daemon_heartbeat_timestamp_seconds) > ${log_silent_after:seconds} - 9
-            and changes(htcondor_log_daemon_heartbeat_timestamp_seconds[${log_silent_after}]) == 0
-            and htcondor_log_daemon_up == 1
-            unless on (pool, instance) (
-              htcondor_log_exporter_healthy == 0 or changes(htcondor_log_exporter_textfile_timestamp_seconds[2m15s]) == 0
-            )
-          )
-
-  # Each rule builds only on those above it, so these must stay in one group and in this order.
+  # Each rule builds on those above it, so these must stay in one group and in this order.
   - name: htcondor-collector
     interval: 30s
     rules:
 
-      # With `serve --textfile` there is no `up`, and a dead exporter leaves its last file behind.
-      - record: instance:htcondor_exporter:down
+      # A daemon has been silent for long. The time must also keep growing, which a wrong clock's does not.
+      - record: daemon:htcondor_silent:seconds
         expr: |
-          group by (pool, job, instance, ephemeral) (
-            up{job="${job}"} == 0
-            or (
-              time() - htcondor_log_exporter_textfile_timestamp_seconds > 120
-              and changes(htcondor_log_exporter_textfile_timestamp_seconds[2m15s]) == 0
-            )
-          )
+          htcondor_log_daemon_silent_seconds > ${log_silent_after:seconds} - 30
+          > min_over_time(htcondor_log_daemon_silent_seconds[5m] offset 1m)
+          unless resets(htcondor_log_daemon_silent_seconds[3m]) > 0
 
-      # The page cannot wait for the slower group above.
-      - record: manager:htcondor_silent:seconds
-        expr: |
-          max by (pool, installation, instance, host, daemon) (
-            abs(time() - htcondor_log_daemon_heartbeat_timestamp_seconds{daemon="collector"}) > ${log_silent_after:seconds} - 9
-            and changes(htcondor_log_daemon_heartbeat_timestamp_seconds{daemon="collector"}[${log_silent_after}]) == 0
-            and htcondor_log_daemon_up{daemon="collector"} == 1
-            unless on (pool, instance) (htcondor_log_exporter_healthy == 0 or instance:htcondor_exporter:down)
-          )
-
-      # 1 or 0 for each manager. A collector in a crash loop is not alive, even if a scrape catches it between crashes.
-      # A collector that tunnels a host's connections, or runs on a worker with no negotiator, makes no manager.
-      - record: manager:htcondor_collector:alive
-        expr: |
-          min by (pool, installation, instance, host) (
-            0 * manager:htcondor_silent:seconds
-            or 0 * (
-              increase(htcondor_log_daemon_restarts_total{daemon="collector", reason="crash"}[10m]) > 1.5
-              and increase(htcondor_log_daemon_restarts_total{daemon="collector", reason="crash"}[1m15s]) > 0
-            )
-            or htcondor_log_daemon_up{daemon="collector"}
-          )
-          unless on (pool, installation, host) (
-            htcondor_log_collector_is_tunnel
-            or (
-              htcondor_log_daemon_up{daemon="startd"}
-              unless on (pool, installation, host) htcondor_log_daemon_up{daemon="negotiator"}
-            )
-          )
-
-      # 1 if the collector is silent, or has been away for longer than a restart may take.
+      # 1 if a manager's collector is silent, or has been away for longer than a restart may take. Otherwise 0.
       - record: manager:htcondor_collector:down
         expr: |
-          (
-            group without (daemon) (manager:htcondor_silent:seconds)
-            or 1 - max_over_time(manager:htcondor_collector:alive[${collector_down_after}])
+          group by (pool, installation, instance, host) (
+            htcondor_log_manager_down_seconds >= ${collector_down_after:seconds} - 15
+              unless min_over_time(htcondor_log_manager_down_seconds[${collector_down_after}]) == 0
+              unless ignoring (daemon) htcondor_log_daemon_silent_seconds{daemon="collector"}
+            or htcondor_log_manager_down_seconds and ignoring (daemon) daemon:htcondor_silent:seconds{daemon="collector"}
           )
-          and manager:htcondor_collector:alive
+          or 0 * group by (pool, installation, instance, host) (htcondor_log_manager_down_seconds)
 
-      - record: pool:htcondor_collector:answers
-        expr: |
-          group by (pool, installation) (
-            htcondor_log_collector_probe_answered == 1 unless on (pool, instance) instance:htcondor_exporter:down
-          )
-
-      # For how long a host has reached no collector. Without a `collectors` list it knows only those that fail, so
-      # its logs do not count if a manager takes all of those for spares.
+      # For how long a host has reached no collector. Its logs do not count if all that fail there are spares.
       - record: host:htcondor_cut_off:seconds
         expr: |
           max by (pool, installation, host) (
             (
               last_over_time(htcondor_log_collector_cut_off_seconds{evidence="probe"}[5m]) > 0
-              unless on (pool, instance) changes(htcondor_log_exporter_textfile_timestamp_seconds[5m]) == 0
-            )
-            or (
-              last_over_time(htcondor_log_collector_cut_off_seconds{evidence="logs"}[5m]) > 0
-              unless on (pool, instance) changes(htcondor_log_exporter_textfile_timestamp_seconds[5m]) == 0
+              or last_over_time(htcondor_log_collector_cut_off_seconds{evidence="logs"}[5m]) > 0
               and on (pool, installation, host) (
                 last_over_time(htcondor_log_collector_failing_seconds[5m]) > 0
                 unless on (pool, installation, collector) last_over_time(htcondor_log_collector_is_spare[1d]) == 1
               )
             )
+            unless ${frozen}
           )
 
-      # A host that is switched off has no vote, whether it said goodbye or only fell silent.
-      - record: host:htcondor:reporting
-        expr: |
-          group by (pool, installation, host) (
-            (
-              last_over_time(htcondor_log_daemon_up{daemon=~"master|startd|schedd|negotiator"}[5m]) == 1
-              unless on (pool, installation, host, daemon) last_over_time(daemon:htcondor_silent:seconds[5m])
-            )
-            or host:htcondor_cut_off:seconds
-          )
-
-      # How many hosts make a majority. Managers that reach their own collector are left out, and one host is never
+      # How many hosts are most of them. A manager that reaches its own collector is left out, and one host is never
       # enough unless it is the whole pool.
       - record: pool:htcondor_hosts:majority
         expr: |
-          (count by (pool, installation) (host:htcondor:reporting) == 1)
-          or clamp_min(
-            1 + floor(${majority} * count by (pool, installation) (
-              host:htcondor:reporting
-              unless on (pool, installation, host) (
-                max_over_time(manager:htcondor_collector:alive[1h]) == 1
-                unless on (pool, installation, host) host:htcondor_cut_off:seconds
-              )
-            )),
-            2
-          )
+          count by (pool, installation) (${voters}) == 1
+          or clamp_min(1 + floor(${majority} * count by (pool, installation) (
+            ${voters}
+            unless ignoring (instance) (last_over_time(manager:htcondor_collector:down[5m]) unless ignoring (instance) host:htcondor_cut_off:seconds)
+          )), 2)
 
-      # Every collector that ran in the last hour is down, the `collectors` list names no more, and nothing has had an
-      # answer. After that hour a collector counts as retired, unless no host is left to complain.
-      - record: pool:htcondor_outage:direct
+      # A collector is down that worked in the last hour. After that it counts as retired, unless no host is left to
+      # complain. No other manager's works, no more are listed, and nothing has had an answer.
+      - record: pool:htcondor_outage:evidence
         labels: {evidence: manager}
         expr: |
           group by (pool, installation) (
             last_over_time(manager:htcondor_collector:down[7m]) == 1
-            and (
-              max_over_time(manager:htcondor_collector:alive[1h]) == 1
-              or (
-                max_over_time(manager:htcondor_collector:alive[14d]) == 1
-                unless on (pool, installation) host:htcondor:reporting
-              )
+            and on (pool, installation, host) (
+              min_over_time(htcondor_log_manager_down_seconds[1h]) == 0
+              or min_over_time(htcondor_log_manager_down_seconds[14d]) == 0 unless on (pool, installation) pool:htcondor_hosts:majority
             )
           )
           unless on (pool, installation) (
-            (
-              max_over_time(manager:htcondor_collector:alive[1h]) == 1
-              unless last_over_time(manager:htcondor_collector:down[7m]) == 1
-            )
-            or min by (pool, installation) (
-              count by (pool, installation, instance, host, daemon) (
-                htcondor_log_collector_reachable{role="pool", daemon=~"master|negotiator"}
-              )
-            ) > count by (pool, installation) (last_over_time(manager:htcondor_collector:down[7m]) == 1)
-            or changes(
-              htcondor_log_collector_last_success_timestamp_seconds{daemon=~"negotiator|master|startd"}[${collector_down_after}]
-            ) > 0
-            or pool:htcondor_collector:answers
+            min_over_time(htcondor_log_manager_down_seconds[1h]) == 0
+              unless on (pool, installation, host) last_over_time(manager:htcondor_collector:down[7m]) == 1
+            or min by (pool, installation) (htcondor_log_collectors_listed)
+              > sum by (pool, installation) (last_over_time(manager:htcondor_collector:down[7m]))
+            or changes(htcondor_log_collector_last_success_timestamp_seconds{daemon!="schedd"}[${collector_down_after}]) > 0
+            or ${answered}
           )
 
-      # A collector that should answer does not: it is frozen, or its shared port is. Or the manager has vanished and
-      # every probe fails; either alone is only a dead exporter, or an access point that is cut off.
-      - record: pool:htcondor_outage:direct
+      # A collector that runs does not answer the probe or the negotiator. Or a manager has vanished with its exporter,
+      # and the probe fails; either alone is only a dead exporter, or an access point that is cut off.
+      - record: pool:htcondor_outage:evidence
         expr: |
           group by (pool, installation, evidence) (
             (
-              last_over_time(htcondor_log_collector_unresponsive_seconds{evidence="probe"}[5m])
-                > ${collector_frozen_after:seconds}
-              or last_over_time(htcondor_log_collector_unresponsive_seconds{evidence="negotiator"}[5m])
-                >= ${negotiator_unanswered_after:seconds}
-            ) unless on (pool, instance) changes(htcondor_log_exporter_textfile_timestamp_seconds[5m]) == 0
-            or (
-              last_over_time(htcondor_log_collector_cut_off_seconds{evidence="probe"}[5m])
-                > ${collector_down_after:seconds} - 55
+              last_over_time(htcondor_log_collector_unresponsive_seconds{evidence="probe"}[5m]) > ${collector_frozen_after:seconds}
+              or last_over_time(htcondor_log_collector_unresponsive_seconds{evidence="negotiator"}[5m]) >= ${negotiator_unanswered_after:seconds}
+            ) unless ${frozen}
+            or last_over_time(htcondor_log_collector_cut_off_seconds{evidence="probe"}[5m]) > ${collector_down_after:seconds} - 55
               and on (pool, installation, host) last_over_time(htcondor_log_collector_probe_success[5m])
               and on (pool, installation) (
-                present_over_time(manager:htcondor_collector:alive[14d]) unless manager:htcondor_collector:alive
+                present_over_time(manager:htcondor_collector:down[14d]) unless on (pool, installation, host) htcondor_log_host_has_vote
               )
               unless on (pool, installation) (
-                max_over_time(manager:htcondor_collector:alive[${collector_down_after}]) == 1
-                or (htcondor_log_collector_probe_success == 1 unless htcondor_log_collector_probe_answered)
+                min_over_time(htcondor_log_manager_down_seconds[${collector_down_after}]) == 0
+                or htcondor_log_collector_probe_success == 1 unless htcondor_log_collector_probe_answered
               )
-            )
           )
-          unless on (pool, installation) pool:htcondor_collector:answers
+          unless on (pool, installation) ${answered}
 
-      # The hosts' complaints prove nothing while a collector may still be restarting. Nor do they for one round of
-      # updates after an outage or a start, since hosts log nothing when the collector is back.
-      - record: pool:htcondor_collector:excused
+      # Most hosts are cut off. That proves nothing while a collector may be restarting, has just started, or has just
+      # recovered, since hosts log no recovery. But if they failed while it worked, as behind a firewall, it stands.
+      - record: pool:htcondor_outage:evidence
+        labels: {evidence: hosts}
         expr: |
           group by (pool, installation) (
-            (
-              max_over_time(manager:htcondor_collector:alive[${collector_down_after}]) == 1
-              unless on (pool, installation) manager:htcondor_collector:alive == 1
-            )
-            or (
-              manager:htcondor_collector:alive == 1
-              and on (pool, installation) present_over_time(pool:htcondor_outage:direct[7m])
-            )
-            or (
-              last_over_time(manager:htcondor_collector:alive[5m]) == 1
-              and on (pool, installation, host)
-                abs(time() - last_over_time(htcondor_log_daemon_start_time_seconds{daemon="collector"}[5m])) < 400
-            )
+            count by (pool, installation) (host:htcondor_cut_off:seconds > ${host_cut_off_after:seconds}) >= pool:htcondor_hosts:majority
           )
-
-      # Most hosts fail although the collector is well, as behind a firewall. A restart does not cure that. The offset
-      # is for vmalert, where the rule above sees a collector's return one evaluation late.
-      - record: pool:htcondor_hosts:walled_off
-        expr: |
-          count by (pool, installation) (host:htcondor_cut_off:seconds > ${host_cut_off_after:seconds})
-            >= pool:htcondor_hosts:majority
-          and on (pool, installation) (manager:htcondor_collector:alive == 1 and manager:htcondor_collector:alive offset 1m == 1)
-          unless pool:htcondor_collector:excused
-
-      - record: pool:htcondor_outage:evidence
-        expr: |
-          pool:htcondor_outage:direct
-          or label_replace(
-            group by (pool, installation) (
-              count by (pool, installation) (host:htcondor_cut_off:seconds > ${host_cut_off_after:seconds})
-                >= pool:htcondor_hosts:majority
-              unless (pool:htcondor_collector:excused unless present_over_time(pool:htcondor_hosts:walled_off[12m]))
-            ),
-            "evidence", "hosts", "", ""
+          unless on (pool, installation) (
+            (
+              min_over_time(htcondor_log_manager_down_seconds[${collector_down_after}]) == 0
+                unless on (pool, installation) htcondor_log_manager_down_seconds == 0
+              or last_over_time(htcondor_log_manager_settling_seconds[5m]) > 0
+                unless htcondor_log_manager_settling_seconds == htcondor_log_manager_settling_seconds offset 5m
+                unless htcondor_log_manager_down_seconds > 0
+              or htcondor_log_manager_down_seconds == 0
+                and on (pool, installation) present_over_time(pool:htcondor_outage:evidence{evidence!="hosts"}[7m])
+            )
+            unless on (pool, installation) present_over_time((
+              pool:htcondor_outage:evidence{evidence="hosts"} and on (pool, installation) htcondor_log_manager_down_seconds offset 1m == 0
+            )[12m:30s])
           )
 
       - alert: HTCondorCollectorDown
@@ -232,9 +124,9 @@ groups:
         annotations:
           summary: No collector of the pool answers.
           description: >-
-            {{ $pool := printf "pool=%q,installation=%q" $labels.pool $labels.installation -}}
-            {{ $managers := printf "(max_over_time(manager:htcondor_collector:alive{%s}[1h]) == 1 or on (pool) last_over_time(manager:htcondor_collector:alive{%s}[14d]))" $pool $pool -}}
-            The {{ $labels.installation }} collector{{ with $labels.pool }} of pool {{ . }}{{ end }}
+            ${own_pool}
+            {{ $managers := printf "(min_over_time(htcondor_log_manager_down_seconds{%s}[1h]) == 0 or on (pool) last_over_time(manager:htcondor_collector:down{%s}[14d]))" $pool $pool -}}
+            The {{ $labels.installation }} collector${of_pool}
             {{- range $i, $each := printf "group by (host) %s or on () group by (collector) (htcondor_log_collector_failing_seconds{%s} > 0)" $managers $pool | query | sortByLabel "host" -}}
             {{ if $i }},{{ else }} on{{ end }} {{ $each.Labels.host }}{{ $each.Labels.collector }}{{ end }}
             does not answer, so no new job can be matched.
@@ -246,67 +138,43 @@ groups:
             {{- else if eq .Labels.evidence "probe" }}The probe gets no answer.
             {{- else }}Most hosts cannot reach it.{{ end }}{{ end }}
           status_url: >-
-            {{ with "${status_url}" }}{{ . }}{{ with $labels.pool }}?pool={{ urlquery . }}{{ end }}{{ else -}}
-            {{ $pool := printf "pool=%q,installation=%q" $labels.pool $labels.installation -}}
-            {{ range $i, $each := printf "manager:htcondor_collector:alive{%s} or on () htcondor_log_collector_probe_success{%s} or on () htcondor_log_collector_cut_off_seconds{%s} or on () htcondor_log_daemon_up{%s,daemon='negotiator'}" $pool $pool $pool $pool | query | sortByLabel "instance" -}}
-            {{ if not $i }}http://{{ $each.Labels.instance }}/{{ end }}{{ else }}none{{ end }}{{ end }}
+            ${status_link}
           runbook_url: ${runbook_base_url}runbooks.md#htcondorcollectordown
 
-      # ---- The collector answers, and the pool still does no work.
-
+      # `rejected`: most hosts are refused. `no_matchmaking`: a collector works, a negotiator is off, stuck or missing,
+      # and no other has matched lately or may do so unseen. An outage of the collector explains either. A pool on one
+      # machine that loses its negotiator may no longer pass for a manager, so its last word as one counts.
       - alert: HTCondorPoolStopped
         expr: |
           label_replace(
-            count by (pool, installation) (
-              group by (pool, installation, host) (
-                last_over_time(htcondor_log_collector_rejected_seconds[5m]) > ${HTCondorPoolStopped.rejected_after:seconds}
-                unless on (pool, instance) changes(htcondor_log_exporter_textfile_timestamp_seconds[5m]) == 0
-              )
-            ) >= pool:htcondor_hosts:majority
+            count by (pool, installation) (group by (pool, installation, host) (
+              last_over_time(htcondor_log_collector_rejected_seconds[5m]) > ${HTCondorPoolStopped.rejected_after:seconds}
+              unless ${frozen}
+            )) >= pool:htcondor_hosts:majority
             unless on (pool, installation) pool:htcondor_outage:evidence,
             "reason", "rejected", "", ""
           )
           or label_replace(
             group by (pool, installation) (
-              last_over_time(manager:htcondor_collector:alive[5m]) == 1
-              and on (pool, installation) (
-                last_over_time(htcondor_log_daemon_up{daemon="negotiator"}[5m] offset ${HTCondorPoolStopped.no_negotiator_after})
-                or last_over_time(htcondor_log_finding{cause="no_matchmaking"}[5m] offset ${HTCondorPoolStopped.no_negotiator_after})
-              )
-              # A negotiator has run lately, and has ended a cycle or not had the time to.
-              unless on (pool, installation) (
-                max_over_time(htcondor_log_daemon_up{daemon="negotiator"}[${HTCondorPoolStopped.no_negotiator_after}]) == 1
-                and on (pool, installation, host) (
-                  changes(htcondor_log_negotiation_cycle_timestamp_seconds[${HTCondorPoolStopped.no_cycle_after}]) > 0
-                  or (
-                    last_over_time(htcondor_log_daemon_up{daemon="negotiator"}[${HTCondorPoolStopped.no_negotiator_after}])
-                    unless htcondor_log_daemon_up{daemon="negotiator"} offset ${HTCondorPoolStopped.no_cycle_after} == 1
-                  )
+              last_over_time(htcondor_log_negotiator_idle_seconds{reason="off"}[5m]) > ${HTCondorPoolStopped.no_negotiator_after:seconds} - 60
+              or last_over_time(htcondor_log_negotiator_idle_seconds{reason="no_cycle"}[5m]) > ${HTCondorPoolStopped.no_cycle_after:seconds} - 30
+                unless on (pool, instance) htcondor_log_exporter_read_problems{reason!="limit"} > 0
+              or last_over_time(htcondor_log_negotiator_is_standby[5m] offset ${HTCondorPoolStopped.no_negotiator_after})
+              or last_over_time(htcondor_log_finding{cause="no_matchmaking"}[5m] offset ${HTCondorPoolStopped.no_negotiator_after})
+            )
+            and on (pool, installation) (
+              last_over_time(htcondor_log_manager_down_seconds[14d]) == 0 and last_over_time(htcondor_log_host_has_vote[5m])
+            )
+            unless on (pool, installation) (
+              min_over_time(htcondor_log_negotiator_idle_seconds{reason="off"}[${HTCondorPoolStopped.no_negotiator_after}]) == 0
+                unless ignoring (reason) (
+                  last_over_time(htcondor_log_negotiator_idle_seconds{reason="no_cycle"}[5m]) > ${HTCondorPoolStopped.no_cycle_after:seconds} - 30
+                  unless resets(htcondor_log_negotiator_idle_seconds[${HTCondorPoolStopped.no_cycle_after}]) > 0
                 )
-              )
-              # A negotiator may run where it cannot be seen, or the collector is the fault.
-              unless on (pool, installation) (
-                (
-                  last_over_time(htcondor_log_daemon_up{daemon="negotiator"}[14d]) == 1
-                  and on (pool, instance) (
-                    instance:htcondor_exporter:down
-                    # A log that is not being read has no heartbeat.
-                    or (
-                      htcondor_log_daemon_up{daemon="negotiator"}
-                      and last_over_time(htcondor_log_daemon_heartbeat_timestamp_seconds{daemon="negotiator"}[14d])
-                      unless htcondor_log_daemon_heartbeat_timestamp_seconds{daemon="negotiator"}
-                    )
-                  )
-                )
-                or min by (pool, installation) (
-                  count by (pool, installation, instance, host) (
-                    htcondor_log_collector_reachable{role="pool", daemon="negotiator"}
-                    and on (pool, installation, host) htcondor_log_daemon_up{daemon="had"}
-                  )
-                ) > count by (pool, installation) (htcondor_log_daemon_up{daemon="had"})
-                or count by (pool, installation) (htcondor_log_daemon_up{daemon="had"}) == 1
-                or present_over_time(pool:htcondor_outage:evidence[7m])
-              )
+              or last_over_time(htcondor_log_negotiator_idle_seconds{reason="off"}[14d]) == 0 and on (pool, instance) up == 0
+              or count by (pool, installation) (htcondor_log_negotiator_is_standby) == 1
+              or count by (pool, installation) (htcondor_log_negotiator_is_standby) < min by (pool, installation) (htcondor_log_collectors_listed)
+              or present_over_time(pool:htcondor_outage:evidence[7m])
             ),
             "reason", "no_matchmaking", "", ""
           )
@@ -315,21 +183,17 @@ groups:
         annotations:
           summary: The collector answers, but the pool does no work.
           description: >-
-            {{ $pool := printf "pool=%q,installation=%q" $labels.pool $labels.installation -}}
+            ${own_pool}
             {{ if eq $labels.reason "rejected" -}}
-            The {{ $labels.installation }} collector{{ with $labels.pool }} of pool {{ . }}{{ end }} refuses
+            The {{ $labels.installation }} collector${of_pool} refuses
             {{ printf "%.0f" $value }} hosts, which is most of them, so the pool empties.
             {{- else -}}
-            No {{ $labels.installation }} negotiator{{ with $labels.pool }} of pool {{ . }}{{ end }} matches jobs, so
-            idle jobs stay idle.
+            No {{ $labels.installation }} negotiator${of_pool} matches jobs, so idle jobs stay idle.
             {{- end }}
-            {{- range printf "group by (host, gist) (htcondor_log_finding_info{%s,cause=~'no_matchmaking|authentication_failed|not_authorized|daemon_crashed|daemon_stalled|host_resources|bad_configuration'} and on (host) (manager:htcondor_collector:alive{%s} or htcondor_log_daemon_up{%s,daemon='negotiator'}))" $pool $pool $pool | query | sortByLabel "gist" }}
+            {{- range printf "group by (host, gist) (htcondor_log_finding_info{%s,cause=~'no_matchmaking|authentication_failed|not_authorized|daemon_crashed|daemon_stalled|host_resources|bad_configuration'} and on (host) (manager:htcondor_collector:down{%s} or htcondor_log_negotiator_idle_seconds{%s}))" $pool $pool $pool | query | sortByLabel "gist" }}
             On {{ .Labels.host }}: {{ .Labels.gist }}.{{ end }}
           status_url: >-
-            {{ with "${status_url}" }}{{ . }}{{ with $labels.pool }}?pool={{ urlquery . }}{{ end }}{{ else -}}
-            {{ $pool := printf "pool=%q,installation=%q" $labels.pool $labels.installation -}}
-            {{ range $i, $each := printf "manager:htcondor_collector:alive{%s} or on () htcondor_log_collector_probe_success{%s} or on () htcondor_log_collector_cut_off_seconds{%s} or on () htcondor_log_daemon_up{%s,daemon='negotiator'}" $pool $pool $pool $pool | query | sortByLabel "instance" -}}
-            {{ if not $i }}http://{{ $each.Labels.instance }}/{{ end }}{{ else }}none{{ end }}{{ end }}
+            ${status_link}
           runbook_url: ${runbook_base_url}runbooks.md#htcondorpoolstopped
 
       # ---- Holding back the symptoms. Alertmanager inhibits only while the page fires, but symptoms come before it
@@ -353,24 +217,17 @@ groups:
             ) >= pool:htcondor_hosts:majority
           )
 
-      # With a warning's `for`, this outlasts one round of updates and the warning's own range.
-      - record: pool:htcondor_outage:recent
-        expr: present_over_time(pool:htcondor_outage:suspected[${hold_after_outage}])
-
       # A restart of the collector can be too short to be suspected, but every daemon has to connect again.
       - record: pool:htcondor_collector:disturbed
         expr: |
           group by (pool, installation) (
-            pool:htcondor_outage:recent
+            present_over_time(pool:htcondor_outage:suspected[${hold_after_outage}])
             or (
               time() - htcondor_log_daemon_start_time_seconds{daemon="collector"} < ${hold_after_restart:seconds}
               and changes(htcondor_log_daemon_start_time_seconds{daemon="collector"}[1h]) > 0
-              and on (pool, installation, host) manager:htcondor_collector:alive
+              and on (pool, installation, host) manager:htcondor_collector:down
             )
           )
-
-      - record: manager:htcondor_outage:recent
-        expr: present_over_time(manager:htcondor_collector:alive[14d]) and on (pool, installation) pool:htcondor_outage:recent
 
       - alert: HTCondorHostCannotReachCollector
         expr: |
@@ -393,9 +250,9 @@ groups:
             unless on (pool, installation, host) host:htcondor_cut_off:seconds
           )
           > on (pool, installation) group_left () ${majority} * count by (pool, installation) (
-            host:htcondor:reporting unless host:htcondor_cut_off:seconds
+            ${voters} unless host:htcondor_cut_off:seconds
           )
-          unless on (pool, installation) pool:htcondor_outage:recent
+          unless on (pool, installation) present_over_time(pool:htcondor_outage:suspected[${hold_after_outage}])
         for: ${HTCondorCollectorRedundancyLost.for}
         labels: ${HTCondorCollectorRedundancyLost.labels}
         annotations:
@@ -410,8 +267,8 @@ groups:
     interval: 2m
     rules:
 
-      # An exporter of an older release has failures to report, but not for how long, so its host has no vote.
-      - record: instance:htcondor_exporter:blind
+      - record: instance:htcondor_exporter:fault
+        labels: {fault: blind}
         expr: |
           group by (pool, job, instance) (
             htcondor_log_exporter_read_problems > 0
@@ -420,15 +277,21 @@ groups:
             or htcondor_log_exporter_ready == 0
             or htcondor_log_exporter_behind_bytes > ${HTCondorLogExporterBlind.behind_mebibytes} * 2^20
             or increase(htcondor_log_exporter_lost_files_total[15m]) > 0
-            or (
-              htcondor_log_collector_last_failure_timestamp_seconds{daemon="master", role="pool"}
-              unless on (pool, instance) htcondor_log_collector_failing_seconds
-            )
           )
 
   - name: htcondor-exporters
     interval: 30s
     rules:
+
+      # With `serve --textfile` there is no `up`, and a dead exporter leaves its last file behind.
+      - record: instance:htcondor_exporter:fault
+        labels: {fault: down}
+        expr: |
+          group by (pool, job, instance, ephemeral) (
+            up{job="${job}"} == 0
+            or time() - htcondor_log_exporter_textfile_timestamp_seconds > 120
+              and changes(htcondor_log_exporter_textfile_timestamp_seconds[2m15s]) == 0
+          )
 
       # The hosts of an exporter in trouble, as it last showed them: 0 if their work had been stopped on purpose.
       - record: host:htcondor:last_seen
@@ -437,7 +300,7 @@ groups:
             last_over_time(htcondor_log_daemon_failed{daemon!="shared_port"}[5m]) == 1
             or last_over_time(htcondor_log_daemon_up{daemon!~"master|shared_port"}[5m])
           )
-          and on (pool, instance) (instance:htcondor_exporter:down or instance:htcondor_exporter:blind)
+          and on (pool, instance) instance:htcondor_exporter:fault
 
       # An exporter of one host takes that host's name, so that one matcher silences all of a machine's alerts.
       - record: instance:htcondor_exporter:host
@@ -445,19 +308,20 @@ groups:
           (
             group by (pool, instance, host) (last_over_time(host:htcondor:last_seen[14d]))
             and on (pool, instance) count by (pool, instance) (last_over_time(host:htcondor:last_seen[14d])) == 1
-            and on (pool, instance) (instance:htcondor_exporter:down or instance:htcondor_exporter:blind)
+            and on (pool, instance) instance:htcondor_exporter:fault
           )
           or on (pool, instance) label_replace(
-            group by (pool, instance) (instance:htcondor_exporter:down or instance:htcondor_exporter:blind),
+            group by (pool, instance) (instance:htcondor_exporter:fault),
             "host", "$1", "instance", "(.*?)(?::[0-9]+)?"
           )
 
       # By the end of `for`, the hosts have shown whether a manager's exporter went alone.
       - alert: HTCondorLogExporterDown
         expr: |
-          instance:htcondor_exporter:down{ephemeral!="true"} * on (pool, instance) group_left (host) instance:htcondor_exporter:host
+          group without (fault) (instance:htcondor_exporter:fault{fault="down", ephemeral!="true"})
+          * on (pool, instance) group_left (host) instance:htcondor_exporter:host
           unless on (pool, instance) (
-            max by (pool, instance) (last_over_time(host:htcondor:last_seen[14d])) == 0 or manager:htcondor_outage:recent
+            max by (pool, instance) (last_over_time(host:htcondor:last_seen[14d])) == 0 or ${manager_in_outage}
           )
         for: ${HTCondorLogExporterDown.for}
         labels: ${HTCondorLogExporterDown.labels}
@@ -469,14 +333,16 @@ groups:
           runbook_url: ${runbook_base_url}runbooks.md#htcondorlogexporterdown
 
       - alert: HTCondorLogExporterBlind
-        expr: instance:htcondor_exporter:blind * on (pool, instance) group_left (host) instance:htcondor_exporter:host
+        expr: |
+          group without (fault) (instance:htcondor_exporter:fault{fault="blind"})
+          * on (pool, instance) group_left (host) instance:htcondor_exporter:host
         for: ${HTCondorLogExporterBlind.for}
         labels: ${HTCondorLogExporterBlind.labels}
         annotations:
           summary: An exporter answers, but does not see all of its logs.
           description: >-
             htcondor-log-exporter on {{ $labels.instance }} cannot read a daemon's log, has found none, does not
-            keep up, has reached a limit, has met a bug, or is older than these rules. Its status page says which.
+            keep up, has reached a limit, or has met a bug. Its status page says which.
           runbook_url: ${runbook_base_url}runbooks.md#htcondorlogexporterblind
 
       - alert: HTCondorWatchdog
@@ -498,7 +364,7 @@ groups:
       - alert: HTCondorDaemonDown
         expr: |
           max by (pool, installation, host, daemon) (htcondor_log_daemon_failed == 1)
-          unless on (pool, installation, host) manager:htcondor_outage:recent
+          unless on (pool, installation, host) ${manager_in_outage}
         for: ${HTCondorDaemonDown.for}
         labels: ${HTCondorDaemonDown.labels}
         annotations:
@@ -514,7 +380,7 @@ groups:
             increase(htcondor_log_daemon_restarts_total{reason="crash"}[${HTCondorDaemonCrashLooping.window}])
             > ${HTCondorDaemonCrashLooping.crashes} - 0.5
           )
-          unless on (pool, installation, host) manager:htcondor_outage:recent
+          unless on (pool, installation, host) ${manager_in_outage}
         for: ${HTCondorDaemonCrashLooping.for}
         labels: ${HTCondorDaemonCrashLooping.labels}
         annotations:
@@ -528,16 +394,12 @@ groups:
       - alert: HTCondorDaemonHung
         expr: |
           group by (pool, installation, host, daemon) (
-            (
-              daemon:htcondor_silent:seconds
-              unless on (pool, installation, host) (
-                daemon:htcondor_silent:seconds{daemon="master"}
-                unless on (pool, installation, host) changes(htcondor_log_daemon_heartbeat_timestamp_seconds[2m15s]) > 0
-              )
+            daemon:htcondor_silent:seconds unless on (pool, installation, host) (
+              htcondor_log_daemon_silent_seconds{daemon="master"} and ignoring (daemon) htcondor_log_host_has_vote == 0
             )
             or increase(htcondor_log_daemon_restarts_total{reason="hung"}[${HTCondorDaemonHung.window}]) > 0
           )
-          unless on (pool, installation, host) manager:htcondor_outage:recent
+          unless on (pool, installation, host) ${manager_in_outage}
         for: ${HTCondorDaemonHung.for}
         labels: ${HTCondorDaemonHung.labels}
         annotations:
@@ -788,7 +650,7 @@ groups:
             increase(htcondor_log_host_errors_total{reason!="clock"}[${HTCondorHostErrors.window}]) > 0
             or (
               increase(htcondor_log_host_errors_total{reason="clock", ephemeral!="true"}[${HTCondorHostErrors.window}]) > 0
-              unless on (pool, installation, host) manager:htcondor_outage:recent
+              unless on (pool, installation, host) ${manager_in_outage}
             )
           ) > ${HTCondorHostErrors.errors} - 0.5
         for: ${HTCondorHostErrors.for}

@@ -81,6 +81,34 @@ IS_SPARE = _gauge(
 )
 IS_TUNNEL = _gauge("collector_is_tunnel", (), "1 if this host's collector only tunnels its connections.")
 WORKER_FAILING = _gauge("worker_failing", ("worker",), "1 while this host's runs show that worker to be a black hole.")
+HAS_VOTE = _gauge(
+    "host_has_vote", (), "1 while the host's master, startd, schedd or negotiator runs and is not silent."
+)
+LISTED = _gauge("collectors_listed", (), "How many collectors the host's configuration lists. Absent if none.")
+SILENT_FOR = _gauge(
+    "daemon_silent_seconds",
+    _DAEMON,
+    "For how long a daemon that logged no exit has not touched its log. Absent unless it counts as silent, "
+    "and on a host other than a manager once all of its daemons are.",
+)
+MANAGER_DOWN_FOR = _gauge(
+    "manager_down_seconds",
+    (),
+    "For how long this manager's collector has been stopped, dead, crashing or silent; 0 while it works. "
+    "Only a manager has it.",
+)
+MANAGER_SETTLING_FOR = _gauge(
+    "manager_settling_seconds",
+    (),
+    "For how much longer the hosts' failures may stem from before the start of this manager's collector.",
+)
+NEGOTIATOR_IDLE_FOR = _gauge(
+    "negotiator_idle_seconds",
+    ("reason",),
+    "For how long the negotiator has been off, or has run without ending a cycle that is overdue; otherwise 0. "
+    "Absent for a standby.",
+)
+IS_STANDBY = _gauge("negotiator_is_standby", (), "1 while HAD keeps the negotiator stopped. Absent without HAD.")
 FINDING = _gauge(
     "finding", ("cause",), "1 while this exporter has an ongoing finding with that cause; otherwise absent."
 )
@@ -120,8 +148,8 @@ OF_HOSTS = (
     *COUNTER_OF.values(),
     *(PEER_FAILURES, REACHABLE, LAST_FAILURE, LAST_SUCCESS, PROBE, UP, FAILED, START_TIME, HEARTBEAT, INFO),
     *(MISCONFIGURED, CYCLE_END, CYCLE_DURATION, PROBE_ANSWERED, FAILING_FOR, CUT_OFF_FOR, UNRESPONSIVE_FOR),
-    *(REJECTED_FOR, IS_SPARE, IS_TUNNEL, FINDING, FINDING_INFO),
-    WORKER_FAILING,
+    *(REJECTED_FOR, IS_SPARE, IS_TUNNEL, HAS_VOTE, LISTED, SILENT_FOR, MANAGER_DOWN_FOR, MANAGER_SETTLING_FOR),
+    *(NEGOTIATOR_IDLE_FOR, IS_STANDBY, FINDING, FINDING_INFO, WORKER_FAILING),
 )
 
 # The exporter's own have no `host` and no `installation`.

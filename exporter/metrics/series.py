@@ -9,6 +9,7 @@ from exporter.events.counted import PEER_DAEMONS, Counted, CounterKey
 from exporter.events.families import JobHold, LimitOverflow, Restart, SiteCount
 from exporter.metrics import catalog
 from exporter.metrics.catalog import Metric
+from exporter.model import duties
 from exporter.model.host import Host, State
 from exporter.model.ledger import Ledger
 from exporter.model.peers import OTHER
@@ -114,4 +115,13 @@ def gauges(host: Host, now: float) -> Samples:
     put(catalog.CUT_OFF_FOR, host.reach.cut_off, "logs")
     put(catalog.UNRESPONSIVE_FOR, host.reach.unanswered, "negotiator")
     put(catalog.REJECTED_FOR, host.reach.rejected)
+    put(catalog.HAS_VOTE, host.has_vote if host.daemons else None)
+    put(catalog.LISTED, len(host.listed) if host.listed and host.daemons else None)
+    for name, seconds in duties.silences(host, now).items():
+        put(catalog.SILENT_FOR, seconds, name)
+    put(catalog.MANAGER_DOWN_FOR, host.reach.collector_down)
+    put(catalog.MANAGER_SETTLING_FOR, duties.settling(host, now))
+    put(catalog.NEGOTIATOR_IDLE_FOR, host.reach.negotiator_off, "off")
+    put(catalog.NEGOTIATOR_IDLE_FOR, host.reach.without_cycle, "no_cycle")
+    put(catalog.IS_STANDBY, duties.is_standby(host))
     return samples

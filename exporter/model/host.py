@@ -67,13 +67,16 @@ class Cycles:
 
 @dataclass(frozen=True)
 class Reach:
-    """For how long the logs have shown trouble with the collectors. `reach.py` explains each."""
+    """For how long the logs have shown trouble with the collectors. `reach.py` and `duties.py` explain each."""
 
     failing: dict[str, float] = field(default_factory=dict)
     cut_off: float | None = None
     unanswered: float | None = None
     rejected: float | None = None
     spares: dict[str, bool] = field(default_factory=dict)
+    collector_down: float | None = None
+    negotiator_off: float | None = None
+    without_cycle: float | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -116,7 +116,7 @@ class Ledger:
             suspicions=self.shadows.comparison.suspicions,
             starter_runs=self.starters.runs[:],
         )
-        return replace(host, reach=reach_of(host, links, now)) if links.state.links or links.state.refusals else host
+        return replace(host, reach=reach_of(host, links, records, now))
 
     def _unless_missed(self, collector: DaemonStatus, daemons: Mapping[str, DaemonStatus], now: float) -> DaemonStatus:
         """A stopped collector is retired once the master beside it has run for long without missing it."""

@@ -6,16 +6,29 @@ at least 1 while the run goes on, 0 after it, and None if there has never been o
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
+from exporter.model import duties
 from exporter.model.host import Host, Reach
 from exporter.model.links import STAY_HOME, Link, Links, Spell
+from exporter.model.lives import Daemon
 from exporter.parse.addresses import Peer, same_name
 
 _WORKING = ("startd", "schedd")  # A pool works without its masters' ads.
 
 
-def reach_of(host: Host, links: Links, now: float) -> Reach:
+def reach_of(host: Host, links: Links, records: Mapping[str, Daemon], now: float) -> Reach:
     spans = _Spans(host, links, now)
-    return Reach(spans.failing(), spans.cut_off(), spans.unanswered(), spans.rejected(), spans.spares())
+    return Reach(
+        spans.failing(),
+        spans.cut_off(),
+        spans.unanswered(),
+        spans.rejected(),
+        spans.spares(),
+        duties.collector_down(host, records, now),
+        duties.negotiator_off(host, records, now),
+        duties.without_cycle(host, records, now),
+    )
 
 
 class _Spans:

@@ -179,7 +179,6 @@ HTCondorLogExporterBlind:
       path, the permissions or the mount.
   causes: []
   fix:
-    - If it is older than the rules, upgrade it.
     - If logs rotate away unread, raise MAX_DEFAULT_LOG or turn D_FULLDEBUG off.
     - If it has reached a [limit](configuration.md#limits), raise that, or simplify a slow pattern of your own.
     - If it has met a bug, report the traceback from its log.

@@ -1,5 +1,7 @@
 """A pool at HTCondor's stock timers: give it faults, and it gives the series that its exporters would show.
 
+The faults become the events of each host's logs, and the exporter's own model makes the gauges from those.
+
 It is pessimistic where real pools vary: only the negotiator ever logs a success, and when packets vanish the other
 daemons log nothing for 15 minutes.
 """
@@ -10,13 +12,22 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
 
+from exporter.events import lifecycle, notes
+from exporter.events.event import Event, Origin
+from exporter.events.families import CollectorFailure
+from exporter.metrics.catalog import PREFIX
+from exporter.metrics.series import gauges
+from exporter.model.ledger import Ledger, LedgerOptions
+from exporter.parse.addresses import Peer
+from exporter.parse.collectorhost import parse_collector
 from tests.alerts.promtool import STEP
-from tests.alerts.spans import Runs, last, longest, steps
+from tests.alerts.spans import last, steps
 
 UPDATE, CYCLE, TOUCH = 300, 60, 60
 QUERY_TIMEOUT, TCP_GIVES_UP = 60, 900
 FOREVER = math.inf
 BEFORE = -UPDATE  # the pool has run for a while when the scrapes begin
+EPOCH = 10 * 86400  # to the exporter's model, the time 0 means never
 MANAGER = ("master", "shared_port", "collector", "negotiator")
 VOTERS = ("master", "startd", "schedd", "negotiator")
 REFUSED, DROPPED, CLOSED, IGNORED = "refused", "dropped", "closed", "ignored"
@@ -128,115 +139,106 @@ class Pool:
                 return how, since
         return (None, 0) if manager in self.hosts else (REFUSED, 0)
 
-    def _attempts(self, host, daemon, end):
-        """The times of failures by collector, of successes, and of aborted cycles."""
-        failures, successes, aborted = defaultdict(list), [], []
+    def _updates(self, host, daemon, end):
+        """Each failed update as its time, its fact and its collector."""
         for time in self.updates(host, end, self.update_every.get(daemon, UPDATE)):
             if daemon not in VOTERS or not self._works(host, daemon, time):
                 continue
             for manager in self.collectors + self.flocks_to * (daemon == "schedd"):
                 how, since = self._connect(host, manager, time)
                 if how and (how not in (DROPPED, IGNORED) or since > TCP_GIVES_UP):
-                    failures[manager].append(time)
+                    yield time, CollectorFailure("refused"), manager
+                elif not how and self._is(time, "rejected", host):
+                    # The first update after the collector's start fails on its stale session.
+                    is_stale = time - last(self._starts(manager, "collector"), time) < UPDATE
+                    yield time, notes.CollectorContact(refused="session" if is_stale else "auth"), manager
+
+    def _cycles(self, host, end):
         time = self.updates(host, end, CYCLE)[0]
-        while daemon == "negotiator" and time < end:
-            if self._works(host, daemon, time):
+        while time < end:
+            if self._works(host, "negotiator", time):
                 for manager in self.collectors:
                     how, _ = self._connect(host, manager, time)
                     if not how:
-                        successes.append(time)
+                        yield time, notes.CollectorContact(gave_ads=True), manager
+                        yield time, notes.CycleFinished(), None
                         break
                     time += QUERY_TIMEOUT * (how in (DROPPED, IGNORED))
-                    failures[manager].append(time)
-                else:
-                    aborted.append(time)
+                    yield time, CollectorFailure("timeout", by_all=manager == self.collectors[-1]), manager
             time += CYCLE
-        return {manager: sorted(times) for manager, times in failures.items()}, successes, aborted
 
-    def _links(self, host, daemon, end):
-        failures, successes, _ = self._attempts(host, daemon, end)
-        listed = self.collectors if self.setup.listed and daemon != "shared_port" else []
-        return {
-            manager: Runs(
-                failures.get(manager, []), [time for time in successes if not self._connect(host, manager, time)[0]]
-            )
-            for manager in {*listed, *failures}
-        }
+    def _life(self, host, daemon):
+        """Its own starts and exits, and in a master's log those of its children."""
 
-    def _daemon_series(self, host, daemon, end):
-        """Each as a name, labels, and its value as a function of time. None is no sample."""
-        stops = self._spans["stopped", host, daemon]
-        starts = self._starts(host, daemon)
+        def starts(name):
+            return (time for time in self._starts(host, name) if not self._is(time, "stopped", host, name))
+
+        def exits(name):
+            return ((time, 4 * self._is(time, "failed", host, name)) for time, _ in self._spans["stopped", host, name])
+
+        children = self.hosts[host][1:] if daemon == "master" else ()
+        for child in children:
+            for time, status in exits(child):
+                if not status and self._spans["stopped", host, child] != self._spans["stopped", host, "master"]:
+                    yield time, lifecycle.ChildSwitchedOff(child), None
+                yield time, lifecycle.ChildExited(child, "1", status), None
+        for time, status in exits(daemon):
+            yield time, lifecycle.Exited(status), None
+        for time in starts(daemon):
+            yield time, lifecycle.Banner(), None
+            yield time, lifecycle.CommandSocket(), host
+            if host in self.tunnels:
+                yield time, lifecycle.Tunnelling(), None
+        for child in children:
+            yield from ((time, lifecycle.ChildStarted(child, "1"), None) for time in starts(child))
+
+    def _events(self, host, end):
+        """What the host's logs say, latest first."""
+        events, machines = [], [*self.hosts, *self.collectors, *self.flocks_to]
+        for daemon in self.hosts[host]:
+            cycles = self._cycles(host, end) if daemon == "negotiator" else ()
+            for time, fact, machine in (*self._life(host, daemon), *self._updates(host, daemon, end), *cycles):
+                if time < end:
+                    peer = machine and Peer(
+                        _named(machine)["collector"], f"192.0.2.{machines.index(machine) + 1}", 9618
+                    )
+                    events.append(Event(EPOCH + time, fact, peer, Origin(daemon, daemon, daemon), 0, b""))
+        return sorted(events, key=lambda event: event.time)[::-1]
+
+    def _touches(self, host, daemon, end):
+        """When its log changed. Each counts as a line, so that a daemon that thaws is back at once."""
         thaws = [back for _, back in self._spans["frozen", host, daemon]]
+        stops = [start for start, _ in self._spans["stopped", host, daemon]]
         touches = [time for time in self.updates(host, end, TOUCH) if self._works(host, daemon, time)]
-        beats = sorted([*starts, *thaws, *touches, *(start for start, _ in stops)])
-        yield "daemon_up", {}, lambda time: not self._is(time, "stopped", host, daemon)
-        yield "daemon_failed", {}, lambda time: self._is(time, "failed", host, daemon)
-        yield "daemon_heartbeat_timestamp_seconds", {}, lambda time: last(beats, time)
-        if daemon == "collector":
-            yield "daemon_start_time_seconds", {}, lambda time: last(starts, time)
-
-        if daemon == "negotiator":
-            _, successes, aborted = self._attempts(host, daemon, end)
-            yield "collector_last_success_timestamp_seconds", {}, lambda time: last(successes, time)
-            yield "negotiation_cycle_timestamp_seconds", {}, lambda time: last(successes, time)
-            yield "negotiation_failures_total", {"reason": "collector"}, lambda time: bisect_right(aborted, time)
-        for manager, runs in self._links(host, daemon, end).items():
-            is_listed = self.setup.listed and manager in self.collectors
-            role = "other" if self.setup.listed and not is_listed else "pool"
-            yield from _link_series(_named(manager) | {"role": role}, runs, is_listed)
-        for (its_host, its_daemon, metric, *labels), times in self._counts.items():
-            if (its_host, its_daemon) == (host, daemon):
-                yield f"{metric}_total", dict(labels), lambda time, times=times: sum(each <= time for each in times)
+        return sorted([*self._starts(host, daemon), *thaws, *touches, *stops])
 
     def _log_series(self, host, end):
-        """What the exporter makes of all the links of a host."""
-        links = {daemon: self._links(host, daemon, end) for daemon in VOTERS if daemon in self.hosts[host]}
-        if "schedd" in links:  # nothing else fails with a flocking target
-            links["schedd"] = {name: runs for name, runs in links["schedd"].items() if name not in self.flocks_to}
+        """Each as a name, labels, and its value as a function of time. None is no sample."""
+        listed = tuple(parse_collector(_named(each)["collector"]) for each in self.collectors if self.setup.listed)
+        ledger, events, shown = Ledger(LedgerOptions(listed)), self._events(host, end), defaultdict(dict)
+        touches = {daemon: self._touches(host, daemon, end) for daemon in self.hosts[host]}
+        for time in range(self.setup.scrape, end + 1, STEP):
+            now, touched = EPOCH + time, {daemon: EPOCH + last(times, time) for daemon, times in touches.items()}
+            for daemon, line in touched.items():
+                ledger.see_log(daemon, daemon, line)
+            while events and events[-1].time <= now:
+                ledger.apply([events.pop()])
+            ledger.advance(now + 1)
+            ledger.feel_pulses(touched, now)
+            for metric, series in gauges(ledger.host(host, self.installation, now), now).items():
+                is_time = metric.name.endswith(("_timestamp_seconds", "_time_seconds"))
+                for labels, value in series.items():
+                    shown[metric, labels][time] = value - EPOCH * is_time
+        for (metric, labels), values in shown.items():
+            yield metric.name.removeprefix(PREFIX), dict(zip(metric.labels, labels, strict=True)), values.get
 
-        def failing(manager, time):
-            return longest(own[manager].seconds(time) for own in links.values() if manager in own)
-
-        def cut_off(time):
-            spans = [[runs.seconds(time) for runs in own.values()] for own in links.values()]
-            known = [[each or 0 for each in own if self.setup.listed or each is not None] for own in spans]
-            has_failed = any(each is not None for own in spans for each in own)
-            return max(min(own, default=0) for own in known) if has_failed else None
-
-        _, successes, aborted = self._attempts(host, "negotiator", end) if "negotiator" in links else ({}, [], [])
-        aborts = Runs(aborted, successes)
-
-        def is_spare(manager, time):
-            seconds = failing(manager, time)
-            return None if seconds is None else seconds > 0 and manager != host and not aborts.current(time)
-
-        def unresponsive(time):
-            run = aborts.current(time)
-            if not run or run[0] == run[1] or self._is(time, "stopped", host, "collector"):
-                return None if aborts.seconds(time) is None else 0
-            since = max(run[0] - 120, last(successes, time) or -FOREVER, last(self._starts(host, "collector"), time))
-            return max(0, run[1] - since)
-
-        yield "collector_cut_off_seconds", {"evidence": "logs"}, cut_off
-        yield "collector_rejected_seconds", {}, self._rejected(host, end)
-        for manager in self.collectors:
-            yield "collector_failing_seconds", _named(manager), partial(failing, manager)
-            if self._is_manager(host) and not self.setup.listed:
-                yield "collector_is_spare", _named(manager), partial(is_spare, manager)
-        if self._is_manager(host):
-            yield "collector_unresponsive_seconds", {"evidence": "negotiator"}, unresponsive
-        if host in self.tunnels:
-            yield "collector_is_tunnel", {}, lambda _: 1
-
-    def _rejected(self, host, end):
-        updates = [time for time in self.updates(host, end) if not self._connect(host, self.collectors[0], time)[0]]
-        failures = [time for time in updates if self._is(time, "rejected", host)]
-        starts = self._starts(self.collectors[0], "collector") if failures else []
-        # The first update after the collector's start fails on its stale session, which is no refusal yet.
-        refusals = [time for time in failures if time - last(starts, time) >= UPDATE]
-        runs = Runs(failures)
-        return lambda time: None if last(refusals, time) is None else runs.seconds(time)
+    def _counters(self, host, end):
+        if "negotiator" in self.hosts[host]:
+            aborted = [time for time, fact, _ in self._cycles(host, end) if getattr(fact, "by_all", False)]
+            self._counts[host, "negotiator", "negotiation_failures", ("reason", "collector")] = aborted
+        for (its_host, daemon, metric, *labels), times in self._counts.items():
+            if its_host == host and daemon in self.hosts[host]:
+                yield f"{metric}_total", dict(labels, daemon=daemon), partial(bisect_right, sorted(times))
 
     def _probe_series(self, host, end):
         daemons = self.hosts.get(host, ("schedd",))  # a central exporter tries as often as an access point
@@ -275,12 +277,7 @@ class Pool:
     def scrape(self, scrapes, end):
         watched = [host for host in self.hosts if host not in self.unwatched]
         for host in watched:
-            series = [
-                (name, labels | {"daemon": daemon}, value_at)
-                for daemon in self.hosts[host]
-                for name, labels, value_at in self._daemon_series(host, daemon, end)
-            ]
-            self._scrape(scrapes, host, [*series, *self._log_series(host, end)], end)
+            self._scrape(scrapes, host, [*self._counters(host, end), *self._log_series(host, end)], end)
         for host in (["logs"] if self.setup.central else watched) if self.setup.listed else ():
             self._scrape(scrapes, host, self._probe_series(host, end), end)
 
@@ -301,12 +298,3 @@ class Pool:
 
 def _named(manager):
     return {"collector": f"{manager}.example.org"}
-
-
-def _link_series(labels, runs, is_listed):
-    def reachable(time):
-        seconds = runs.seconds(time)
-        return None if seconds is None and not is_listed else not seconds
-
-    yield "collector_reachable", labels, reachable
-    yield "collector_last_failure_timestamp_seconds", labels, lambda time: last(runs.failures, time)

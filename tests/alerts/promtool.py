@@ -12,7 +12,6 @@ import yaml
 from tests.support import ROOT, need
 
 RULES = ROOT / "deploy" / "prometheus" / "rules.yml"
-RELEASED = ROOT / "tests" / "alerts" / "released" / "rules.yml"
 ALERTMANAGER = ROOT / "deploy" / "alertmanager" / "alertmanager.yml"
 STEP = 30  # seconds between scrapes, and between evaluations
 MINUTE = 60

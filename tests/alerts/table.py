@@ -6,16 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from exporter.model.timers import Timers
 from tests.alerts.model import DROPPED, Pool, Setup
 from tests.alerts.promtool import MINUTE, PAGE, RULES, STEP, STOPPED, Scrapes, evaluate
-from tests.alerts.spans import HOLD
 
 FAULT = 11 * MINUTE  # late enough for `offset`, and for the timers to be at any phase
 CURE = FAULT + 19 * MINUTE
 END = CURE + 24 * MINUTE  # a warning that was only held back would show by then
 BLIP = FAULT + 3 * MINUTE
 NOTIFIED = 5  # seconds that Alertmanager adds to a page
-SILENT_RECOVERY = HOLD + 2 * STEP  # where no log shows it: the last failure expires, is scraped and is evaluated
+SILENT_RECOVERY = Timers().update_due + 2 * STEP  # the last failure expires, is scraped and is evaluated
 
 # With these phases the timers run out just after the fault, just before it, and just before the cure.
 SETUPS = (

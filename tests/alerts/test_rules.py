@@ -95,7 +95,7 @@ def test_rules_select_only_metrics_labels_and_values_that_exist():
     reasons = {reason for kind in FAILURES for reason in kind.family.labels.get("reason", ())}
     values = {
         "daemon": set(DAEMONS),
-        "reason": reasons | set(Restart.family.labels["reason"]) | set(REASONS),
+        "reason": reasons | set(Restart.family.labels["reason"]) | set(REASONS) | {"off", "no_cycle"},
         "evidence": {"logs", "negotiator", "probe"},
         "cause": {cause.id for cause in all_causes()},
         "role": {"pool"},
@@ -113,19 +113,20 @@ def test_rules_select_only_metrics_labels_and_values_that_exist():
 def test_rules_group_and_describe_by_labels_that_exist():
     used = re.findall(r"\w+", " ".join(re.findall(r"\b(?:by|on|without) \((.*?)\)", EXPRESSIONS)))
     used += re.findall(r"\$labels\.(\w+)", RULES.read_text())
-    assert set(used) <= TARGET_LABELS.union(*LABELS_OF.values(), {"range"})
+    assert set(used) <= TARGET_LABELS.union(*LABELS_OF.values(), {"range", "fault"})
 
 
 def recorded_names(text):
     return set(re.findall(r"\b\w+:htcondor\w*:\w+", text))
 
 
-def test_no_rule_reads_itself_a_later_rule_or_alerts():
+def test_no_rule_reads_a_later_rule_or_alerts():
+    """The hosts' evidence reads its own past."""
     in_order = rules()
     for index, rule in enumerate(in_order):
         text = f"{rule['expr']} {rule.get('annotations')}"
-        earlier, others = ({each.get("record") for each in part} for part in (in_order[:index], in_order[index:]))
-        assert recorded_names(text) <= earlier - others, rule
+        earlier, later = ({each.get("record") for each in part} for part in (in_order[:index], in_order[index + 1 :]))
+        assert recorded_names(text) <= earlier - later, rule
         assert "ALERTS" not in text, rule
 
 
@@ -133,13 +134,13 @@ def test_each_recorded_series_is_read():
     assert recorded_names(EXPRESSIONS) == {rule["record"] for rule in rules() if "record" in rule}
 
 
-def test_the_page_rests_on_few_rules():
-    needed, count = recorded_names(alerts()[PAGE]["expr"]), 1
+def test_the_pages_rest_on_five_recorded_series_and_judge_no_daemon_themselves():
+    read = alerts()[PAGE]["expr"] + alerts()[STOPPED]["expr"]
     for rule in reversed(rules()):
-        if rule.get("record") in needed:
-            needed |= recorded_names(rule["expr"])
-            count += 1
-    assert count <= 15
+        if rule.get("record") in recorded_names(read):
+            read += rule["expr"]
+    assert len(recorded_names(read)) <= 5
+    assert set(re.findall(r"htcondor_log_daemon_\w+", read)) == {catalog.SILENT_FOR.name}
 
 
 def test_rules_and_routes_name_only_alerts_that_exist():

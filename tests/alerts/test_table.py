@@ -3,8 +3,8 @@
 import pytest
 
 from tests.alerts.model import Pool, Setup
-from tests.alerts.promtool import MINUTE, PAGE, RELEASED, STOPPED, Scrapes, evaluate, warning_wait
-from tests.alerts.table import CURE, END, FAULT, FEW, PROBED, ROWS, SETUPS, play
+from tests.alerts.promtool import MINUTE, PAGE, STOPPED, Scrapes, evaluate, warning_wait
+from tests.alerts.table import CURE, END, FAULT, PROBED, ROWS, SETUPS, play
 from tests.tiers import Topic, slow
 
 pytestmark = slow(Topic.OUTAGES)
@@ -32,22 +32,6 @@ def check(row, played):
 @pytest.mark.parametrize("name", ROWS)
 def test_fault(name, tmp_path):
     check(ROWS[name], play(ROWS[name], tmp_path))
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "collector_freezes",
-        "manager_loses_power",
-        "firewall_refuses_most_hosts",
-        "manager_reboots",
-        "access_point_cut_off",
-    ],
-)
-def test_the_released_rules_work_on_these_exporters(name, tmp_path):
-    row = ROWS[name]._replace(probed_within=None, setups=[each for each in ROWS[name].setups if each in FEW])
-    assert row.setups
-    check(row, play(row, tmp_path, RELEASED))
 
 
 def spells_of(pools, end, folder):

@@ -29,14 +29,13 @@ def series(name, value, host="ep1", **labels):
     return name, {"job": "htcondor-log", "instance": f"{host}:19618"} | labels, value
 
 
-def hosts(collector=1, negotiator=1, cycle=lambda time: time):
+def hosts(collector_down=0, negotiator_off=0, no_cycle=0):
     """A manager, an access point and three workers."""
     return [
-        series("daemon_up", collector, "cm", daemon="collector"),
-        series("daemon_up", negotiator, "cm", daemon="negotiator"),
-        series("negotiation_cycle_timestamp_seconds", cycle, "cm", daemon="negotiator"),
-        series("daemon_up", 1, "ap", daemon="schedd"),
-        *(series("daemon_up", 1, host, daemon="startd") for host in WORKERS),
+        series("manager_down_seconds", collector_down, "cm"),
+        series("negotiator_idle_seconds", negotiator_off, "cm", reason="off"),
+        series("negotiator_idle_seconds", no_cycle, "cm", reason="no_cycle"),
+        *(series("host_has_vote", 1, host) for host in ("cm", "ap", *WORKERS)),
     ]
 
 
@@ -72,19 +71,19 @@ def runs(broken, workers):
     ]
 
 
-def _until_fault(time):
-    return min(time, FAULT)
+def _silent(time):
+    return since(time) if since(time) > 180 else None
 
 
 def _gone_if_the_managers(one):
-    name, labels, _ = one
-    return (name, labels, switch(1, None)) if labels["host"] == "cm" else one
+    name, labels, value = one
+    return (name, labels, switch(value, None)) if labels["host"] == "cm" else one
 
 
 _DENIED = series("auth_failures_total", once_in(300), daemon="startd")
 TROUBLES = {
     "stopped": [
-        *hosts(collector=switch(1, 0), cycle=_until_fault),
+        *hosts(collector_down=lambda time: since(time + 1)),
         *cut_off("cm", "ap", *WORKERS),
         *probe_fails("ap"),
         *probe_fails("cm"),
@@ -97,7 +96,10 @@ TROUBLES = {
     ],
     "frozen": [*hosts(), series("collector_unresponsive_seconds", since, "ap", evidence="probe")],
     "unanswered": [*hosts(), series("collector_unresponsive_seconds", since, "cm", evidence="negotiator")],
-    "silent": [*hosts(), series("daemon_heartbeat_timestamp_seconds", _until_fault, "cm", daemon="collector")],
+    "silent": [
+        *hosts(lambda time: _silent(time) or 0),
+        series("daemon_silent_seconds", _silent, "cm", daemon="collector"),
+    ],
     "walled": [*hosts(), *cut_off(*WORKERS)],
     "thawed": [
         *hosts(),
@@ -108,8 +110,8 @@ TROUBLES = {
     ],
     "restarted": [*hosts(), series("daemon_start_time_seconds", switch(0, FAULT), "cm", daemon="collector"), _DENIED],
     "rejected": [*hosts(), *(series("collector_rejected_seconds", since, host) for host in WORKERS)],
-    "no_negotiator": hosts(negotiator=switch(1, 0), cycle=_until_fault),
-    "no_cycle": hosts(cycle=_until_fault),
+    "no_negotiator": hosts(negotiator_off=since),
+    "no_cycle": hosts(no_cycle=since),
     "cut_off": [*hosts(), *cut_off("ep1")],
     "spare_lost": [*hosts(), *failing("cm2", "ap", *WORKERS)],
     "down": [series("daemon_failed", switch(0, 1), daemon="startd")],

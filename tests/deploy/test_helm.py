@@ -187,6 +187,14 @@ def test_the_values_reach_the_exporter_and_prometheus(changed, tmp_path):
     }
 
 
+def test_a_pages_link_has_the_port_that_instance_lacks():
+    groups = only(render({"daemonSet": {"port": 9999}}), "PrometheusRule")["spec"]["groups"]
+    links = [
+        link for group in groups for rule in group["rules"] if (link := rule.get("annotations", {}).get("status_url"))
+    ]
+    assert [re.findall(r"\}\}:(\d+)", link) for link in links] == [["9999"]] * 2
+
+
 def test_the_sidecar_is_scraped_as_its_pod(tmp_path):
     objects = render({"daemonSet": {"enabled": False}})
     assert "DaemonSet" not in {each["kind"] for each in objects}

@@ -31,7 +31,13 @@ def test_names_types_and_labels_are_those_of_the_catalog():
 
 def test_all_of_the_catalog_is_served_and_nothing_else(full_page):
     served = set(re.findall(r"(?m)^# TYPE ((?!process_)\w+) (\w+)", full_page.text))
-    of_other_setups = (catalog.TEXTFILE_TIME, catalog.IS_SPARE, catalog.IS_TUNNEL)
+    of_other_setups = (
+        catalog.TEXTFILE_TIME,
+        catalog.IS_SPARE,
+        catalog.IS_TUNNEL,
+        catalog.IS_STANDBY,
+        catalog.SILENT_FOR,
+    )
     assert served == {(metric.name, metric.type) for metric in ALL if metric not in of_other_setups}
 
 

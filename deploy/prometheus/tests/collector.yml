@@ -7,10 +7,10 @@ tests:
   - name: a collector that stops pages, and one that restarts does not
     interval: 1m
     input_series:
-      - series: htcondor_log_daemon_up{pool="physics", instance="cm:19618", installation="condor", host="cm", daemon="collector"}
-        values: 1x4 0x10
-      - series: htcondor_log_daemon_up{pool="biology", installation="condor", host="cm", daemon="collector"}
-        values: 1x4 0x2 1x7
+      - series: htcondor_log_manager_down_seconds{pool="physics", instance="cm:19618", installation="condor", host="cm"}
+        values: 0x4 1+60x10
+      - series: htcondor_log_manager_down_seconds{pool="biology", installation="condor", host="cm"}
+        values: 0x4 30+60x2 0x7
     alert_rule_test:
       - {eval_time: 8m, alertname: HTCondorCollectorDown}
       - eval_time: 11m
@@ -45,28 +45,30 @@ tests:
               status_url: http://ep:19618/
               runbook_url: docs/runbooks.md#htcondorcollectordown
 
-  - name: a heartbeat that stands still is no outage if the exporter has stalled, or if only the clock is wrong
-    interval: 1m
+  - name: no outage is a reader or a textfile that stands still, or a clock that is wrong or jumps
+    interval: 30s
     input_series:
-      - series: htcondor_log_daemon_up{pool="stalled", instance="cm", installation="condor", host="cm", daemon="collector"}
-        values: 1x15
-      - series: htcondor_log_daemon_heartbeat_timestamp_seconds{pool="stalled", instance="cm", installation="condor", host="cm", daemon="collector"}
-        values: 0+60x4 240x10
-      - series: htcondor_log_exporter_healthy{pool="stalled", instance="cm"}
-        values: 1x5 0x9
-      - series: htcondor_log_daemon_up{pool="textfile", instance="cm", installation="condor", host="cm", daemon="collector"}
-        values: 1x15
-      - series: htcondor_log_daemon_heartbeat_timestamp_seconds{pool="textfile", instance="cm", installation="condor", host="cm", daemon="collector"}
-        values: 0+60x4 240x10
-      - series: htcondor_log_exporter_textfile_timestamp_seconds{pool="textfile", instance="cm"}
-        values: 0+60x4 240x10
-      - series: htcondor_log_daemon_up{pool="late", instance="cm", installation="condor", host="cm", daemon="collector"}
-        values: 1x15
-      - series: htcondor_log_daemon_heartbeat_timestamp_seconds{pool="late", instance="cm", installation="condor", host="cm", daemon="collector"}
-        values: -3600+60x15
+      - series: htcondor_log_manager_down_seconds{pool="stalled-in-a-restart", instance="cm", installation="condor", host="cm"}
+        values: 0x4 20x26
+      - series: htcondor_log_manager_down_seconds{pool="stalled-in-a-silence", instance="cm", installation="condor", host="cm"}
+        values: 0x4 190 220x25
+      - series: htcondor_log_daemon_silent_seconds{pool="stalled-in-a-silence", instance="cm", installation="condor", host="cm", daemon="collector"}
+        values: _x5 190 220x25
+      - series: htcondor_log_manager_down_seconds{pool="restart-stamped-early", instance="cm", installation="condor", host="cm"}
+        values: 0x4 600+30x5 0x20
+      - series: htcondor_log_manager_down_seconds{pool="file-times-late", instance="cm", installation="condor", host="cm"}
+        values: 0x4 3610 3640 3610 3640 3610 3640 3610 3640 3610 3640 3610 3640 3610 3640 3610 3640 3610 3640 3610 3640 3610 3640 3610 3640 3610 3640
+      - series: htcondor_log_daemon_silent_seconds{pool="file-times-late", instance="cm", installation="condor", host="cm", daemon="collector"}
+        values: _x5 3610 3640 3610 3640 3610 3640 3610 3640 3610 3640 3610 3640 3610 3640 3610 3640 3610 3640 3610 3640 3610 3640 3610 3640 3610 3640
+      - series: htcondor_log_manager_down_seconds{pool="clock-jumps", instance="cm", installation="condor", host="cm"}
+        values: 0x4 610 640 0x24
+      - series: htcondor_log_daemon_silent_seconds{pool="clock-jumps", instance="cm", installation="condor", host="cm", daemon="collector"}
+        values: _x5 610 640 stale
     alert_rule_test:
       - {eval_time: 1m, alertname: HTCondorCollectorDown}
+      - {eval_time: 2m30s, alertname: HTCondorCollectorDown}
       - {eval_time: 3m, alertname: HTCondorCollectorDown}
+      - {eval_time: 4m, alertname: HTCondorCollectorDown}
       - {eval_time: 5m, alertname: HTCondorCollectorDown}
       - {eval_time: 7m, alertname: HTCondorCollectorDown}
       - {eval_time: 9m, alertname: HTCondorCollectorDown}
@@ -78,9 +80,9 @@ tests:
   - name: one of two workers cannot reach the collector
     interval: 1m
     input_series:
-      - series: htcondor_log_daemon_up{installation="condor", host="ep1", daemon="startd"}
+      - series: htcondor_log_host_has_vote{installation="condor", host="ep1"}
         values: 1x12
-      - series: htcondor_log_daemon_up{installation="condor", host="ep2", daemon="startd"}
+      - series: htcondor_log_host_has_vote{installation="condor", host="ep2"}
         values: 1x12
       - series: htcondor_log_collector_failing_seconds{installation="condor", host="ep1", collector="cm"}
         values: 1x4 300x7
@@ -102,7 +104,7 @@ tests:
   - name: one of two collectors is dead
     interval: 1m
     input_series:
-      - series: htcondor_log_daemon_up{installation="condor", host="ep", daemon="startd"}
+      - series: htcondor_log_host_has_vote{installation="condor", host="ep"}
         values: 1x12
       - series: htcondor_log_collector_failing_seconds{installation="condor", host="ep", collector="cm2"}
         values: 1x4 300x7
@@ -123,16 +125,16 @@ tests:
   - name: the page carries the manager's finding, and not a worker's
     interval: 1m
     input_series:
-      - series: htcondor_log_daemon_up{installation="condor", pool="off", instance="cm:19618", host="cm", daemon="collector"}
-        values: 1x4 0x10
+      - series: htcondor_log_manager_down_seconds{installation="condor", pool="off", instance="cm:19618", host="cm"}
+        values: 0x4 1+60x10
       - series: htcondor_log_finding_info{installation="condor", pool="off", instance="cm:19618", host="cm", cause="collector_down", gist="stopped on request"}
         values: _x5 1x9
-      - series: htcondor_log_daemon_up{installation="condor", pool="crash", instance="cm:19618", host="cm", daemon="collector"}
-        values: 1x4 0x10
+      - series: htcondor_log_manager_down_seconds{installation="condor", pool="crash", instance="cm:19618", host="cm"}
+        values: 0x4 1+60x10
       - series: htcondor_log_finding_info{installation="condor", pool="crash", instance="cm:19618", host="cm", cause="daemon_crashed", gist="crashed"}
         values: _x5 1x9
-      - series: htcondor_log_daemon_up{installation="condor", pool="full", instance="cm:19618", host="cm", daemon="collector"}
-        values: 1x4 0x10
+      - series: htcondor_log_manager_down_seconds{installation="condor", pool="full", instance="cm:19618", host="cm"}
+        values: 0x4 1+60x10
       - series: htcondor_log_finding_info{installation="condor", pool="full", instance="cm:19618", host="cm", cause="host_resources", gist="disk full"}
         values: _x5 1x9
       - series: htcondor_log_finding_info{installation="condor", pool="off", instance="ep:19618", host="ep", cause="host_resources", gist="disk full"}
@@ -169,8 +171,8 @@ tests:
   - name: a collector that leaves the probe unanswered pages, unless another host has an answer
     interval: 1m
     input_series:
-      - series: htcondor_log_daemon_up{installation="condor", pool="frozen", instance="cm:19618", host="cm", daemon="collector"}
-        values: 1x5
+      - series: htcondor_log_manager_down_seconds{installation="condor", pool="frozen", instance="cm:19618", host="cm"}
+        values: 0x5
       - series: htcondor_log_collector_unresponsive_seconds{installation="condor", pool="frozen", instance="cm:19618", host="cm", evidence="probe"}
         values: 0 10+60x4
       - series: htcondor_log_collector_unresponsive_seconds{installation="condor", pool="well", instance="ap1:19618", host="ap1", evidence="probe"}
@@ -210,6 +212,6 @@ tests:
               description: >-
                 The condor collector does not answer, so no new job can be matched. Most hosts cannot reach it.
                 The probe gets no answer.
-              status_url: http://cm/
+              status_url: http://cm:19618/
               runbook_url: docs/runbooks.md#htcondorcollectordown
       - {eval_time: 15m, alertname: HTCondorCollectorDown}

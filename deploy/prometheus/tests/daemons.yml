@@ -43,24 +43,18 @@ tests:
   - name: a silent daemon and one killed for hanging, but not a machine that is off
     interval: 1m
     input_series:
-      - series: htcondor_log_daemon_up{installation="condor", host="ep1", daemon="startd"}
+      - series: htcondor_log_daemon_silent_seconds{installation="condor", host="ep1", daemon="startd"}
+        values: _x4 240+60x8
+      - series: htcondor_log_host_has_vote{installation="condor", host="ep1"}
         values: 1x12
-      - series: htcondor_log_daemon_heartbeat_timestamp_seconds{installation="condor", host="ep1", daemon="startd"}
-        values: 0x12
-      - series: htcondor_log_daemon_up{installation="condor", host="ep1", daemon="master"}
-        values: 1x12
-      - series: htcondor_log_daemon_heartbeat_timestamp_seconds{installation="condor", host="ep1", daemon="master"}
-        values: 0+60x12
       - series: htcondor_log_daemon_restarts_total{installation="condor", host="ap", daemon="schedd", reason="hung"}
         values: 0x2 1x9
-      - series: htcondor_log_daemon_up{installation="condor", host="off", daemon="startd"}
-        values: 1x12
-      - series: htcondor_log_daemon_heartbeat_timestamp_seconds{installation="condor", host="off", daemon="startd"}
-        values: 0x12
-      - series: htcondor_log_daemon_up{installation="condor", host="off", daemon="master"}
-        values: 1x12
-      - series: htcondor_log_daemon_heartbeat_timestamp_seconds{installation="condor", host="off", daemon="master"}
-        values: 0x12
+      - series: htcondor_log_daemon_silent_seconds{installation="condor", host="off", daemon="startd"}
+        values: _x4 240+60x8
+      - series: htcondor_log_daemon_silent_seconds{installation="condor", host="off", daemon="master"}
+        values: _x4 240+60x8
+      - series: htcondor_log_host_has_vote{installation="condor", host="off"}
+        values: 1x3 0x8
     alert_rule_test:
       - {eval_time: 7m, alertname: HTCondorDaemonHung}
       - eval_time: 11m

@@ -56,17 +56,17 @@ tests:
           - exp_labels: {severity: warning, job: htcondor-log, instance: denied, host: denied}
             exp_annotations:
               summary: An exporter answers, but does not see all of its logs.
-              description: htcondor-log-exporter on denied cannot read a daemon's log, has found none, does not keep up, has reached a limit, has met a bug, or is older than these rules. Its status page says which.
+              description: htcondor-log-exporter on denied cannot read a daemon's log, has found none, does not keep up, has reached a limit, or has met a bug. Its status page says which.
               runbook_url: docs/runbooks.md#htcondorlogexporterblind
           - exp_labels: {severity: warning, job: htcondor-log, instance: empty, host: empty}
             exp_annotations:
               summary: An exporter answers, but does not see all of its logs.
-              description: htcondor-log-exporter on empty cannot read a daemon's log, has found none, does not keep up, has reached a limit, has met a bug, or is older than these rules. Its status page says which.
+              description: htcondor-log-exporter on empty cannot read a daemon's log, has found none, does not keep up, has reached a limit, or has met a bug. Its status page says which.
               runbook_url: docs/runbooks.md#htcondorlogexporterblind
           - exp_labels: {severity: warning, job: htcondor-log, instance: stalled, host: stalled}
             exp_annotations:
               summary: An exporter answers, but does not see all of its logs.
-              description: htcondor-log-exporter on stalled cannot read a daemon's log, has found none, does not keep up, has reached a limit, has met a bug, or is older than these rules. Its status page says which.
+              description: htcondor-log-exporter on stalled cannot read a daemon's log, has found none, does not keep up, has reached a limit, or has met a bug. Its status page says which.
               runbook_url: docs/runbooks.md#htcondorlogexporterblind
 
   - name: an exporter of one host has that host's name, and a central one or one never seen has its target's
@@ -109,28 +109,3 @@ tests:
                 htcondor-log-exporter on new.example.org:19618 does not answer, so nothing is known of the daemons
                 whose logs it follows.
               runbook_url: docs/runbooks.md#htcondorlogexporterdown
-
-  - name: an exporter that is older than the rules, but not a new one that fails with one collector of two
-    interval: 1m
-    input_series:
-      - series: htcondor_log_daemon_up{installation="condor", job="htcondor-log", instance="192.0.2.1:19618", host="old", daemon="startd"}
-        values: 1x14
-      - series: htcondor_log_collector_last_failure_timestamp_seconds{installation="condor", job="htcondor-log", instance="192.0.2.1:19618", host="old", daemon="master", collector="cm2", role="pool"}
-        values: 0+60x14
-      - series: htcondor_log_daemon_up{installation="condor", job="htcondor-log", instance="192.0.2.2:19618", host="new", daemon="startd"}
-        values: 1x14
-      - series: htcondor_log_collector_last_failure_timestamp_seconds{installation="condor", job="htcondor-log", instance="192.0.2.2:19618", host="new", daemon="master", collector="cm2", role="pool"}
-        values: 0+60x14
-      - series: htcondor_log_collector_failing_seconds{installation="condor", job="htcondor-log", instance="192.0.2.2:19618", host="new", collector="cm2"}
-        values: 1+60x14
-    alert_rule_test:
-      - eval_time: 13m
-        alertname: HTCondorLogExporterBlind
-        exp_alerts:
-          - exp_labels: {severity: warning, job: htcondor-log, instance: "192.0.2.1:19618", host: old}
-            exp_annotations:
-              summary: An exporter answers, but does not see all of its logs.
-              description: >-
-                htcondor-log-exporter on 192.0.2.1:19618 cannot read a daemon's log, has found none, does not keep up,
-                has reached a limit, has met a bug, or is older than these rules. Its status page says which.
-              runbook_url: docs/runbooks.md#htcondorlogexporterblind

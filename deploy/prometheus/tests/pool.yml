@@ -5,21 +5,21 @@ tests:
   - name: most hosts are refused, but not one of two
     interval: 1m
     input_series:
-      - series: htcondor_log_daemon_up{installation="condor", pool="most", instance="cm:19618", host="cm", daemon="collector"}
-        values: 1x10
-      - series: htcondor_log_daemon_up{installation="condor", pool="most", host="ep1", daemon="startd"}
+      - series: htcondor_log_manager_down_seconds{installation="condor", pool="most", instance="cm:19618", host="cm"}
+        values: 0x10
+      - series: htcondor_log_host_has_vote{installation="condor", pool="most", host="ep1"}
         values: 1x10
       - series: htcondor_log_collector_rejected_seconds{installation="condor", pool="most", host="ep1"}
         values: 1x4 300x5
-      - series: htcondor_log_daemon_up{installation="condor", pool="most", host="ep2", daemon="startd"}
+      - series: htcondor_log_host_has_vote{installation="condor", pool="most", host="ep2"}
         values: 1x10
       - series: htcondor_log_collector_rejected_seconds{installation="condor", pool="most", host="ep2"}
         values: 1x4 300x5
-      - series: htcondor_log_daemon_up{installation="condor", pool="one", host="ep1", daemon="startd"}
+      - series: htcondor_log_host_has_vote{installation="condor", pool="one", host="ep1"}
         values: 1x10
       - series: htcondor_log_collector_rejected_seconds{installation="condor", pool="one", host="ep1"}
         values: 1x4 300x5
-      - series: htcondor_log_daemon_up{installation="condor", pool="one", host="ep2", daemon="startd"}
+      - series: htcondor_log_host_has_vote{installation="condor", pool="one", host="ep2"}
         values: 1x10
     alert_rule_test:
       - {eval_time: 4m, alertname: HTCondorPoolStopped}
@@ -37,16 +37,20 @@ tests:
   - name: a negotiator that stays away, but not one that is back
     interval: 1m
     input_series:
-      - series: htcondor_log_daemon_up{installation="condor", pool="away", instance="cm:19618", host="cm", daemon="collector"}
+      - series: htcondor_log_host_has_vote{installation="condor", pool="away", instance="cm:19618", host="cm"}
         values: 1x20
-      - series: htcondor_log_daemon_up{installation="condor", pool="away", instance="cm:19618", host="cm", daemon="negotiator"}
-        values: 1x4 0x15
+      - series: htcondor_log_manager_down_seconds{installation="condor", pool="away", instance="cm:19618", host="cm"}
+        values: 0x20
+      - series: htcondor_log_negotiator_idle_seconds{installation="condor", pool="away", instance="cm:19618", host="cm", reason="off"}
+        values: 0x4 30+60x15
       - series: htcondor_log_finding_info{installation="condor", pool="away", instance="cm:19618", host="cm", cause="no_matchmaking", gist="stopped on request"}
         values: _x5 1x15
-      - series: htcondor_log_daemon_up{installation="condor", pool="back", instance="cm:19618", host="cm", daemon="collector"}
+      - series: htcondor_log_host_has_vote{installation="condor", pool="back", instance="cm:19618", host="cm"}
         values: 1x20
-      - series: htcondor_log_daemon_up{installation="condor", pool="back", instance="cm:19618", host="cm", daemon="negotiator"}
-        values: 1x4 0x7 1x7
+      - series: htcondor_log_manager_down_seconds{installation="condor", pool="back", instance="cm:19618", host="cm"}
+        values: 0x20
+      - series: htcondor_log_negotiator_idle_seconds{installation="condor", pool="back", instance="cm:19618", host="cm", reason="off"}
+        values: 0x4 30+60x7 0x7
     alert_rule_test:
       - {eval_time: 14m, alertname: HTCondorPoolStopped}
       - eval_time: 17m

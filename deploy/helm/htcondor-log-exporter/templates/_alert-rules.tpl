@@ -7,6 +7,10 @@
     {{- if or (not $alert) (dig $alert "enabled" false $settings) }}{{ $wanted = append $wanted . }}{{ end }}
   {{- end }}
   {{- $text := join "\n\n" $wanted }}
+  {{- $pieces := .Files.Get "files/alert-pieces.yaml" | fromYaml }}
+  {{- range $name, $piece := set $pieces "status_port" (.Values.daemonSet.port | int | toString) }}
+    {{- $text = replace (printf "${%s}" $name) $piece $text }}
+  {{- end }}
   {{- range $blank := regexFindAll `\$\{[\w.]+(:seconds)?\}` $text -1 | uniq }}
     {{- $path := regexFind `[\w.]+` $blank | splitList "." }}
     {{- $own := eq (len $path) 2 | ternary (get $settings (first $path)) $settings }}

@@ -1,0 +1,1 @@
+../../../../exporter/alerts/pieces.yaml
