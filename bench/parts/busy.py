@@ -5,6 +5,7 @@ The three run at the same time, so that a slow minute of the machine meets them 
 
 from __future__ import annotations
 
+import re
 import threading
 import time
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
 
-from bench.accesspoint import AccessPoint
+from bench.accesspoint import BLACK_HOLE, AccessPoint
 from bench.figures import Figure, at_most, rounded
 from bench.pages import total
 from bench.process import MIB, BenchError
@@ -24,7 +25,10 @@ _HOUR, _DAY = 3600, 86400
 _AGES = ("a minute", "a day")
 _NOISE = 1.25  # Two equal exporters differ by less than this.
 # The series that counts each kind of end.
-_SERIES = {"held": ("htcondor_log_job_failures_total", 'reason="held"')}
+_SERIES = {
+    "held": ("htcondor_log_job_holds_total", 'reason="memory"'),
+    **{end: ("htcondor_log_job_exits_total", f'outcome="{end}"') for end in ("success", "error", "signal")},
+}
 
 
 class _Use(NamedTuple):
@@ -50,11 +54,15 @@ def run(rig: Rig) -> Iterator[Figure]:
             peaks = [server.memory("VmHWM") for server, _ in servers]
             if mtail and not total(mtail.scrape()[1], "mtail_lines_total"):
                 raise BenchError("mtail read no line of the busy access point")
+            blamed = [_blamed(server) for server, _ in followed]
             restarted = [stack.enter_context(_killed_and_restarted(rig, *each)) for each in followed]
         for server, (_, point) in zip(restarted, followed, strict=True):
             _verify(server, point)
         after_kill = max(server.memory("VmHWM") for server in restarted)
     yield from _figures(uses, peaks, f"{rounded(day.rate)} runs a second")
+    for age, workers in zip(_AGES, blamed, strict=True):
+        what = f"a busy access point after {age}: workers blamed"
+        yield Figure(what, ", ".join(workers) or "none", BLACK_HOLE, workers == [BLACK_HOLE])
     yield at_most("a busy access point: peak memory of a restart", after_kill, 120, "MiB")
     yield Figure("a busy access point: counts after `kill -9`", f"exact, of {day.ends.total():,} runs", "exact", True)
 
@@ -159,6 +167,10 @@ def _verify(server: Exporter, point: AccessPoint) -> None:
         if time.monotonic() > deadline:
             raise BenchError(f"serve counted {counted} after kill -9, and the logs hold {expected}")
         time.sleep(0.2)
+
+
+def _blamed(server: Exporter) -> list[str]:
+    return re.findall(r'\nhtcondor_log_worker_failing\{.*worker="([^"]+)".* 1', server.scrape()[1].decode())
 
 
 def _counts(server: Exporter) -> dict[str, float]:

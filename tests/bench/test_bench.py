@@ -61,6 +61,8 @@ def test_the_busy_access_point_writes_what_it_says(tmp_path):
         point.write_past(20_000, 1.7e9 + 60, 4000)
     page = Page(measure(exporter("scan", *rig.flags(), point.folder)).output)
     assert page.total("job_failures", reason="held") == point.ends["held"] > 0
+    for end in ("success", "error", "signal"):
+        assert page.total("job_exits", outcome=end) == point.ends[end]
     assert 0.03 < 1 - point.ends["success"] / point.ends.total() < 0.07
     assert point.written == sum(log.path.stat().st_size for log in point.logs)
 
