@@ -19,7 +19,6 @@ from dataclasses import dataclass
 from exporter.classify.matcher import Matcher
 from exporter.classify.processes import WINDOW
 from exporter.classify.quotations import Quotation, built_in_quotations
-from exporter.classify.scanner import Scanner
 from exporter.parse.header import Dialect
 from exporter.parse.secrets import cut_secrets
 from exporter.parse.timestamps import StampReader
@@ -50,28 +49,27 @@ def can_follow(header: re.Match[bytes], before: re.Match[bytes], stamps: StampRe
 
 
 class LaterLines:
-    """`openings` finds the first lines of the quotations that this log can have."""
-
     def __init__(
         self,
         state: LaterLinesState,
-        openings: Scanner,
         matcher: Matcher,
         dialect: Dialect,
         stamps: StampReader,
         max_line: int,
     ) -> None:
-        self._state, self._openings, self._matcher = state, openings, matcher
+        self._state, self._matcher = state, matcher
         self._stamps, self._max_line = stamps, max_line
         self._match_header: Callable[..., re.Match[bytes] | None] = dialect.header.match
         self._quotation_of = built_in_quotations().of
 
-    def join(self, block: bytes, *, is_last: bool) -> bytes:
-        """The held lines and the block, without what is now held. Joined lines leave empty ones in their place."""
-        block, self._state.held = self._state.held + block, b""
+    def join(self, block: bytes, openings: list[int], *, is_last: bool) -> bytes:
+        """The block without what is now held. Joined lines leave empty ones in their place.
+
+        `openings` are offsets in the lines that may begin a quotation.
+        """
         pieces: list[bytes] = []
         copied_to = end = 0
-        for hit in self._openings.scan(block):
+        for hit in openings:
             if hit < end:
                 continue
             start, end = block.rfind(b"\n", 0, hit) + 1, block.find(b"\n", hit) + 1

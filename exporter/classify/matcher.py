@@ -26,7 +26,7 @@ _OUT_OF_TIME = Rule("out-of-time", "", LimitOverflow("pattern_time"), "", also=T
 
 def make_sieve(rules: Iterable[Rule], engine: str) -> Scanner:
     """This finds, in any case, what can matter in the middle of a message: a `contains` or a sign of a secret."""
-    inner = (literal for rule in rules if rule.kind is not OtherError for literal in rule.contains)
+    inner = (literal for rule in rules if rule.kind is not OtherError and not rule.opening for literal in rule.contains)
     return make_scanner({text[:_SIEVE_BYTES] for text in (*inner, *SIGNS_OF_SECRETS)}, engine, any_case=True)
 
 
@@ -36,21 +36,23 @@ class Matcher:
     The sieve catches few messages. The beginning of any other names the one or two rules to try.
     """
 
-    def __init__(self, rules: tuple[Rule, ...], engine: str, sieve: Scanner) -> None:
-        self._rules, self._engine, self._sieve = rules, engine, sieve
+    def __init__(self, rules: tuple[Rule, ...], engine: str, sieve: Scanner, quoting: tuple[bytes, ...] = ()) -> None:
+        """`quoting` finds the daemon's quotations that can have several lines. These are the scanner's `others`."""
+        self._rules, self._engine, self._sieve, self._quoting = rules, engine, sieve, quoting
         self._quotations = built_in_quotations()
         self._fallbacks = [rule for rule in rules if rule.kind is OtherError]
         self._specific = [rule for rule in rules if rule.kind is not OtherError]
-        self._starts = sorted({b"", *(literal for rule in self._specific for literal in rule.starts)})
+        self._starts = sorted({b"", *(literal for rule in self._specific for literal in (*rule.starts, rule.opening))})
         # These are str because `in` is much faster on that.
-        self._inner = {literal.decode("latin-1") for rule in self._specific for literal in rule.contains}
+        self._inner = {text.decode("latin-1") for rule in self._specific if not rule.opening for text in rule.contains}
         self._candidates: dict[tuple[int, tuple[str, ...]], list[Rule]] = {}
 
     @cached_property
     def scanner(self) -> Scanner:
         """A line that only an `ignore` rule knows need not be found."""
         wanted = (rule for rule in self._rules if rule.kind is not Action.IGNORE)
-        return make_scanner({text for rule in wanted for text in rule.starts + rule.contains}, self._engine)
+        literals = {text for rule in wanted for text in rule.starts + rule.contains}
+        return make_scanner(literals, self._engine, others=self._quoting)
 
     def read(self, text: bytes, *, headerless: bool = False) -> Message | None:
         """What the rules make of a message, or of a line without a header."""
@@ -114,7 +116,12 @@ class Matcher:
         has every literal that the text begins with.
         """
         nearest, found = self._starts[place - 1], {literal.encode("latin-1") for literal in inner}
-        return [rule for rule in self._specific if nearest.startswith(rule.starts) or found.intersection(rule.contains)]
+        return [
+            rule
+            for rule in self._specific
+            if nearest.startswith(rule.starts)
+            or (nearest.startswith(rule.opening) if rule.opening else found.intersection(rule.contains))
+        ]
 
 
 def _reads_headerless(rule: Rule, line: bytes) -> bool:
@@ -133,21 +140,14 @@ class Matchers:
         self.rules = (*self.site_rules, *built_in)
         self.engine = engine
         self._by_daemon: dict[str, Matcher] = {}
-        self._openings: dict[str, Scanner | None] = {}
 
     def of(self, daemon: str) -> Matcher:
         if daemon not in self._by_daemon:
             rules = tuple(rule for rule in self.rules if rule.applies_to(daemon))
-            self._by_daemon[daemon] = Matcher(rules, self.engine, self._sieve)
+            quotations = (each for each in built_in_quotations().listed if daemon in (*each.daemons, UNKNOWN))
+            quoting = tuple(text for each in quotations for text in each.literals)
+            self._by_daemon[daemon] = Matcher(rules, self.engine, self._sieve, quoting)
         return self._by_daemon[daemon]
-
-    def openings(self, daemon: str) -> Scanner | None:
-        """This finds the quotations that can have several lines, if that daemon has any."""
-        if daemon not in self._openings:
-            listed = (each for each in built_in_quotations().listed if daemon in (*each.daemons, UNKNOWN))
-            literals = {text for each in listed for text in each.literals}
-            self._openings[daemon] = make_scanner(literals, self.engine) if literals else None
-        return self._openings[daemon]
 
     @cached_property
     def _sieve(self) -> Scanner:

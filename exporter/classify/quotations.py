@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from exporter import yamlfile
@@ -34,7 +35,11 @@ class Quotation:
 class Quotations:
     def __init__(self, listed: tuple[Quotation, ...]) -> None:
         self.listed = listed
-        self._open = re.compile(b"|".join(b"(%b)" % each.opening for each in listed)).match
+
+    @cached_property
+    def _open(self) -> Callable[[bytes], re.Match[bytes] | None]:
+        """This is slow to compile, and many logs quote nobody."""
+        return re.compile(b"|".join(b"(%b)" % each.opening for each in self.listed)).match
 
     def of(self, message: bytes) -> Quotation | None:
         found = self._open(message)

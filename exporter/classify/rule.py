@@ -25,6 +25,9 @@ _STRERROR = rb"""(?x)
         (?= $ | [).,] | [\ :]+\(?(?:errno|\d) ) :? (?: errno: | [^:/'"] ){0,80} $
   | (?:error|failed)\ \d+\ ?\( (?:%(texts)b) \)"""
 
+# This finds the plain words with which an anchored pattern begins. A letter before `?`, `*` or `{` may be absent.
+_OPENING = re.compile(rb"\^([\w ]+)(?![?*{])")
+
 Groups = Mapping[str, bytes]
 
 
@@ -99,6 +102,12 @@ class Rule:
     def regex(self) -> re.Pattern[bytes]:
         return re.compile(self.pattern)
 
+    @cached_property
+    def opening(self) -> bytes:
+        """The words that lead all its messages, where those are too common for `starts`. They spare it the sieve."""
+        found = _OPENING.match(self.pattern)
+        return found[1] if found and not (self.own_words or isinstance(self, SiteRule)) else b""
+
     def applies_to(self, daemon: str) -> bool:
         if isinstance(self.event, LifeCycle) and (daemon in SHORT_LIVED or daemon == UNKNOWN):
             return False
@@ -109,7 +118,7 @@ class Rule:
         if message.startswith(self.starts):
             found = self.regex.match(message, 0, _REACH)
         elif self.contains and self._is_inside(message):
-            found = self.regex.search(message, 0, _REACH)
+            found = (self.regex.match if self.opening else self.regex.search)(message, 0, _REACH)
         else:
             return None
         return found and found.groupdict(b"")
@@ -132,8 +141,10 @@ class Rule:
         return [(each.name, each.metadata["parse"] or _BY_TYPE[str(each.type)]) for each in filled]
 
     def _is_inside(self, message: bytes) -> bool:
-        found = [text for text in self.contains if text in message]
-        return any(text not in self.strerror or self._own_error.search(message) for text in found)
+        for text in self.contains:  # `in` first tries to take the text for a number, so `find` is faster.
+            if message.find(text) >= 0 and (text not in self.strerror or self._own_error.search(message)):
+                return True
+        return False
 
     @cached_property
     def _own_error(self) -> re.Pattern[bytes]:

@@ -18,38 +18,48 @@ class Scanner(Protocol):
     def scan(self, block: bytes) -> list[int]:
         """Rising offsets: for each line with a literal at least one, inside the line or at its line break."""
 
+    def scan_both(self, block: bytes) -> tuple[list[int], list[int]]:
+        """The same, and apart from those the offsets for the `others`. Hyperscan finds both in one pass."""
+
 
 class HyperscanScanner:
-    def __init__(self, literals: Iterable[bytes], any_case: bool) -> None:
+    def __init__(self, literals: list[bytes], others: list[bytes], any_case: bool) -> None:
         import hyperscan
 
         self._database = hyperscan.Database()
-        self._database.compile(list(literals), flags=hyperscan.HS_FLAG_CASELESS if any_case else 0, literal=True)
+        ids, flags = [0] * len(literals) + [1] * len(others), hyperscan.HS_FLAG_CASELESS if any_case else 0
+        self._database.compile(literals + others, ids, flags=flags, literal=True)
         self._new_scratch = hyperscan.Scratch
         self._scratches: list[Any] = []  # one serves one scan at a time
 
     def scan(self, block: bytes) -> list[int]:
-        ends: list[int] = []
+        return self.scan_both(block)[0]
+
+    def scan_both(self, block: bytes) -> tuple[list[int], list[int]]:
+        ends: tuple[list[int], list[int]] = [], []
         try:
             scratch = self._scratches.pop()
         except IndexError:
             scratch = self._new_scratch(self._database)
         self._database.scan(block, _note_hit, 0, ends, scratch)
         self._scratches.append(scratch)
-        ends.sort()
-        return ends
+        return sorted(ends[0]), sorted(ends[1])
 
 
-def _note_hit(_id: int, _start: int, end: int, _flags: int, ends: Any) -> None:
-    ends.append(end)
+def _note_hit(which: int, _start: int, end: int, _flags: int, ends: Any) -> None:
+    ends[which].append(end)
 
 
 class ReScanner:
-    def __init__(self, literals: Iterable[bytes], any_case: bool) -> None:
+    def __init__(self, literals: list[bytes], others: list[bytes], any_case: bool) -> None:
         self._find, self._any_case = re.compile(_as_trie(sorted(literals))).finditer, any_case
+        self._others = ReScanner(others, [], any_case) if others else None
 
     def scan(self, block: bytes) -> list[int]:
         return [found.end() for found in self._find(block.lower() if self._any_case else block)]
+
+    def scan_both(self, block: bytes) -> tuple[list[int], list[int]]:
+        return self.scan(block), self._others.scan(block) if self._others else []
 
 
 def _as_trie(literals: list[bytes]) -> bytes:
@@ -97,9 +107,11 @@ def engine_name(setting: str) -> str:
     return "hyperscan" if setting == "auto" and hyperscan_works() else "re"
 
 
-def make_scanner(literals: Iterable[bytes], setting: str, any_case: bool = False) -> Scanner:
-    needed = _without_redundant(map(bytes.lower, literals) if any_case else literals)
-    return (HyperscanScanner if engine_name(setting) == "hyperscan" else ReScanner)(needed, any_case)
+def make_scanner(
+    literals: Iterable[bytes], setting: str, any_case: bool = False, others: Iterable[bytes] = ()
+) -> Scanner:
+    needed, second = (_without_redundant(map(bytes.lower, each) if any_case else each) for each in (literals, others))
+    return (HyperscanScanner if engine_name(setting) == "hyperscan" else ReScanner)(needed, second, any_case)
 
 
 def _without_redundant(literals: Iterable[bytes]) -> list[bytes]:

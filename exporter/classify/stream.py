@@ -76,7 +76,7 @@ class LogStream:
         later = state.later_lines
         events = self._release_lines() if later.file != file else []  # No message spans two files.
         first_line = later.line if later.held else first_line
-        events += self._read(self._join(block, is_last=False), file, first_line)
+        events += self._read(*self._join(block, is_last=False), file, first_line)
         if later.held:
             later.file, later.line = file, self.next_line
             self._note_held_lines()
@@ -88,14 +88,16 @@ class LogStream:
         self._correlator.release(for_good=for_good)
         return events + self._drain()
 
-    def _join(self, block: bytes, *, is_last: bool) -> bytes:
-        state, options = self.state, self.options
-        if (openings := options.matchers.openings(state.daemon)) is None:
-            block, state.later_lines.held = state.later_lines.held + block, b""
-            return block
-        matcher = options.matchers.of(state.daemon)
-        later = LaterLines(state.later_lines, openings, matcher, options.dialect, self.stamps, options.max_line)
-        return later.join(block, is_last=is_last)
+    def _join(self, block: bytes, *, is_last: bool) -> tuple[bytes, list[int]]:
+        """The held lines and the block with one message on each line, and where the scanner finds something in that."""
+        later, options = self.state.later_lines, self.options
+        block, later.held, matcher = later.held + block, b"", options.matchers.of(self.state.daemon)
+        hits, openings = matcher.scanner.scan_both(block)
+        if not openings:
+            return block, hits
+        lines = LaterLines(later, matcher, options.dialect, self.stamps, options.max_line)
+        joined = lines.join(block, openings, is_last=is_last)
+        return joined, hits if joined is block else matcher.scanner.scan(joined)
 
     def _note_held_lines(self) -> None:
         """The log has reached the first of them, and the process that wrote it has something to release."""
@@ -111,18 +113,18 @@ class LogStream:
         if not later.held:
             return []
         self.stamps.now = self.stamps.now or self.state.time  # After a restart, no block has brought the time yet.
-        events = self._read(self._join(b"", is_last=True), later.file, later.line)
+        events = self._read(*self._join(b"", is_last=True), later.file, later.line)
         self.next_line = next_line
         return events
 
-    def _read(self, block: bytes, file: str, first_line: int) -> list[Event]:
+    def _read(self, block: bytes, hits: list[int], file: str, first_line: int) -> list[Event]:
         state, origin = self.state, self._correlator.origin
         if (origin.daemon, origin.file) != (state.daemon, file):
             origin = Origin(state.daemon, origin.log, file)
             self._correlator = Correlator(origin, state.processes, state.runs, self.options.max_processes)
         self._timed_to, self._numbered_to, self.next_line = 0, 0, first_line
         times = BlockTimes(self.options.dialect, self.stamps, block, state.time)
-        self._scan(block, times)
+        self._scan(block, hits, times)
         if self.options.number_lines:
             self._number(block, len(block))
         self._catch_up(block, len(block), times)
@@ -137,9 +139,9 @@ class LogStream:
         # The beginning of a line that a rule knows can pass for some other error.
         return bool(message and not message.ignored and not isinstance(message.fact, OtherError))
 
-    def _scan(self, block: bytes, times: BlockTimes) -> None:
+    def _scan(self, block: bytes, hits: list[int], times: BlockTimes) -> None:
         matcher = self.options.matchers.of(self.state.daemon)
-        starts, lines = _lines_at(matcher.scanner.scan(block), block, self.options.max_line)
+        starts, lines = _lines_at(hits, block, self.options.max_line)
         for at in range(0, len(lines), _AT_ONCE):
             self._take_lines(matcher, lines[at : at + _AT_ONCE], starts[at : at + _AT_ONCE], block, times)
 

@@ -51,6 +51,13 @@ def test_a_rule_that_looks_inside_a_message_cannot_be_met_by_quoted_words(rule):
     assert not rule.contains or is_anchored or rule.own_words or is_for_the_master or rule.kind is Action.IGNORE
 
 
+@each_rule
+def test_no_branch_of_a_pattern_gets_round_its_opening(rule):
+    if rule.opening:
+        parts = re._parser.parse(rule.pattern)[1 : 1 + len(rule.opening)]
+        assert list(parts) == [(re._parser.LITERAL, letter) for letter in rule.opening]
+
+
 def test_rule_ids_are_unique():
     assert [name for name, uses in Counter(rule.id for rule in RULES).items() if uses > 1] == []
 

@@ -55,20 +55,24 @@ class Shadows:
     def take(self, events: list[Event]) -> None:
         comparison, runs = self.comparison, self._open
         for event in events:
-            fact, job = event.fact, event.job
+            time, fact, peer, _, _, _, _, job = event
             if not job:
                 if isinstance(fact, JobFailure) and fact.reason == "held":
                     self._state.holds.append(event)
-            elif isinstance(fact, Claim | JobOwned) and fact.owner:
-                comparison.own(job, fact.owner)
-            elif type(fact) is Claim:
+            elif type(fact) is Claim and not fact.owner:
                 if (run := runs.get(job)) and not run[0]:
                     continue  # This is one node of a parallel job.
-                comparison.begin(job, event.peer.machine if event.peer else "", event.time)
+                comparison.begin(job, peer.machine if peer else "", time)
                 if len(runs) > self._limit:
                     self._make_room(event)
-            elif isinstance(fact, JobExit):
-                self._exited(event, fact)
+            elif type(fact) is JobExit:
+                if job in runs and fact.outcome == "success":
+                    comparison.end(job, well=True)
+                elif run := runs.get(job):
+                    problem = "signal" if fact.signal else "quick_exit" if time - run[1] <= QUICK else "exit"
+                    self._lose(event, RunLost(problem, fact.status, fact.signal))
+            elif type(fact) is JobOwned or type(fact) is Claim:
+                comparison.own(job, fact.owner)
             elif isinstance(fact, RunEnded):
                 self._ended(event, fact)
             elif isinstance(fact, ParallelRun):
@@ -102,15 +106,6 @@ class Shadows:
         for job in list(islice(self._open, 1 + self._limit // 100)):
             self.comparison.end(job)
         self._derived.append(event._replace(fact=_OVERFLOW, peer=None))
-
-    def _exited(self, event: Event, fact: JobExit) -> None:
-        if (run := self._open.get(event.job)) is None:
-            return
-        if fact.outcome == "success":
-            self.comparison.end(event.job, well=True)
-        else:
-            problem = "signal" if fact.signal else "quick_exit" if event.time - run[1] <= QUICK else "exit"
-            self._lose(event, RunLost(problem, fact.status, fact.signal))
 
     def _ended(self, event: Event, fact: RunEnded) -> None:
         """A run ends at the first line that shows it, and the lines that follow only add a hold's reason."""
