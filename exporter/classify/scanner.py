@@ -27,8 +27,9 @@ class HyperscanScanner:
         import hyperscan
 
         self._database = hyperscan.Database()
-        ids, flags = [0] * len(literals) + [1] * len(others), hyperscan.HS_FLAG_CASELESS if any_case else 0
-        self._database.compile(literals + others, ids, flags=flags, literal=True)
+        # Each literal keeps its place as its id, since shared ids take six times as long to compile.
+        self._database.compile(literals + others, flags=hyperscan.HS_FLAG_CASELESS if any_case else 0, literal=True)
+        self._first_other = len(literals)
         self._new_scratch = hyperscan.Scratch
         self._scratches: list[Any] = []  # one serves one scan at a time
 
@@ -36,18 +37,23 @@ class HyperscanScanner:
         return self.scan_both(block)[0]
 
     def scan_both(self, block: bytes) -> tuple[list[int], list[int]]:
-        ends: tuple[list[int], list[int]] = [], []
+        ends: list[int] = []
+        others: list[int] = []
+        first_other = self._first_other
+
+        def note_hit(which: int, _start: int, end: int, _flags: int, _context: object) -> None:
+            if which < first_other:
+                ends.append(end)
+            else:
+                others.append(end)
+
         try:
             scratch = self._scratches.pop()
         except IndexError:
             scratch = self._new_scratch(self._database)
-        self._database.scan(block, _note_hit, 0, ends, scratch)
+        self._database.scan(block, note_hit, 0, None, scratch)
         self._scratches.append(scratch)
-        return sorted(ends[0]), sorted(ends[1])
-
-
-def _note_hit(which: int, _start: int, end: int, _flags: int, ends: Any) -> None:
-    ends[which].append(end)
+        return sorted(ends), sorted(others)
 
 
 class ReScanner:

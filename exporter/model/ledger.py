@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
+from itertools import compress
 from typing import Any
 
 from exporter.events.counted import PEER_DAEMONS, Counted, CounterKey
@@ -141,20 +142,26 @@ class Ledger:
 
     def apply(self, batch: list[Event]) -> None:
         """The events are of one log."""
+        if not batch:
+            return
         self._count(batch)
-        if batch:
-            self._newest = max(self._newest, batch[-1].time)
-            if batch[0].origin.daemon == "starter":
-                self.starters.take([each for each in batch if type(each.fact) in starters.KINDS])
-            elif of_runs := [each for each in batch if type(each.fact) in shadows.KINDS]:
-                self.shadows.take(of_runs)
+        self._newest = max(self._newest, batch[-1].time)
+        kinds = [type(each.fact) for each in batch]
+        present = set(kinds)
+
+        def of(wanted: Collection[type[Fact]]) -> list[Event]:
+            return [] if present.isdisjoint(wanted) else list(compress(batch, map(wanted.__contains__, kinds)))
+
+        if batch[0].origin.daemon == "starter":
+            self.starters.take(of(starters.KINDS))
+        elif of_runs := of(shadows.KINDS):
+            self.shadows.take(of_runs)
         tables, places = self.peers, self.options.max_peers
-        for event in batch:
-            kind = type(event.fact)
-            if kind in _BY_PEER and event.peer and event.counts and (table := tables.get(event.origin.daemon)):
+        for event in of(_BY_PEER):
+            if event.peer and event.counts and (table := tables.get(event.origin.daemon)):
                 table.add(event.peer, event.time, places)
-            if set_state := _STATE_SETTERS.get(kind):
-                set_state(self, event, event.fact)
+        for event in of(_STATE_SETTERS):
+            _STATE_SETTERS[type(event.fact)](self, event, event.fact)
 
     def advance(self, horizon: float, clock: float | None = None, shadows_to: float = math.inf) -> list[Event]:
         """Act on the life cycle up to `horizon`, to which the logs are read. The ShadowLog is read to `shadows_to`.
