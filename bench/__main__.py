@@ -18,13 +18,13 @@ if sys.platform != "linux":
 
 from bench import machine, plot
 from bench.figures import Figure, table
-from bench.parts import busy, catchup, diagnose, hosts, idle, latency, pool, rules, scan, tenfold
+from bench.parts import busy, catchup, diagnose, hosts, idle, jobs, latency, pool, rules, scan, tenfold
 from bench.process import BenchError
 from bench.rig import QUICK, Rig, Sizes
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part
-    for part in (scan, catchup, tenfold, diagnose, idle, latency, busy, hosts, rules, pool)
+    for part in (scan, catchup, tenfold, diagnose, jobs, idle, latency, busy, hosts, rules, pool)
 }
 _SIZE_HELP = {
     "mib": "size of each workload",
@@ -37,6 +37,7 @@ _SIZE_HELP = {
     "running": "jobs of the busy access point; a thousandth of them end each second",
     "history": "runs in its day of history; 4320000 fill every hour, and take 9 GiB",
     "busy_seconds": "how long it is watched",
+    "job_runs": "among which `jobs` looks for one job; a million take 2 GiB",
 }
 
 

@@ -29,6 +29,7 @@ class Sizes:
     running: int = 50_000
     history: int = 500_000
     busy_seconds: int = 150
+    job_runs: int = 1_000_000
 
 
 QUICK = Sizes(
@@ -42,6 +43,7 @@ QUICK = Sizes(
     running=5000,
     history=5000,
     busy_seconds=3,
+    job_runs=5000,
 )
 
 

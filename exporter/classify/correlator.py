@@ -37,6 +37,7 @@ from exporter.events.notes import (
     CollectorContact,
     JobNamed,
     JobOwned,
+    JobStep,
     ParallelRun,
     PeerFailure,
     RunEnded,
@@ -45,7 +46,7 @@ from exporter.parse.addresses import different_peers, merged
 
 _PREFETCH_FAILURE = PeerFailure(in_prefetch=True)
 # The job of such a line is its rule's subject, or else the one that a shadow's header names.
-_OF_A_JOB = frozenset({Claim, JobExit, JobNamed, JobOwned, ParallelRun, RunEnded})
+_OF_A_JOB = frozenset({Claim, JobExit, JobNamed, JobOwned, JobStep, ParallelRun, RunEnded})
 _in_header = re.compile(rb"\((\d{1,10}\.\d{1,10})\) ?\(\d").search
 
 

@@ -132,11 +132,11 @@ def _reads_headerless(rule: Rule, line: bytes) -> bool:
 class Matchers:
     """There is one matcher for each daemon, built when its first log is read."""
 
-    def __init__(self, site_rules: tuple[Rule, ...] = (), engine: str = "auto") -> None:
+    def __init__(self, site_rules: tuple[Rule, ...] = (), engine: str = "auto", more: tuple[Rule, ...] = ()) -> None:
         # A rule with `also` lets the search go on, so it must be tried before one that ends it.
         self.site_rules = tuple(sorted(site_rules, key=lambda rule: not rule.also))
         # The built-in `ignore` rules only keep harmless lines from being other errors, so they come last.
-        built_in = sorted(built_in_rules(), key=lambda rule: (not rule.also, rule.kind is Action.IGNORE))
+        built_in = sorted((*more, *built_in_rules()), key=lambda rule: (not rule.also, rule.kind is Action.IGNORE))
         self.rules = (*self.site_rules, *built_in)
         self.engine = engine
         self._by_daemon: dict[str, Matcher] = {}

@@ -34,7 +34,17 @@ R = TypeVar("R", bound=Rule)
 
 @cache
 def built_in_rules() -> tuple[Rule, ...]:
-    files = sorted(Path(__file__).with_name("rules").glob("*.yaml"))
+    return _rules_in(Path(__file__).with_name("rules"))
+
+
+@cache
+def story_rules() -> tuple[Rule, ...]:
+    """Only the command `jobs` adds these, so their lines cost the other commands nothing."""
+    return _rules_in(Path(__file__).with_name("rules") / "stories")
+
+
+def _rules_in(folder: Path) -> tuple[Rule, ...]:
+    files = sorted(folder.glob("*.yaml"))
     nodes = (node for file in files for node in yamlfile.load(file.read_bytes(), file.name, trusted=True).items())
     keys = (*_SITE_KEYS, *_RUN_FLAGS, "fields", "own_words", "strerror")
     return tuple(_read_rule(node, Rule, keys, _BUILT_IN_EVENTS) for node in nodes)

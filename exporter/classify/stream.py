@@ -46,6 +46,7 @@ class StreamOptions:
     number_lines: bool = False
     max_line: int = MAX_LINE
     max_processes: int = MAX_PROCESSES
+    number_routine: bool = False  # Routine facts get their line numbers too.
 
 
 class LogStream:
@@ -152,7 +153,7 @@ class LogStream:
         fields = self.options.dialect.split(lines)
         messages = matcher.read_all(map(itemgetter(3), fields))
         take, numbering, read_stamp = self._correlator.take, self.options.number_lines, self.stamps.read
-        last_stamp, last_time = b"", None
+        last_stamp, last_time, routine = b"", None, self.options.number_routine
         for line, start, (stamp, tagged_pid, shadow_pid, text) in zip(lines, starts, fields, strict=True):
             message = messages[text]
             if message is None or not message.is_simple or len(line) > KEPT_TEXT:
@@ -161,7 +162,7 @@ class LogStream:
                 if stamp != last_stamp:
                     last_stamp, last_time = stamp, read_stamp(stamp, None)
                 if (time := last_time or times.read(stamp, start)) is not None:
-                    number = self._number(block, start) if numbering and message.quotable else 0
+                    number = self._number(block, start) if numbering and (message.quotable or routine) else 0
                     take(message, shadow_pid or tagged_pid, time, number, line)
 
     def _number(self, block: bytes, start: int) -> int:
@@ -195,7 +196,7 @@ class LogStream:
                 return
         stamp, tagged_pid, shadow_pid = header.groups(b"")
         if (time := self.stamps.read(stamp, None) or times.read(stamp, start)) is not None:
-            is_quoted = self.options.number_lines and (message.quotable or message.also)
+            is_quoted = self.options.number_lines and (message.quotable or message.also or self.options.number_routine)
             number = self._number(block, start) if is_quoted else 0
             self._take_all(matcher, message, shadow_pid or tagged_pid, time, number, line)
 

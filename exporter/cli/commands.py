@@ -17,6 +17,7 @@ EXAMPLES = (
     "serve /var/log/condor --collector cm.example.org",
     "diagnose /var/log/condor --since 2h",
     "diagnose --prometheus http://prometheus.example.org:9090",
+    "jobs /var/log/condor --job 12.3",
 )
 
 _PATH_HELP = (
@@ -45,6 +46,12 @@ def _paths(more: str = "") -> _AddArguments:
     return lambda parser: parser.add_argument("paths", nargs="*", metavar="PATH", help=_PATH_HELP + more)
 
 
+def _paths_and_format(parser: argparse.ArgumentParser) -> None:
+    _paths(_STDIN)(parser)
+    without_html: dict[str, Any] = {**FLAGS["--format"], "choices": ("text", "json")}
+    parser.add_argument("--format", **without_html)
+
+
 def _shell(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("option.shell", metavar="SHELL", choices=("bash", "zsh", "fish"), help="one of %(choices)s")
 
@@ -62,6 +69,11 @@ COMMANDS = {
         "say what went wrong",
         (*_READING, "--format", "--since", "--until", *_ASKING, "--pool"),
         _paths(f"{_STDIN}; or the URL of a running exporter"),
+    ),
+    "jobs": Command(
+        "say what happened to a job, why jobs are held or wait, and how a worker's runs went",
+        (*_READING, "--job", "--owner", "--worker", "--since", "--until"),
+        _paths_and_format,
     ),
     "backfill": Command(
         "print the logs' history as OpenMetrics", (*_READING, "--step", "--label", "--since", "--until"), _paths(_STDIN)

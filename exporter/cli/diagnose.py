@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import json
 import math
-import shutil
 import sys
 import time
+from functools import partial
 
 from exporter.cli.arguments import Call, apply_log_level
 from exporter.cli.progress import reading_bar
+from exporter.cli.terminal import print_lines
 from exporter.config.settings import Settings
 from exporter.errors import UsageError
 from exporter.report import text
 from exporter.report.report import Report
 from exporter.scan.diagnosis import diagnose
 from exporter.scan.logs import StoredLogs
-
-_PIPE_WIDTH, _MAX_WIDTH = 80, 110
 
 
 def run(call: Call) -> int:
@@ -43,7 +42,7 @@ def run(call: Call) -> int:
 
         sys.stdout.buffer.write(render(report).encode())
     else:
-        _print_text(report)
+        print_lines(partial(text.lines, report))
     return status
 
 
@@ -53,16 +52,3 @@ def _ask_exporters(settings: Settings, since: float, until: float) -> Report:
     if until != math.inf:
         raise UsageError("running exporters tell of the present, so --until needs log folders")
     return ask_pool(settings.pool, since)
-
-
-def _print_text(report: Report) -> None:
-    encoding = sys.stdout.encoding
-    if not sys.stdout.isatty():
-        page = "".join(f"{line}\n" for line, _ in text.lines(report, _PIPE_WIDTH))
-        sys.stdout.write(page.encode(encoding, errors="replace").decode(encoding))
-        return
-    from rich.console import Console
-
-    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
-    for line, style in text.lines(report, max(40, min(shutil.get_terminal_size().columns, _MAX_WIDTH))):
-        console.print(line.encode(encoding, errors="replace").decode(encoding), style=style or None)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,18 @@ def _file(text: str) -> Path:
     if not text:  # an unset variable in a unit file must not switch the protection off
         raise ValueError("the file name is empty; give one, or leave the flag out")
     return Path(os.path.abspath(os.path.expanduser(text)))
+
+
+def _job_id(text: str) -> str:
+    if not re.fullmatch(r"[0-9]{1,10}(\.[0-9]{1,10})?", text):
+        raise ValueError(f"{text!r} is no job id; write a job as 12.3, or a whole cluster as 12")
+    return ".".join(str(int(part)) for part in text.split("."))  # The negotiator and the event log pad with zeros.
+
+
+def _name(text: str) -> str:
+    if not text.strip():  # An unset variable must not select everything.
+        raise ValueError("the name is empty; give one, or leave the flag out")
+    return text.strip()
 
 
 def _flag(text: str, metavar: str = "", convert: Callable[[str], Any] = str, **more: Any) -> dict[str, Any]:
@@ -100,6 +113,11 @@ FLAGS = {
         dest="option.since",
     ),
     "--until": _flag("up to this time, written as for --since", "TIME", dest="option.until"),
+    "--job": _flag("only this job, such as 12.3, or this cluster, such as 12", "ID", _job_id, dest="option.job"),
+    "--owner": _flag("only this user's jobs", "NAME", _name, dest="option.owner"),
+    "--worker": _flag(
+        "only the jobs that ran on this worker, and whether it is at fault", "HOST", _name, dest="option.worker"
+    ),
     "--step": _flag(
         "time between two samples (default: 60); keep it under Prometheus's look-back of 5 minutes, or graphs get gaps",
         "SECONDS",

@@ -22,7 +22,7 @@ _STATUSES = {
     "1": "It failed, or some logs could not be read; what the others give is still printed. A log without any known "
     "time stamp fails `check`, and the other commands if nothing else was read.",
     "2": "The call or the configuration is wrong.",
-    "130": "Ctrl-C ended `scan`, `diagnose`, `backfill` or `check`.",
+    "130": "Ctrl-C ended `scan`, `diagnose`, `jobs`, `backfill` or `check`.",
 }
 _FILES = {
     f"/etc/{PROGRAM}/config.yaml": f"The service's configuration. Apply a change with `systemctl reload {PROGRAM}`.",

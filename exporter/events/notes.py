@@ -93,6 +93,16 @@ class JobOwned(Fact):
     owner: str = parsed("")
 
 
+@dataclass(frozen=True)
+class JobStep(Fact):
+    """A step in a job's life that no metric needs. Only the command `jobs` has the rules for these."""
+
+    kind = "job_step"
+    what: str = ""
+    status: int | None = parsed(None)
+    signal: int = parsed(0)
+
+
 class ShadowNotLaunched(Sign):
     kind = "shadow_not_launched"
 

@@ -73,8 +73,8 @@ class HostPipeline:
         if self._journal and events:
             self._journal.add(events)
 
-    def advance(self, horizon: float, clock: float | None = None, shadows_to: float = math.inf) -> None:
-        """The arguments are those of `Ledger.advance`."""
+    def advance(self, horizon: float, clock: float | None = None, shadows_to: float = math.inf) -> list[Event]:
+        """The arguments and the result are those of `Ledger.advance`."""
         known = len(self.ledger.daemons.records)
         derived = self.ledger.advance(horizon, clock, shadows_to)
         self._note_overflows(derived)
@@ -82,6 +82,7 @@ class HostPipeline:
             self._counters = None
         if self._journal and derived:
             self._journal.add(derived)
+        return derived
 
     def _note_overflows(self, events: list[Event]) -> None:
         for event in events:

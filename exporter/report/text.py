@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import textwrap
 from collections.abc import Iterator
+from functools import partial
 
 from exporter.diagnose import phrases
 from exporter.diagnose.finding import Finding
@@ -19,17 +20,20 @@ _GLUE = "\0"  # stands for a space at which no line may break; the report's own 
 Line = tuple[str, str]  # text, and its rich style
 
 
+def wrapped(width: int, text: str, first: str = "", rest: str = "", style: str = "") -> Iterator[Line]:
+    # A command stays on one line if it can, so that it can be copied.
+    room = width - max(len(first), len(rest))
+    text = re.sub(
+        r"`[^`]+`", lambda found: found[0].replace(" ", _GLUE) if len(found[0]) < room - 1 else found[0], text
+    )
+    for line in textwrap.wrap(
+        text, width, initial_indent=first, subsequent_indent=rest or " " * len(first), break_on_hyphens=False
+    ):
+        yield line.replace(_GLUE, " "), style
+
+
 def lines(report: Report, width: int) -> Iterator[Line]:
-    def wrap(text: str, first: str = "", rest: str = "", style: str = "") -> Iterator[Line]:
-        # A command stays on one line if it can, so that it can be copied.
-        room = width - max(len(first), len(rest))
-        text = re.sub(
-            r"`[^`]+`", lambda found: found[0].replace(" ", _GLUE) if len(found[0]) < room - 1 else found[0], text
-        )
-        for line in textwrap.wrap(
-            text, width, initial_indent=first, subsequent_indent=rest or " " * len(first), break_on_hyphens=False
-        ):
-            yield line.replace(_GLUE, " "), style
+    wrap = partial(wrapped, width)
 
     def quoted(quote: Quote) -> Iterator[Line]:
         yield from wrap(f"{quote.file.removeprefix(report.common_folder)}:{quote.line}", "   ", style="cyan")

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from exporter.diagnose.phrases import counted
 from exporter.hosts.pipeline import HostPipeline, JournalOptions
-from exporter.hosts.places import NO_HEADER
+from exporter.hosts.places import NO_HEADER, HostKey
 from exporter.model.host import Host
 from exporter.model.journal import JournalState
 from exporter.parse.strays import stamp_times
 from exporter.report import blindness
 from exporter.report.report import FileRead, Report
-from exporter.scan.logs import Block, StoredLogs, feed_at_once
+from exporter.scan.logs import Block, Feed, StoredLogs, feed_at_once
 
 _NO_LINES = "has no lines in the time given by --since and --until"
 _EPISODES = 20_000  # The hosts share these.
@@ -27,10 +27,11 @@ class _LastLine:
 
     until: float
     now: float
+    onward: Feed
     time: float = 0.0
 
     def feed(self, pipeline: HostPipeline, blocks: Iterator[Block]) -> None:
-        feed_at_once(pipeline, map(self._note, blocks))
+        self.onward(pipeline, map(self._note, blocks))
 
     def _note(self, block: Block) -> Block:
         if block.batch.last_line <= self.until:
@@ -41,11 +42,13 @@ class _LastLine:
         return block
 
 
-def diagnose(logs: StoredLogs, since: float, until: float) -> Report:
+def diagnose(
+    logs: StoredLogs, since: float, until: float, feed_of: Callable[[HostKey], Feed] = lambda _: feed_at_once
+) -> Report:
     """What came before `since` still explains: a collector that stopped then may be why updates fail now."""
     limit = max(_LEAST_A_HOST, min(_MOST_A_HOST, _EPISODES // len(logs.hosts)))
     journals = {host: JournalState() for host in logs.hosts}
-    ends = {host: _LastLine(until, logs.now) for host in logs.hosts}
+    ends = {host: _LastLine(until, logs.now, feed_of(host)) for host in logs.hosts}
     pipelines = {
         host: logs.read(host, JournalOptions(journals[host], limit, since), until, ends[host].feed)
         for host in logs.hosts

@@ -6,9 +6,10 @@ import heapq
 import logging
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from exporter.classify.matcher import Matchers
+from exporter.classify.rulebook import story_rules
 from exporter.classify.stream import LogStream, StreamState
 from exporter.config.settings import Settings
 from exporter.errors import ExporterError
@@ -47,9 +48,10 @@ def feed_at_once(pipeline: HostPipeline, blocks: Iterator[Block]) -> None:
 class StoredLogs:
     """One pass over the PATHs. `now` is the wall clock, which only places dates that have no year."""
 
-    def __init__(self, settings: Settings, now: float, *, number_lines: bool = False) -> None:
-        self.settings, self.now, self._number_lines = settings, now, number_lines
-        self.matchers = Matchers(settings.rules, settings.scanner)
+    def __init__(self, settings: Settings, now: float, *, number_lines: bool = False, stories: bool = False) -> None:
+        """With `stories`, each step of a job is an event, and has its line's number."""
+        self.settings, self.now, self._number_lines, self._stories = settings, now, number_lines, stories
+        self.matchers = Matchers(settings.rules, settings.scanner, story_rules() if stories else ())
         self.resolver = Resolver(settings)
         self.inputs = find_inputs(settings, now)
         self.oldest, self.newest = math.inf, 0.0  # The newest stamp is the one-shot commands' "now".
@@ -103,6 +105,7 @@ class StoredLogs:
 
     def _read(self, source: InputLog) -> Iterator[Block]:
         options = stream_options(self.settings, source.source, self.matchers, number_lines=self._number_lines)
+        options = replace(options, number_routine=self._stories)
         stream, last_line = LogStream(source.name, StreamState(source.daemon), options), 0.0
         for file in source.files:
             stream.start_file()

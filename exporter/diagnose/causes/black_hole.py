@@ -46,12 +46,12 @@ def propose(pool: Pool) -> Iterator[Explanation]:
     for worker, own in by_worker.items():
         for spell in together(own, pool.timers.gap):
             problem = _problem(pool, worker, spell)
-            alike["exit" if problem == "quick_exit" else problem, _goes_on(pool, spell)] += spell
+            alike["exit" if problem == "quick_exit" else problem, still_fails(pool, spell)] += spell
     for (_, ongoing), found in alike.items():
         yield from (_explain(pool, group, ongoing) for group in together(found, pool.timers.gap))
 
 
-def _goes_on(pool: Pool, spell: list[Suspicion]) -> bool:
+def still_fails(pool: Pool, spell: list[Suspicion]) -> bool:
     """Whoever has seen the worker run well after the last failure knows best."""
     last = max(each.last for each in spell)
     latest = [each for each in spell if last - each.last <= LEAD]

@@ -1,0 +1,111 @@
+"""The sentences of `jobs`, and the commands that say what the logs do not."""
+
+from __future__ import annotations
+
+from exporter.diagnose.failed_runs import how_they_ended
+from exporter.diagnose.phrases import counted
+from exporter.diagnose.wording import sentences
+from exporter.jobs.steps import What
+from exporter.jobs.story import End, Hold, Job, Run, State
+from exporter.jobs.verdicts import Standing, Verdict
+from exporter.model.runs.problems import problem_named
+from exporter.model.runs.spells import MENDED_AFTER
+
+_ENDS = {
+    End.RUNNING: "was still running at the logs' end",
+    End.EXITED: "ended, with a status that these logs do not give",
+    End.SIGNALLED: "died of a signal",
+    End.HELD: "ended in a hold",
+    End.REMOVED: "was removed",
+    End.EVICTED: "was evicted",
+    End.LOST: "was lost",
+}
+_WAITS = {"": "These logs do not say why."}
+
+
+def how_it_ended(run: Run) -> str:
+    if run.status is not None:
+        return f"exited with status {run.status}"
+    return f"died of signal {run.signal}" if run.signal else _ENDS[run.end]
+
+
+def what_went_wrong(run: Run) -> str:
+    """A hold tells its own reason."""
+    if not run.failure or run.end is End.HELD:
+        return ""
+    if run.failure.what == What.LOST:
+        return "The shadow could not reach it again."
+    return f"That was because {problem_named(run.failure.problem).words}." if run.failure.problem else ""
+
+
+def why_held(hold: Hold) -> str:
+    """This follows "held"."""
+    if hold.person:
+        return f"by {hold.person}"
+    if not hold.cause:
+        return "for a reason that these logs do not give"
+    if hold.problem in ("", "unlisted"):
+        return "for the reason that the line gives"
+    return f"because {problem_named(hold.problem).words}"
+
+
+def why_waiting(reason: str) -> str:
+    return _WAITS.get(reason, _WAITS[""])
+
+
+def where_else(job: Job) -> list[str]:
+    """What the logs do not say of this job, and what does. An id has only digits, so it is safe in a command."""
+    name, run, hold, found = job.id, job.runs[-1] if job.runs else None, job.hold, []
+    if hold and not hold.cause:
+        found.append(f"`condor_q -hold {name}` gives the hold's reason.")
+    elif hold:
+        found.append(f"`condor_q -hold {name}` shows whether it is still held, and `condor_release {name}` ends that.")
+    elif job.state is State.WAITING:
+        found.append(
+            f"`condor_q -better-analyze {name}` shows which slots fit it. The logs do not show the removal of a job "
+            f"that waits; `condor_history {name}` does."
+        )
+    elif job.state is State.REMOVED and not job.removal:
+        found.append(
+            f"`condor_history {name} -af RemoveReason` says who removed it. A person's hold can look the same in "
+            f"these logs, and `condor_q -hold {name}` shows that."
+        )
+    elif run and job.state is State.COMPLETED and run.status is None and run.signal is None:
+        found.append(f"`condor_history {name} -af ExitCode ExitSignal` gives its status.")
+    if not job.owner:
+        command = "condor_history" if job.state in (State.COMPLETED, State.REMOVED) else "condor_q"
+        found.append(f"`{command} {name} -af Owner` names its owner.")
+    if run and run.universe == What.SCHEDULER:
+        found.append(
+            "If it is a DAG, its nodes are clusters of their own. "
+            f"`condor_history -constraint 'DAGManJobId == {job.cluster}'` lists those that have ended, and "
+            "`condor_q -allusers -dag -nobatch` the others."
+        )
+    return found
+
+
+def verdict_on(worker: str, verdict: Verdict, last_failure: str, well: int, runs: int) -> str:
+    """`well` and `runs` count the selected runs there."""
+    spell, standing = verdict.spell, verdict.standing
+    if not spell or standing is Standing.CLEAR:
+        if not runs:
+            return f"These logs show no run on {worker}, so they cannot tell whether it works."
+        proof = f"{well:,} of {counted(runs, 'run')} there ended well" if well else "no run has ended well there yet"
+        return f"The comparison with other workers holds nothing against {worker}{':' if well else ', but'} {proof}."
+    failures = sentences(
+        f"Up to {last_failure}, {spell.failed:,} of {counted(spell.runs, 'run')} failed there, because "
+        f"{problem_named(spell.problem).words}.",
+        how_they_ended([spell]),
+    )
+    since = f"It has had {counted(verdict.good_since, 'good run') if verdict.good_since else 'no good run'} since."
+    trial = f"It counts as mended after {MENDED_AFTER} good runs in a row of such jobs as it failed."
+    lead, advice = {
+        Standing.FAILING: ("is not safe: it fails its jobs", f"{trial} `diagnose` has the next steps."),
+        Standing.UNPROVEN: ("failed its jobs, and nothing shows a repair yet", trial),
+        Standing.MENDED: ("failed its jobs, and is mended", ""),
+        Standing.UNSURE: (
+            "may be at fault, or its jobs may be",
+            "One run of the same jobs on another worker would settle that.",
+        ),
+    }[standing]
+    return sentences(f"The worker {worker} {lead}.", failures, since, advice)
