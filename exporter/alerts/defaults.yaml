@@ -43,6 +43,7 @@ HTCondorPoolStopped:
   rejected_after: 200s  # How long the collector may keep refusing most hosts' startd or schedd.
   no_negotiator_after: 10m  # How long no negotiator may run.
   no_cycle_after: 30m  # How long a running negotiator may end no cycle.
+  no_daemon_after: 10m  # How long all schedds, or all startds, may be down unasked.
 
 # A host has failed to reach every collector for `host_cut_off_after`.
 HTCondorHostCannotReachCollector:
@@ -118,17 +119,28 @@ HTCondorNegotiationSlow:
   for: 15m
   longer_than: 10m  # How long a cycle may take.
 
-# Nearly all of a worker's latest runs fail, unless most workers that ran jobs fail alike. In a pool of one worker, only
-# failures to start count.
+# An exporter's comparison of runs blames a worker. The alert's `host` is that worker.
 HTCondorBlackHole:
   enabled: true
   severity: warning
   labels: {}
-  for: 2m
-  window: 30m  # The longest time in which a worker's runs are counted.
-  failures: 10  # The fewest failed runs.
-  share: 0.8  # The least share of its runs that those make up.
-  most_workers: 4  # If more workers fail alike, the jobs are taken to be at fault.
+  for: 1m
+
+# An access point has jobs waiting, and none starts or runs. A pool that is full, drained or empty does not count.
+HTCondorJobsNotStarting:
+  enabled: true
+  severity: warning
+  labels: {}
+  for: 0s
+  waiting_for: 10m  # How long that may go on.
+
+# A schedd could not read all of its job queue.
+HTCondorJobQueueDamaged:
+  enabled: true
+  severity: warning
+  labels: {}
+  for: 0s
+  window: 1h  # How long the alert lasts.
 
 # An access point has many shadow crashes and holds. Holds by a person do not count.
 HTCondorJobsFailing:

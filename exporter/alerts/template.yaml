@@ -141,6 +141,19 @@ groups:
             ${status_link}
           runbook_url: ${runbook_base_url}runbooks.md#htcondorcollectordown
 
+      # No schedd works, or no startd, and more are down unasked than are stopped on request.
+      - record: pool:htcondor_all_down:hosts
+        expr: |
+          sum by (pool, installation, daemon) (
+            sgn(${down_seconds} > ${HTCondorPoolStopped.no_daemon_after:seconds} - 60)
+            or -htcondor_log_daemon_state{daemon=~"schedd|startd", state="stopped", ephemeral!="true"}
+          ) > 0
+          unless on (pool, installation, daemon) (
+            ${down_seconds} <= ${HTCondorPoolStopped.no_daemon_after:seconds} - 60
+            or min_over_time(htcondor_log_daemon_down_seconds{ephemeral!="true"}[5m]) == 0
+          )
+
+      # `no_schedd` and `no_workers`: all are down, and none may be working unseen or without an exporter.
       # `rejected`: most hosts are refused. `no_matchmaking`: a collector works, a negotiator is off, stuck or missing,
       # and no other has matched lately or may do so unseen. An outage of the collector explains either. A pool on one
       # machine that loses its negotiator may no longer pass for a manager, so its last word as one counts.
@@ -178,6 +191,24 @@ groups:
             ),
             "reason", "no_matchmaking", "", ""
           )
+          or (
+            label_replace(
+              group by (pool, installation) (pool:htcondor_all_down:hosts{daemon="schedd"})
+              unless on (pool, installation) (
+                last_over_time(htcondor_log_daemon_down_seconds{daemon="schedd"}[14d]) == 0 and on (pool, instance) up == 0
+                or increase(htcondor_log_matches_total[5m]) > 0
+              ),
+              "reason", "no_schedd", "", ""
+            )
+            or label_replace(
+              group by (pool, installation) (
+                pool:htcondor_all_down:hosts{daemon="startd"} unless pool:htcondor_all_down:hosts
+                  <= on (pool) group_left () count by (pool) (up{job="${job}", ephemeral!="true"} == 0)
+              )
+              unless on (pool, installation) max_over_time(htcondor_log_host_has_jobs[2m]) == 1,
+              "reason", "no_workers", "", ""
+            )
+          ) unless on (pool, installation) pool:htcondor_outage:evidence
         for: ${HTCondorPoolStopped.for}
         labels: ${HTCondorPoolStopped.labels}
         annotations:
@@ -187,10 +218,14 @@ groups:
             {{ if eq $labels.reason "rejected" -}}
             The {{ $labels.installation }} collector${of_pool} refuses
             {{ printf "%.0f" $value }} hosts, which is most of them, so the pool empties.
+            {{- else if eq $labels.reason "no_schedd" -}}
+            Every {{ $labels.installation }} schedd${of_pool} is down, so no job can be submitted or started.
+            {{- else if eq $labels.reason "no_workers" -}}
+            Every {{ $labels.installation }} worker${of_pool} is down, so no job can run.
             {{- else -}}
             No {{ $labels.installation }} negotiator${of_pool} matches jobs, so idle jobs stay idle.
             {{- end }}
-            {{- range printf "group by (host, gist) (htcondor_log_finding_info{%s,cause=~'no_matchmaking|authentication_failed|not_authorized|daemon_crashed|daemon_stalled|host_resources|bad_configuration'} and on (host) (manager:htcondor_collector:down{%s} or htcondor_log_negotiator_idle_seconds{%s}))" $pool $pool $pool | query | sortByLabel "gist" }}
+            {{- range printf "group by (host, gist) (htcondor_log_finding_info{%s,cause=~'no_matchmaking|authentication_failed|not_authorized|daemon_crashed|daemon_stalled|host_resources|bad_configuration|job_queue_damaged'} and on (host) (manager:htcondor_collector:down{%s} or htcondor_log_negotiator_idle_seconds{%s} or topk(3, htcondor_log_daemon_down_seconds{%s} > 0 and on (daemon) pool:htcondor_all_down:hosts{%s})))" $pool $pool $pool $pool $pool | query | sortByLabel "gist" }}
             On {{ .Labels.host }}: {{ .Labels.gist }}.{{ end }}
           status_url: >-
             ${status_link}
@@ -360,18 +395,20 @@ groups:
     interval: 1m
     rules:
 
-      # A daemon that was stopped on purpose has not failed.
+      # A daemon that was stopped on purpose has not failed, and an ephemeral host may vanish.
       - alert: HTCondorDaemonDown
         expr: |
-          max by (pool, installation, host, daemon) (htcondor_log_daemon_failed == 1)
+          max by (pool, installation, host, daemon) (
+            htcondor_log_daemon_failed == 1 unless ignoring (state) htcondor_log_daemon_state{state="vanished", ephemeral="true"}
+          )
           unless on (pool, installation, host) ${manager_in_outage}
         for: ${HTCondorDaemonDown.for}
         labels: ${HTCondorDaemonDown.labels}
         annotations:
           summary: A daemon is down, and nobody asked for that.
           description: >-
-            The {{ $labels.installation }} {{ $labels.daemon }} on {{ $labels.host }} died, or did not come back
-            with its master.
+            The {{ $labels.installation }} {{ $labels.daemon }} on {{ $labels.host }} died, vanished with all of
+            HTCondor, or did not come back with its master.
           runbook_url: ${runbook_base_url}runbooks.md#htcondordaemondown
 
       - alert: HTCondorDaemonCrashLooping
@@ -390,7 +427,7 @@ groups:
             {{ printf "%.0f" $value }} times in ${HTCondorDaemonCrashLooping.window}.
           runbook_url: ${runbook_base_url}runbooks.md#htcondordaemoncrashlooping
 
-      # When the master and all its daemons are silent, the machine is off and only its logs remain.
+      # When the master and all its daemons are silent, they are down and not hung.
       - alert: HTCondorDaemonHung
         expr: |
           group by (pool, installation, host, daemon) (
@@ -486,76 +523,60 @@ groups:
             {{ $value | humanizeDuration }}, and free slots wait as long for a job.
           runbook_url: ${runbook_base_url}runbooks.md#htcondornegotiationslow
 
-      # The shorter ranges find a worker that ran well until a moment ago.
-      - record: reason:htcondor_failed_runs:increase
-        expr: |
-          sum by (pool, installation, host, reason, range) (
-            label_replace(increase(htcondor_log_job_failures_total{daemon="starter"}[5m]) > 0, "range", "short", "", "")
-            or label_replace(increase(htcondor_log_job_failures_total{daemon="starter"}[12m]) > 0, "range", "medium", "", "")
-            or label_replace(
-              increase(htcondor_log_job_failures_total{daemon="starter"}[${HTCondorBlackHole.window}]) > 0, "range", "long", "", ""
-            )
-          )
-
-      - record: host:htcondor_runs:increase
-        expr: |
-          sum by (pool, installation, host, range) (
-            (
-              label_replace(increase(htcondor_log_job_runs_total[5m]), "range", "short", "", "")
-              or label_replace(increase(htcondor_log_job_runs_total[12m]), "range", "medium", "", "")
-            ) and on (pool, installation, host) reason:htcondor_failed_runs:increase
-            or label_replace(increase(htcondor_log_job_runs_total[${HTCondorBlackHole.window}]) > 0, "range", "long", "", "")
-          )
-
-      # The workers on which a good part of the runs fail in one way.
-      - record: reason:htcondor_failed_runs:many
-        expr: |
-          group by (pool, installation, host, reason) (
-            (reason:htcondor_failed_runs:increase > 2.5) / ignoring (reason) group_left () host:htcondor_runs:increase > 0.25
-          )
-
-      # The jobs are at fault if many workers fail alike, or most of those that ran any. A pool of one worker has
-      # nothing to compare, so there only a failure to start is put down to the worker.
-      - record: reason:htcondor_failed_runs:everywhere
-        expr: |
-          group by (pool, installation, reason) (
-            count by (pool, installation, reason) (reason:htcondor_failed_runs:many) > ${HTCondorBlackHole.most_workers}
-            or (count by (pool, installation, reason) (reason:htcondor_failed_runs:many) > 1)
-              > on (pool, installation) group_left () 0.5 * count by (pool, installation) (host:htcondor_runs:increase{range="long"})
-            or (
-              reason:htcondor_failed_runs:many{reason!="start"}
-              and on (pool, installation) count by (pool, installation) (htcondor_log_job_runs_total) == 1
-            )
-          )
-
-      # The worker's own finding tells a row of failures from the good runs before it, whatever their pace.
+      # The access points and the worker itself may all say so. A worker whose exporter has its short name keeps that.
       - alert: HTCondorBlackHole
         expr: |
-          sum by (pool, installation, host) (
-            reason:htcondor_failed_runs:increase{range="long"}
-            unless on (pool, installation, reason)
-              present_over_time(reason:htcondor_failed_runs:everywhere[${HTCondorBlackHole.window}])
-          ) > ${HTCondorBlackHole.failures} - 0.5
-          and on (pool, installation, host) (
-            (sum without (reason) (reason:htcondor_failed_runs:increase) > ${HTCondorBlackHole.failures} - 0.5)
-              / host:htcondor_runs:increase >= ${HTCondorBlackHole.share}
-            or htcondor_log_finding{cause="black_hole"}
-          )
-          # It has been mended.
-          unless on (pool, installation, host) (
-            host:htcondor_runs:increase{range="short"} > 2.5
-            unless on (pool, installation, host) reason:htcondor_failed_runs:increase{range="short"}
+          group by (pool, installation, host) (
+            label_replace(${failing_workers}, "host", "$1", "worker", "([^.]+).*")
+              and on (pool, installation, host) last_over_time(htcondor_log_host_has_vote[10m])
+            or on (pool, installation, worker) label_replace(${failing_workers}, "host", "$1", "worker", "(.+)")
           )
         for: ${HTCondorBlackHole.for}
-        # A slow one hovers around the threshold.
-        keep_firing_for: 1m30s
         labels: ${HTCondorBlackHole.labels}
         annotations:
           summary: Jobs fail on one worker.
           description: >-
-            About {{ printf "%.0f" $value }} runs failed on {{ $labels.host }} in ${HTCondorBlackHole.window}, which is
-            nearly all of its latest. It is free again at once, and can use up a whole queue.
+            {{ $labels.host }} fails jobs that run well elsewhere, or fails them as only a worker can. It is free again
+            at once, and can use up a whole queue.
           runbook_url: ${runbook_base_url}runbooks.md#htcondorblackhole
+
+      # A schedd at its own limit always counts. Otherwise the pool must be neither in use, nor emptied of workers.
+      - alert: HTCondorJobsNotStarting
+        expr: |
+          max by (pool, installation, host) (
+            htcondor_log_jobs_waiting_seconds{reason="limit"}
+            or htcondor_log_jobs_waiting_seconds unless on (pool, installation) (
+              htcondor_log_host_has_jobs == 1
+              or increase(htcondor_log_matches_total[9m]) > 0
+              or increase(htcondor_log_match_rejections_total{reason="priority"}[9m]) > 0
+              or htcondor_log_daemon_state{daemon="startd", state!="retired"} unless on (pool, installation) (
+                htcondor_log_daemon_up{daemon="startd"} unless ignoring (state) htcondor_log_daemon_state
+              )
+            )
+          ) > ${HTCondorJobsNotStarting.waiting_for:seconds} - 30
+          unless on (pool, installation) present_over_time(pool:htcondor_outage:evidence[7m])
+        for: ${HTCondorJobsNotStarting.for}
+        labels: ${HTCondorJobsNotStarting.labels}
+        annotations:
+          summary: An access point has jobs waiting, and none starts or runs.
+          description: >-
+            Jobs have waited on {{ $labels.host }} for {{ $value | humanizeDuration }}, and none has started or run. Its
+            status page names the limit or the negotiator's reason.
+          runbook_url: ${runbook_base_url}runbooks.md#htcondorjobsnotstarting
+
+      - alert: HTCondorJobQueueDamaged
+        expr: |
+          group by (pool, installation, host) (
+            increase(htcondor_log_job_queue_errors_total[${HTCondorJobQueueDamaged.window}]) > 0
+          )
+        for: ${HTCondorJobQueueDamaged.for}
+        labels: ${HTCondorJobQueueDamaged.labels}
+        annotations:
+          summary: A schedd found its job queue damaged.
+          description: >-
+            The {{ $labels.installation }} schedd on {{ $labels.host }} could not read all of job_queue.log, so jobs may be
+            lost. Save the rotated file in its spool now, before the next rotation deletes it.
+          runbook_url: ${runbook_base_url}runbooks.md#htcondorjobqueuedamaged
 
       # Each activation that a shadow logs is a run. A job can be held without one.
       - alert: HTCondorJobsFailing

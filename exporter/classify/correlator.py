@@ -28,6 +28,8 @@ from exporter.events.families import (
     CollectorFailure,
     JobExit,
     JobFailure,
+    Match,
+    MatchRejection,
     SocketError,
 )
 from exporter.events.kinds import FAILURES
@@ -41,12 +43,15 @@ from exporter.events.notes import (
     ParallelRun,
     PeerFailure,
     RunEnded,
+    RunResumed,
 )
 from exporter.parse.addresses import different_peers, merged
 
 _PREFETCH_FAILURE = PeerFailure(in_prefetch=True)
 # The job of such a line is its rule's subject, or else the one that a shadow's header names.
-_OF_A_JOB = frozenset({Claim, JobExit, JobNamed, JobOwned, JobStep, ParallelRun, RunEnded})
+_OF_A_JOB = frozenset(
+    {Claim, JobExit, JobNamed, JobOwned, JobStep, Match, MatchRejection, ParallelRun, RunEnded, RunResumed}
+)
 _in_header = re.compile(rb"\((\d{1,10}\.\d{1,10})\) ?\(\d").search
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from exporter.diagnose import leftovers, routine
 from exporter.diagnose.causes import all_causes
-from exporter.diagnose.finding import Finding
+from exporter.diagnose.finding import Finding, with_ids
 from exporter.diagnose.hypothesis import Cause, Explanation, Hypothesis, Impact
 from exporter.model.fallout import episodes_among
 from exporter.model.pool import Clue, Pool
@@ -33,7 +33,7 @@ def find_causes(pool: Pool, causes: Sequence[Cause] | None = None) -> list[Findi
     for asked in (known, [Cause(_UNEXPLAINED, leftovers.propose)]):
         while proposals := sorted(_ask(asked, pool), key=_rank):
             pool = _accept(pool, proposals, findings)
-    return findings
+    return with_ids(findings)
 
 
 def worst_first(findings: list[Finding]) -> list[Finding]:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from hashlib import sha256
 
 from exporter.diagnose.advice import Advice, advice_on
 from exporter.diagnose.hypothesis import Culprit, Hypothesis
-from exporter.diagnose.phrases import counted, listed
+from exporter.diagnose.phrases import counted, duration, listed
 from exporter.diagnose.wording import sentences, spoken
 from exporter.events.event import Event
 from exporter.events.families import ClaimFailure
@@ -21,9 +23,12 @@ from exporter.model.pool import Pool
 
 _MAX_EVIDENCE = 6
 _MACHINE_OFF = "machine_off"
+_ID_HOURS = 6
 
 
 class Finding:
+    id = ""  # `with_ids` gives it.
+
     def __init__(self, cause: str, told: Hypothesis, episodes: Sequence[HostEpisode], pool: Pool) -> None:
         self._cause, self._told, self._pool, self.episodes = cause, told, pool, episodes
         self.impact, self.period, self.workers = told.impact, told.period, list(told.workers)
@@ -61,10 +66,27 @@ class Finding:
         claims = 0 if has_told else total(self.episodes, ClaimFailure)
         return sentences(
             self._told.summary,
+            self._after_a_change,
             f"{counted(claims, 'claim')} failed meanwhile." if claims else "",
             f"The exporter on {self.hosts[0].name} does not answer either, so that machine is probably off, or off "
             "the network." * self.machine_is_off,
         )
+
+    @property
+    def _after_a_change(self) -> str:
+        """Name the last change before it on a host that takes part, or on any if the fault has no place."""
+        pool, culprit = self._pool, self.culprit.host
+        changes = [
+            each
+            for each in pool.changes.during(self.first - pool.timers.update_due, self.first)
+            if (not culprit or each.host in self.hosts) and not (each.what == "stop" and each.host is culprit)
+        ]
+        if not (last := max(changes, key=lambda each: (each.host is culprit, each.time), default=None)):
+            return ""
+        alike = (each for each in changes if each.what == last.what)
+        names = sorted(each.host.name for each in alike if abs(each.time - last.time) <= pool.timers.restart)
+        when = duration(self.first - last.time) if self.first - last.time >= 1 else "right"
+        return f"It began {when} after {'an' if last.what == 'upgrade' else 'a'} {last.what} on {listed(names)}."
 
     @property
     def doubt(self) -> str:
@@ -115,3 +137,13 @@ class Finding:
             advice_on(_MACHINE_OFF).next_steps((), {"host": self.hosts[0].name}, full) if self.machine_is_off else []
         )
         return first + self.cause.next_steps(self._told.variants, values, full)
+
+
+def with_ids(findings: list[Finding]) -> list[Finding]:
+    """A start can shift as evidence comes in, so an id has only its part of the day, and its rank in that."""
+    earlier: Counter[object] = Counter()
+    for each in sorted(findings, key=lambda each: each.first):
+        place = each.pool, each.installation, each.hosts[0].short_name, each.first // (_ID_HOURS * 3600)
+        earlier[key := (each.cause.id, place)] += 1
+        each.id = f"{each.cause.id}-{sha256(ascii((place, earlier[key])).encode()).hexdigest()[:10]}"
+    return findings

@@ -59,6 +59,28 @@ class NegotiationFailure(Failure):
         return self.reason == "schedd"
 
 
+class Match(Counted):
+    kind = "match"
+    routine = True
+    family = Family(metric="matches", help="Matches that the negotiator made.", title="Matches", noun="match")
+
+
+@dataclass(frozen=True)
+class MatchRejection(Counted):
+    """It stands for all jobs that are like the one that it names. The peer is their access point."""
+
+    kind = "match_rejection"
+    explains = True
+    family = Family(
+        metric="match_rejections",
+        help="Requests that the negotiator turned down, in each cycle anew.",
+        title="Rejected requests",
+        noun="rejected request",
+        labels={"reason": ("no_match", "priority", "quota", "concurrency", "other")},
+    )
+    reason: str = ""
+
+
 @dataclass(frozen=True)
 class ClaimFailure(Failure):
     kind = "claim_failure"
@@ -130,6 +152,7 @@ class AuthFailure(Failure):
     timed_out: bool = parsed(False)
 
 
+@dataclass(frozen=True)
 class StaleAd(Failure):
     kind = "stale_ad"
     family = Family(
@@ -141,6 +164,7 @@ class StaleAd(Failure):
         noise_below=20,
         by_peer=True,
     )
+    of_machine: bool = parsed(False)  # The ad has the machine's own name, as its master's has, and not a slot's.
 
 
 class HostError(Failure):
@@ -210,6 +234,17 @@ class JobHold(Failure):
     problem: str = ""
 
 
+class JobQueueError(Failure):
+    kind = "job_queue_error"
+    family = Family(
+        metric="job_queue_errors",
+        help="Times that the schedd found the job queue's log damaged.",
+        title="Job queue errors",
+        noun="damaged record",
+        headline="The job queue's log was damaged",
+    )
+
+
 @dataclass(frozen=True)
 class SocketError(Failure):
     kind = "socket_error"
@@ -255,6 +290,14 @@ class Restart(Counted):
         labels={"reason": ("planned", "upgrade", "crash", "hung", "unknown")},
     )
     reason: str = ""
+
+
+class Reconfig(Counted):
+    kind = "reconfig"
+    explains = True
+    family = Family(
+        metric="reconfigs", help="Reconfigurations that the master took.", title="Reconfigs", noun="reconfig"
+    )
 
 
 @dataclass(frozen=True)

@@ -117,6 +117,15 @@ class Reread(OwnLifeCycle):
     explains = True
 
 
+class DrainBegan(OwnLifeCycle):
+    kind = "drain_began"
+    explains = True
+
+
+class DrainEnded(OwnLifeCycle):
+    kind = "drain_ended"
+
+
 class MasterLifeCycle(LifeCycle):
     """The master's log says this of its children, or of all daemons together."""
 
@@ -199,6 +208,13 @@ class DaemonUp(Fact):
     """The ledger derives one for each start, whichever logs show it."""
 
     kind = "start"
+    explains = True
+
+
+class NewVersion(Fact):
+    """The ledger derives this from a banner with another version than the one before."""
+
+    kind = "new_version"
     explains = True
 
 

@@ -72,6 +72,27 @@ class RunEnded(Fact):
     only_early: bool = False  # It is that problem only right after the claim.
 
 
+class RunResumed(Fact):
+    """The shadow has reached its job again."""
+
+    kind = "run_resumed"
+
+
+@dataclass(frozen=True)
+class JobsWaiting(Fact):
+    """The schedd has idle jobs, and got no slot for them in this cycle."""
+
+    kind = "jobs_waiting"
+    limit: str = ""  # This setting of the schedd's own kept it from asking for any.
+
+
+class AdInserted(Fact):
+    """The collector hears from a master that it did not know. The peer is that master's machine."""
+
+    kind = "ad_inserted"
+    routine = True
+
+
 class ParallelRun(Fact):
     """The run that begins has several workers."""
 
@@ -129,10 +150,11 @@ class WaitedForDisk(Sign):
 
 @dataclass(frozen=True)
 class StopOverdue(Sign):
-    """The master kills a daemon that has not stopped when it was told to."""
+    """A daemon has not stopped in time. Without a name, it is the one that logs this."""
 
     kind = "stop_overdue"
     name: str = parsed("", lambda name: name.decode().lower())
+    was_graceful: bool = False  # It is now told to stop at once. Otherwise it had been, and is killed.
 
 
 @dataclass(frozen=True)

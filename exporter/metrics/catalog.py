@@ -117,12 +117,23 @@ FINDING_INFO = _gauge(
     ("cause", "gist"),
     "1, with a few fixed words on an ongoing finding. The words may change between releases.",
 )
-UP = _gauge("daemon_up", _DAEMON, "0 once the daemon has exited and not come back.")
+UP = _gauge("daemon_up", _DAEMON, "0 once the daemon has exited and not come back, or has vanished with its master.")
+STATE = _gauge("daemon_state", ("daemon", "state"), "1 for what the daemon is, unless it simply runs.")
+DOWN_FOR = _gauge(
+    "daemon_down_seconds",
+    _DAEMON,
+    "For how long an access point's schedd or a worker's startd has been dead, crashing or silent; 0 while it works. "
+    "Absent while it is stopped on request.",
+)
+HAS_JOBS = _gauge("host_has_jobs", (), "1 while a job runs from this access point, or on this worker.")
+WAITING_FOR = _gauge(
+    "jobs_waiting_seconds", ("reason",), "For how long this access point has had jobs waiting, and none running."
+)
 FAILED = _gauge(
     "daemon_failed",
     _DAEMON,
-    "1 while the daemon is down and nobody asked for that: it died, or did not come back with its master, which "
-    "counts for a day.",
+    "1 while the daemon is down and nobody asked for that: it died. To vanish, or not to come back with "
+    "its master, counts for a day.",
 )
 START_TIME = _gauge("daemon_start_time_seconds", _DAEMON, "Log time of the daemon's last start.")
 HEARTBEAT = _gauge("daemon_heartbeat_timestamp_seconds", _DAEMON, "When the daemon's log was last written or touched.")
@@ -149,7 +160,7 @@ OF_HOSTS = (
     *(PEER_FAILURES, REACHABLE, LAST_FAILURE, LAST_SUCCESS, PROBE, UP, FAILED, START_TIME, HEARTBEAT, INFO),
     *(MISCONFIGURED, CYCLE_END, CYCLE_DURATION, PROBE_ANSWERED, FAILING_FOR, CUT_OFF_FOR, UNRESPONSIVE_FOR),
     *(REJECTED_FOR, IS_SPARE, IS_TUNNEL, HAS_VOTE, LISTED, SILENT_FOR, MANAGER_DOWN_FOR, MANAGER_SETTLING_FOR),
-    *(NEGOTIATOR_IDLE_FOR, IS_STANDBY, FINDING, FINDING_INFO, WORKER_FAILING),
+    *(NEGOTIATOR_IDLE_FOR, IS_STANDBY, FINDING, FINDING_INFO, WORKER_FAILING, STATE, DOWN_FOR, HAS_JOBS, WAITING_FOR),
 )
 
 # The exporter's own have no `host` and no `installation`.

@@ -94,8 +94,10 @@ def gauges(host: Host, now: float) -> Samples:
             samples.setdefault(metric, {})[labels] = value
 
     for name, daemon in host.daemons.items():
-        put(catalog.UP, daemon.is_up, name)
-        put(catalog.FAILED, daemon.state is State.DOWN, name)
+        put(catalog.UP, daemon.is_up and not host.vanished, name)
+        put(catalog.FAILED, duties.has_failed(host, name, now), name)
+        if (condition := host.condition(name)) != State.RUNNING:
+            put(catalog.STATE, 1, name, condition)
         put(catalog.MISCONFIGURED, daemon.misconfigured, name)
         put(catalog.START_TIME, daemon.started or None, name)
         put(catalog.INFO, 1 if daemon.version else None, name, daemon.version)
@@ -124,4 +126,10 @@ def gauges(host: Host, now: float) -> Samples:
     put(catalog.NEGOTIATOR_IDLE_FOR, host.reach.negotiator_off, "off")
     put(catalog.NEGOTIATOR_IDLE_FOR, host.reach.without_cycle, "no_cycle")
     put(catalog.IS_STANDBY, duties.is_standby(host))
+    for name, seconds in host.reach.down.items():
+        put(catalog.DOWN_FOR, seconds, name)
+    put(catalog.HAS_JOBS, host.has_jobs)
+    for each in host.standstills:
+        if each.period.ongoing:
+            put(catalog.WAITING_FOR, round(each.period.last - each.period.first), "limit" if each.limit else "no_slot")
     return samples

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from datetime import tzinfo
 
 from exporter.events.event import Event
@@ -78,7 +79,16 @@ class Daemons:
             record.version,
             misconfigured if record.log else None,
             record.address,
+            _leaving(record) if state is State.RUNNING else "",
         )
+
+    def vanished(self, statuses: Mapping[str, DaemonStatus], now: float) -> float:
+        """If the master and all that ran with it are silent, the last sign of life of any. Otherwise 0."""
+        master = statuses.get(MASTER)
+        if not master or master.state is not State.SILENT:
+            return 0.0
+        alive = max(each.alive for each in statuses.values() if each.is_up)
+        return alive if now - alive > self._timers.silent_after(MASTER) else 0.0
 
     def _state(self, name: str, now: float, pulse: Pulse) -> State:
         record, timers = self.records[name], self._timers
@@ -88,6 +98,8 @@ class Daemons:
         if not witness.down or (record.last_line > witness.time + _LAST_WORDS and not record.clock_went_back):
             return State.SILENT if 0 < pulse.alive < now - timers.silent_after(name) else State.RUNNING
         died = witness.reason not in ASKED
+        if record.reconfigured and 0 < record.due <= now:
+            return State.RETIRED
         # After a day, a daemon that did not come back is taken as removed.
         missed = (died or now >= record.due) and now < record.due + DAY
         if (missed if record.due else died) and not record.switched_off:
@@ -118,6 +130,11 @@ class Daemons:
             return True
         # Its master would long have killed a daemon that hangs.
         return 0 < alive < now - 2 * self._timers.not_responding_timeout
+
+
+def _leaving(record: Daemon) -> str:
+    is_asked = any(each.up and each.asked_at and each.reason in ASKED for each in (record.own, record.master))
+    return "stopping" if is_asked else "draining" * record.draining
 
 
 def _is_standard(log: str) -> bool:

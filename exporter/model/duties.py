@@ -1,4 +1,4 @@
-"""For how long a host's collector and negotiator have not done their work. The alert rules compare these across hosts.
+"""For how long a host's daemons have not done their work. The alert rules compare these across hosts.
 
 These times run up to the present, so a wrong clock can lengthen them. The rules therefore also wait by their own.
 """
@@ -52,6 +52,29 @@ def without_cycle(host: Host, records: Mapping[str, Daemon], now: float) -> floa
     since = max(host.cycles.ended, negotiator.started) or negotiator.last_line
     until = now if negotiator.is_up else _stopped_at(records["negotiator"])
     return _elapsed(since, until) if until - since > host.timers.cycle_due else 0
+
+
+def down(host: Host, records: Mapping[str, Daemon], now: float) -> dict[str, float]:
+    """For how long an access point's schedd and a worker's startd have been dead, crashing or silent.
+
+    One that is stopped on request is left out, and so is one that has vanished for good.
+    """
+    found = {}
+    for name in (*["schedd"] * host.is_access_point, *["startd"] * host.has("startd")):
+        daemon = host.daemons[name]
+        if daemon.state is not State.STOPPED and not is_given_up(host, now):
+            since = daemon.alive if daemon.state is State.SILENT else _away_since(host, name, records, now)
+            found[name] = _elapsed(since, now)
+    return found
+
+
+def has_failed(host: Host, daemon: str, now: float) -> bool:
+    return host.state(daemon) is State.DOWN or (host.condition(daemon) == "vanished" and not is_given_up(host, now))
+
+
+def is_given_up(host: Host, now: float) -> bool:
+    """After a day, a machine that has vanished is taken as removed."""
+    return 0 < host.vanished < now - DAY
 
 
 def silences(host: Host, now: float) -> dict[str, float]:

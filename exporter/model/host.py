@@ -13,6 +13,7 @@ from exporter.events.notes import Sign
 from exporter.model.episodes import Episode, Outage
 from exporter.model.journal import JournalState
 from exporter.model.period import Period
+from exporter.model.runs.activity import Standstill
 from exporter.model.runs.spells import Suspicion
 from exporter.model.runs.starters import StarterRun, own_faults
 from exporter.model.tallies import runs_between
@@ -41,6 +42,7 @@ class DaemonStatus:
     version: str = ""
     misconfigured: bool | None = None  # This is None where its own log is not read.
     address: Peer | None = None  # It announced this as its own.
+    leaving: str = ""  # It runs, and is `draining`, or `stopping` on request.
 
     @property
     def is_up(self) -> bool:
@@ -77,6 +79,7 @@ class Reach:
     collector_down: float | None = None
     negotiator_off: float | None = None
     without_cycle: float | None = None
+    down: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +99,10 @@ class Host:
     journal: JournalState = field(default_factory=JournalState)
     suspicions: list[Suspicion] = field(default_factory=list)  # These are an access point's verdicts on its workers.
     starter_runs: list[StarterRun] = field(default_factory=list)  # These are a worker's own latest runs.
+    idle: list[Period] = field(default_factory=list)  # In these times, no job of this access point ran.
+    standstills: list[Standstill] = field(default_factory=list)
+    has_jobs: bool | None = None  # Whether a job runs from here, or here. A worker's stored logs do not tell.
+    vanished: float = 0.0  # Its master and all other daemons have been silent since then.
     called: str = ""  # Others call it so. Only a host whose logs were not read needs this.
     pool: str = ""  # This is the label that Prometheus gives its exporter.
     blind: str = ""  # This says why its present state cannot be vouched for, in words that follow its name.
@@ -117,6 +124,13 @@ class Host:
 
     def state(self, daemon: str) -> State | None:
         return self.daemons[daemon].state if daemon in self.daemons else None
+
+    def condition(self, daemon: str) -> str:
+        """The daemon's state in the one word that says most."""
+        status = self.daemons[daemon]
+        if status.state is State.SILENT and self.vanished:
+            return "vanished"
+        return (status.state is State.RUNNING and status.leaving) or status.state.value
 
     def has(self, daemon: str) -> bool:
         """Whether the daemon belongs here, running or not."""
@@ -162,6 +176,15 @@ class Host:
         return self.has("collector") and not self.is_tunnel and (is_known or not is_stray)
 
     @property
+    def is_access_point(self) -> bool:
+        """Many a worker runs a schedd that nobody submits to."""
+        return self.has("schedd") and (not self.has("startd") or self.is_manager or "shadow" in self.logged)
+
+    @property
+    def takes_jobs(self) -> bool:
+        return self.state("startd") is State.RUNNING and not self.daemons["startd"].leaving
+
+    @property
     def has_vote(self) -> bool:
         """Whether it counts when hosts are compared. One that is switched off has no word on the collector."""
         return any(map(self.would_tell, REPORTING))
@@ -190,7 +213,9 @@ class Host:
         """The host with that journal, and with nothing that was over before that time."""
         suspicions = [each for each in self.suspicions if each.last >= time]
         runs = [each for each in self.starter_runs if not 0 < each.ended < time]
-        return replace(self, journal=journal.since(time, self.timers), suspicions=suspicions, starter_runs=runs)
+        standstills = [each for each in self.standstills if each.period.last >= time]
+        journal = journal.since(time, self.timers)
+        return replace(self, journal=journal, suspicions=suspicions, starter_runs=runs, standstills=standstills)
 
     def failing_workers(self, now: float) -> list[str]:
         """The black holes that this host's runs show at that time. The one that has failed most comes first."""
@@ -199,7 +224,8 @@ class Host:
         return list(dict.fromkeys(each.worker for each in sorted(blamed, key=lambda each: (-each.failed, each.worker))))
 
     def is_down_since(self, outage: Outage) -> bool:
-        return not outage.back and not self.was_up(outage.daemon)
+        is_removed = not outage.asked and self.state(outage.daemon) is State.RETIRED
+        return not (outage.back or self.was_up(outage.daemon) or is_removed)
 
     def earliest_start(self, outage: Outage) -> float:
         """The outage did not begin before this. A hang or a power cut is logged only long after it began."""
@@ -229,6 +255,7 @@ class Host:
         return (
             all(each.state is State.RUNNING and not each.misconfigured for each in self.daemons.values())
             and not self.cycles.ended
+            and not any(each.period.ongoing for each in self.standstills)
             and not any(each.goes_on(now) for each in self.suspicions)
             and not any(
                 each.last.time > long_ago and (each.is_failure or isinstance(each.fact, Sign)) for each in self.episodes

@@ -14,13 +14,17 @@ from exporter.events.families import (
     JobExit,
     JobFailure,
     JobRun,
+    Match,
+    MatchRejection,
     OtherError,
+    Reconfig,
     SharedPortFailure,
     SiteCount,
     SocketError,
+    StaleAd,
 )
 from exporter.events.lifecycle import ChildExited, DaemonDown, DaemonUp, LastAlive, Misconfigured, Reread, Rereading
-from exporter.events.notes import CollectorContact, JobNamed, JobOwned, PeerFailure, RunEnded, Sign
+from exporter.events.notes import AdInserted, CollectorContact, JobNamed, JobOwned, PeerFailure, RunEnded, Sign
 from exporter.model.episodes import MANY, Episode, Outage, way_of
 from exporter.model.tallies import ErrorShape, RunTimes, count_error, count_run
 from exporter.model.timers import MOMENT, Timers
@@ -30,9 +34,10 @@ _MAX_REPEATS = 20  # An outage keeps the times of this many.
 _MAX_UNLIKE = 4
 _MAX_PEERS = 24  # This many can have an episode of their own at one time, for one sort of event.
 _KEPT = (Failure, Sign, PeerFailure, CollectorContact)
-_RUNS = (Claim, JobRun)
+_RUNS = (Claim, JobRun, Match)
 _TALLIED = (*_RUNS, OtherError, SiteCount)
 _LEFT_TO_THE_RUNS = (JobExit, JobOwned, JobNamed, RunEnded)  # The ledger derives lost runs and holds from these.
+_PLENTY = (SocketError, PeerFailure, CollectorContact, DaemonUp, Rereading, Reread, Reconfig, MatchRejection)
 _RUN_TIMES = 8  # For each episode that a journal may have, it counts runs in this many stretches of time.
 _MAX_SHAPES = 200
 
@@ -98,6 +103,9 @@ class Journal:
             elif isinstance(fact, DaemonUp):
                 self._started(event)
                 self._place(event)
+            elif isinstance(fact, AdInserted):
+                if peer:
+                    self._close(origin.daemon, StaleAd, _target(event))
             elif isinstance(fact, LastAlive):
                 self._date_last_end(event, event.time - fact.ago)
             elif fact.explains or (isinstance(fact, _KEPT) and time >= self._since):
@@ -178,7 +186,7 @@ class Journal:
         state.episodes = _joined(state.episodes, latest, self._gap)
 
         def worth(episode: Episode) -> tuple[bool, bool, float]:
-            is_outcome = episode.kind not in (SocketError, PeerFailure, CollectorContact, DaemonUp, Rereading, Reread)
+            is_outcome = episode.kind not in _PLENTY
             return latest - episode.last.time <= self._gap, is_outcome, episode.last.time
 
         kept = set(sorted(state.episodes, key=worth)[-self._limit * 3 // 4 :])

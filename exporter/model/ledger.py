@@ -16,13 +16,21 @@ from exporter.events.fact import Fact
 from exporter.events.families import NEVER_UPDATE, CollectorFailure
 from exporter.events.kinds import FAMILIES, KINDS
 from exporter.events.lifecycle import LifeCycle
-from exporter.events.notes import CollectorAvoided, CollectorContact, CycleFinished, CycleStarted, PeerFailure
+from exporter.events.notes import (
+    CollectorAvoided,
+    CollectorContact,
+    CycleFinished,
+    CycleStarted,
+    JobsWaiting,
+    PeerFailure,
+)
 from exporter.model.daemons import Daemons
 from exporter.model.host import Cycles, DaemonStatus, Host, State
 from exporter.model.links import Links, LinksState
 from exporter.model.lives import MASTER, Daemon, is_long_lived
 from exporter.model.merge import TimeMerge
 from exporter.model.peers import PeerTable
+from exporter.model.period import Period
 from exporter.model.pulse import Pulse
 from exporter.model.reach import reach_of
 from exporter.model.runs import shadows, starters
@@ -66,6 +74,7 @@ class Ledger:
         self.logged, self.peers, self.cycles = self._state.logged, self._state.peers, self._state.cycles
         self.daemons = Daemons(self._state.daemons, options.timers, options.zone)
         self._pulses: dict[str, Pulse] = {}
+        self._job_touches: dict[str, float] = {}
         self.shadows = Shadows(self._state.shadows, options.timers, options.max_open_runs)
         self.starters = Starters(self._state.starter_runs)
         self._newest = 0.0  # This is the time of the last line of any log.
@@ -91,7 +100,8 @@ class Ledger:
     def feel_pulses(self, touched: Mapping[str, float], now: float) -> None:
         """`touched` is when each daemon's log last changed, or 0 while it cannot be read."""
         records, known = self.daemons.records, self._pulses
-        self._pulses = {name: known.get(name) or Pulse() for name, time in touched.items() if time}
+        self._job_touches = {name: time for name, time in touched.items() if name not in records}
+        self._pulses = {name: known.get(name) or Pulse() for name, time in touched.items() if time and name in records}
         for name, pulse in self._pulses.items():
             pulse.feel(name, touched[name], records[name].last_line, now, self.options.timers)
 
@@ -101,6 +111,10 @@ class Ledger:
         daemons = {each: self.daemons.status(each, now, self._pulses.get(each)) for each in records}
         if collector := daemons.get("collector"):
             daemons["collector"] = self._unless_missed(collector, daemons, now)
+        if vanished := self.daemons.vanished(daemons, now):  # A negotiator is given longer only while others live.
+            daemons |= {name: replace(each, state=State.SILENT) for name, each in daemons.items() if each.is_up}
+        activity = self.shadows.activity
+        idle = activity.idle_times(self._job_touches.get("shadow", 0.0), now) if self._sees_shadows else []
         updating = (each for each in self.logged if each in links.state.links or _sends_updates(each))
         host = Host(
             name,
@@ -116,8 +130,23 @@ class Ledger:
             replace(self.cycles),
             suspicions=self.shadows.comparison.suspicions,
             starter_runs=self.starters.runs[:],
+            idle=idle,
+            standstills=activity.standstills(idle, now) if "schedd" in daemons and daemons["schedd"].is_up else [],
+            has_jobs=self._has_jobs(idle, now),
+            vanished=vanished,
         )
         return replace(host, reach=reach_of(host, links, records, now))
+
+    @property
+    def _sees_shadows(self) -> bool:
+        """A schedd that has never had a claim has no ShadowLog."""
+        return "shadow" in self.logged or ("schedd" in self.logged and not self.shadows.comparison.has_owners)
+
+    def _has_jobs(self, idle: list[Period], now: float) -> bool | None:
+        touched = self._job_touches.get("starter") if "startd" in self.logged else None
+        if touched and now - touched <= self.options.timers.silent_after("starter"):
+            return True
+        return not (idle and idle[-1].ongoing) if self._sees_shadows else None
 
     def _unless_missed(self, collector: DaemonStatus, daemons: Mapping[str, DaemonStatus], now: float) -> DaemonStatus:
         """A stopped collector is retired once the master beside it has run for long without missing it."""
@@ -199,6 +228,9 @@ class Ledger:
     def _collector_avoided(self, event: Event, avoided: CollectorAvoided) -> None:
         self.collectors.avoided(event.origin.daemon, event.peer, event.time, avoided.seconds)
 
+    def _jobs_waited(self, event: Event, waiting: JobsWaiting) -> None:
+        self.shadows.activity.waited(event, waiting)
+
     def _cycle_started(self, event: Event, _: CycleStarted) -> None:
         self.cycles.began = event.time
 
@@ -218,6 +250,7 @@ _STATE_SETTERS: dict[type[Fact], Callable[[Ledger, Event, Any], None]] = {
     CollectorFailure: Ledger._collector_failed,
     CollectorContact: Ledger._collector_answered,
     CollectorAvoided: Ledger._collector_avoided,
+    JobsWaiting: Ledger._jobs_waited,
     CycleStarted: Ledger._cycle_started,
     CycleFinished: Ledger._cycle_finished,
     **{each: Ledger._queue_in_time_order for each in KINDS.values() if issubclass(each, LifeCycle)},

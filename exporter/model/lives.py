@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from exporter.events.event import Event
 from exporter.events.fact import Fact
 from exporter.events.families import Restart
-from exporter.events.lifecycle import DaemonDown, DaemonUp, LastAlive, Misconfigured
+from exporter.events.lifecycle import DaemonDown, DaemonUp, LastAlive, Misconfigured, NewVersion
 from exporter.model.timers import MOMENT, Timers
 from exporter.parse.addresses import Peer
 from exporter.parse.lognames import SHORT_LIVED, UNKNOWN
@@ -69,6 +69,8 @@ class Daemon:
     address: Peer | None = None
     misconfigured: Misconfigured | None = None
     rereading_since: float = 0.0  # The master began to read its configuration then, and has not been heard of since.
+    draining: bool = False
+    reconfigured: bool = False  # Its master has read DAEMON_LIST again since this daemon died.
     tunnels: bool = False  # Since its last start, its log has said that the host's collector is a tunnel.
     clock_went_back: bool = False  # It did so since the last start, so the log's times prove nothing.
 
@@ -120,6 +122,7 @@ class Lives:
         else:
             time = event.time
             record.due, record.went_with_master, record.switched_off, record.clock_went_back = 0.0, False, False, False
+            record.reconfigured = False
         return Witness(time, up=True)
 
     def stop(self, record: Daemon, witness: Witness, event: Event, reason: str) -> None:
@@ -132,6 +135,11 @@ class Lives:
     def ran_before(self, record: Daemon, start: Start, event: Event) -> None:
         if start.last_alive:
             self._report(LastAlive(event.time - start.last_alive), record, event)
+
+    def runs_version(self, record: Daemon, version: str, event: Event) -> None:
+        if record.version not in ("", version):
+            self._report(NewVersion(), record, event)
+        record.version = version
 
     def set_clock_back(self, time: float) -> None:
         """The host's clock was set back to `time`. All that is recorded happened before, whatever its stamp says."""

@@ -144,6 +144,11 @@ class MasterLog:
             if record.went_with_master:
                 record.due, record.switched_off = event.time + self._timers.starting, False
 
+    def reconfigured(self) -> None:
+        """A master says nothing of a dead daemon that it drops. It only fails to start it when that is due."""
+        for record in self._children():
+            record.reconfigured = record.master.down and record.master.reason not in ASKED
+
     def _children(self) -> list[Daemon]:
         return [record for name, record in self._records.items() if name != MASTER and record.master.time]
 

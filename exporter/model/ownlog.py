@@ -26,10 +26,14 @@ class OwnLog:
                 record.tunnels = True
             case lifecycle.Rereading():
                 self._rereading(record, event)
+            case lifecycle.Reread():
+                self._master_log.reconfigured()
+            case lifecycle.DrainBegan() | lifecycle.DrainEnded() as fact:
+                record.draining = isinstance(fact, lifecycle.DrainBegan)
             case lifecycle.Banner():
                 self._started(record, event)
             case lifecycle.BannerVersion(version=version):
-                record.version = version
+                self._lives.runs_version(record, version, event)
             case lifecycle.BannerPid(pid=pid):
                 record.own.pid = pid
             case lifecycle.RanBefore(touched=touched):
@@ -46,7 +50,7 @@ class OwnLog:
     def _started(self, record: Daemon, event: Event) -> None:
         if event.origin.daemon == MASTER:
             self._master_log.master_began(record, event)
-        record.misconfigured, record.tunnels = None, False
+        record.misconfigured, record.tunnels, record.draining = None, False, False
         record.own = self._lives.start(record, event, by_master=False)
         if event.origin.daemon == MASTER:
             record.master = Witness()

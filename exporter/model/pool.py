@@ -11,10 +11,11 @@ from typing import NamedTuple, TypeVar
 
 from exporter.events.counted import PEER_DAEMONS
 from exporter.events.fact import Fact
-from exporter.events.families import SocketError
+from exporter.events.families import MatchRejection, SocketError
 from exporter.events.notes import PeerFailure
 from exporter.model.answers import Answers
 from exporter.model.bytime import ByTime
+from exporter.model.changes import by_its_time, changes_of
 from exporter.model.collectors import Probe, find_collectors
 from exporter.model.episodes import Episode, Outage
 from exporter.model.exporters import Unanswered
@@ -22,13 +23,14 @@ from exporter.model.host import DaemonStatus, Host, HostEpisode, State
 from exporter.model.incidents import goes_on, incidents, span
 from exporter.model.names import Names
 from exporter.model.period import Period
+from exporter.model.runs.activity import Standstill
 from exporter.model.runs.spells import Suspicion
 from exporter.model.spares import Blackout, Collectors, Gap
 from exporter.model.suspects import suspicions_of
 from exporter.model.timers import Timers
 
 # A clue is something that asks for an explanation. A daemon's status is one if the daemon is silent or stuck.
-Clue = HostEpisode | Outage | Gap | Blackout | Probe | DaemonStatus | Suspicion
+Clue = HostEpisode | Outage | Gap | Blackout | Probe | DaemonStatus | Suspicion | Standstill
 C = TypeVar("C", bound=Clue)
 _NEEDED_BY_JOBS = ("collector", "negotiator", "schedd", "startd")
 
@@ -40,10 +42,9 @@ class Stoppage(NamedTuple):
     hosts: list[Host]
 
 
-def _stands_in(host: Host, daemon: str, stopped: list[Host], now: float) -> bool:
-    if daemon == "schedd" and host.has("startd") and not all(each.has("startd") for each in stopped):
-        # Many a worker runs a schedd that nobody submits to.
-        return host.was_up(daemon) and host.runs_begun(daemon, 0, now) > 0
+def _stands_in(host: Host, daemon: str, stopped: list[Host]) -> bool:
+    if daemon == "schedd" and not host.is_access_point and any(each.is_access_point for each in stopped):
+        return False
     return host.was_up(daemon) or (daemon == "negotiator" and host.was_up("had"))
 
 
@@ -74,6 +75,7 @@ class Pool:
             if one.episode.daemon in PEER_DAEMONS and one.episode.is_failure:
                 self._by_peer[self.names.short(one.episode.peer)].append(one)
         self._by_time: dict[object, ByTime[HostEpisode]] = {}
+        self.changes = by_its_time(each for host in hosts for each in changes_of(host))
 
     def without(self, explained: Iterable[Clue]) -> Pool:
         fewer = copy(self)
@@ -107,8 +109,25 @@ class Pool:
         for daemon in _NEEDED_BY_JOBS:
             hosts = self.collectors.managers if daemon == "collector" else self.hosts
             stopped = [host for host in hosts if host.state(daemon) is State.STOPPED]
-            if stopped and not any(_stands_in(host, daemon, stopped, self.now) for host in hosts):
+            if stopped and not any(_stands_in(host, daemon, stopped) for host in hosts):
                 yield Stoppage(daemon, stopped)
+
+    @property
+    def is_emptied(self) -> bool:
+        """Whether it has workers, and each is draining, stopped or gone."""
+        workers = [host for host in self.hosts if host.has("startd")]
+        return bool(workers) and not any(host.takes_jobs for host in workers)
+
+    def is_in_use(self, period: Period) -> bool:
+        """Whether some job ran, or got a slot, or held one against a rival, in that time."""
+        first, last = period.first + self.timers.aftermath, period.last
+        rejections = (one.episode.fact for one in self.during(first, last, MatchRejection))
+        return MatchRejection("priority") in rejections or any(
+            (period.ongoing and host.has_jobs)
+            or any(host.runs_begun(daemon, first, last) for daemon in ("negotiator", *["starter"] * host.has("startd")))
+            or ("shadow" in host.logged and Period(first, last).without(host.idle, self.now))
+            for host in self.hosts
+        )
 
     def incidents(
         self, episodes: Iterable[HostEpisode], key: Callable[[HostEpisode], object] = lambda _: None

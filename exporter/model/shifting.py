@@ -7,6 +7,7 @@ from dataclasses import replace
 from exporter.events.event import Event
 from exporter.model.episodes import Outage
 from exporter.model.host import DaemonStatus, Host
+from exporter.model.period import Period
 from exporter.model.tallies import RunTimes
 
 
@@ -23,6 +24,9 @@ def shifted(host: Host, seconds: float) -> Host:
 
     def line(event: Event) -> Event:
         return event._replace(time=event.time + seconds)
+
+    def period(old: Period) -> Period:
+        return old._replace(first=moved(old.first), last=moved(old.last))
 
     def outage(old: Outage) -> Outage:
         return replace(
@@ -55,6 +59,11 @@ def shifted(host: Host, seconds: float) -> Host:
         answered={name: moved(time) for name, time in host.answered.items()},
         cycles=replace(host.cycles, began=moved(host.cycles.began), ended=moved(host.cycles.ended)),
         journal=journal,
+        vanished=moved(host.vanished),
+        idle=[period(each) for each in host.idle],
+        standstills=[
+            replace(each, period=period(each.period), line=each.line and line(each.line)) for each in host.standstills
+        ],
         suspicions=[
             replace(each, first=moved(each.first), last=moved(each.last), line=each.line and line(each.line))
             for each in host.suspicions

@@ -61,6 +61,11 @@ class Timers:
         return self.negotiator_interval + self.query_timeout
 
     @property
+    def starving(self) -> float:
+        """Jobs that get no slot in ten cycles, while none runs, are not just waiting for their turn."""
+        return 9 * self.negotiator_interval
+
+    @property
     def aftermath(self) -> float:
         """Peers still trip over their old sessions and sockets for this long after a daemon is back."""
         return self.negotiator_interval

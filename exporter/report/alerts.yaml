@@ -109,12 +109,25 @@ HTCondorNegotiationSlow:
       NEGOTIATOR_MAX_TIME_PER_SCHEDD. Otherwise check the manager's memory and load.
 
 HTCondorBlackHole:
-  meaning: Nearly all jobs fail on this worker, and not on most others.
+  meaning: This worker fails jobs that run well on others, or fails them in a way that only a worker can.
   confirm:
-    - On the access point, `condor_history -limit 50 -af:j Owner LastRemoteHost ExitCode` shows whether several users are hit.
+    - On the access point, `htcondor-log-exporter jobs --worker HOST` shows its runs, and later whether it is mended.
   causes: [black_hole]
-  fix:
-    - If so, drain the worker.
+  fix: []
+
+HTCondorJobsNotStarting:
+  meaning: Jobs have waited on this access point for 10 minutes, and none has started or run.
+  confirm:
+    - "`condor_q -allusers -totals` there shows idle jobs, and no running one."
+  causes: [jobs_not_starting]
+  fix: []
+
+HTCondorJobQueueDamaged:
+  meaning: The schedd could not read all of its job queue, so jobs may be lost. Save the rotated file first.
+  confirm:
+    - The SchedLog has "Encountered corrupt log record".
+  causes: [job_queue_damaged]
+  fix: []
 
 HTCondorJobsFailing:
   meaning: Many jobs of this access point are held by HTCondor, or lose their shadow.

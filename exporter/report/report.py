@@ -14,6 +14,7 @@ from exporter.diagnose import phrases
 from exporter.diagnose.engine import find_causes, worst_first
 from exporter.diagnose.finding import Finding
 from exporter.events.event import Event
+from exporter.model.changes import Change
 from exporter.model.collectors import Probe
 from exporter.model.exporters import Unanswered as Unanswered
 from exporter.model.host import Host
@@ -150,6 +151,11 @@ class Report(Observation):
         )
         return [each for each in found if blamed.isdisjoint(each.hosts)]
 
+    @cached_property
+    def changes(self) -> list[Change]:
+        found = (each for pool in self.pools for each in pool.changes.during(self.began, self.now))
+        return sorted(found, key=lambda each: (each.time, each.host.name))
+
     @property
     def all_warnings(self) -> list[str]:
         """Why there is no all-clear, apart from the findings and the exporters that gave no answer."""
@@ -194,9 +200,7 @@ class Report(Observation):
         hosts += f" ({phrases.listed(host.name for host in self.hosts)})" if self.hosts else ""
         zone = phrases.zone_name(self.now, self.zone)
         when = f", {phrases.period(self.began, self.now, self.zone)} {zone}" if self.began else ""
-        planned = sum(outage.asked and bool(outage.back) for host in self.hosts for outage in host.outages)
-        restarts = f" They show {phrases.counted(planned, 'planned daemon restart')}." if planned else ""
-        return f"Read {phrases.counted(read, 'log file')} of {hosts}{when}.{restarts}"
+        return f"Read {phrases.counted(read, 'log file')} of {hosts}{when}."
 
     @cached_property
     def common_folder(self) -> str:
@@ -217,6 +221,7 @@ class Report(Observation):
 
         findings = [
             {
+                "id": finding.id,
                 "cause": finding.cause.id,
                 "summary": f"{finding.summary} {finding.doubt}".strip(),
                 "hosts": [host.name for host in finding.hosts],
@@ -258,4 +263,9 @@ class Report(Observation):
             }
             for group in self.other_errors
         ]
-        return {"findings": findings, "other_errors": other_errors, "read": read}
+        changes = [
+            {"time": time(each.time), "host": each.host.name, "daemon": each.daemon, "what": each.what}
+            | ({"pool": each.host.pool} if each.host.pool else {})
+            for each in self.changes
+        ]
+        return {"findings": findings, "changes": changes, "other_errors": other_errors, "read": read}

@@ -9,6 +9,8 @@ from functools import partial
 
 from exporter.diagnose import phrases
 from exporter.diagnose.finding import Finding
+from exporter.diagnose.wording import spoken
+from exporter.model.changes import Change
 from exporter.parse.secrets import printable
 from exporter.report import gathering
 from exporter.report.report import Quote, Report
@@ -88,6 +90,12 @@ def lines(report: Report, width: int) -> Iterator[Line]:
         if rest := report.other_errors[MAX_OTHER_ERRORS:]:
             yield from wrap(f"{phrases.counted(len(rest), 'more shape')}: use --format json.")
         yield "", ""
+    if told := _changes(report):
+        yield from [("", "")] * (not report.findings and not report.other_errors)
+        yield "Changes", "bold"
+        for line in told:
+            yield from wrap(line, "-  ")
+        yield "", ""
     yield from wrap(report.what_was_read)
     for sentence in _not_heard(report):
         yield from wrap(printable(sentence), "", "  ", style="yellow")
@@ -98,6 +106,28 @@ def lines(report: Report, width: int) -> Iterator[Line]:
         yield "To gather the other hosts' logs", "bold"
         for step in gathering.STEPS:
             yield from wrap(step, "- ")
+
+
+def _changes(report: Report) -> list[str]:
+    """The latest changes, with the same one on many hosts as one line. Then what is still under way."""
+    rounds: list[list[Change]] = []
+    for each in report.changes:
+        lead = rounds[-1][0] if rounds else None
+        if lead and lead[2:] == each[2:] and each.time - lead.time <= lead.host.timers.restart:
+            rounds[-1].append(each)
+        else:
+            rounds.append([each])
+    told = [
+        f"{_period(report, same[0].time, same[0].time)}: {same[0].what} of the {spoken(same[0].daemon)} on "
+        f"{phrases.listed(each.host.name for each in same)}"
+        for same in rounds
+    ]
+    if earlier := len(told[:-_MAX_NAMED]):
+        told[:-_MAX_NAMED] = [f"{earlier:,} earlier: use --format json."]
+    for state in ("draining", "stopping"):
+        if hosts := [host.name for host in report.hosts if state in map(host.condition, host.daemons)]:
+            told.append(f"Still {state}: {phrases.listed(hosts)}")
+    return told
 
 
 def _period(report: Report, first: float, last: float) -> str:

@@ -24,7 +24,7 @@ from exporter.follow.tail import Loss
 from exporter.hosts.pipeline import Batch, HostPipeline, JournalOptions
 from exporter.hosts.places import NO_HEADER, HostKey, Place
 from exporter.metrics.exposition import Part
-from exporter.metrics.series import Samples
+from exporter.metrics.series import JOB_DAEMON_OF, Samples
 from exporter.model.host import Host, State
 from exporter.model.journal import JournalState
 from exporter.model.ledger import LedgerState
@@ -262,6 +262,9 @@ class LiveHost:
         self._note_stamps()
         ahead, records = self.stamps_ahead, {} if self.source.copies else self.ledger.daemons.records
         touched = {daemon: self.logs[each.log].touched for daemon, each in records.items() if each.log in self.logs}
+        for each in () if self.source.copies else self.logs.values():
+            if each.daemon in JOB_DAEMON_OF.values():
+                touched[each.daemon] = max(each.touched, touched.get(each.daemon, 0.0))
         self.ledger.feel_pulses({daemon: time + ahead for daemon, time in touched.items() if time}, now + ahead)
         self.ledger.collectors.cap_future(now + ahead)
         self.model, readings = self._readings_at(now)

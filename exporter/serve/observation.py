@@ -81,7 +81,7 @@ def _with_journal(host: LiveHost, since: float) -> Host:
 def _unread(host: Host, why: str) -> Host:
     """A log that is not being read must not pass for that of a silent daemon."""
     running = {each.name: replace(each, state=State.RUNNING) for each in host.silent}
-    return replace(host, daemons=host.daemons | running, blind=why)
+    return replace(host, daemons=host.daemons | running, vanished=0.0, blind=why)
 
 
 def _why_unread(live: Reading, host: LiveHost) -> str:

@@ -359,6 +359,13 @@
   labels: {stage: reconnect, reason: network}
   samples: ["Reconnect FAILED: Job disconnected too long: JobLeaseDuration (1200 seconds) expired"]
 
+- id: reconnected
+  meaning: The shadow has reached its job again, and the run goes on.
+  daemons: [shadow]
+  starts: "Reconnect SUCCESS"
+  event: run_resumed
+  samples: ["Reconnect SUCCESS: connection re-established"]
+
 - id: reconnect-failed
   meaning: The execute machine answers, but the job is gone.
   daemons: [shadow]

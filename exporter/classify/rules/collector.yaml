@@ -119,8 +119,16 @@
   meaning: The collector dropped the ad of a daemon that fell silent. From 7.8 it says so twice.
   daemons: [collector]
   starts: "**** Removing stale ad"
-  pattern: '[^"]*"?(?P<subject>(?P<peer>[^"]*))'
+  pattern: '[^"]*"?(?P<subject>(?P<peer>(?P<of_machine>[^"@]*(?=" *$))|[^"]*))'
   event: stale_ad
   group: stale-ad
   twice: true
   samples: ['**** Removing stale ad: "< slot4@n07.example.net , 10.1.0.7 >"']
+
+- id: master-ad-inserted
+  meaning: A machine has joined the pool, or is back in it.
+  daemons: [collector]
+  starts: "MasterAd "
+  pattern: 'MasterAd +: Inserting \*\* "(?P<peer>[^"]*)'
+  event: ad_inserted
+  samples: ['MasterAd     : Inserting ** "< n07.example.net >"']

@@ -85,6 +85,14 @@
   event: rereading
   samples: ["Got SIGHUP.  Re-reading config files."]
 
+- id: reconfig-counted
+  meaning: The master has read its configuration again. It says so once, whether a command or a signal told it to.
+  daemons: [master]
+  starts: "Reconfiguring all "
+  event: reconfig
+  also: true
+  samples: ["Reconfiguring all managed daemons."]
+
 - id: reconfig-passed-on
   meaning: The master has survived the reading, and tells its children.
   daemons: [master]

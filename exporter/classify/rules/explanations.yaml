@@ -32,12 +32,21 @@
   near_misses: ["Transaction::Commit(): fdatasync() took 6 seconds to run"]
 
 - id: stop-overdue
-  meaning: The daemon has ignored the order to stop at once, so its master kills it. A graceful stop may well take long.
+  meaning: The daemon has ignored the order to stop at once, so its master kills it.
   daemons: [master]
   starts: "Timeout for fast shutdown has expired for "
   pattern: '.* for (?P<name>\w+)'
   event: stop_overdue
   samples: ["Timeout for fast shutdown has expired for SCHEDD."]
+
+- id: graceful-stop-overdue
+  meaning: The daemon has had its time to stop gracefully, and must now stop at once, whatever its jobs are doing.
+  daemons: [master, schedd, startd]
+  starts: ["Timeout for graceful shutdown has expired for ", "Graceful shutdown timed out"]
+  pattern: '(?:.* for (?P<name>\w+))?'
+  event: stop_overdue
+  fields: {was_graceful: true}
+  samples: ["Timeout for graceful shutdown has expired for STARTD.", "Graceful shutdown timed out. Performing fast shutdown."]
 
 - id: broker-lost
   meaning: This daemon is behind a connection broker, and nobody can reach it while the link to that is down.

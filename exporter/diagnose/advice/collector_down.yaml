@@ -42,6 +42,11 @@ variants:
       - >-
         If it does not run now, start it with `condor_on -daemon collector`. If the master is down too, use `systemctl
         start condor` (Windows: `net start condor`).
+  vanished:
+    when: the master has gone with all its daemons
+    steps:
+      - "On {host}, start HTCondor with `systemctl restart condor` (Windows: `net start condor`)."
+      - On {host}, `journalctl -k -g oom` and `journalctl -u condor` may show what killed it.
   frozen:
     when: it runs but is silent
     steps:

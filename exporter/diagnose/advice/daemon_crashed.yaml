@@ -17,6 +17,12 @@ variants:
       - >-
         On {host}, look for the OOM killer with `journalctl -k -g oom`, for a reboot with `last -x reboot`, and for a
         forced stop with `journalctl -u condor`.
+  vanished:
+    when: the master has gone with all its daemons
+    steps:
+      - >-
+        On {host}, start HTCondor with `systemctl restart condor` (Windows: `net start condor`). If nobody can log in,
+        check that the machine has power and a network.
   not_launched:
     when: it cannot be launched
     steps:

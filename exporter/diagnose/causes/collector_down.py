@@ -36,7 +36,8 @@ def propose(pool: Pool) -> Iterator[Hypothesis]:
     for collector in pool.collectors.all:
         if (host := collector.manager) and pool.collectors.is_silent_with_no_spare(collector):
             told = tell_silent(pool, host, host.daemons["collector"], Impact.POOL)
-            yield replace(told, variants=["frozen"], gist="frozen")
+            variant, gist = ("vanished", "gone, with all of HTCondor") if host.vanished else ("frozen", "frozen")
+            yield replace(told, variants=[variant], gist=gist)
     for silence in silences(pool):
         if isinstance(silence.shows, Shows) and silence.shows not in (Shows.BLIP, *CUT_OFF):
             yield _with_probes(pool, silence.collector, _unanswered(pool, silence))

@@ -10,6 +10,7 @@ from exporter.diagnose.claims import BUSY
 from exporter.diagnose.deaths import Death, deaths, last_words, tell_death
 from exporter.diagnose.hypothesis import Culprit, Explanation, Hypothesis, Impact
 from exporter.diagnose.phrases import listed, times
+from exporter.diagnose.vanished import tell_vanished
 from exporter.events.families import ClaimFailure, JobFailure
 from exporter.events.notes import RunLost, ShadowNotLaunched
 from exporter.model import fallout
@@ -26,6 +27,7 @@ _NOT_LOADED = {(0, 126), (0, 127)}  # The system's loader gives these statuses, 
 
 def propose(pool: Pool) -> Iterator[Explanation]:
     yield from (_died(pool, each) for each in deaths(pool, Ending.CRASHED, Ending.NOT_LAUNCHED, *_FROM_OUTSIDE))
+    yield from tell_vanished(pool)
     found = [*pool.episodes(JobFailure, where=lambda each: each.reason == "shadow"), *pool.episodes(ShadowNotLaunched)]
     yield from (_shadows_died(pool, group) for group in pool.incidents(found, lambda one: one.host))
 

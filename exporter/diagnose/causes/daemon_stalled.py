@@ -27,7 +27,7 @@ def propose(pool: Pool) -> Iterator[Hypothesis]:
 
 def _silent(pool: Pool) -> Iterator[Hypothesis]:
     for host in pool.hosts:
-        if silent := pool.left(host.silent):
+        if not host.vanished and (silent := pool.left(host.silent)):
             # The daemon that was missed first stays the one that is named, so that the finding keeps its start.
             lead = min(silent, key=lambda each: each.alive + host.timers.silent_after(each.name))
             own = pool.collectors.of(host)
@@ -39,6 +39,8 @@ def _would_not_stop(pool: Pool) -> Iterator[Hypothesis]:
     for one in pool.episodes(StopOverdue):
         (host, episode), timers = one, pool.timers
         assert isinstance(episode.fact, StopOverdue)
+        if episode.fact.was_graceful:
+            continue
         daemon, start, time = episode.fact.name, episode.first.time, episode.last.time
         ended = [
             each for each in host.outages if each.daemon == daemon and 0 <= each.stop.time - time <= timers.aftermath

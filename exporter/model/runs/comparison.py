@@ -52,6 +52,10 @@ class Comparison:
     def has_suspects(self) -> bool:
         return bool(self._spells or self._state.mended)
 
+    @property
+    def has_owners(self) -> bool:
+        return bool(self._state.owners)
+
     def own(self, job: str, owner: str) -> None:
         owners = self._state.owners
         owners[job.partition(".")[0]] = owner

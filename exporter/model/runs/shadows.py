@@ -9,13 +9,14 @@ from itertools import islice
 from exporter.events.event import Event
 from exporter.events.fact import variant
 from exporter.events.families import Claim, JobExit, JobFailure, JobHold, LimitOverflow
-from exporter.events.notes import JobOwned, ParallelRun, RunEnded, RunLost
+from exporter.events.notes import JobOwned, ParallelRun, RunEnded, RunLost, RunResumed
+from exporter.model.runs.activity import Activity, ActivityState
 from exporter.model.runs.comparison import Comparison, ComparisonState, forget_oldest
 from exporter.model.runs.problems import ALSO_HARMLESS, problem_named
 from exporter.model.timers import MOMENT, Timers
 from exporter.parse.addresses import Peer
 
-KINDS = frozenset({Claim, JobExit, JobFailure, JobOwned, ParallelRun, RunEnded})
+KINDS = frozenset({Claim, JobExit, JobFailure, JobOwned, ParallelRun, RunEnded, RunResumed})
 QUICK = 12.0  # A job that fails within this time of its claim has done no work.
 _EARLY = 15.0  # A worker that gives a job back within this time could not start it.
 _HOLD_WITHIN = 120.0  # A shadow tries for a while to release its claim, and only then does the schedd hold the job.
@@ -30,12 +31,14 @@ class ShadowsState:
     # These are the lines that ended each job's latest runs, other than by the job's exit. The schedd may hold it next.
     losses: dict[str, list[Event]] = field(default_factory=dict)
     holds: list[Event] = field(default_factory=list)  # These wait for the ShadowLog to give their reason.
+    activity: ActivityState = field(default_factory=ActivityState)
 
 
 class Shadows:
     def __init__(self, state: ShadowsState, timers: Timers, limit: int) -> None:
         self._state, self._limit = state, limit
         self.comparison = Comparison(state.comparison, timers)
+        self.activity = Activity(state.activity, timers)
         self._derived: list[Event] = []
         self.since = -math.inf  # No earlier failure counts against a worker.
         self._open = self.comparison.open
@@ -54,6 +57,7 @@ class Shadows:
 
     def take(self, events: list[Event]) -> None:
         comparison, runs = self.comparison, self._open
+        follow = self.activity.follow if events[0].origin.daemon != "schedd" else None
         for event in events:
             time, fact, peer, _, _, _, _, job = event
             if not job:
@@ -71,6 +75,8 @@ class Shadows:
                 elif run := runs.get(job):
                     problem = "signal" if fact.signal else "quick_exit" if time - run[1] <= QUICK else "exit"
                     self._lose(event, RunLost(problem, fact.status, fact.signal))
+                else:
+                    self.activity.ran_unseen()
             elif type(fact) is JobOwned or type(fact) is Claim:
                 comparison.own(job, fact.owner)
             elif isinstance(fact, RunEnded):
@@ -79,6 +85,8 @@ class Shadows:
                 comparison.begin(job, "", event.time)
             elif isinstance(fact, JobFailure) and fact.reason == "held":
                 self._state.holds.append(event)
+            if follow and job:
+                follow(event, runs)
         self._is_stale = comparison.has_suspects or bool(comparison.suspicions)
 
     def advance(self, read_to: float, newest: float, clock: float | None) -> None:
@@ -105,6 +113,7 @@ class Shadows:
     def _make_room(self, event: Event) -> None:
         for job in list(islice(self._open, 1 + self._limit // 100)):
             self.comparison.end(job)
+            self.activity.forget(job)
         self._derived.append(event._replace(fact=_OVERFLOW, peer=None))
 
     def _ended(self, event: Event, fact: RunEnded) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from hashlib import sha256
 from typing import NamedTuple
@@ -11,7 +11,6 @@ from exporter.diagnose.finding import Finding
 
 
 class FindingRow(NamedTuple):
-    id: str
     finding: Finding
 
     @property
@@ -52,14 +51,6 @@ def element_id(kind: str, *key: object) -> str:
 
 def grouped(findings: Iterable[Finding]) -> list[Repeats]:
     """Keeps the report's order, which has the worst first."""
-    findings = list(findings)
-    ids, earlier = {}, Counter[object]()
-    # A finding's times shift as evidence comes in, so its id counts the like ones before it instead.
-    for finding in sorted(findings, key=lambda each: each.first):
-        host = finding.hosts[0]
-        place = (finding.pool, finding.cause.id, finding.culprit.daemon, host.name, host.installation)
-        ids[id(finding)] = element_id("finding", *place, earlier[place])
-        earlier[place] += 1
     groups: dict[object, list[FindingRow]] = defaultdict(list)
     for finding in findings:
         alike = (
@@ -70,5 +61,5 @@ def grouped(findings: Iterable[Finding]) -> list[Repeats]:
             finding.gist,
             finding.ongoing,
         )
-        groups[alike].append(FindingRow(ids[id(finding)], finding))
+        groups[alike].append(FindingRow(finding))
     return [Repeats(element_id("repeats", key), rows) for key, rows in groups.items()]

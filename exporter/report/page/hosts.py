@@ -144,11 +144,11 @@ def _daemon_row(host: Host, daemon: DaemonStatus, *, is_suspect: bool) -> Daemon
 
 def _state(host: Host, daemon: DaemonStatus, *, is_suspect: bool) -> tuple[str, Tone]:
     """A killed daemon logs no exit, so only a fresh heartbeat earns "up"."""
-    if host.blind:
+    if host.blind and not host.vanished:
         return "unknown", Tone.WARN
-    if daemon.state is not State.RUNNING:
+    if (condition := host.condition(daemon.name)) != State.RUNNING:
         is_bad = is_suspect or daemon.state in (State.DOWN, State.SILENT)
-        return daemon.state.value, Tone.BAD if is_bad else Tone.PLAIN
+        return condition, Tone.BAD if is_bad else Tone.PLAIN
     if is_suspect:
         return "failing", Tone.BAD
     master_ended = (each.last_stop for each in host.outages if each.daemon == "master" and not each.back)

@@ -1,4 +1,4 @@
-"""Failures and outages on a common time axis, a row for each host and daemon."""
+"""Failures, outages and changes on a common time axis, a row for each host and daemon."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from exporter.diagnose.phrases import counted, listed, times
 from exporter.events.families import SocketError
 from exporter.events.notes import PeerFailure
+from exporter.model.changes import changes_of
 from exporter.model.episodes import Outage
 from exporter.model.fallout import downtime
 from exporter.model.host import Host
@@ -29,6 +30,8 @@ class Bar(NamedTuple):
 
     @property
     def label(self) -> str:
+        if self.style == "change":
+            return listed(self.kinds) + f", {times(self.number)}" * (self.number > 1)
         if self.style in _DOWN:
             return f"down ({listed(self.kinds)})" + f", {times(self.number)}" * (self.number > 1)
         if len(self.kinds) > 1:
@@ -71,6 +74,9 @@ def _rows_of(pool: Pool, host: Host) -> list[tuple[str, list[Bar]]]:
             style = "socket" if each.kind is SocketError else "failure"
             kind = f"{each.noun} ({each.labels})" if each.labels else each.noun
             rows[each.daemon].append(Bar(style, each.first.time, each.last.time, each.count, (kind,)))
+    for change in changes_of(host):
+        if change.what != "stop":  # A stop has its bar.
+            rows[change.daemon].append(Bar("change", change.time, change.time, 1, (change.what,)))
     return sorted(rows.items())
 
 

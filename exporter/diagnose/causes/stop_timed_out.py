@@ -1,0 +1,38 @@
+"""A graceful stop took too long, and became a fast one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
+from exporter.diagnose.phrases import clock
+from exporter.events.notes import StopOverdue
+from exporter.model import fallout
+from exporter.model.host import HostEpisode
+from exporter.model.incidents import span
+from exporter.model.period import Period
+from exporter.model.pool import Pool
+
+
+def propose(pool: Pool) -> Iterator[Hypothesis]:
+    found = pool.episodes(StopOverdue, where=lambda each: isinstance(each.fact, StopOverdue) and each.fact.was_graceful)
+    for group in pool.incidents(found, lambda one: one.host):
+        # A master runs out of time only by waiting for a child.
+        group.sort(key=lambda one: _daemon(one) == "master")
+        host, daemon, (start, end) = group[0].host, _daemon(group[0]), span(group)
+        cost = ", which ends the jobs that it was waiting for" * (daemon in ("startd", "schedd"))
+        yield Hypothesis(
+            rests_on=group,
+            explains=fallout.of_absence(pool, host, daemon, start, end + pool.timers.aftermath),
+            summary=f"The {daemon} on {host.name} was told to stop gracefully, and had not done so when its time ran "
+            f"out at {clock(start, pool.zone)}. It was then told to stop at once{cost}.",
+            impact=Impact.JOBS if cost else Impact.LITTLE,
+            period=Period(start, end),
+            culprit=Culprit(host, daemon),
+            lines=[each.first for _, each in group],
+        )
+
+
+def _daemon(one: HostEpisode) -> str:
+    assert isinstance(one.episode.fact, StopOverdue)
+    return one.episode.fact.name or one.episode.daemon
