@@ -60,6 +60,20 @@ inhibit_rules:
       - alertname=~"HTCondor(Daemon(Down|CrashLooping|Hung)|NegotiationSlow)"
       - daemon="negotiator"
     equal: [pool, installation]
+  - source_matchers: [alertname="HTCondorPoolStopped", reason="no_schedd"]
+    target_matchers:
+      - alertname=~"HTCondorDaemon(Down|CrashLooping|Hung)"
+      - daemon="schedd"
+    equal: [pool, installation]
+  - source_matchers: [alertname="HTCondorPoolStopped", reason="no_workers"]
+    target_matchers:
+      - alertname=~"HTCondorDaemon(Down|CrashLooping|Hung)"
+      - daemon="startd"
+    equal: [pool, installation]
+  - source_matchers: [alertname="HTCondorPoolStopped"]
+    target_matchers:
+      - alertname=~"HTCondor(JobsNotStarting|ClaimsFailing)"
+    equal: [pool, installation]
   - source_matchers: [alertname="HTCondorHostCannotReachCollector"]
     target_matchers:
       - alertname=~"HTCondor(ClaimsFailing|NegotiationFailing|SocketErrorsHigh)"

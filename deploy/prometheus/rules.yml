@@ -608,11 +608,13 @@ groups:
             {{ printf "%.0f" $value }} connections in 7m that failed authentication or were denied.
           runbook_url: docs/runbooks.md#htcondorauthfailing
 
+      # Hosts keep calling a collector that is away, even while another stands in for it.
       - alert: HTCondorSharedPortStalled
         expr: |
           sum by (pool, installation, host, daemon) (
             increase(htcondor_log_shared_port_failures_total[5m]) > 0
           ) > 3 - 0.5
+          unless on (pool, installation, host) htcondor_log_manager_down_seconds > 0
           unless on (pool, installation) pool:htcondor_collector:disturbed
         for: 10m
         labels: {"severity": "warning"}

@@ -617,11 +617,13 @@ groups:
             {{ printf "%.0f" $value }} connections in ${HTCondorAuthFailing.window} that failed authentication or were denied.
           runbook_url: ${runbook_base_url}runbooks.md#htcondorauthfailing
 
+      # Hosts keep calling a collector that is away, even while another stands in for it.
       - alert: HTCondorSharedPortStalled
         expr: |
           sum by (pool, installation, host, daemon) (
             increase(htcondor_log_shared_port_failures_total[${HTCondorSharedPortStalled.window}]) > 0
           ) > ${HTCondorSharedPortStalled.failures} - 0.5
+          unless on (pool, installation, host) htcondor_log_manager_down_seconds > 0
           unless on (pool, installation) pool:htcondor_collector:disturbed
         for: ${HTCondorSharedPortStalled.for}
         labels: ${HTCondorSharedPortStalled.labels}

@@ -38,9 +38,8 @@ def _tell(pool: Pool, group: list[Vanishing]) -> Hypothesis:
         clue for each in group for clue in fallout.of_absent_host(pool, each.host, each.alive, pool.now, is_over=False)
     ]
     # An idle worker's logs can end hours before it does, so only the failures of its last minutes date its end.
-    failed = (
-        each.first.time for _, each in fallout.episodes_among(followed) if each.last.time > missed - pool.timers.gap
-    )
+    episodes = fallout.episodes_among(followed)
+    failed = (each.first.time for _, each in episodes if each.last.time > missed - pool.timers.gap)
     first = max(alive, min([missed, *failed]))
     how = (
         f"The logs end at {clock(alive, pool.zone)}, and the collector dropped the ads at {clock(missed, pool.zone)}."

@@ -30,9 +30,11 @@ class Change(NamedTuple):
 
 def changes_of(host: Host) -> list[Change]:
     """What a master passed on to its daemons is only the master's change, and an upgrade is not also a restart."""
-    found = sorted(
-        set(_all(host)), key=lambda each: (each.daemon != MASTER, each.what != "upgrade", each.time, each[2:])
-    )
+
+    def precedence(change: Change) -> tuple[object, ...]:
+        return change.daemon != MASTER, change.what != "upgrade", change.time, change.daemon, change.what
+
+    found = sorted(set(_all(host)), key=precedence)
     ranks, by_time, within = {each: rank for rank, each in enumerate(found)}, by_its_time(found), host.timers.stopping
 
     def is_covered(change: Change) -> bool:

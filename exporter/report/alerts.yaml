@@ -19,10 +19,12 @@ HTCondorCollectorDown:
     - If the manager answers neither ping nor ssh, check its power and its switch port.
 
 HTCondorPoolStopped:
-  meaning: The collector answers, but refuses most hosts (`rejected`), or no negotiator matches jobs (`no_matchmaking`).
+  meaning: >-
+    The collector answers, but refuses most hosts (`rejected`). Or no negotiator matches jobs (`no_matchmaking`). Or every
+    schedd is down (`no_schedd`), or every worker (`no_workers`).
   confirm:
     - For `rejected`, run `condor_ping -verbose -type COLLECTOR ADVERTISE_STARTD` as root on a worker, to see the verdict.
-  causes: [authentication_failed, not_authorized, no_matchmaking, daemon_crashed, daemon_stalled]
+  causes: [authentication_failed, not_authorized, no_matchmaking, daemon_crashed, daemon_stalled, bad_configuration]
   fix:
     - >-
       Then look on the manager for a new signing key, pool password, or ALLOW or DENY list, or an expired certificate.
@@ -30,6 +32,9 @@ HTCondorPoolStopped:
     - >-
       For `no_matchmaking`, `condor_who -quick` on the manager shows whether the negotiator runs. If it does, the end of
       its log shows what it waits for.
+    - >-
+      For `no_schedd` and `no_workers`, open the status page of one of those hosts, which gives the daemon's last words.
+      If no master runs there, start it with `systemctl start condor`.
 
 HTCondorHostCannotReachCollector:
   meaning: This host reaches no collector, while most others do. Hosts in one notification often share a switch or a firewall.

@@ -62,15 +62,6 @@ def claims(reason, failed, accepted):
     ]
 
 
-def runs(broken, workers):
-    """Nine of ten runs fail on the broken workers."""
-    failures = {"daemon": "starter", "reason": "start"}
-    return [
-        *(series("job_runs_total", per_minute(2 / 3), f"ep{n}", daemon="starter") for n in range(workers)),
-        *(series("job_failures_total", per_minute(0.6), f"ep{n}", **failures) for n in range(broken)),
-    ]
-
-
 def _silent(time):
     return since(time) if since(time) > 180 else None
 
@@ -122,8 +113,10 @@ TROUBLES = {
     "refusals": claims("refused", failed=9, accepted=1),
     "negotiation": [series("negotiation_failures_total", per_minute(1), "cm", daemon="negotiator", reason="schedd")],
     "slow": [series("negotiation_cycle_duration_seconds", switch(5, 900), "cm", daemon="negotiator")],
-    "black_hole": runs(broken=1, workers=3),
-    "bad_rack": runs(broken=5, workers=11),
+    "black_hole": [series("worker_failing", switch(None, 1), "ap", worker="ep1.example.org")],
+    "waiting": [series("jobs_waiting_seconds", since, "ap", reason="no_slot")],
+    "torn": [series("job_queue_errors_total", switch(0, 1), "ap", daemon="schedd")],
+    "no_schedd": [*hosts(), series("daemon_down_seconds", since, "ap", daemon="schedd")],
     "held": [
         series("job_failures_total", per_minute(1), "ap", daemon="schedd", reason="held"),
         series("claims_total", per_minute(2), "ap", daemon="shadow"),

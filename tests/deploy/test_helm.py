@@ -235,7 +235,7 @@ def test_a_clone_without_links_is_refused_and_not_installed_empty(name, tmp_path
         everything_changed(lambda name: True),
         everything_changed(lambda name: ALERTS.index(name) % 2 == 1),
         ALL_OFF,
-        {"labels": None, "HTCondorDaemonDown": {"for": 0}, "HTCondorBlackHole": {"share": 1.0}, "majority": 0},
+        {"labels": None, "HTCondorDaemonDown": {"for": 0}, "HTCondorJobsFailing": {"share": 1.0}, "majority": 0},
     ],
     ids=["none", "defaults", "changed", "half off", "all off", "edges"],
 )
