@@ -25,7 +25,9 @@ def pieces(history: History) -> Iterator[str]:
         workers |= {run.worker for run in job.runs if run.worker}
     workers = set(filter(selection.has_worker, workers))
     verdicts = [writer.verdict(worker, history.verdicts.of(worker)) for worker in sorted(workers)]
-    yield f'\n], "workers": {json.dumps(verdicts, indent=2)}, "notes": {json.dumps(history.notes, indent=2)}}}\n'
+    waits = [writer.hindrance(*each) for each in history.waits.current()]
+    rest = json.dumps({"workers": verdicts, "waits": waits, "notes": history.notes}, indent=2)
+    yield f"\n],{rest.removeprefix('{')}\n"
 
 
 class _Writer:
@@ -53,6 +55,10 @@ class _Writer:
             found |= {"problem": spell.problem, "failed": spell.failed, "runs": spell.runs}
             found |= {"last_failure": self._time(spell.last), "good_since": verdict.good_since}
         return found
+
+    def hindrance(self, access_point: str, owner: str, step: Step) -> Object:
+        about = _known(access_point=printable(access_point), owner=printable(owner), reason=step.reason)
+        return about | self._told(step)
 
     def _run(self, run: Run) -> Object:
         return _known(

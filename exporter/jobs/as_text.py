@@ -59,8 +59,12 @@ class _Story:
         if job.removal:
             yield job.removal.time, self._told(job.removal.time, "Removed.", [job.removal])
         if wait := job.wait:
-            like = f"The line names {wait.like}, which stands for all jobs that ask for the same." * bool(wait.like)
-            yield job.last + 1, self._told(wait.step.time, sentences(words.why_waiting(wait.reason), like), [wait.step])
+            like = words.like(wait)
+            lead = "It waits." * (job.state is State.WAITING)
+            yield (
+                job.last + 1,
+                self._told(wait.step.time, sentences(lead, words.why_waiting(wait.reason), like), [wait.step]),
+            )
         elif job.state is State.WAITING:
             yield job.last + 1, self._page.wrap(f"It waits. {words.why_waiting('')}", "  ")
 

@@ -36,7 +36,9 @@ class History:
         self._hosts = [known.get(key) or Host(*key) for key in logs.hosts]
         self._readers = list(readers.values())
         self.verdicts = Verdicts(self.report.pools)
-        self.waits = Waits(self._readers, self._access_point_of, [host.name for host in self._hosts])
+        self.waits = Waits(
+            ((key.name, reader) for key, reader in readers.items()), self._access_point_of, self.report.now
+        )
 
     def close(self) -> None:
         self._steps.close()
@@ -44,11 +46,13 @@ class History:
     @property
     def notes(self) -> list[str]:
         """What is missing from the logs that were read."""
-        logged = {daemon for reader in self._readers for daemon in reader.spans}
-        missing = [text for daemon, text in _WITHOUT.items() if daemon not in logged]
-        if not logged & {"schedd", "shadow"}:
+        missing = [text for daemon, text in _WITHOUT.items() if not self.has_log_of(daemon)]
+        if len(missing) == len(_WITHOUT):
             missing = ["The access point's SchedLog and ShadowLog were not read. They tell most of a job's story."]
         return [*missing, *self.report.notes]
+
+    def has_log_of(self, daemon: str) -> bool:
+        return any(daemon in reader.spans for reader in self._readers)
 
     def jobs(self) -> Iterator[Job]:
         """The selected jobs, by their ids. Only one id's are in memory at a time."""
@@ -71,14 +75,14 @@ class History:
             host, reader = self._hosts[place], self._readers[place]
             for job in tell(name, own, reader, host.full_name.lower()):
                 job.access_point, job.owner = host.name, job.owner or reader.owners.get(job.cluster, "")
+                job.is_in_queue = True
                 jobs.append(job)
         for first, run in runs_on_workers(step for step in steps if step.daemon == "starter"):
             self._add_run(name, jobs, first, run)
-        for step in steps:
-            if step.what in _OF_NEGOTIATOR:
-                self.waits.take(self._job_at(name, jobs, self._access_point_of(step)), step)
+        last_requests = {step.peer: step for step in steps if step.what in _OF_NEGOTIATOR}.values()
+        requests = {self._job_at(name, jobs, self._access_point_of(step)): step for step in last_requests}
         for job in jobs:
-            self.waits.finish(job)
+            self.waits.explain(job, requests.get(job))
         return jobs
 
     def _add_run(self, name: str, jobs: list[Job], first: Step, seen: Run) -> None:
@@ -158,9 +162,11 @@ def _complete(job: Job, run: Run, seen: Run) -> None:
     is_untold = run.end in (End.EXITED, End.SIGNALLED) and run.status is None and run.signal is None
     if is_untold and seen.end in (End.EXITED, End.SIGNALLED):
         run.end, run.status, run.signal = seen.end, seen.status, seen.signal
-    run.first, run.failure = run.first or seen.first, run.failure or seen.failure
+    run.first = run.first or seen.first
+    if not (run.failure and run.failure.problem) and run.status is None:
+        run.failure = seen.failure or run.failure
     run.evidence += [step for step in seen.evidence if step.what != What.RECEIVED]
     run.is_seen_on_worker = True
     for hold in job.holds:
         if hold.run is run and not hold.cause:
-            hold.cause = run.failure
+            hold.cause = seen.failure

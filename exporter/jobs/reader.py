@@ -6,16 +6,16 @@ import math
 from collections.abc import Iterator
 
 from exporter.events.event import Event
-from exporter.events.families import Claim, ClaimFailure, JobExit, JobFailure, JobHold
+from exporter.events.families import Claim, ClaimFailure, JobExit, JobFailure, JobHold, Match, MatchRejection
 from exporter.events.lifecycle import Banner
-from exporter.events.notes import JobOwned, JobStep, ParallelRun, RunEnded
+from exporter.events.notes import JobOwned, JobStep, JobsWaiting, ParallelRun, RunEnded, RunResumed
 from exporter.hosts.pipeline import HostPipeline
 from exporter.jobs.selection import Selection
 from exporter.jobs.starters import StarterReader
-from exporter.jobs.steps import Step, Steps, What
+from exporter.jobs.steps import NOT_MATCHED, Step, Steps, What
 from exporter.model.runs.problems import problem_named
 from exporter.parse.header import Dialect
-from exporter.parse.joblines import claim_in, job_in, pid_in
+from exporter.parse.joblines import access_point_in, claim_in, job_in, pid_in, submitter_in
 from exporter.scan.logs import Block
 
 
@@ -26,6 +26,10 @@ class HostReader:
         self.restarts: list[float] = []  # The schedd started at these times.
         self.spans: dict[str, tuple[float, float]] = {}  # Each daemon's logs cover this time.
         self.access_points: set[str] = set()  # This host's negotiator or starters call them so.
+        # This is the negotiator's last line about each access point's cluster, with the job that it names.
+        self.last_requests: dict[tuple[str, str], tuple[str, Step]] = {}
+        # These are the last lines that say why jobs wait, and name none. A key is the owner, if any, and the reason.
+        self.hindrances: dict[tuple[str, str], Step] = {}
         self._dialect = Dialect()
         self._starters = StarterReader(host, selection, steps, self.access_points)
         self._job_of_shadow: dict[str, str] = {}
@@ -60,6 +64,10 @@ class HostReader:
                 self._keep(job_in(step.text[: step.header]), step)
         elif isinstance(fact, Banner) and event.origin.daemon == "schedd":
             self.restarts.append(event.time)
+        elif isinstance(fact, JobsWaiting):
+            self._take_hindrance(event, fact.limit.lower() or NOT_MATCHED)
+        elif isinstance(fact, Match | MatchRejection):
+            self._take_request(event, fact.reason if isinstance(fact, MatchRejection) else "")
         elif not job or not self._selection.has_cluster(job.partition(".")[0]):
             return
         elif isinstance(fact, Claim | JobOwned) and not event.peer:
@@ -69,6 +77,8 @@ class HostReader:
         elif isinstance(fact, JobExit):
             status = None if fact.outcome == "signal" else fact.status
             self._keep(job, self._step(event, What.EXITED)._replace(status=status, signal=fact.signal))
+        elif isinstance(fact, RunResumed):
+            self._keep(job, self._step(event, What.RECONNECTED))
         elif isinstance(fact, RunEnded):
             problem = "" if fact.only_early else fact.problem
             reason = fact.stage or problem_named(problem).hold
@@ -84,6 +94,8 @@ class HostReader:
             if self._is_scheduler_job_next:
                 self._keep(job, self._step(event, What.SCHEDULER))
             self._is_scheduler_job_next = False
+        elif what in (What.POOL_FULL, What.CEILING):
+            self._take_hindrance(event, what)
         elif what == What.SHADOW_DIED:
             step = self._step(event, what)
             self._keep(self._job_of_shadow.pop(pid_in(step.message), ""), step)
@@ -100,6 +112,18 @@ class HostReader:
         if owner:
             self.owners[event.job.partition(".")[0]] = owner.partition("@")[0]
         self._keep(event.job, step._replace(peer=worker))
+
+    def _take_request(self, event: Event, rejected_for: str) -> None:
+        step, cluster = self._step(event, What.REJECTED if rejected_for else What.MATCHED), event.job.partition(".")[0]
+        step = step._replace(peer=access_point_in(step.message), reason=rejected_for or What.MATCHED)
+        self.access_points.update(filter(None, [step.peer]))
+        if self._selection.has_cluster(cluster):
+            self.last_requests[step.peer, cluster] = event.job, step
+            self._keep(event.job, step)
+
+    def _take_hindrance(self, event: Event, reason: str) -> None:
+        step = self._step(event, What.HINDERED)._replace(reason=reason)
+        self.hindrances[submitter_in(step.message), reason] = step
 
     def _take_reasons(self, derived: list[Event]) -> None:
         for event in derived:

@@ -16,6 +16,8 @@ from exporter.parse.header import Dialect
 from exporter.parse.joblines import reason_in
 from exporter.parse.secrets import KEPT_TEXT, display
 
+NOT_MATCHED = "not_matched"  # The schedd gives no other reason for a wait, so any line of the negotiator's says more.
+
 
 class What:
     """These are plain strings, as the rules give them and the database keeps them."""
@@ -48,7 +50,10 @@ class What:
     # The negotiator.
     MATCHED: Final = "matched"
     REJECTED: Final = "rejected"
+    POOL_FULL: Final = "pool_full"
+    CEILING: Final = "ceiling"
     # Several of them.
+    HINDERED: Final = "hindered"  # Jobs wait, and the line names none.
     EXITED: Final = "exited"
     HELD: Final = "held"
     FAILED: Final = "failed"
@@ -69,7 +74,7 @@ class Step(NamedTuple):
     status: int | None = None
     signal: int = 0
     problem: str = ""
-    reason: str = ""  # This is the label of a hold for that problem, or of a rejection.
+    reason: str = ""  # This is the label of a hold for that problem, or why jobs wait.
 
     @classmethod
     def of(cls, event: Event, what: str, host: int, dialect: Dialect) -> Step:

@@ -24,6 +24,7 @@ class State(StrEnum):
     HELD = "held"
     COMPLETED = "completed"
     REMOVED = "removed"
+    UNKNOWN = "unknown"  # Only other hosts' logs name it, and they do not show where it is now.
 
 
 @dataclass(slots=True, eq=False)
@@ -93,6 +94,7 @@ class Job:
     failed_starts: list[Step] = field(default_factory=list)
     removal: Step | None = None
     wait: Wait | None = None
+    is_in_queue: bool = False  # The logs would show if it had started again.
     last: float = 0.0  # This is the time of the last line about it.
 
     @property
@@ -113,4 +115,6 @@ class Job:
             return State.REMOVED
         if end in (End.EXITED, End.SIGNALLED):
             return State.COMPLETED
-        return State.RUNNING if end is End.RUNNING else State.WAITING
+        if end is End.RUNNING:
+            return State.RUNNING
+        return State.WAITING if self.is_in_queue else State.UNKNOWN

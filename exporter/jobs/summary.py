@@ -31,9 +31,10 @@ class Summary:
         tally, selection, wrap = self._tally, self._history.selection, self._page.wrap
         if not (jobs := tally.states.total()):
             yield from self._nothing_found()
+            yield from self._waits()
         elif jobs > 1 or not selection.is_narrowed:
             states = (f"{tally.states[state]:,} {state}" for state in State if tally.states[state])
-            yield from wrap(f"{counted(jobs, 'job')}. At the logs' end: {listed(states, 5)}.", style="bold")
+            yield from wrap(f"{counted(jobs, 'job')}. At the logs' end: {listed(states, len(State))}.", style="bold")
             yield BLANK
             yield from self._runs()
             yield from self._holds()
@@ -59,6 +60,10 @@ class Summary:
         elif selection.owner:
             text += " They name an owner only when a job is matched or turned down; `condor_q -allusers` lists all."
         yield from self._page.wrap(text)
+        for wait in self._history.waits.about_cluster(selection.job.partition(".")[0]) if "." in selection.job else ():
+            lead = f"{self._page.stamp(wait.step.time)}: A job of its cluster was turned down."
+            yield from self._page.wrap(sentences(lead, words.why_waiting(wait.reason), words.like(wait)), "- ")
+            yield from self._page.quotes([wait.step])
         yield BLANK
 
     def _runs(self) -> Iterator[Line]:
@@ -96,8 +101,8 @@ class Summary:
         for group in groups[:_MAX_ROWS]:
             hold = group.example.holds[-1]
             label = f" ({hold.reason})" * (hold.reason != "other")
-            lead = f"{counted(group.owners.total(), 'job')}, {words.why_held(hold)}{label}."
-            yield from self._page.wrap(sentences(lead, self._whose(group)), "- ")
+            jobs = f"{counted(group.owners.total(), 'job')} {self._whose(group)}"
+            yield from self._page.wrap(f"{jobs}: held {words.why_held(hold)}{label}.", "- ")
             yield from self._page.quotes([hold.cause] if hold.cause else hold.lines[:1])
         if more := groups[_MAX_ROWS:]:
             jobs = counted(sum(group.owners.total() for group in more), "more job")
@@ -109,25 +114,39 @@ class Summary:
         yield BLANK
 
     def _waits(self) -> Iterator[Line]:
-        if not (groups := _largest_first(self._tally.waits)):
+        groups = _largest_first(self._tally.waits)
+        unnamed = [] if self._history.selection.is_narrowed else list(self._history.waits.current())
+        # Such a line adds nothing where the jobs that it is about have been listed.
+        owners = {owner for reason, group in self._tally.waits.items() if reason for owner in group.owners}
+        unnamed = [each for each in unnamed if each[1] not in owners and each[2].reason not in self._tally.waits]
+        if not (groups or unnamed):
             return
         yield "Waiting", "bold"
         for group in groups:
             wait = group.example.wait
-            lead, why = f"{counted(group.owners.total(), 'job')}.", words.why_waiting(wait.reason if wait else "")
-            yield from self._page.wrap(sentences(lead, self._whose(group), why), "- ")
+            lead, why = counted(group.owners.total(), "job"), words.why_waiting(wait.reason if wait else "")
+            yield from self._page.wrap(sentences(f"{lead} {self._whose(group)}.", why), "- ")
             yield from self._page.quotes([wait.step] if wait else [])
+        for reason in dict.fromkeys(step.reason for _, _, step in unnamed):
+            points, whose, steps = zip(*(each for each in unnamed if each[2].reason == reason), strict=True)
+            lead = "Jobs" + f" of {listed(whose, 6)}" * all(whose) + f" on {listed(points)}" * all(points)
+            yield from self._page.wrap(f"{lead}. {words.why_waiting(reason)}", "- ")
+            yield from self._page.quotes(steps[:1])
         yield from self._page.wrap(
             "The logs name only some of the jobs that wait, and not their removal. `condor_q -allusers -idle` lists "
-            f"all, and `condor_q -better-analyze {groups[0].example.id}` shows which slots fit one."
+            f"all, and `condor_q -better-analyze {groups[0].example.id if groups else 'ID'}` shows which slots fit one."
         )
         yield BLANK
 
     def _trouble(self) -> Iterator[Line]:
         findings = self._history.report.findings
-        titles = [each.cause.title for each in findings if each.ongoing and each.cause.id not in _OF_JOBS]
+        if self._tally.states[State.WAITING] and not self._history.has_log_of("negotiator"):
+            yield from self._page.wrap("The manager's NegotiatorLog was not read. It says why jobs are turned down.")
+            yield BLANK
+        causes = (each.cause for each in findings if each.ongoing and each.cause.id not in _OF_JOBS)
+        titles = [f"{cause.title} ({cause.id})" for cause in causes]
         if titles:
-            text = f"`diagnose` finds trouble at the logs' end, which can keep jobs waiting: {listed(titles)}."
+            text = f"`diagnose` finds trouble that can keep jobs waiting: {'; '.join(dict.fromkeys(titles))}."
             yield from self._page.wrap(text, style="yellow")
             yield BLANK
 
@@ -145,10 +164,9 @@ class Summary:
         clusters = [self._cluster(*key) for key, _ in group.clusters.most_common()]
         several = len(group.owners) > 1
         owners = (
-            (owner or "an owner that the logs do not name") + f" ({number:,})" * several
-            for owner, number in group.owners.most_common()
+            (owner or "an unnamed owner") + f" ({number:,})" * several for owner, number in group.owners.most_common()
         )
-        return f"Of {listed(owners, 6)}, in cluster{'s' if clusters[1:] else ''} {listed(clusters, 6)}."
+        return f"of {listed(owners, 6)}, in cluster{'s' if clusters[1:] else ''} {listed(clusters, 6)}"
 
     def _cluster(self, access_point: str, cluster: str) -> str:
         return f"{cluster} on {access_point or '?'}" if len(self._tally.access_points) > 1 else cluster

@@ -5,8 +5,8 @@ from __future__ import annotations
 from exporter.diagnose.failed_runs import how_they_ended
 from exporter.diagnose.phrases import counted
 from exporter.diagnose.wording import sentences
-from exporter.jobs.steps import What
-from exporter.jobs.story import End, Hold, Job, Run, State
+from exporter.jobs.steps import NOT_MATCHED, What
+from exporter.jobs.story import End, Hold, Job, Run, State, Wait
 from exporter.jobs.verdicts import Standing, Verdict
 from exporter.model.runs.problems import problem_named
 from exporter.model.runs.spells import MENDED_AFTER
@@ -20,7 +20,20 @@ _ENDS = {
     End.EVICTED: "was evicted",
     End.LOST: "was lost",
 }
-_WAITS = {"": "These logs do not say why."}
+_WAITS = {
+    "": "No line says why.",
+    "no_match": "No slot fits, or none that fits is free.",
+    "priority": "The slots that fit are taken, and may not be preempted. `condor_userprio` shows who comes first.",
+    "quota": "The owner or the group has had its share. `condor_userprio -quotas` shows the shares.",
+    "concurrency": "A concurrency limit is reached. `condor_userprio -long` shows how much of each is used.",
+    "other": "The negotiator turned it down for the reason that the line gives.",
+    What.MATCHED: "The negotiator found a slot, but no run followed in these logs. Another job may have had it.",
+    What.POOL_FULL: "No free slot was left for the owner. `condor_status -compact` shows what there is.",
+    What.CEILING: "The owner has reached its ceiling, which `condor_userprio -all` shows.",
+    NOT_MATCHED: "The owner's jobs got no slot. The manager's NegotiatorLog says why.",
+    "max_jobs_running": "The schedd runs as many jobs as it may: see `condor_config_val -v MAX_JOBS_RUNNING` there.",
+    "reserved_swap": "The schedd has too little swap space for another job: see `condor_config_val -v RESERVED_SWAP`.",
+}
 
 
 def how_it_ended(run: Run) -> str:
@@ -50,7 +63,11 @@ def why_held(hold: Hold) -> str:
 
 
 def why_waiting(reason: str) -> str:
-    return _WAITS.get(reason, _WAITS[""])
+    return _WAITS.get(reason, "The line says why.")
+
+
+def like(wait: Wait) -> str:
+    return f"The line names {wait.like}, and holds for all jobs that ask for the same." * bool(wait.like)
 
 
 def where_else(job: Job) -> list[str]:
@@ -65,6 +82,8 @@ def where_else(job: Job) -> list[str]:
             f"`condor_q -better-analyze {name}` shows which slots fit it. The logs do not show the removal of a job "
             f"that waits; `condor_history {name}` does."
         )
+    elif job.state is State.UNKNOWN:
+        found.append(f"On its access point, `condor_q {name}` or `condor_history {name}` shows what became of it.")
     elif job.state is State.REMOVED and not job.removal:
         found.append(
             f"`condor_history {name} -af RemoveReason` says who removed it. A person's hold can look the same in "

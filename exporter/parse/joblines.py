@@ -10,12 +10,14 @@ _JOB = re.compile(rb"\((\d{1,10}\.\d{1,10})\)")
 _SLOT = re.compile(rb"([A-Za-z_][\w-]*\d)(?:\[[^\]]*\])?: +$")
 _PID = re.compile(rb"\bpid(?: = |[ =])(\d+)")
 _CLAIM = re.compile(rb'(?:Started shadow for job \S+ on "?|[Mm]atch (?:record )?\()(.*?)(?: for ([^\s,)]+)[,)].*)?$')
-_SUBMITTER = re.compile(rb'Submitting machine is "([^"]*)"')
+_SUBMITTER = re.compile(rb"(?:(?:Matched|Rejected) \S+|Negotiation with|Finished negotiating for) ([^\s@]+)")
+_SCHEDD = re.compile(rb"(?:Matched|Rejected) [^<]*(<[^>]*>)")
+_SUBMITTING = re.compile(rb'Submitting machine is "([^"]*)"')
 _BEFORE_REASON = re.compile(
     rb"Job \S+ (?:going into Hold state[^:]*|put on hold|released from hold|aborted"
     rb"|is being removed|is being put back in the job queue): |Putting job \S+ on hold(?: - |$)"
     rb"|Got vacate code=.*? reason=|Job was held due to OOM event: |Reconnect FAILED: |Failed to transfer files: "
-    rb"|Do(?:Up|Down)load: (?:\(Condor error code[^)]*\) )?"
+    rb"|Do(?:Up|Down)load: (?:\(Condor error code[^)]*\) )?|Rejected [^<]*<[^>]*>: "
 )
 _BY_USER = re.compile(rb"\(by user ([^\s()]+)\)\s*$")
 
@@ -41,7 +43,15 @@ def claim_in(message: bytes) -> tuple[str, str]:
 
 
 def access_point_in(message: bytes) -> str:
-    return _group(_SUBMITTER.match(message)).lower()
+    """The one that a starter or the negotiator speaks of."""
+    if found := _SCHEDD.match(message):
+        return parse_peer(found[1]).machine
+    return _group(_SUBMITTING.match(message)).lower()
+
+
+def submitter_in(message: bytes) -> str:
+    """The owner for whom the negotiator or the schedd negotiates, without the domain."""
+    return _group(_SUBMITTER.match(message))
 
 
 def reason_in(message: bytes) -> bytes:

@@ -80,8 +80,8 @@ def test_a_reason_that_only_the_worker_logs_is_left_to_condor_q():
 
 def test_the_summary_says_why_jobs_are_held_and_whose():
     summary = text(RUNS / "holds")
-    assert "4 jobs, because the job went over its memory limit (memory). Of carol, in cluster 3." in summary
-    assert "40 jobs, because a hold policy" in summary
+    assert "4 jobs of carol, in cluster 3: held because the job went over its memory limit (memory)." in summary
+    assert "40 jobs of alice, in cluster 1: held because a hold policy" in summary
 
 
 def test_since_leaves_out_earlier_holds():

@@ -131,13 +131,35 @@
   fields: {what: reconnecting}
   samples: ["Trying to reconnect to disconnected job"]
 
-- id: shadow-reconnected
-  meaning: The run goes on.
-  daemons: [shadow]
-  starts: "Reconnect SUCCESS"
+# The negotiator. In these cases it names no job.
+
+- id: pool-full
+  meaning: No slot is free, so the cycle ends.
+  daemons: [negotiator]
+  starts: "Halting negotiation: no slots available"
   event: job_step
-  fields: {what: reconnected}
-  samples: ["Reconnect SUCCESS: connection re-established"]
+  fields: {what: pool_full}
+  samples: ["Halting negotiation: no slots available to match (preemption disabled,0 trimmed slots,pieLeft=0.000)"]
+
+- id: submitter-at-ceiling
+  meaning: The owner has as many cores as its ceiling allows.
+  daemons: [negotiator]
+  starts: "Negotiation with "
+  pattern: '\S+ \S+ \S+ skipped because submitterCeiling remaining is (?!2147483647)'
+  event: job_step
+  fields: {what: ceiling}
+  samples: ["Negotiation with carol@example.net skipped because submitterCeiling remaining is 0"]
+
+- id: nothing-left-to-share
+  meaning: No free slot is left for this owner. The largest number is no ceiling, and is logged if there is no slot.
+  daemons: [negotiator]
+  starts: "Negotiation with "
+  pattern: '\S+ \S+ \S+ skipped (?:as pieLeft|because submitterCeiling remaining is 2147483647)'
+  event: job_step
+  fields: {what: pool_full}
+  samples:
+    - "Negotiation with carol@example.net skipped as pieLeft < minSlotWeight"
+    - "Negotiation with carol@example.net skipped because submitterCeiling remaining is 2147483647"
 
 # The startd and the starter.
 
