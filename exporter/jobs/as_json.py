@@ -25,7 +25,7 @@ def pieces(history: History) -> Iterator[str]:
         workers |= {run.worker for run in job.runs if run.worker}
     workers = set(filter(selection.has_worker, workers))
     verdicts = [writer.verdict(worker, history.verdicts.of(worker)) for worker in sorted(workers)]
-    waits = [writer.hindrance(*each) for each in history.waits.current()]
+    waits = [writer.hindrance(*each) for each in history.waits.current(selection.since)]
     rest = json.dumps({"workers": verdicts, "waits": waits, "notes": history.notes}, indent=2)
     yield f"\n],{rest.removeprefix('{')}\n"
 

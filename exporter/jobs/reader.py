@@ -8,7 +8,16 @@ from collections.abc import Iterator
 from exporter.events.event import Event
 from exporter.events.families import Claim, ClaimFailure, JobExit, JobFailure, JobHold, Match, MatchRejection
 from exporter.events.lifecycle import Banner
-from exporter.events.notes import JobOwned, JobStep, JobsWaiting, ParallelRun, RunEnded, RunResumed
+from exporter.events.notes import (
+    CycleFinished,
+    CycleStarted,
+    JobOwned,
+    JobStep,
+    JobsWaiting,
+    ParallelRun,
+    RunEnded,
+    RunResumed,
+)
 from exporter.hosts.pipeline import HostPipeline
 from exporter.jobs.selection import Selection
 from exporter.jobs.starters import StarterReader
@@ -34,6 +43,7 @@ class HostReader:
         self._starters = StarterReader(host, selection, steps, self.access_points)
         self._job_of_shadow: dict[str, str] = {}
         self._is_scheduler_job_next = False
+        self._cycle_began = 0.0
 
     def feed(self, pipeline: HostPipeline, blocks: Iterator[Block]) -> None:
         for block in blocks:
@@ -64,6 +74,11 @@ class HostReader:
                 self._keep(job_in(step.text[: step.header]), step)
         elif isinstance(fact, Banner) and event.origin.daemon == "schedd":
             self.restarts.append(event.time)
+        elif isinstance(fact, CycleStarted):
+            self._cycle_began = event.time
+        elif isinstance(fact, CycleFinished):  # What this cycle has not said again is over.
+            said = self.hindrances.items()
+            self.hindrances = {key: s for key, s in said if s.daemon != "negotiator" or s.time >= self._cycle_began}
         elif isinstance(fact, JobsWaiting):
             self._take_hindrance(event, fact.limit.lower() or NOT_MATCHED)
         elif isinstance(fact, Match | MatchRejection):
@@ -109,8 +124,10 @@ class HostReader:
     def _take_claim(self, event: Event, what: str) -> None:
         step = self._step(event, what)
         worker, owner = claim_in(step.message)
-        if owner:
-            self.owners[event.job.partition(".")[0]] = owner.partition("@")[0]
+        if owner := owner.partition("@")[0]:
+            self.owners[event.job.partition(".")[0]] = owner
+            if what != What.UNCLAIMED:
+                self.hindrances.pop((owner, NOT_MATCHED), None)
         self._keep(event.job, step._replace(peer=worker))
 
     def _take_request(self, event: Event, rejected_for: str) -> None:

@@ -115,7 +115,8 @@ class Summary:
 
     def _waits(self) -> Iterator[Line]:
         groups = _largest_first(self._tally.waits)
-        unnamed = [] if self._history.selection.is_narrowed else list(self._history.waits.current())
+        selection = self._history.selection
+        unnamed = [] if selection.is_narrowed else list(self._history.waits.current(selection.since))
         # Such a line adds nothing where the jobs that it is about have been listed.
         owners = {owner for reason, group in self._tally.waits.items() if reason for owner in group.owners}
         unnamed = [each for each in unnamed if each[1] not in owners and each[2].reason not in self._tally.waits]

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from enum import StrEnum
 from typing import NamedTuple
 
-from exporter.diagnose.causes.black_hole import still_fails
+from exporter.diagnose.causes.black_hole import still_fails, why_it_fails
 from exporter.diagnose.failed_runs import LEAD, together, worker_of
 from exporter.jobs.story import Run
 from exporter.model.pool import Pool
@@ -56,6 +57,7 @@ def _verdict(pool: Pool, suspicions: list[Suspicion]) -> Verdict:
     last = max(each.last for each in spell)
     latest = [each for each in spell if last - each.last <= LEAD]
     told, good = max(latest, key=lambda each: each.failed), max(each.good_since for each in latest)
+    told = replace(told, problem=why_it_fails(pool, worker_of(pool, told), spell))
     if good >= MENDED_AFTER:
         return Verdict(Standing.MENDED if told.blames_worker else Standing.CLEAR, told, good)
     if not told.blames_worker:

@@ -28,16 +28,19 @@ class Waits:
             for (owner, _), step in reader.hindrances.items():
                 self._general.setdefault((name if step.daemon == "schedd" else "", owner), []).append(step)
 
-    def current(self) -> Iterator[tuple[str, str, Step]]:
+    def current(self, since: float) -> Iterator[tuple[str, str, Step]]:
         """What keeps jobs waiting at the logs' end, and names none of them. Each has its access point and owner."""
+        since = max(since, self._now - _CURRENT)
         for (access_point, owner), steps in sorted(self._general.items()):
-            yield from ((access_point, owner, step) for step in steps if self._now - step.time <= _CURRENT)
+            yield from ((access_point, owner, step) for step in steps if step.time >= since)
 
     def explain(self, job: Job, own: Step | None) -> None:
         """`own` is the negotiator's last line about this very job."""
         like, of_cluster = self._of_clusters.get((job.access_point, job.cluster), ("", None))
         if of_cluster and not job.owner:
             job.owner = submitter_in(of_cluster.message)
+        if own and job.hold and own.time - job.hold.time > _SAME_CYCLE:  # `condor_release` leaves no line.
+            job.hold.released = own.time
         if job.state in (State.WAITING, State.UNKNOWN):
             found = [Wait(own.reason, own)] if own else []
             if of_cluster and of_cluster.what == What.REJECTED and like != job.id:

@@ -30,7 +30,7 @@ _WAITS = {
     What.MATCHED: "The negotiator found a slot, but no run followed in these logs. Another job may have had it.",
     What.POOL_FULL: "No free slot was left for the owner. `condor_status -compact` shows what there is.",
     What.CEILING: "The owner has reached its ceiling, which `condor_userprio -all` shows.",
-    NOT_MATCHED: "The owner's jobs got no slot. The manager's NegotiatorLog says why.",
+    NOT_MATCHED: "The schedd offered the owner's jobs, and got no slot for them.",
     "max_jobs_running": "The schedd runs as many jobs as it may: see `condor_config_val -v MAX_JOBS_RUNNING` there.",
     "reserved_swap": "The schedd has too little swap space for another job: see `condor_config_val -v RESERVED_SWAP`.",
 }
@@ -91,7 +91,7 @@ def where_else(job: Job) -> list[str]:
         )
     elif run and job.state is State.COMPLETED and run.status is None and run.signal is None:
         found.append(f"`condor_history {name} -af ExitCode ExitSignal` gives its status.")
-    if not job.owner:
+    if not job.owner and job.state is not State.UNKNOWN:
         command = "condor_history" if job.state in (State.COMPLETED, State.REMOVED) else "condor_q"
         found.append(f"`{command} {name} -af Owner` names its owner.")
     if run and run.universe == What.SCHEDULER:
@@ -106,7 +106,7 @@ def where_else(job: Job) -> list[str]:
 def verdict_on(worker: str, verdict: Verdict, last_failure: str, well: int, runs: int) -> str:
     """`well` and `runs` count the selected runs there."""
     spell, standing = verdict.spell, verdict.standing
-    if not spell or standing is Standing.CLEAR:
+    if not spell:
         if not runs:
             return f"These logs show no run on {worker}, so they cannot tell whether it works."
         proof = f"{well:,} of {counted(runs, 'run')} there ended well" if well else "no run has ended well there yet"
@@ -121,6 +121,7 @@ def verdict_on(worker: str, verdict: Verdict, last_failure: str, well: int, runs
     lead, advice = {
         Standing.FAILING: ("is not safe: it fails its jobs", f"{trial} `diagnose` has the next steps."),
         Standing.UNPROVEN: ("failed its jobs, and nothing shows a repair yet", trial),
+        Standing.CLEAR: ("runs well again, and nothing shows that it was at fault", ""),
         Standing.MENDED: ("failed its jobs, and is mended", ""),
         Standing.UNSURE: (
             "may be at fault, or its jobs may be",

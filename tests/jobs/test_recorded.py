@@ -152,3 +152,8 @@ def test_the_manuals_samples_are_real_output(command, sample, monkeypatch):
     monkeypatch.chdir(ROOT)
     pattern = ".*".join(map(re.escape, re.split(r"(?m)^\.\.\.\n|\.\.\.", sample)))
     assert re.fullmatch(pattern, call(*command.split()).out, re.DOTALL)
+
+
+def test_a_verdict_has_the_reason_that_only_the_worker_logs():
+    (found,) = told(TROUBLES / "wrapper-not-executable-25", "--worker", "ep2")["workers"]
+    assert (found["verdict"], found["problem"]) == ("failing", "wrapper")

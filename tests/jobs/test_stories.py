@@ -258,3 +258,7 @@ def test_a_job_without_a_line_is_left_to_condor_q(ap):
 def test_a_wrong_call_names_its_flag(ap, flags):
     done = call("jobs", ap.folder, *flags)
     assert (done.status, flags[0] in done.err) == (2, True)
+
+
+def test_an_id_without_its_flag_gets_a_hint():
+    assert "write --job 12.3" in call("jobs", "12.3").err

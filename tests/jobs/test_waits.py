@@ -92,3 +92,21 @@ def test_the_managers_logs_alone_show_a_job_waiting_only_while_it_is_turned_down
         "NegotiatorLog", 3000, "      Matched 6.0 dave@example.net <10.1.0.2:9618> preempting none <10.1.0.7:9618>"
     )
     assert [job["state"] for job in jobs(cm.folder).values()] == ["unknown", "waiting", "unknown"]
+
+
+def test_a_reason_to_wait_is_over_once_a_cycle_does_not_repeat_it_or_a_job_starts(ap, cm, tmp_path):
+    started, finished = (f"---------- {what} Negotiation Cycle ----------" for what in ("Started", "Finished"))
+    cm.write("NegotiatorLog", 10, started, "Halting negotiation: no slots available to match", finished)
+    ap.schedd(10, "Finished negotiating for carol in local pool: 0 matched, 1 rejected")
+    assert [each["reason"] for each in told(tmp_path)["waits"]] == ["pool_full", "not_matched"]
+    cm.write("NegotiatorLog", 70, started, finished)
+    ap.start(70, "5.0")
+    assert told(tmp_path)["waits"] == []
+
+
+def test_a_held_job_that_the_negotiator_sees_again_was_released(ap, cm, tmp_path):
+    ap.schedd(5, "Job 5.0 put on hold: via condor_hold (by user carol)")
+    reject(cm, 10)
+    assert jobs(tmp_path)["5.0"]["state"] == "held"
+    reject(cm, 300)
+    assert jobs(tmp_path)["5.0"]["state"] == "waiting"

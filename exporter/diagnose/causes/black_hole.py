@@ -45,7 +45,7 @@ def propose(pool: Pool) -> Iterator[Explanation]:
     alike: dict[tuple[str, bool], list[Suspicion]] = defaultdict(list)
     for worker, own in by_worker.items():
         for spell in together(own, pool.timers.gap):
-            problem = _problem(pool, worker, spell)
+            problem = why_it_fails(pool, worker, spell)
             alike["exit" if problem == "quick_exit" else problem, still_fails(pool, spell)] += spell
     for (_, ongoing), found in alike.items():
         yield from (_explain(pool, group, ongoing) for group in together(found, pool.timers.gap))
@@ -58,7 +58,7 @@ def still_fails(pool: Pool, spell: list[Suspicion]) -> bool:
     return all(each.goes_on(pool.now) for each in latest)
 
 
-def _problem(pool: Pool, worker: Host, spell: list[Suspicion]) -> str:
+def why_it_fails(pool: Pool, worker: Host, spell: list[Suspicion]) -> str:
     """The access point may see only that jobs come back, while the starter says why."""
     seen = max(spell, key=lambda each: (each.problem not in ALSO_HARMLESS, each.failed)).problem
     if seen not in (*ALSO_HARMLESS, "starter", "input", "output"):
@@ -79,7 +79,7 @@ def _explain(pool: Pool, group: list[Suspicion], ongoing: bool) -> Explanation:
     failed, runs = _counts(pool, group)
     workers = sorted(failed, key=lambda worker: (-failed[worker], worker.name))
     names = [worker.full_name for worker in workers]
-    problem = _problem(pool, workers[0], [each for each in group if worker_of(pool, each) is workers[0]])
+    problem = why_it_fails(pool, workers[0], [each for each in group if worker_of(pool, each) is workers[0]])
     on_starters = [one for one in episodes if one.episode.daemon == "starter"]
     start, end = min(each.first for each in group), max(each.last for each in group)
     # A worker remembers only its latest runs one by one.
