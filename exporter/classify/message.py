@@ -8,8 +8,11 @@ from exporter.classify.rule import MAX_FIELD, Action, Groups, Rule
 from exporter.events.counted import Failure
 from exporter.events.fact import Fact, variant
 from exporter.events.families import SOCKET_REASONS, AuthFailure, SocketError
+from exporter.events.lifecycle import FatalError
 from exporter.parse import oserrors
 from exporter.parse.addresses import Peer, parse_peer
+from exporter.parse.error_shapes import shape_of
+from exporter.parse.fatalerrors import sort_fatal_error, words_of
 
 _LONGEST_RETRY = 86400
 _NOBODY = Peer()
@@ -25,7 +28,7 @@ class Message:
     fact: Fact | None  # A rule with an action states none.
     ignored: bool = False
     quotable: bool = True  # A report can cite the line, so it needs a number.
-    # It falls under one rule, holds no secret, and cannot have another line glued to it.
+    # It falls under one rule, holds no secret, needs no line before it, and cannot have another glued to it.
     is_simple: bool = True
     also: Message | None = None  # This is what the next rule that matches makes of it.
     peer: Peer | None = None
@@ -37,12 +40,18 @@ class Message:
     method_failed: bool = False  # The stack shows that a method of authentication was tried, and failed.
     retry_seconds: int | None = None
 
+    def that_looks_back(self) -> Message | None:
+        return self if self.rule.looks_back else self.also and self.also.that_looks_back()
+
 
 def read_message(rule: Rule, groups: Groups) -> Message:
     fact, group = rule.fact, groups.get
     if rule.field_parsers and fact:
         fact = rule.filled(fact, groups)
-    ignored, is_simple = rule.kind is _IGNORE, not rule.unterminated
+    if rule.kind is FatalError and (said := group("detail")):
+        words = words_of(said)[0][:MAX_FIELD]
+        fact = FatalError(**sort_fatal_error(said)._asdict(), shape=shape_of(words), text=words)
+    ignored, is_simple = rule.kind is _IGNORE, not (rule.unterminated or rule.looks_back)
     quotable = not (ignored or (fact is not None and fact.routine))
     message = Message(rule, fact, ignored, quotable, is_simple)
     if (text := group("peer")) and (peer := parse_peer(text[:MAX_FIELD])) != _NOBODY:

@@ -12,7 +12,7 @@ from typing import Any
 
 from exporter.classify.sitepatterns import SitePattern, compile_site_pattern
 from exporter.events.fact import Fact, variant
-from exporter.events.lifecycle import LifeCycle
+from exporter.events.lifecycle import Crash, LifeCycle, Misconfigured, Stopping
 from exporter.parse.lognames import SHORT_LIVED, UNKNOWN
 
 MAX_FIELD = 512  # No more than this many bytes of a message go into one field.
@@ -87,6 +87,8 @@ class Rule:
     forked: bool = False
     # The line shows a failure only early in a run, so it means nothing for a run whose beginning was not seen.
     early: bool = False
+    # The line ends a daemon, and those just before it are kept, since they may say why.
+    looks_back: bool = False
     samples: tuple[str, ...] = ()
     near_misses: tuple[str, ...] = ()
     # These follow from `event`. The kind is the class of the fact, or the action, and the correlator goes by it.
@@ -110,7 +112,10 @@ class Rule:
 
     def applies_to(self, daemon: str) -> bool:
         if isinstance(self.event, LifeCycle) and (daemon in SHORT_LIVED or daemon == UNKNOWN):
-            return False
+            # No life is followed there, so only what tells of a bad end is read.
+            wanted = (Crash, Misconfigured, Stopping) if daemon == UNKNOWN else (Crash,)
+            if not isinstance(self.event, wanted):
+                return False
         return not self.daemons or daemon in self.daemons or daemon == UNKNOWN
 
     def match(self, message: bytes) -> Groups | None:

@@ -24,7 +24,7 @@ _ACTIONS = {action.value: action for action in Action}
 _BUILT_IN_EVENTS = (*KINDS, *_ACTIONS)
 _SITE_EVENTS = (Action.IGNORE.value, Claim.kind, *(each.kind for each in FAILURES))
 _FLAGS = ("also", "hold", "loose", "incoming", "twice", "headerless", "unterminated")
-_RUN_FLAGS = ("forked", "early")
+_BUILT_IN_FLAGS = ("forked", "early", "own_words", "looks_back")
 _KEYS = ("id", "meaning", "daemons", "starts", "contains", "pattern", "event", "counter", "labels", "group", "step")
 _SITE_KEYS = (*_KEYS, *_FLAGS, "samples", "near_misses")
 _MIN_LITERAL = 4
@@ -46,7 +46,7 @@ def story_rules() -> tuple[Rule, ...]:
 def _rules_in(folder: Path) -> tuple[Rule, ...]:
     files = sorted(folder.glob("*.yaml"))
     nodes = (node for file in files for node in yamlfile.load(file.read_bytes(), file.name, trusted=True).items())
-    keys = (*_SITE_KEYS, *_RUN_FLAGS, "fields", "own_words", "strerror")
+    keys = (*_SITE_KEYS, *_BUILT_IN_FLAGS, "fields", "strerror")
     return tuple(_read_rule(node, Rule, keys, _BUILT_IN_EVENTS) for node in nodes)
 
 
@@ -82,7 +82,7 @@ def _read_rule(node: Node, make: type[R], keys: tuple[str, ...], events: tuple[s
         raise node.error("a rule needs either 'counter: NAME' or 'event' (such as 'event: ignore')")
     if not texts("starts") and not texts("contains") and not texts("strerror"):
         raise node.error("a rule needs 'starts' or 'contains': the fixed text that finds its lines")
-    flags = {flag: given[flag].boolean() for flag in (*_FLAGS, *_RUN_FLAGS, "own_words") if flag in given}
+    flags = {flag: given[flag].boolean() for flag in (*_FLAGS, *_BUILT_IN_FLAGS) if flag in given}
     daemons = given["daemons"].items() if "daemons" in given else []
     return make(
         id=given["id"].text(),

@@ -22,12 +22,23 @@ _OWN_MESSAGES = {
     "startd": r"State change: |Changing (?:state|activity)|Starter pid \d|Request accepted|Request to claim resource"
     r"|Can't read ClaimId|find resource with ClaimId|equirements not satisfied|aborting command UPDATE_STARTD_AD",
     "collector": r"Ad +: (?:Inserting|Updating)|Got QUERY_|Got INVALIDATE_|Query info: |Housekeeper:|Removing stale ad"
-    r"|for command \d+ \(UPDATE_",
-    "starter": r"Communicating with shadow|Process exited, pid=|Create_Process succeeded|onnection to shadow",
+    r"|for command \d+ \(UPDATE_|CONDOR_VIEW_HOST | to View Collector",
+    "starter": r"Communicating with shadow|Process exited, pid=|Create_Process succeeded|onnection to shadow"
+    r"|No reconnect from shadow",
     "shared_port": r"SharedPortServer: |SharedPortClient(?::| -) .* as requested by"
     r"|About to update statistics in shared",
     "job_router": r"JobRouter[: ]",
+    "had": r"HADStateMachine::|HAD (?:CONFIGURATION|configuration) ",
+    "replication": r"ReplicatorStateMachine::|Replication configuration ",
+    "gridmanager": r"\] resource .{1,300} is (?:now|still) (?:up|down)|\) gm state change: |\) doEvaluateState called",
+    "defrag": r"Newly Arrived whole machines|draining and \d+ whole machines",
 }
+# A fatal error names its source file, and a stack dump its program. Shadows and starters use the schedd's `qmg*`.
+_OWN_CODE = re.compile(
+    rb" in file [^\n]{0,300}?\b(?:condor_(master|collector|negotiator|schedd|startd|starter|shadow|job_router|had|credd"
+    rb"|gridmanager|shared_port)[.V\d]*|(defrag|gangliad))[/\\](?!qmgr_job|qmgmt_send)\w+\.\w+\s"
+    rb"|(?m:^)(?:/\S{0,200}/)?condor_([a-z_]+)[(\[]"
+)
 DAEMONS_WITH_OWN_MESSAGES = frozenset(_OWN_MESSAGES)
 SAMPLE_BYTES = 1 << 17
 
@@ -50,9 +61,12 @@ def find_clues(lines: bytes) -> list[Clue]:
 
 
 def sniff_daemon(lines: bytes) -> str:
-    """Name the daemon by its banner, else by whose own messages are the most."""
+    """Name the daemon by its banner, else by whose own messages are the most, else by whose code it died in."""
     if banner := _BANNER.search(lines):
         daemon = banner[1].decode().lower()
         return daemon if daemon in DAEMONS else UNKNOWN
     votes = [clue.daemon for clue in find_clues(lines)]
+    if not votes:
+        named = (found[found.lastindex or 0].decode() for found in _OWN_CODE.finditer(lines, 0, SAMPLE_BYTES))
+        votes = [name for name in named if name in DAEMONS]
     return max(dict.fromkeys(votes), key=votes.count, default=UNKNOWN)

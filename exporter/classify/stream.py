@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 
 from exporter.classify.correlator import Correlator
+from exporter.classify.lastlines import LastLines, Line, lines_before, misconfiguration, recent
 from exporter.classify.laterlines import LaterLines, LaterLinesState, can_follow
 from exporter.classify.matcher import Matcher, Matchers
 from exporter.classify.message import Message
@@ -16,9 +17,10 @@ from exporter.classify.runs import RunsState
 from exporter.classify.sniff import sniff_daemon
 from exporter.events.event import Event, Origin
 from exporter.events.families import OtherError
+from exporter.events.lifecycle import FatalError
 from exporter.parse.header import BlockTimes, Dialect
 from exporter.parse.lines import MAX_LINE
-from exporter.parse.lognames import UNKNOWN
+from exporter.parse.lognames import SHORT_LIVED, UNKNOWN
 from exporter.parse.secrets import KEPT_TEXT, cut_secrets
 
 _AT_ONCE = 1024  # So many lines are parsed together, which bounds the memory for a block of short ones.
@@ -37,6 +39,7 @@ class StreamState:
     processes: dict[bytes, Process] = field(default_factory=dict)
     runs: RunsState = field(default_factory=RunsState)
     later_lines: LaterLinesState = field(default_factory=LaterLinesState)
+    last_lines: list[Line] = field(default_factory=list)  # The next block may begin with the daemon's end.
 
 
 @dataclass(frozen=True)
@@ -126,9 +129,11 @@ class LogStream:
         self._timed_to, self._numbered_to, self.next_line = 0, 0, first_line
         times = BlockTimes(self.options.dialect, self.stamps, block, state.time)
         self._scan(block, hits, times)
-        if self.options.number_lines:
-            self._number(block, len(block))
+        number = self._number(block, len(block)) if self.options.number_lines else 0
         self._catch_up(block, len(block), times)
+        if state.daemon not in SHORT_LIVED:
+            last_lines = lines_before(block, len(block), number, self.options.dialect, state.last_lines)
+            state.last_lines = recent(last_lines, state.time, self.options.dialect, self.stamps)
         if state.time:
             self._correlator.advance(state.time)
         return self._drain()
@@ -186,11 +191,13 @@ class LogStream:
                     number = self._number(block, start) if self.options.number_lines else 0
                     self._take_all(matcher, message, self.state.pid, self.state.time, number, line)
             return
+        begins = start
         if message is None or isinstance(message.fact, OtherError):
             # Some messages lack their line break, and the line that hit may be the one glued on.
             glued = _HAS_DATE.search(line, header.end()) and _STOCK_STAMP.search(line, header.end())
             second = self._match_header(line[glued.start() :]) if glued else None
             if second and self._is_glued(second, header) and (following := matcher.read(second.string[second.end() :])):
+                begins += len(line) - len(second.string)
                 line, header, message = second.string, second, following
             if message is None:
                 return
@@ -198,7 +205,20 @@ class LogStream:
         if (time := self.stamps.read(stamp, None) or times.read(stamp, start)) is not None:
             is_quoted = self.options.number_lines and (message.quotable or message.also or self.options.number_routine)
             number = self._number(block, start) if is_quoted else 0
+            given_out = len(self._correlator.out)
             self._take_all(matcher, message, shadow_pid or tagged_pid, time, number, line)
+            if self.state.daemon not in SHORT_LIVED and (end := message.that_looks_back()):
+                before = lines_before(block, begins, number, self.options.dialect, self.state.last_lines)
+                self._explain_end(matcher, end.rule.kind, given_out, tagged_pid, before)
+
+    def _explain_end(self, matcher: Matcher, kind: object, since: int, pid: bytes, before: list[Line]) -> None:
+        """Add what led to the daemon's end, which is among the events from `since` on."""
+        out = self._correlator.out
+        at = next(at for at in range(since, len(out)) if type(out[at].fact) is kind)
+        end = out[at]
+        out[at : at + 1] = LastLines(matcher, self.options.dialect, self.stamps).of(end, pid, before)
+        if isinstance(end.fact, FatalError) and (setting := misconfiguration(end.fact)):
+            out.insert(at, end._replace(fact=setting))
 
     def _is_glued(self, second: re.Match[bytes], first: re.Match[bytes]) -> bool:
         """A header within a line can also be part of what the daemon quotes."""

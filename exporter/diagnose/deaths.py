@@ -7,16 +7,37 @@ from typing import NamedTuple
 
 from exporter.diagnose import wording
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
+from exporter.diagnose.last_words import Reason, leading_to, reason_in
 from exporter.diagnose.phrases import clock, duration, listed, times
 from exporter.events.event import Event
-from exporter.events.lifecycle import Banner, CaughtSignal, Crash, FatalError, StackDump
+from exporter.events.fact import Fact
+from exporter.events.lifecycle import (
+    Banner,
+    CaughtSignal,
+    ChildExited,
+    ChildNotStarted,
+    Crash,
+    DaemonUp,
+    FatalError,
+    GaveUp,
+    LastLine,
+    StackDump,
+    UnhandledException,
+)
 from exporter.model import fallout
 from exporter.model.episodes import Ending, Outage
 from exporter.model.host import Host, HostEpisode
 from exporter.model.pool import Clue, Pool
+from exporter.model.timers import MOMENT
+from exporter.parse.fatalerrors import error_text
 
 CANNOT_LOG_GIST = "cannot write its log, as on a full disk"
 _STATUS = {4: " (a fatal error)", 44: " (it could not write its log)"}
+_CRASHES: dict[type[Fact], str] = {
+    FatalError: "gave up with a fatal error",
+    GaveUp: "shut itself down",
+    UnhandledException: "crashed with an unhandled exception",
+}
 _WORKING = ("collector", "schedd", "startd")
 
 
@@ -42,7 +63,10 @@ def gone_with(pool: Pool, host: Host, outage: Outage) -> list[Outage]:
         return []
     timers = pool.timers
     start = outage.stop.time - timers.starting
-    end = outage.back.time + timers.restart if outage.back else outage.stop.time + timers.gap
+    # A stack dump has the time of the line before, so the master may have lived for long after that.
+    is_undated = isinstance(outage.end.shown_by, CaughtSignal | StackDump)
+    latest = pool.now if is_undated else outage.stop.time + timers.gap
+    end = outage.back.time + timers.restart if outage.back else latest
     others = (each for each in pool.outages(host) if each is not outage and not each.asked)
     is_orphaning = outage.ending is Ending.MISSED_BY_CHILD
     return [
@@ -70,7 +94,7 @@ def tell_death(
         explains=[*others, *followed],
         summary=wording.sentences(
             root,
-            how_it_died(pool, death, subject),
+            how_it_died(pool, death, subject, with_reason=not root),
             f"It went together with {wording.daemons(each.daemon for each in others)}." if together else "",
             what_came_after(pool, death),
         ),
@@ -86,14 +110,36 @@ def lines_of(death: Death) -> list[Event | None]:
 
 
 def last_words(death: Death) -> list[Event]:
-    """The daemon's own line on its crash. A stack dump has the time of the line before, so it gets the crash's."""
-    host, time = death.host, death.outage.stop.time
-    lines = host.lines(death.outage.daemon, Crash, time - host.timers.gap, time)[-2:]
-    first = next((line for line in lines if line.time == lines[-1].time), None)
-    return [first if isinstance(first.fact, FatalError) else first._replace(time=time)] if first else []
+    """The daemon's own lines on its first end, and on its latest if that was of another kind."""
+    host, outage = death
+    first, latest = _own_lines(host, outage, outage.stop.time), _own_lines(host, outage, outage.last_stop)
+    is_alike = [each.fact.likeness for each in first] == [each.fact.likeness for each in latest]
+    return first if is_alike else [*first, *latest]
 
 
-def how_it_died(pool: Pool, death: Death, subject: str) -> str:
+def why_it_died(death: Death) -> Reason:
+    reason = reason_in(last_words(death))
+    end = death.outage.end
+    is_fault = end.signal or (isinstance(end.shown_by, ChildExited) and end.status is None)
+    return reason._replace(variant="died") if reason == Reason() and is_fault else reason
+
+
+def _own_lines(host: Host, outage: Outage, time: float) -> list[Event]:
+    """A stack dump has the time of the line before, which can be far earlier, so it gets that of the end."""
+    daemon = outage.daemon
+    starts = (each.time for each in host.lines(daemon, DaemonUp, 0, time - MOMENT))
+    dumps = host.lines(daemon, Crash, max(starts, default=0.0), time)[-2:]
+    lines = [
+        each for each in dumps if each.time >= time - host.timers.gap or isinstance(each.fact, CaughtSignal | StackDump)
+    ]
+    if not (first := next((line for line in lines if line.time == lines[-1].time), None)):
+        before = host.lines(daemon, LastLine, time - MOMENT, time)
+        return [each for each in before if each.time == before[-1].time]
+    is_dump = isinstance(first.fact, CaughtSignal | StackDump)
+    return [first._replace(time=time)] if is_dump else [*leading_to(host, first), first]
+
+
+def how_it_died(pool: Pool, death: Death, subject: str, *, with_reason: bool = True) -> str:
     host, outage = death
     when, end = clock(outage.stop.time, pool.zone), outage.end
     again = f", and went down {times(outage.count)} in all, last at {clock(outage.last_stop, pool.zone)}"
@@ -111,21 +157,28 @@ def how_it_died(pool: Pool, death: Death, subject: str) -> str:
     elif outage.ending is Ending.VANISHED:
         what = f"was found gone at {when} with no exit logged: it was killed, or the machine went down"
     elif outage.ending is Ending.NOT_LAUNCHED:
-        what = f"could not be launched at {when}"
+        errno = end.shown_by.errno if isinstance(end.shown_by, ChildNotStarted) else 0
+        what = f"could not be launched at {when}" + f" ({error_text(errno)})" * bool(errno)
     elif end.signal and not isinstance(end.shown_by, Crash):
         hint = ", which comes from outside, often from the kernel's OOM killer" * (outage.ending is Ending.KILLED)
         what = f"died at {when} from signal {end.signal}{hint}"
     elif end.status is not None:
         what = f"exited at {when} with status {end.status}{_STATUS.get(end.status, '')}"
-    elif isinstance(end.shown_by, CaughtSignal | StackDump):
-        what = f"crashed some time after its last line at {when}"
     else:
-        what = f"{'gave up with a fatal error' if isinstance(end.shown_by, FatalError) else 'crashed'} at {when}"
+        what = how_it_crashed(end.shown_by, when)
     ways = (
         f"{f'from signal {signal}' if signal else f'with status {status}'} at {clock(stop.time, pool.zone)}"
         for stop, (signal, status) in zip(outage.unlike, outage.ways[1:], strict=True)
     )
-    return f"{subject} {what}{again}.{alive}" + (f" It also ended {listed(ways)}." if outage.unlike else "")
+    also = f"It also ended {listed(ways)}." if outage.unlike else ""
+    return wording.sentences(f"{subject} {what}{again}.{alive}", also, why_it_died(death).sentence * with_reason)
+
+
+def how_it_crashed(line: Fact, when: str) -> str:
+    if isinstance(line, CaughtSignal | StackDump):
+        signal = f" with signal {line.signal}" if isinstance(line, CaughtSignal) else ""
+        return f"crashed{signal} some time after its last line at {when}"
+    return f"{_CRASHES.get(type(line), 'crashed')} at {when}"
 
 
 def what_came_after(pool: Pool, death: Death) -> str:

@@ -10,6 +10,7 @@ from hashlib import sha256
 
 from exporter.diagnose.advice import Advice, advice_on
 from exporter.diagnose.hypothesis import Culprit, Hypothesis
+from exporter.diagnose.last_words import quotation
 from exporter.diagnose.phrases import counted, duration, listed
 from exporter.diagnose.wording import sentences, spoken
 from exporter.events.event import Event
@@ -87,6 +88,11 @@ class Finding:
         names = sorted(each.host.name for each in alike if abs(each.time - last.time) <= pool.timers.restart)
         when = duration(self.first - last.time) if self.first - last.time >= 1 else "right"
         return f"It began {when} after {'an' if last.what == 'upgrade' else 'a'} {last.what} on {listed(names)}."
+
+    @property
+    def quotation(self) -> str:
+        """This follows the summary, for those who may see log lines."""
+        return quotation(self._told.lines)
 
     @property
     def doubt(self) -> str:

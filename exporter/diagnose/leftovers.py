@@ -16,6 +16,11 @@ from exporter.model.incidents import span, total
 from exporter.model.pool import Pool
 
 _KNOCKS, _SECONDS_A_KNOCK = 30, 10
+_REFUSALS = {
+    "slot_policy": "the slot's policy (START) did not accept the job",
+    "job_requirements": "the slot did not meet the job's requirements",
+    "no_room": "it could not split off a slot that fits both the job and its own policy (START)",
+}
 
 
 def propose(pool: Pool) -> Iterator[Explanation]:
@@ -33,12 +38,22 @@ def propose(pool: Pool) -> Iterator[Explanation]:
             yield Hypothesis(
                 rests_on=group,
                 explains=connections,
-                summary=f"{kind.family.headline} {times(total(group))} {where}{whom}.",
+                summary=wording.sentences(f"{kind.family.headline} {times(total(group))} {where}{whom}.", _why(group)),
                 impact=Impact.LITTLE,
                 period=pool.period(group),
-                doubt="These lines do not say why.",
+                doubt="No known cause fits, so read the evidence.",
                 blanks={"host": host.name, "daemon": episode.daemon},
             )
+
+
+def _why(group: list[HostEpisode]) -> str:
+    """The reason that the lines themselves give."""
+    refusals = [_REFUSALS[each.fact.why] for _, each in group if isinstance(each.fact, ClaimFailure) and each.fact.why]
+    if refusals:
+        return f"The startd refused because {listed(refusals)}."
+    if group[0].episode.kind is SocketError and (reason := wording.usual_reason(group)):
+        return f"The connection {wording.how(reason)}."
+    return ""
 
 
 def _is_noise(pool: Pool, kind: type[Failure], group: list[HostEpisode]) -> bool:

@@ -10,6 +10,7 @@ from exporter.events.fact import Fact
 from exporter.events.families import SocketError
 from exporter.model.host import Host, HostEpisode
 from exporter.model.incidents import hosts_of
+from exporter.parse.lognames import UNKNOWN
 
 _HOW = {
     "refused": "was refused",
@@ -17,6 +18,7 @@ _HOW = {
     "timeout": "timed out",
     "unreachable": "found no route",
 }
+_SPOKEN = {"shared_port": "shared port daemon", "job_router": "job router", UNKNOWN: "unnamed daemon"}
 _LOGS = {"schedd": "SchedLog", "startd": "StartLog"}
 
 
@@ -33,7 +35,7 @@ def daemons(names: Iterable[str]) -> str:
 
 
 def spoken(daemon: str) -> str:
-    return "shared port daemon" if daemon == "shared_port" else daemon
+    return _SPOKEN.get(daemon, daemon)
 
 
 def would_show(whose: str, wanted: Iterable[str], hosts: Iterable[Host | None], what: str) -> str:

@@ -97,6 +97,7 @@ class ClaimFailure(Failure):
         by_peer=True,
     )
     stage: str = ""
+    why: str = ""  # The startd refused for this reason: slot_policy, job_requirements or no_room.
 
     @cached_property
     def follows_broken_connection(self) -> bool:

@@ -1,4 +1,4 @@
-"""Facts about the starts and ends of long-lived daemons. Shadows and starters have none."""
+"""Facts about the starts and ends of long-lived daemons. Of other processes, only a crash is one."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from exporter.events.fact import Fact, UnknownFact, parsed
 from exporter.parse.lognames import binary_name
+
+CLEAN_EXITS = (0, 99)  # With 99, a daemon asks not to be started again.
 
 
 class LifeCycle(Fact):
@@ -59,8 +61,39 @@ class Crash(OwnLifeCycle):
     pid: str = parsed("", varies=True)
 
 
+@dataclass(frozen=True)
 class FatalError(Crash):
+    """`parse/fatalerrors.py` fills the fields, unless the rule gives the trouble."""
+
     kind = "fatal_error"
+    trouble: str = ""
+    setting: str = ""
+    path: str = parsed("", varies=True)
+    errno: int = 0
+    shape: int = 0  # Errors that differ only in names and numbers have the same.
+    text: bytes = parsed(b"", varies=True)  # These are its own words. Under this name they are withheld as lines are.
+
+
+class UnhandledException(Crash):
+    """Windows has this in place of a signal."""
+
+    kind = "unhandled_exception"
+
+
+class GaveUp(Crash):
+    """The daemon shuts itself down over an error, and yet exits with status 0."""
+
+    kind = "gave_up"
+
+
+@dataclass(frozen=True)
+class LastLine(Fact):
+    """One of the lines just before a daemon's end. Its event has the time of that end."""
+
+    kind = "last_line"
+    explains = True
+    place: int = 0  # So many of them come after it.
+    text: bytes = parsed(b"", varies=True)  # Only the very last has its message here.
 
 
 @dataclass(frozen=True)
@@ -147,8 +180,10 @@ class ChildStarted(ChildByBinary):
     pid: str = parsed("", varies=True)
 
 
+@dataclass(frozen=True)
 class ChildNotStarted(ChildByBinary):
     kind = "child_not_started"
+    errno: int = parsed(0)
 
 
 @dataclass(frozen=True)

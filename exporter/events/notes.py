@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 
 from exporter.events.fact import Fact, parsed
+from exporter.parse.addresses import machine_in
 from exporter.parse.jobproblems import job_problem, transfer_stage
 
 
@@ -173,6 +174,31 @@ class MethodsFailed(Sign):
     methods: str = parsed(
         "", lambda stack: b" ".join(re.findall(rb"authenticate using ([A-Z]{2,12})\b", stack)).decode()
     )
+
+
+class ShadowGivenUp(Sign):
+    """A starter has waited a whole lease for its shadow, and ends the job."""
+
+    kind = "shadow_given_up"
+
+
+class ViewServerLost(Sign):
+    """A collector cannot pass its ads on. The peer is the view server."""
+
+    kind = "view_server_lost"
+
+
+@dataclass(frozen=True)
+class GridResourceDown(Sign):
+    kind = "grid_resource_down"
+    resource: str = parsed("", machine_in)
+
+
+@dataclass(frozen=True)
+class GridResourceUp(Fact):
+    kind = "grid_resource_up"
+    explains = True
+    resource: str = parsed("", machine_in)
 
 
 class LogClosed(Fact):

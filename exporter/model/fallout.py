@@ -12,7 +12,7 @@ from exporter.events.families import (
     SocketError,
     StaleAd,
 )
-from exporter.events.notes import BrokerLost, NoNegotiator, RunLost
+from exporter.events.notes import BrokerLost, NoNegotiator, RunLost, ShadowGivenUp, ViewServerLost
 from exporter.model.absences import Absence
 from exporter.model.episodes import Episode, Outage
 from exporter.model.host import Host, HostEpisode
@@ -93,8 +93,13 @@ def of_its_peers(pool: Pool, host: Host, daemon: str, start: float, end: float) 
     if daemon == "schedd":
         found += (one for one in pool.during(start, end, ClaimFailure) if one.episode.stage == "lease")
         found += (one for one in pool.during(start, end, SocketError) if one.episode.daemon == "starter")
+        found += pool.during(start, end, ShadowGivenUp)
         # The schedd's next shadows find that their jobs are gone.
         found += pool.on(host, start, end, lambda each: each.stage == "reconnect")
+    if daemon == "collector":
+        found += (
+            one for one in pool.during(start, end, ViewServerLost) if pool.names.host_of(one.episode.peer) is host
+        )
     if daemon == "negotiator":
         found += pool.during(start, end, NoNegotiator)
     if daemon == "startd":

@@ -7,7 +7,6 @@ from exporter.events.event import Event
 from exporter.model.lives import ASKED, HOLD, MASTER, Daemon, Lives, Witness, is_long_lived
 from exporter.parse.lognames import DAEMONS
 
-CLEAN_EXITS = (0, 99)  # With 99, a daemon asks not to be started again.
 _MAX_DAEMONS = 32
 
 
@@ -93,7 +92,7 @@ class MasterLog:
         foreseen = "" if witness.down else witness.reason
         if fact.hung or fact.pid == master.hung_child:
             reason, master.hung_child = "hung", ""
-        elif fact.status in CLEAN_EXITS:
+        elif fact.status in lifecycle.CLEAN_EXITS:
             reason = foreseen or _why_asked(master) or "planned"
         else:
             reason = foreseen or "crash"

@@ -7,7 +7,7 @@ from datetime import datetime, tzinfo
 from exporter.events import lifecycle
 from exporter.events.event import Event
 from exporter.model.lives import ASKED, MASTER, Daemon, Lives, Witness
-from exporter.model.masterlog import CLEAN_EXITS, MasterLog
+from exporter.model.masterlog import MasterLog
 
 
 class OwnLog:
@@ -78,7 +78,7 @@ class OwnLog:
             witness.reason, witness.asked_at = reason, witness.asked_at or event.time
 
     def _exited(self, record: Daemon, event: Event, status: int) -> None:
-        reason = record.own.reason or ("planned" if status in CLEAN_EXITS else "crash")
+        reason = record.own.reason or ("planned" if status in lifecycle.CLEAN_EXITS else "crash")
         self._lives.stop(record, record.own, event, reason)
         if event.origin.daemon == MASTER and reason in ASKED:
             self._master_log.master_ended(record, event, for_good=not record.due)
@@ -89,6 +89,7 @@ class OwnLog:
             # It was a forked worker. The "Caught signal" before its stack dump named no process, so take that back.
             if witness.reason == "crash" and isinstance(event.fact, lifecycle.StackDump):
                 witness.up, witness.reason = True, ""
+                self._lives.out[:] = [each for each in self._lives.out if not _is_end_by_signal(each, event)]
         else:
             self._lives.stop(record, witness, event, witness.reason if witness.reason in ASKED else "crash")
 
@@ -98,6 +99,11 @@ class OwnLog:
             master = self._lives.records.setdefault(MASTER, Daemon())
             if not master.own.down and not master.own.reason:
                 self._lives.stop(master, master.master, event, "crash")
+
+
+def _is_end_by_signal(end: Event, dump: Event) -> bool:
+    is_by_signal = isinstance(end.fact, lifecycle.DaemonDown) and isinstance(end.fact.shown_by, lifecycle.CaughtSignal)
+    return is_by_signal and (end.time, end.origin) == (dump.time, dump.origin)
 
 
 def _time_before(now: float, stamp: str, zone: tzinfo | None) -> float:

@@ -104,6 +104,13 @@ def parse_any_peer(text: str) -> Peer:
     return Peer(name.lower(), ip.lower().strip("[]"), int(port), daemon if daemon in _CALLED else "", address)
 
 
+def machine_in(resource: bytes) -> str:
+    """The machine in a grid resource's name, which can be a URL or `batch slurm carol@login`. Else its last word."""
+    text = re.sub(r"\w+://|[^\s@]*@", "", resource.decode("latin-1"))
+    names: list[str] = re.findall(rf"(?<!\S){_NAME}", text)
+    return next((name for name in names if "." in name), "".join(names[-1:])).lower()
+
+
 def merged(one: Peer | None, other: Peer | None) -> Peer | None:
     """All that two lines say of one peer. Where they differ, the first holds."""
     if one is None or other is None or one == other:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from exporter.diagnose import phrases
 from exporter.diagnose.engine import find_causes, worst_first
 from exporter.diagnose.finding import Finding
+from exporter.diagnose.wording import sentences
 from exporter.events.event import Event
 from exporter.model.changes import Change
 from exporter.model.collectors import Probe
@@ -99,7 +100,7 @@ class Report(Observation):
             return
         self.pools = [self._pool(name) for name in dict.fromkeys(host.installation for host in self.hosts)]
         self.findings = worst_first([finding for pool in self.pools for finding in find_causes(pool)])
-        self.other_errors = error_groups(self.hosts, self.began, self.now)
+        self.other_errors = error_groups(self.hosts, self.findings, self.began, self.now)
         if self.withholds_lines:
             self.notes.append(_WITHHELD)
         if dropped := sum(host.journal.dropped_errors for host in self.hosts):
@@ -223,7 +224,7 @@ class Report(Observation):
             {
                 "id": finding.id,
                 "cause": finding.cause.id,
-                "summary": f"{finding.summary} {finding.doubt}".strip(),
+                "summary": sentences(finding.summary, finding.quotation, finding.doubt),
                 "hosts": [host.name for host in finding.hosts],
                 **({"workers": finding.workers} if finding.workers else {}),
                 "installation": finding.installation,

@@ -9,7 +9,7 @@ from functools import partial
 
 from exporter.diagnose import phrases
 from exporter.diagnose.finding import Finding
-from exporter.diagnose.wording import spoken
+from exporter.diagnose.wording import sentences, spoken
 from exporter.model.changes import Change
 from exporter.parse.secrets import printable
 from exporter.report import gathering
@@ -51,7 +51,7 @@ def lines(report: Report, width: int) -> Iterator[Line]:
         where = phrases.listed((host.name for host in finding.hosts), 6)
         yield from wrap(f"{_when(report, finding)}; on {where}{_in_pool(finding.pool)}", "   ", style="dim")
         yield "", ""
-        yield from wrap(f"{finding.summary} {finding.doubt}", "   ")
+        yield from wrap(sentences(finding.summary, finding.quotation, finding.doubt), "   ")
         if finding.symptoms:
             yield from wrap(f"In all: {'; '.join(finding.symptoms)}.", "   ", style="dim")
         if finding.evidence:

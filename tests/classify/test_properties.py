@@ -148,7 +148,7 @@ def test_arbitrary_bytes_raise_nothing_and_leave_a_state_that_can_be_saved(daemo
 
 
 def saved_size(lines):
-    stream = LogStream("schedd", StreamState("schedd"), replace(OPTIONS, max_processes=50))
+    stream = LogStream("schedd", StreamState("schedd"), replace(OPTIONS, max_processes=50, number_lines=False))
     stream.feed(log(*lines), NOW, "schedd")
     return len(json.dumps(jsonstate.dump(stream.state)))
 

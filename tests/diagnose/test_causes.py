@@ -48,7 +48,7 @@ CASES = {
         },
         "collector_down",
         ["died at 12:00:50 from signal 11"],
-        ["CollectorLog", "core file"],
+        ["condor_on -daemon collector", "core file"],
     ),
     "collector frozen": (
         {
@@ -105,7 +105,7 @@ CASES = {
         {"ep/MasterLog": at(0, started("startd")) + at(60, *died("startd")) + at(70, started("startd", 41))},
         "daemon_crashed",
         ["startd on ep died at 12:01:00 from signal 11", "again since 12:01:10"],
-        ["STARTD_LOG"],
+        ["core file"],
     ),
     "master killed": (
         {"ep/StartLog": at(5, "Our parent process (pid 7) went away; shutting down fast")},
@@ -235,6 +235,42 @@ CASES = {
         ["ran out of disk space", "status 4"],
         ["df -h"],
     ),
+    "grid resource": (
+        {
+            "ap/GridmanagerLog.carol": every(
+                300, 0, 700, "[41] resource batch slurm carol@login.example.net is now down"
+            )
+        },
+        "grid_resource_down",
+        ["the grid resource login.example.net down"],
+        ["service on login.example.net"],
+    ),
+    "view server": (
+        {
+            "cm/CollectorLog": every(
+                60,
+                0,
+                200,
+                f"attempt to connect to <192.0.2.77:9618> {REFUSED}",
+                "Failed to connect to CONDOR_VIEW_HOST view.example.net so not forwarding ad.",
+            )
+        },
+        "backup_collector_down",
+        ["the view server view.example.net"],
+        ["-pool view.example.net"],
+    ),
+    "starter's lease": (
+        {"ep/StarterLog.slot1": at(0, "No reconnect from shadow for 2400 seconds, aborting job execution!")},
+        "lease_expired",
+        ["1 starter waited a whole lease"],
+        ["JOB_DEFAULT_LEASE_DURATION"],
+    ),
+    "no room": (
+        {"ep/StartLog": at(0, "slot1: Partitionable slot can't be split to allocate a dynamic slot large enough")},
+        "unexplained",
+        ["could not split off a slot"],
+        ["D_FULLDEBUG"],
+    ),
     "descriptors": (
         {"ap/SchedLog": at(0, "Cannot open a pipe: Too many open files")},
         "host_resources",
@@ -256,7 +292,7 @@ CASES = {
     "job gone at reconnect": (
         {"ap/ShadowLog": at(0, "(7.0) (900): Reconnect FAILED: Job not found at execution machine")},
         "unexplained",
-        ["A claim failed once for the shadow on ap. These lines"],
+        ["A claim failed once for the shadow on ap. No known cause"],
         ["SHADOW_DEBUG"],
     ),
     "a daemon that never came back": (

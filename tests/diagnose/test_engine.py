@@ -67,6 +67,7 @@ def test_what_no_cause_takes_is_unexplained(tmp_path):
 
 @pytest.mark.parametrize("cause", all_causes(), ids=lambda cause: cause.id)
 def test_each_variant_of_the_advice_is_named_by_its_cause(cause):
-    source = ast.parse((Path(diagnose.__file__).parent / "causes" / f"{cause.id}.py").read_bytes())
+    files = (f"causes/{cause.id}.py", *["last_words.py"] * (cause.id == "daemon_crashed"))
+    source = ast.parse(b"".join((Path(diagnose.__file__).parent / name).read_bytes() for name in files))
     named = {node.value for node in ast.walk(source) if isinstance(node, ast.Constant)}
     assert advice_on(cause.id).variants.keys() <= named

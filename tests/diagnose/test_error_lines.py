@@ -38,7 +38,7 @@ def test_a_typo_in_the_daemon_list_is_no_crash(tmp_path):
         ("schedd", fatal("SECMAN: SEC_READ_INTEGRITY=ON is invalid!"), "SEC_READ_INTEGRITY"),
         ("startd", fatal("START expression not defined!"), "START"),
         ("startd", 'ERROR: Bad description of slot type 2: "half" is invalid.', "SLOT_TYPE"),
-        ("had", "HAD configuration error: no HAD_LIST in config file", ""),
+        ("had", "HAD configuration error: no HAD_LIST in config file", "HAD_LIST"),
     ],
 )
 def test_a_bad_setting_is_named(daemon, line, setting):

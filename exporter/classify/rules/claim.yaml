@@ -102,6 +102,7 @@
   starts: ["Slot requirements not satisfied", "Slot Requirements not satisfied", "Machine requirements not satisfied"]
   event: claim_failure
   labels: {stage: activate, reason: refused}
+  fields: {why: slot_policy}
   group: claim
   hold: true
   samples: ["Slot requirements not satisfied."]
@@ -112,19 +113,30 @@
   starts: ["Job requirements not satisfied", "Job Requirements not satisfied"]
   event: claim_failure
   labels: {stage: activate, reason: refused}
+  fields: {why: job_requirements}
   group: claim
   step: 2
   hold: true
   samples: ["Job requirements not satisfied."]
 
+- id: request-too-large
+  meaning: What is left of the machine is too little for the job, or the slot's policy does not allow it.
+  daemons: [startd]
+  starts: "Partitionable slot can't be split"
+  event: claim_failure
+  labels: {stage: request, reason: refused}
+  fields: {why: no_room}
+  group: claim
+  step: 3
+  samples: ["Partitionable slot can't be split to allocate a dynamic slot large enough for the claim"]
+
 - id: request-ruled-out
-  meaning: The startd's policy, or what is left of the machine, does not allow the claim.
+  meaning: The startd's policy does not allow the claim.
   daemons: [startd]
   starts:
     - "Refusing claim of pslot that's already claimed"
     - "Refusing to claim"
     - "Refusing request from schedd"
-    - "Partitionable slot can't be split"
     - "Preempting claim doesn't have sufficient rank"
     - "State change: preempting claim refused"
   event: claim_failure
@@ -292,6 +304,13 @@
   event: claim_failure
   labels: {stage: lease, reason: network}
   samples: ["State change: claim lease expired (condor_schedd gone?), evicting claim"]
+
+- id: shadow-given-up
+  meaning: No shadow came back within the job's lease. The startd counts the claim, if that is lost too.
+  daemons: [starter]
+  starts: "No reconnect from shadow for "
+  event: shadow_given_up
+  samples: ["No reconnect from shadow for 2400 seconds, aborting job execution!"]
 
 - id: lease-disowned
   meaning: The schedd answers, but has dropped the claim.

@@ -115,6 +115,18 @@
   event: no_collector_configured
   samples: ["ERROR: Unable to find collector info in configuration file!!!"]
 
+- id: view-server-lost
+  meaning: The collector cannot forward ads to CONDOR_VIEW_HOST. The pool does not need that, so no update has failed.
+  daemons: [collector]
+  starts: ["Failed to connect to CONDOR_VIEW_HOST ", "Can't send command ", "Can't forward ", "Can't send end_of_message to View "]
+  pattern: '.*? to (?:CONDOR_VIEW_HOST|View Collector)(?: (?P<peer>\S+))?'
+  event: view_server_lost
+  samples:
+    - "Failed to connect to CONDOR_VIEW_HOST view.example.net so not forwarding ad."
+    - "Can't send command 0 to View Collector view.example.net:9620"
+    - "Can't forward classad to View Collector view.example.net"
+    - "Can't send end_of_message to View Collector view.example.net"
+
 - id: stale-ad
   meaning: The collector dropped the ad of a daemon that fell silent. From 7.8 it says so twice.
   daemons: [collector]

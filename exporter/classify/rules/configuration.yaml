@@ -1,68 +1,51 @@
-# Settings that a daemon cannot use. These come on top of whatever else the line means, such as a crash.
+# Settings that a daemon cannot use. A fatal error over one is sorted in parse/fatalerrors.py, and needs no rule here.
 
 - id: expression-invalid
-  meaning: A policy expression does not parse. Version 25's startd runs on without it; the others give up.
-  starts: ["Invalid expression ", 'ERROR "Syntax error in ', 'ERROR "Error parsing ', "Error parsing ", "ERROR: Failed to parse ", 'ERROR "Failed to parse ', 'ERROR "ERROR: Failed to parse ', "Failed to parse "]
-  pattern: '(?:ERROR[: "]+)*(?:Invalid expression (?!for )(?=\w+:)|Syntax error in (?=\w+ expr)|(?:Error parsing|Failed to parse) (?=[A-Z][A-Z_]{3,}(?: expres| =| in config)))(?P<setting>\w+)'
+  meaning: A policy expression does not parse, and the daemon runs on without it.
+  starts: ["Invalid expression ", "Error parsing ", "ERROR: Failed to parse ", "Failed to parse "]
+  pattern: '(?:ERROR: )?(?:Invalid expression (?!for )(?=\w+:)|(?:Error parsing|Failed to parse) (?=[A-Z][A-Z_]{3,}(?: expres| =| in config)))(?P<setting>\w+)'
   event: misconfigured
   also: true
   samples:
     - "Invalid expression PREEMPT: '(Activity == '"
-    - 'ERROR "Syntax error in START expression: ''(LoadAvg <''" at line 611 in file util.cpp'
-    - 'ERROR "Error parsing PREEMPTION_RANK expression: 1 +" at line 700 in file matchmaker.cpp'
-    - 'ERROR "ERROR: Failed to parse STARTD_ENVIRONMENT in config file: no value" at line 300 in file masterDaemon.cpp'
     - "Failed to parse SYSTEM_ON_VACATE_COOL_DOWN expression, ignoring it."
     - 'ERROR: Failed to parse DAEMON_SHUTDOWN expression "1 +"'
   near_misses: ["Failed to parse ClassAd expression: 'x ='", "Error parsing Requirements expression: 1 +"]
 
 - id: value-invalid
-  meaning: A setting is no number or boolean, or is out of range. The daemon gives up, unless it is the size of the procd's log.
-  starts: ['ERROR "', "Invalid config"]
-  pattern: '(?:ERROR ")?(?:Invalid (?:result \([^)]*\)|expression) for (?=.* in condor configuration)|Invalid config(?:uration for|[!.])? |(?=\w+ in the condor configuration))(?P<setting>\w+)'
+  meaning: A log's size is no number.
+  starts: "Invalid config"
+  pattern: 'Invalid config(?:uration for|[!.])? (?P<setting>\w+)'
   event: misconfigured
   also: true
-  samples:
-    - 'ERROR "Invalid result (not an integer) for NUM_CPUS (many) in condor configuration.  Please set it to an integer expression in the range 0 to 9 (default 0)." at line 2200 in file condor_config.cpp'
-    - 'ERROR "UPDATE_INTERVAL in the condor configuration is too low (0).  Please set it to an integer in the range 1 to 9 (default 300)." at line 2200 in file condor_config.cpp'
-    - "Invalid config! MAX_PROCD_LOG = big: must be an integer literal and may be followed by a units value"
+  samples: ["Invalid config! MAX_PROCD_LOG = big: must be an integer literal and may be followed by a units value"]
 
 - id: daemon-unknown
   meaning: DAEMON_LIST names a daemon for which no setting gives a binary. The master says so, and then gives up.
   daemons: [master]
-  starts: 'ERROR "Must have the path to '
   contains: " is in the DAEMON_LIST parameter, but"
   event: misconfigured
   fields: {setting: DAEMON_LIST}
   also: true
-  samples:
-    - "SHEDD is in the DAEMON_LIST parameter, but there is no executable path for it defined in the config files!"
-    - 'ERROR "Must have the path to SHEDD defined." at line 120 in file masterDaemon.cpp'
-
-- id: setting-missing
-  meaning: The daemon gives up over a setting that is empty, or over a security level that it does not know.
-  starts: 'ERROR "'
-  pattern: 'ERROR "(?:Required attribute "(?=\w+" is not defined)|SECMAN: (?=SEC_\w+=.* is invalid!)|(?=[A-Z_]{3,} (?:(?:expression )?not defined!|must be defined\.?")))(?P<setting>\w+)'
-  event: misconfigured
-  also: true
-  samples:
-    - 'ERROR "SPOOL must be defined." at line 90 in file schedd.cpp'
-    - 'ERROR "Required attribute "SUSPEND" is not defined" at line 600 in file util.cpp'
-    - 'ERROR "SECMAN: SEC_DEFAULT_ENCRYPTION=ALWAYS is invalid!" at line 200 in file condor_secman.cpp'
-  near_misses: ['ERROR "JobAd not defined in RemoteResource" at line 9 in file remoteresource.cpp']
+  samples: ["SHEDD is in the DAEMON_LIST parameter, but there is no executable path for it defined in the config files!"]
 
 - id: setting-unusable
-  meaning: The daemon gives up over some other setting, and its last words say so. A syntax error in a file goes only to stderr.
-  starts: ['ERROR "', "Configuration Error", "HAD CONFIGURATION ERROR", "HAD configuration error", "Replication configuration error"]
-  pattern: '(?=Configuration|HAD|Replication|ERROR "[^"]*(?:\bconfig(?:uration)?(?: files?| setting)?\b|NETWORK_INTERFACE|DAEMON_LIST|slot type|SLOT_TYPE))(?:[^"]*"[^"]*?\b(?P<setting>[A-Z]{3,}(?:_[A-Z0-9]+)+|EXECUTE|SPOOL)\b)?'
-  own_words: true
+  meaning: The daemon cannot use some other setting. A syntax error in a file goes only to stderr.
+  starts: ["Configuration Error", "HAD CONFIGURATION ERROR", "HAD configuration error", "Replication configuration error"]
+  pattern: '(?:(?:HAD|Replication) [^:]*:.*?\b(?P<setting>[A-Z]{3,}(?:_[A-Z0-9]+)+|SPOOL|TRANSFERER)\b)?'
   event: misconfigured
   also: true
   samples:
-    - 'ERROR "No spool directory specified in config file" at line 120 in file schedd.cpp'
-    - 'ERROR "Error accessing execute directory /srv/execute specified in the configuration setting SLOT1_EXECUTE: (errno=2) No such file or directory" at line 90 in file util.cpp'
     - "Configuration Error Line 12 no value while reading persistent config source: /var/lib/condor/.config.STARTD"
     - "HAD CONFIGURATION ERROR: no HAD_LIST in config file"
-  near_misses: ['ERROR "Assertion ERROR on (table)" at line 9 in file condor_config.cpp']
+
+- id: route-ignored
+  meaning: A route does not parse, and the job router runs on without it. The line before gives the parser's error.
+  daemons: [job_router]
+  starts: "Ignoring route entry in JOB_ROUTER_"
+  pattern: '.*? in (?P<setting>\w+)'
+  event: misconfigured
+  samples: ["Ignoring route entry in JOB_ROUTER_ROUTE_Slurm"]
 
 - id: slot-broken
   meaning: A slot type asks for more than the machine has, or does not parse. Only a restart makes the slots anew.

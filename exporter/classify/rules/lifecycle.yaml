@@ -1,4 +1,5 @@
-# Starts and exits of the long-lived daemons. These rules never apply to shadows and starters.
+# Starts and exits of the long-lived daemons. Of these rules, only those of a crash apply to shadows, starters and the
+# log of a daemon that is not known.
 
 # A daemon's own log.
 
@@ -53,6 +54,7 @@
   contains: " EXITING WITH STATUS "
   pattern: '^\*\*\*\* (?!.*_(?:SHADOW|STARTER)\)).* EXITING WITH STATUS (?P<status>-?\d{1,10})'
   event: exited
+  looks_back: true
   samples: ["**** condor_schedd (condor_SCHEDD) pid 901 EXITING WITH STATUS 0", "**** Condor (condor_MASTER) EXITING WITH STATUS 0"]
 
 - id: second-master
@@ -66,15 +68,51 @@
   meaning: The process gives up, with status 4. The quoted text can go on over several lines.
   starts: 'ERROR "'
   # A transfer runs in a forked worker, whose lines have no pid of their own in some logs.
-  pattern: '(?!.*file_transfer\.cpp$)'
+  pattern: '(?!.*file_transfer\.cpp$|ERROR "(?:Can''t get lock on|Error from |Can no longer talk))(?P<detail>.*)'
   event: fatal_error
+  also: true
+  looks_back: true
   samples: ['ERROR "Assertion ERROR on (match)" at line 77 in file schedd.cpp']
+
+- id: fatal-error-of-a-run
+  meaning: A transfer gives up, or a shadow does because its starter has. The words can be anybody's.
+  daemons: [shadow, starter]
+  starts: 'ERROR "'
+  # A transfer that is cut short asserts that its daemon is still there, which is harmless.
+  pattern: '(?!.*on \(daemonCore\)).*file_transfer\.cpp$|ERROR "(?:Error from |Can no longer talk)'
+  event: fatal_error
+  fields: {trouble: job}
+  also: true
+  samples: ['ERROR "FileTransfer: Init() never called" at line 900 in file file_transfer.cpp']
+
+- id: cannot-log
+  meaning: The process gives up, with status 44. It says so on its standard error, unless it can write a file for it.
+  starts: "dprintf() had a fatal error in pid "
+  event: fatal_error
+  fields: {trouble: log}
+  headerless: true
+  samples: ["dprintf() had a fatal error in pid 901"]
+
+- id: unhandled-exception
+  meaning: The process crashed on Windows.
+  starts: "Intercepting an unhandled exception"
+  event: unhandled_exception
+  samples: ["Intercepting an unhandled exception."]
+
+- id: gave-up
+  meaning: HAD and the replication daemon end in this way over any grave error. A stop on request logs a signal first.
+  daemons: [had, replication]
+  starts: "main_shutdown_graceful"
+  event: gave_up
+  looks_back: true
+  samples: ["main_shutdown_graceful", "main_shutdown_graceful started"]
 
 - id: stack-dump
   meaning: The process crashed. It can also be a worker that the daemon forked, hence the pid.
   starts: "Stack dump for process "
   pattern: '.*?process (?P<pid>\d{1,10})(?: at timestamp (?P<dumped_at>\d{1,12}))?'
   event: stack_dump
+  also: true
   headerless: true
   samples: ["Stack dump for process 901 at timestamp 1600000000 (9 frames)"]
 
@@ -128,7 +166,7 @@
   meaning: The daemon's binary is missing, or may not be run.
   daemons: [master]
   contains: ": Cannot execute"
-  pattern: '^(?P<binary>.*): Cannot execute'
+  pattern: '^(?P<binary>.*): Cannot execute(?: \(errno=(?P<errno>\d{1,5}))?'
   event: child_not_started
   samples: ["/usr/sbin/condor_schedd: Cannot execute (errno=13, Permission denied)"]
 

@@ -46,8 +46,13 @@ class Advice:
         return self.title[0].lower() + self.title[1:]
 
     def next_steps(self, variants: Iterable[str], values: Mapping[str, str], full: Mapping[str, str]) -> list[str]:
-        steps = [*(step for name in variants for step in self.variants[name].steps), *self.steps]
+        steps = [*(step for name in variants for step in self._variant(name).steps), *self.steps]
         return list(dict.fromkeys(filter(None, (fill(step, values, full, self.unnamed) for step in steps))))
+
+    def _variant(self, name: str) -> Variant:
+        """Another cause's variant is called `cause/variant`."""
+        cause, _, name = name.rpartition("/")
+        return (advice_on(cause) if cause else self).variants[name]
 
 
 @cache
@@ -73,6 +78,7 @@ _BLANKS = {
     "daemon": _Blank("subsys", "daemon", r"\w+"),
     "DAEMON": _Blank("SUBSYS", plain=r"\w+"),
     "setting": _Blank("SETTING", plain=r"\w[\w.]*"),
+    "path": _Blank("FILE", plain=r"/[\w./@+-]+"),
     "cluster": _Blank("CLUSTER", plain=r"\d+"),
     "level": _Blank("LEVEL", plain=r"[A-Z_]+"),
     "address": _Blank("ADDRESS", plain=r"<[\w.:?&=+%#\[\]-]+>"),  # A step must put it in single quotes.

@@ -29,7 +29,6 @@ variants:
   died:
     when: it crashed
     steps:
-      - On {host}, read the end of the CollectorLog before its last start banner, and look for a core file beside it.
       - >-
         The master waits longer after each crash. Once the cause is gone, `condor_on -daemon collector` there starts it
         at once.

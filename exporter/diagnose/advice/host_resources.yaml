@@ -6,6 +6,12 @@ variants:
     steps:
       - On {host}, run `df -h $(condor_config_val LOG SPOOL EXECUTE)`, and the same with `df -i`.
       - Free space, but never delete job_queue.log. `condor_preen -verbose` lists files that are left over.
+  log:
+    when: a daemon cannot write its log
+    steps:
+      - >-
+        On {host}, make room in the folder that `condor_config_val LOG` names, and let the user condor write to it and
+        to the logs in it.
   descriptors:
     when: file descriptors are short
     steps:

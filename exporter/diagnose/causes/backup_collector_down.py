@@ -8,9 +8,11 @@ from exporter.diagnose import stops, wording
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
 from exporter.diagnose.phrases import clock, times
 from exporter.diagnose.unanswered import tell_dead, tell_silence
+from exporter.events.notes import ViewServerLost
 from exporter.model import fallout, probes
 from exporter.model.absences import hull
-from exporter.model.incidents import hosts_of
+from exporter.model.host import HostEpisode
+from exporter.model.incidents import hosts_of, total
 from exporter.model.pool import Pool
 from exporter.model.silences import silences
 from exporter.model.spares import Blackout, Gap, Spare
@@ -32,6 +34,26 @@ def propose(pool: Pool) -> Iterator[Hypothesis]:
             yield tell_silence(silence, _why(pool, silence.shows, silence.blackouts), Impact.SOME)
     if (dead := probes.dead(pool)) and not dead.is_whole_pool:
         yield tell_dead(pool, dead, Impact.SOME)
+    for group in pool.incidents(pool.episodes(ViewServerLost), lambda one: pool.names.machine(one.episode.peer)):
+        # One ad is lost whenever a view server has restarted, and the next one makes a new connection.
+        if total(group) > 1 or pool.period(group).ongoing:
+            yield _view_server(pool, group)
+
+
+def _view_server(pool: Pool, group: list[HostEpisode]) -> Hypothesis:
+    peer = group[0].episode.peer
+    name = pool.names.machine(peer)
+    address = name + f":{peer.port}" * bool(peer.port)
+    return Hypothesis(
+        rests_on=group,
+        explains=pool.with_connections(group)[len(group) :],
+        summary=f"The collector on {wording.names(group)} failed {times(total(group))} to pass its ads on to "
+        f"{f'the view server {address}' if name else 'a view server'} (CONDOR_VIEW_HOST).",
+        impact=Impact.SOME,
+        period=pool.period(group),
+        culprit=Culprit(pool.names.any_host(name), "collector"),
+        blanks={"peer": address},
+    )
 
 
 def _why(pool: Pool, spare: Spare, blackouts: Sequence[Blackout]) -> str:

@@ -9,7 +9,7 @@ from exporter.diagnose import wording
 from exporter.diagnose.deaths import Death, deaths, tell_death
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
 from exporter.diagnose.phrases import clock, listed
-from exporter.events.lifecycle import Misconfigured, Reread, Rereading
+from exporter.events.lifecycle import FatalError, GaveUp, Misconfigured, Reread, Rereading
 from exporter.model import fallout
 from exporter.model.episodes import Ending
 from exporter.model.host import HostEpisode
@@ -38,7 +38,11 @@ def _bad_setting(pool: Pool, group: list[HostEpisode]) -> Hypothesis:
     is_latest = not any(
         each.kind is Misconfigured and each.daemon == daemon and each.first.time > end for each in host.episodes
     )
-    still = is_latest and daemon in host.daemons and bool(host.daemons[daemon].misconfigured)
+    # Nothing follows the starts of an unnamed daemon, so nothing can show that its error has gone.
+    still = is_latest and (daemon not in host.daemons or bool(host.daemons[daemon].misconfigured))
+    fatal = pool.on(
+        host, start, end + _AT_ONCE, lambda each: each.kind in (FatalError, GaveUp) and each.daemon == daemon
+    )
     has, cannot = ("has", "cannot") if still else ("had", "could not")
     value = f"a value of {listed(settings)}" if settings else "a configuration"
     what = f"a slot that {cannot} be made as configured" if of_slots else f"{value} that it {cannot} use"
@@ -49,20 +53,23 @@ def _bad_setting(pool: Pool, group: list[HostEpisode]) -> Hypothesis:
         told = tell_death(pool, Death(host, died[-1]), root, group, is_its_own=True)
         gaps = (gap for gap in pool.collectors.gaps if gap.stop.outage in died)
         period = told.period._replace(first=min(start, told.period.first), ongoing=still)
-        told = replace(told, explains=[*told.explains, *died, *gaps], period=period)
+        told = replace(told, explains=[*told.explains, *died, *gaps, *fatal], period=period)
     else:
         effect = (
-            "It runs on without that, so it may take no jobs, or the wrong ones."
-            if still
-            else "It has since started, or read its configuration, without that error."
+            "It has since started, or read its configuration, without that error."
+            if not still
+            else f"It gave up over that at {clock(fatal[-1].episode.last.time, pool.zone)}."
+            if fatal
+            else "It runs on without that, so it may take no jobs, or the wrong ones."
         )
         told = Hypothesis(
             rests_on=group,
+            explains=fatal,
             summary=wording.sentences(root, effect),
             impact=Impact.DAEMON,
             period=Period(start, end, still, is_exact=still),
             culprit=Culprit(host, daemon),
-            lines=[episode.first],
+            lines=[episode.first, *(each.last for _, each in fatal[-1:])],
         )
     variant = ("slots" if of_slots else "setting") if still else "corrected"
     return replace(told, variants=[variant], blanks={"setting": "".join(settings[:1])})

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from exporter.diagnose import stops, wording
-from exporter.diagnose.deaths import CANNOT_LOG_GIST
+from exporter.diagnose.deaths import CANNOT_LOG_GIST, Death, why_it_died
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
 from exporter.diagnose.phrases import clock
 from exporter.diagnose.silent import tell_silent
@@ -27,7 +27,7 @@ _DEATHS = {
     Ending.KILLED: ("killed", "killed"),
     Ending.VANISHED: ("killed", "killed"),
     Ending.HUNG: ("killed for hanging", "was_frozen"),
-    Ending.CANNOT_LOG: (CANNOT_LOG_GIST, "died"),
+    Ending.CANNOT_LOG: (CANNOT_LOG_GIST, "host_resources/log"),
 }
 
 
@@ -80,14 +80,16 @@ def _stopped(pool: Pool, gap: Gap) -> Hypothesis:
         lines=[*own.lines, *(each.outage.stop for each in before)],
         doubt=_NOT_MISSED * (not gap.stop.collector.failures and not gap.stop.collector.is_listed),
         gist=gist,
-        variants=[variant],
+        variants=[variant, *["died"] * (not outage.asked and "/" in variant)],
+        blanks=why_it_died(Death(host, outage)).blanks,
     )
 
 
 def _gist_and_variant(gap: Gap) -> tuple[str, str]:
     _, host, outage = gap.stop
     if not outage.asked:
-        return _DEATHS.get(outage.ending, ("crashed", "died"))
+        why = why_it_died(Death(host, outage))
+        return _DEATHS.get(outage.ending, (why.gist or "crashed", f"daemon_crashed/{why.variant}"))
     if not gap.period.ongoing:
         return "stopped on request", "back"
     if host.state("collector") is State.DOWN:

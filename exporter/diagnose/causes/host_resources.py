@@ -10,6 +10,7 @@ from exporter.diagnose.deaths import CANNOT_LOG_GIST, deaths, tell_death
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
 from exporter.diagnose.phrases import times
 from exporter.events.families import HostError
+from exporter.events.lifecycle import FatalError
 from exporter.model import fallout
 from exporter.model.episodes import Ending
 from exporter.model.host import HostEpisode
@@ -34,7 +35,7 @@ def propose(pool: Pool) -> Iterator[Hypothesis]:
     for group in pool.incidents(pool.episodes(HostError), lambda one: (one.host, one.episode.reason)):
         yield _shortage(pool, group) if group[0].episode.reason in _SHORT_OF else _clock_jump(pool, group)
     for death in deaths(pool, Ending.CANNOT_LOG):
-        yield replace(tell_death(pool, death), doubt=_WHY_IT_CANNOT_LOG, gist=CANNOT_LOG_GIST, variants=["disk"])
+        yield replace(tell_death(pool, death), doubt=_WHY_IT_CANNOT_LOG, gist=CANNOT_LOG_GIST, variants=["log", "disk"])
 
 
 def _shortage(pool: Pool, group: list[HostEpisode]) -> Hypothesis:
@@ -58,10 +59,11 @@ def _shortage(pool: Pool, group: list[HostEpisode]) -> Hypothesis:
         culprit=Culprit(host, episode.daemon),
     )
     first, last = min(period.first, told.period.first), max(period.last, told.period.last)
+    fatal = pool.on(host, period.first, period.last + MOMENT, lambda each: each.kind is FatalError)
     others = [each.culprit.daemon for each in stories if each.culprit != told.culprit]
     return replace(
         told,
-        explains=[*(clue for each in stories for clue in each.explains), *_starved(pool, group)],
+        explains=[*(clue for each in stories for clue in each.explains), *_starved(pool, group), *fatal],
         summary=wording.sentences(told.summary, f"It also brought down {wording.daemons(others)}." if others else ""),
         period=told.period._replace(first=first, last=last),
         gist=gist,
