@@ -24,6 +24,7 @@ from exporter.parse.lognames import SHORT_LIVED, UNKNOWN
 from exporter.parse.secrets import KEPT_TEXT, cut_secrets
 
 _AT_ONCE = 1024  # So many lines are parsed together, which bounds the memory for a block of short ones.
+_BREAK = ord("\n")  # A number is quicker to search for than bytes.
 _SNIFF_BYTES = 1 << 20
 _MANY_LINES = 600  # This is in bytes.
 _STOCK_STAMP = re.compile(rb"[01]?\d/\d\d?(?:/\d\d)? \d\d:\d\d:\d\d[ .]")
@@ -261,7 +262,7 @@ def _lines_at(hits: list[int], block: bytes, max_line: int) -> tuple[list[int], 
     starts, lines, end = [], [], 0
     for hit in hits:
         if hit > end:
-            start, end = block.rfind(b"\n", 0, hit) + 1, block.find(b"\n", hit)
+            start, end = block.rfind(_BREAK, 0, hit) + 1, block.find(_BREAK, hit)
             starts.append(start)
             lines.append(block[start:end])
     if lines and max(map(len, lines)) > max_line:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from exporter.events.families import JobFailure, JobHold
+from exporter.events.notes import RunLost
 from exporter.model.runs.problems import problem_named
+from exporter.model.timers import MOMENT
 
 Json = dict[str, Any]
 
@@ -17,9 +19,24 @@ def convert_host(host: Json) -> Json:
     journal = host.get("journal", {})
     # The tallies with a space in their name were of failures, which the episodes have too.
     journal["runs"] = {name: times for name, times in journal.get("runs", {}).items() if " " not in name}
-    for episode in journal.get("episodes", []):
+    for episode in (episodes := journal.get("episodes", [])):
         for event in (episode["first"], episode["last"]):
             if (fact := event["fact"])["kind"] == JobFailure.kind and fact.get("reason") == "held":
-                problem = fact.get("problem", "")
+                problem = fact.get("problem") or _problem_of_shadows(episode, episodes)
                 event["fact"] = {"kind": JobHold.kind, "reason": problem_named(problem).hold, "problem": problem}
     return host
+
+
+def _problem_of_shadows(holds: Json, episodes: list[Json]) -> str:
+    """With no job's id to join by, holds get a problem only if as many runs were lost meanwhile, and all to that."""
+    began, ended = holds["first"]["time"] - MOMENT, holds["last"]["time"]
+    lost = [
+        each
+        for each in episodes
+        if (each["first"]["fact"]["kind"], each["first"]["origin"]["daemon"]) == (RunLost.kind, "shadow")
+        and each["first"]["time"] <= ended
+        and each["last"]["time"] >= began
+    ]
+    problems: set[str] = {each["first"]["fact"].get("problem", "") for each in lost}
+    as_many = sum(each.get("count", 1) for each in lost) == holds.get("count", 1)
+    return problems.pop() if as_many and len(problems) == 1 else ""

@@ -57,8 +57,9 @@ class ReadSchedule:
 
     @property
     def shadows_read_to(self) -> float:
-        behind = (log for log in self._logs.values() if log.daemon == "shadow" and log.behind)
-        return min((log.state.stream.time for log in behind), default=math.inf)
+        """A hold's reason that is the log's last line is kept back, in case it has more lines."""
+        shadows = ((log.behind, log.state.stream) for log in self._logs.values() if log.daemon == "shadow")
+        return min((stream.time for behind, stream in shadows if behind or stream.later_lines.held), default=math.inf)
 
     def _is_ahead(self, log: LiveLog) -> bool:
         """The SchedLog's holds are joined with the ShadowLog's reasons, so the two are read abreast."""

@@ -3,7 +3,8 @@
 import pytest
 
 from exporter.metrics import catalog
-from tests.oneshot.support import HOST, refusal, refused_updates, scan, write
+from tests.oneshot.support import HOST, call, refusal, refused_updates, scan, write
+from tests.support import Page
 
 NINE = 1717405200  # 06/03/24 09:00:00 UTC
 HOOK = "06/03/24 09:00:00 Warning: hook PREPARE_JOB failed with status {}\n"
@@ -86,6 +87,21 @@ def test_limits_cap_the_series_and_lose_no_count(configured):
     assert len(page.select("peer_failures")) <= 4 + 1
     assert len(page.select("collector_reachable")) == 3
     assert (page.total("peer_failures"), page.total("collector_unreachable")) == (20, 9)
+
+
+@pytest.mark.parametrize(("limit", "overflows"), [(10, 0), (6, 4)])
+def test_the_limit_on_open_runs_shows_when_it_is_reached_and_loses_no_count(limit, overflows, tmp_path):
+    lines = (
+        "Request to run on slot1@n{0} <10.2.0.{0}:9618> was ACCEPTED",
+        "Job 8.{0} terminated: exited with status 1",
+    )
+    log = "".join(f"06/03/24 09:00:00 (8.{n}) (5{n}): {line.format(n)}\n" for line in lines for n in range(10))
+    write(tmp_path, {"config.yaml": f"logs: log\ncollectors: []\nlimits: {{open_runs: {limit}}}", "log/ShadowLog": log})
+    done = call("scan", "--config", tmp_path / "config.yaml")
+    page = Page(done.out)
+    assert (done.status, "limits.open_runs" in done.err) == (0, overflows > 0)
+    assert page.total("limit_overflows") == page.total("limit_overflows", limit="open_runs") == overflows
+    assert page.total("claims") == page.total("job_exits", outcome="error") == 10
 
 
 @pytest.mark.parametrize("scanner", ["auto", "re"])

@@ -140,3 +140,26 @@ def test_nor_does_it_hide_a_crash_for_long(rig):
     rig.turn(6)
     assert rig.value("daemon_failed", daemon="collector") == 1
     assert rig.value("exporter_behind_bytes") > 0
+
+
+@pytest.mark.parametrize("universe", ["VANILLA", "PARALLEL"])
+def test_runs_beyond_the_limit_are_reported_and_still_counted(rig, logged, universe):
+    def begin(*jobs):
+        for job in jobs:
+            shadow.say(
+                f"Initializing a {universe} shadow for job 7.{job}",
+                f"(7.{job}) (5{job}): Request to run on slot1@n{job} <10.1.0.{job}:9618> was ACCEPTED",
+            )
+        rig.settle()
+        return rig.value("limit_overflows", limit="open_runs"), rig.problems()
+
+    shadow = rig.log("ShadowLog")
+    rig.configure(limits=Limits(open_runs=3))
+    rig.start()
+    assert begin(1, 2, 3) == (0, {})
+    assert begin(4, 5) == (2, {"limit": 1})
+    assert logged("limits.open_runs") == 1
+    assert list(rig.live.published[0].ledger.shadows.comparison.open) == ["7.3", "7.4", "7.5"]
+    shadow.say(*(f"(7.{job}) (5{job}): Job 7.{job} terminated: exited with status 0" for job in range(1, 6)))
+    rig.settle()
+    assert rig.value("claims") == rig.value("job_exits", outcome="success") == 5

@@ -68,7 +68,8 @@ class Cluster:
         return 0 < number <= self.controls and began >= self.began
 
     def end_control(self, number: int, *, well: bool = False, failed: bool = False) -> None:
-        stretch = self.stretches[bisect_left(self.stretches, number, key=_AFTER) - 1]
+        if (stretch := self.stretches[-1]).after >= number:
+            stretch = self.stretches[bisect_left(self.stretches, number, key=_AFTER) - 1]
         stretch.open -= 1
         stretch.well += well
         stretch.failed += failed

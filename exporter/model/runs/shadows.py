@@ -82,7 +82,9 @@ class Shadows:
             elif isinstance(fact, RunEnded):
                 self._ended(event, fact)
             elif isinstance(fact, ParallelRun):
-                comparison.begin(job, "", event.time)
+                comparison.begin(job, "", time)
+                if len(runs) > self._limit:
+                    self._make_room(event)
             elif isinstance(fact, JobFailure) and fact.reason == "held":
                 self._state.holds.append(event)
             if follow and job:
@@ -111,7 +113,7 @@ class Shadows:
         return derived
 
     def _make_room(self, event: Event) -> None:
-        for job in list(islice(self._open, 1 + self._limit // 100)):
+        for job in list(islice(self._open, len(self._open) - self._limit + self._limit // 100)):
             self.comparison.end(job)
             self.activity.forget(job)
         self._derived.append(event._replace(fact=_OVERFLOW, peer=None))
@@ -152,12 +154,15 @@ class Shadows:
             comparison.fail(job, event.time, problem, event, lost.status, lost.signal)
 
     def _give_reasons(self, read_to: float, clock: float | None) -> None:
-        """A live ShadowLog may have been read just before it got the reason, so a hold waits for one more look."""
+        """A live ShadowLog may have been read just before it got the reason, so a hold waits for one more look.
+
+        More lines with the stamp `read_to` can follow.
+        """
         holds, waiting = self._state.holds, []
         ripe = len(holds) if clock is None else self._ripe
         for place, hold in enumerate(holds):
             assert isinstance(hold.fact, JobFailure)
-            if hold.fact.problem or (place < ripe and hold.time <= read_to):
+            if hold.fact.problem or (place < ripe and hold.time < read_to):
                 self._derived.append(self._with_reason(hold, hold.fact.problem))
             else:
                 waiting.append(hold)

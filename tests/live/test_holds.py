@@ -1,0 +1,66 @@
+"""A hold is in the SchedLog and its reason in the ShadowLog. Served live, the two make one count with that reason."""
+
+import pytest
+
+from tests.live.rig import NOISE
+
+SLOT = "slot1@n07.example.net"
+REASON = f"(7.0) (50): Job 7.0 going into Hold state (code 34,102): Error from {SLOT}: Job has gone over memory limit."
+HOLD = "(pid:40) Putting job 7.0 on hold"
+
+
+@pytest.fixture
+def logs(rig):
+    """The ShadowLog and the SchedLog, while the job runs."""
+    shadow, schedd = rig.log("ShadowLog"), rig.log("SchedLog")
+    rig.start()
+    shadow.say(f"(7.0) (50): Request to run on {SLOT} <10.1.0.7:9618> was ACCEPTED")
+    rig.wait(60)
+    return shadow, schedd
+
+
+def holds(rig):
+    rig.settle()
+    by_reason = {labels["reason"]: count for labels, count in rig.page().select("job_holds") if count}
+    return by_reason, rig.value("job_failures", reason="held")
+
+
+@pytest.mark.parametrize("between", ["nothing", "reading", "a kill", "reading and a kill", "saving and a kill"])
+def test_a_hold_counts_once_with_the_reason_that_its_shadow_gave(rig, logs, between):
+    shadow, schedd = logs
+    saved = rig.checkpoint.read_bytes()
+    if between.startswith("reading"):
+        rig.block_saving()
+    shadow.say(REASON)
+    if between.startswith(("reading", "saving")):
+        assert holds(rig) == ({}, 0)
+    assert (rig.checkpoint.read_bytes() != saved) == between.startswith("saving")
+    if between.endswith("kill"):
+        rig.crash()
+    rig.allow_saving()
+    schedd.say(HOLD)
+    if not rig.live:
+        rig.start()
+    assert holds(rig) == ({"memory": 1}, 1)
+    rig.restart()
+    assert holds(rig) == ({"memory": 1}, 1)
+
+
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_a_hold_that_is_read_just_before_its_reason_waits_for_it(rig, logs, is_killed):
+    shadow, schedd = logs
+    schedd.say(HOLD)
+    rig.turn()
+    assert (rig.value("job_failures", reason="held"), rig.value("job_holds")) == (1, 0)
+    shadow.say(REASON, ago=1)
+    if is_killed:
+        rig.restart()
+    assert holds(rig) == ({"memory": 1}, 1)
+
+
+def test_a_block_that_ends_within_a_second_loses_no_reason(rig, logs):
+    shadow, schedd = logs
+    shadow.say(*[NOISE] * 20_000, REASON, NOISE)
+    schedd.say(HOLD)
+    assert holds(rig) == ({"memory": 1}, 1)
+    assert [n for name, n in rig.scanned(rig.folder).items() if "job_holds" in name and "memory" in name] == [1]
