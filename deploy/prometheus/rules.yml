@@ -145,12 +145,12 @@ groups:
       - record: pool:htcondor_all_down:hosts
         expr: |
           sum by (pool, installation, daemon) (
-            sgn(last_over_time(htcondor_log_daemon_down_seconds{ephemeral!="true"}[5m]) > 600 - 60)
+            sgn(last_over_time(htcondor_log_daemon_down_timestamp_seconds{ephemeral!="true"}[5m]) > 0 < time() - 600 + 60)
             or -htcondor_log_daemon_state{daemon=~"schedd|startd", state="stopped", ephemeral!="true"}
           ) > 0
           unless on (pool, installation, daemon) (
-            last_over_time(htcondor_log_daemon_down_seconds{ephemeral!="true"}[5m]) <= 600 - 60
-            or min_over_time(htcondor_log_daemon_down_seconds{ephemeral!="true"}[5m]) == 0
+            last_over_time(htcondor_log_daemon_down_timestamp_seconds{ephemeral!="true"}[5m]) >= time() - 600 + 60
+            or min_over_time(htcondor_log_daemon_down_timestamp_seconds{ephemeral!="true"}[5m]) == 0
           )
 
       # `no_schedd` and `no_workers`: all are down, and none may be working unseen or without an exporter.
@@ -195,7 +195,7 @@ groups:
             label_replace(
               group by (pool, installation) (pool:htcondor_all_down:hosts{daemon="schedd"})
               unless on (pool, installation) (
-                last_over_time(htcondor_log_daemon_down_seconds{daemon="schedd"}[14d]) == 0 and on (pool, instance) up == 0
+                last_over_time(htcondor_log_daemon_down_timestamp_seconds{daemon="schedd"}[14d]) == 0 and on (pool, instance) up == 0
                 or increase(htcondor_log_matches_total[5m]) > 0
               ),
               "reason", "no_schedd", "", ""
@@ -225,7 +225,7 @@ groups:
             {{- else -}}
             No {{ $labels.installation }} negotiator{{ with $labels.pool }} of pool {{ . }}{{ end }} matches jobs, so idle jobs stay idle.
             {{- end }}
-            {{- range printf "group by (host, gist) (htcondor_log_finding_info{%s,cause=~'no_matchmaking|authentication_failed|not_authorized|daemon_crashed|daemon_stalled|host_resources|bad_configuration|job_queue_damaged'} and on (host) (manager:htcondor_collector:down{%s} or htcondor_log_negotiator_idle_seconds{%s} or topk(3, htcondor_log_daemon_down_seconds{%s} > 0 and on (daemon) pool:htcondor_all_down:hosts{%s})))" $pool $pool $pool $pool $pool | query | sortByLabel "gist" }}
+            {{- range printf "group by (host, gist) (htcondor_log_finding_info{%s,cause=~'no_matchmaking|authentication_failed|not_authorized|daemon_crashed|daemon_stalled|host_resources|bad_configuration|job_queue_damaged'} and on (host) (manager:htcondor_collector:down{%s} or htcondor_log_negotiator_idle_seconds{%s} or topk(3, htcondor_log_daemon_down_timestamp_seconds{%s} > 0 and on (daemon) pool:htcondor_all_down:hosts{%s})))" $pool $pool $pool $pool $pool | query | sortByLabel "gist" }}
             On {{ .Labels.host }}: {{ .Labels.gist }}.{{ end }}
           status_url: >-
             {{ with "" }}{{ . }}{{ with $labels.pool }}?pool={{ urlquery . }}{{ end }}{{ else -}} {{ $pool := printf "pool=%q,installation=%q" $labels.pool $labels.installation -}} {{ range $i, $each := printf "htcondor_log_manager_down_seconds{%s} or on () htcondor_log_collector_probe_success{%s} or on () htcondor_log_collector_cut_off_seconds{%s} or on () htcondor_log_negotiator_idle_seconds{%s}" $pool $pool $pool $pool | query | sortByLabel "instance" -}} {{ if not $i }}http://{{ $each.Labels.instance }}{{ if not (match ":[0-9]+$" $each.Labels.instance) }}:19618{{ end }}/{{ end }}{{ else }}none{{ end }}{{ end }}
@@ -518,9 +518,9 @@ groups:
       - alert: HTCondorBlackHole
         expr: |
           group by (pool, installation, host) (
-            label_replace(last_over_time(htcondor_log_worker_failing{worker!="other"}[2m]), "host", "$1", "worker", "([^.]+).*")
+            label_replace(group by (pool, installation, worker) (last_over_time(htcondor_log_worker_failing{worker!="other"}[2m])), "host", "$1", "worker", "([^.]+).*")
               and on (pool, installation, host) last_over_time(htcondor_log_host_has_vote[10m])
-            or on (pool, installation, worker) label_replace(last_over_time(htcondor_log_worker_failing{worker!="other"}[2m]), "host", "$1", "worker", "(.+)")
+            or on (pool, installation, worker) label_replace(group by (pool, installation, worker) (last_over_time(htcondor_log_worker_failing{worker!="other"}[2m])), "host", "$1", "worker", "(.+)")
           )
         for: 1m
         labels: {"severity": "warning"}

@@ -5,9 +5,9 @@
 voters: >-
   group by (pool, installation, host) (last_over_time(htcondor_log_host_has_vote[5m]) == 1 or host:htcondor_cut_off:seconds)
 
-failing_workers: last_over_time(htcondor_log_worker_failing{worker!="other"}[2m])
+failing_workers: group by (pool, installation, worker) (last_over_time(htcondor_log_worker_failing{worker!="other"}[2m]))
 
-down_seconds: last_over_time(htcondor_log_daemon_down_seconds{ephemeral!="true"}[5m])
+down_since: last_over_time(htcondor_log_daemon_down_timestamp_seconds{ephemeral!="true"}[5m])
 
 # A dead exporter leaves its last textfile behind.
 frozen: on (pool, instance) changes(htcondor_log_exporter_textfile_timestamp_seconds[5m]) == 0

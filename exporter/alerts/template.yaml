@@ -145,12 +145,12 @@ groups:
       - record: pool:htcondor_all_down:hosts
         expr: |
           sum by (pool, installation, daemon) (
-            sgn(${down_seconds} > ${HTCondorPoolStopped.no_daemon_after:seconds} - 60)
+            sgn(${down_since} > 0 < time() - ${HTCondorPoolStopped.no_daemon_after:seconds} + 60)
             or -htcondor_log_daemon_state{daemon=~"schedd|startd", state="stopped", ephemeral!="true"}
           ) > 0
           unless on (pool, installation, daemon) (
-            ${down_seconds} <= ${HTCondorPoolStopped.no_daemon_after:seconds} - 60
-            or min_over_time(htcondor_log_daemon_down_seconds{ephemeral!="true"}[5m]) == 0
+            ${down_since} >= time() - ${HTCondorPoolStopped.no_daemon_after:seconds} + 60
+            or min_over_time(htcondor_log_daemon_down_timestamp_seconds{ephemeral!="true"}[5m]) == 0
           )
 
       # `no_schedd` and `no_workers`: all are down, and none may be working unseen or without an exporter.
@@ -195,7 +195,7 @@ groups:
             label_replace(
               group by (pool, installation) (pool:htcondor_all_down:hosts{daemon="schedd"})
               unless on (pool, installation) (
-                last_over_time(htcondor_log_daemon_down_seconds{daemon="schedd"}[14d]) == 0 and on (pool, instance) up == 0
+                last_over_time(htcondor_log_daemon_down_timestamp_seconds{daemon="schedd"}[14d]) == 0 and on (pool, instance) up == 0
                 or increase(htcondor_log_matches_total[5m]) > 0
               ),
               "reason", "no_schedd", "", ""
@@ -225,7 +225,7 @@ groups:
             {{- else -}}
             No {{ $labels.installation }} negotiator${of_pool} matches jobs, so idle jobs stay idle.
             {{- end }}
-            {{- range printf "group by (host, gist) (htcondor_log_finding_info{%s,cause=~'no_matchmaking|authentication_failed|not_authorized|daemon_crashed|daemon_stalled|host_resources|bad_configuration|job_queue_damaged'} and on (host) (manager:htcondor_collector:down{%s} or htcondor_log_negotiator_idle_seconds{%s} or topk(3, htcondor_log_daemon_down_seconds{%s} > 0 and on (daemon) pool:htcondor_all_down:hosts{%s})))" $pool $pool $pool $pool $pool | query | sortByLabel "gist" }}
+            {{- range printf "group by (host, gist) (htcondor_log_finding_info{%s,cause=~'no_matchmaking|authentication_failed|not_authorized|daemon_crashed|daemon_stalled|host_resources|bad_configuration|job_queue_damaged'} and on (host) (manager:htcondor_collector:down{%s} or htcondor_log_negotiator_idle_seconds{%s} or topk(3, htcondor_log_daemon_down_timestamp_seconds{%s} > 0 and on (daemon) pool:htcondor_all_down:hosts{%s})))" $pool $pool $pool $pool $pool | query | sortByLabel "gist" }}
             On {{ .Labels.host }}: {{ .Labels.gist }}.{{ end }}
           status_url: >-
             ${status_link}

@@ -31,7 +31,7 @@ class Finding:
     id = ""  # `with_ids` gives it.
 
     def __init__(self, cause: str, told: Hypothesis, episodes: Sequence[HostEpisode], pool: Pool) -> None:
-        self._cause, self._told, self._pool, self.episodes = cause, told, pool, episodes
+        self.cause_id, self._told, self._pool, self.episodes = cause, told, pool, episodes
         self.impact, self.period, self.workers = told.impact, told.period, list(told.workers)
         self.first, self.ongoing = told.period.first, told.period.ongoing
         self.last = max([told.period.last, *(each.last.time for _, each in episodes if self.ongoing)])
@@ -44,7 +44,7 @@ class Finding:
 
     @property
     def cause(self) -> Advice:
-        return advice_on(self._cause)
+        return advice_on(self.cause_id)
 
     @property
     def lasted(self) -> float:
@@ -150,6 +150,6 @@ def with_ids(findings: list[Finding]) -> list[Finding]:
     earlier: Counter[object] = Counter()
     for each in sorted(findings, key=lambda each: each.first):
         place = each.pool, each.installation, each.hosts[0].short_name, each.first // (_ID_HOURS * 3600)
-        earlier[key := (each.cause.id, place)] += 1
-        each.id = f"{each.cause.id}-{sha256(ascii((place, earlier[key])).encode()).hexdigest()[:10]}"
+        earlier[key := (each.cause_id, place)] += 1
+        each.id = f"{each.cause_id}-{sha256(ascii((place, earlier[key])).encode()).hexdigest()[:10]}"
     return findings

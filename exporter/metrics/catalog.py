@@ -119,10 +119,10 @@ FINDING_INFO = _gauge(
 )
 UP = _gauge("daemon_up", _DAEMON, "0 once the daemon has exited and not come back, or has vanished with its master.")
 STATE = _gauge("daemon_state", ("daemon", "state"), "1 for what the daemon is, unless it simply runs.")
-DOWN_FOR = _gauge(
-    "daemon_down_seconds",
+DOWN_SINCE = _gauge(
+    "daemon_down_timestamp_seconds",
     _DAEMON,
-    "For how long an access point's schedd or a worker's startd has been dead, crashing or silent; 0 while it works. "
+    "Since when an access point's schedd or a worker's startd has been dead, crashing or silent; 0 while it works. "
     "Absent while it is stopped on request.",
 )
 HAS_JOBS = _gauge("host_has_jobs", (), "1 while a job runs from this access point, or on this worker.")
@@ -160,7 +160,7 @@ OF_HOSTS = (
     *(PEER_FAILURES, REACHABLE, LAST_FAILURE, LAST_SUCCESS, PROBE, UP, FAILED, START_TIME, HEARTBEAT, INFO),
     *(MISCONFIGURED, CYCLE_END, CYCLE_DURATION, PROBE_ANSWERED, FAILING_FOR, CUT_OFF_FOR, UNRESPONSIVE_FOR),
     *(REJECTED_FOR, IS_SPARE, IS_TUNNEL, HAS_VOTE, LISTED, SILENT_FOR, MANAGER_DOWN_FOR, MANAGER_SETTLING_FOR),
-    *(NEGOTIATOR_IDLE_FOR, IS_STANDBY, FINDING, FINDING_INFO, WORKER_FAILING, STATE, DOWN_FOR, HAS_JOBS, WAITING_FOR),
+    *(NEGOTIATOR_IDLE_FOR, IS_STANDBY, FINDING, FINDING_INFO, WORKER_FAILING, STATE, DOWN_SINCE, HAS_JOBS, WAITING_FOR),
 )
 
 # The exporter's own have no `host` and no `installation`.

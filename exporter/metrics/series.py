@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from exporter.classify.rule import Rule
 from exporter.events.counted import PEER_DAEMONS, Counted, CounterKey
@@ -12,6 +12,7 @@ from exporter.metrics.catalog import Metric
 from exporter.model import duties
 from exporter.model.host import Host, State
 from exporter.model.ledger import Ledger
+from exporter.model.lives import is_long_lived
 from exporter.model.peers import OTHER
 
 Samples = dict[Metric, dict[tuple[str, ...], float]]  # The inner key has the values of the metric's labels.
@@ -34,10 +35,13 @@ class Series:
         self._names: dict[tuple[str, CounterKey], _SeriesName | None] = {}
         self._restarts = tuple(Restart().possible_counters(""))
 
-    def counters(self, ledger: Ledger) -> Samples:
-        daemons = {*ledger.logged, *(JOB_DAEMON_OF[each] for each in ledger.logged if each in JOB_DAEMON_OF)}
+    def counters(self, ledger: Ledger, expected: Collection[str] = ()) -> Samples:
+        """The `expected` daemons have no log yet, and get their counters all the same."""
+        daemons = {*ledger.logged, *expected}
+        daemons |= {JOB_DAEMON_OF[each] for each in daemons if each in JOB_DAEMON_OF}
+        long_lived = {*ledger.daemons.records, *filter(is_long_lived, expected)}
         counts = {key: 0 for daemon in daemons for key in self._zeros_of(daemon)}
-        counts.update({(daemon, counter): 0 for daemon in ledger.daemons.records for counter in self._restarts})
+        counts.update({(daemon, counter): 0 for daemon in long_lived for counter in self._restarts})
         counts.update(ledger.counts)
         samples: Samples = {}
         for key, count in counts.items():
@@ -126,8 +130,8 @@ def gauges(host: Host, now: float) -> Samples:
     put(catalog.NEGOTIATOR_IDLE_FOR, host.reach.negotiator_off, "off")
     put(catalog.NEGOTIATOR_IDLE_FOR, host.reach.without_cycle, "no_cycle")
     put(catalog.IS_STANDBY, duties.is_standby(host))
-    for name, seconds in host.reach.down.items():
-        put(catalog.DOWN_FOR, seconds, name)
+    for name, time in host.reach.down_since.items():
+        put(catalog.DOWN_SINCE, time, name)
     put(catalog.HAS_JOBS, host.has_jobs)
     for each in host.standstills:
         if each.period.ongoing:

@@ -54,8 +54,8 @@ def without_cycle(host: Host, records: Mapping[str, Daemon], now: float) -> floa
     return _elapsed(since, until) if until - since > host.timers.cycle_due else 0
 
 
-def down(host: Host, records: Mapping[str, Daemon], now: float) -> dict[str, float]:
-    """For how long an access point's schedd and a worker's startd have been dead, crashing or silent.
+def down_since(host: Host, records: Mapping[str, Daemon], now: float) -> dict[str, float]:
+    """Since when an access point's schedd and a worker's startd have been dead, crashing or silent, or 0.
 
     One that is stopped on request is left out, and so is one that has vanished for good.
     """
@@ -63,8 +63,7 @@ def down(host: Host, records: Mapping[str, Daemon], now: float) -> dict[str, flo
     for name in (*["schedd"] * host.is_access_point, *["startd"] * host.has("startd")):
         daemon = host.daemons[name]
         if daemon.state is not State.STOPPED and not is_given_up(host, now):
-            since = daemon.alive if daemon.state is State.SILENT else _away_since(host, name, records, now)
-            found[name] = _elapsed(since, now)
+            found[name] = daemon.alive if daemon.state is State.SILENT else _away_since(host, name, records, now)
     return found
 
 

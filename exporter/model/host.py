@@ -79,7 +79,7 @@ class Reach:
     collector_down: float | None = None
     negotiator_off: float | None = None
     without_cycle: float | None = None
-    down: dict[str, float] = field(default_factory=dict)
+    down_since: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

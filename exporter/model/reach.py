@@ -28,7 +28,7 @@ def reach_of(host: Host, links: Links, records: Mapping[str, Daemon], now: float
         duties.collector_down(host, records, now),
         duties.negotiator_off(host, records, now),
         duties.without_cycle(host, records, now),
-        duties.down(host, records, now),
+        duties.down_since(host, records, now),
     )
 
 

@@ -59,6 +59,7 @@ def shifted(host: Host, seconds: float) -> Host:
         answered={name: moved(time) for name, time in host.answered.items()},
         cycles=replace(host.cycles, began=moved(host.cycles.began), ended=moved(host.cycles.ended)),
         journal=journal,
+        reach=replace(host.reach, down_since={name: moved(time) for name, time in host.reach.down_since.items()}),
         vanished=moved(host.vanished),
         idle=[period(each) for each in host.idle],
         standstills=[

@@ -130,7 +130,7 @@ HTCondorJobsNotStarting:
 HTCondorJobQueueDamaged:
   meaning: The schedd could not read all of its job queue, so jobs may be lost. Save the rotated file first.
   confirm:
-    - The SchedLog has "Encountered corrupt log record".
+    - "`grep -A5 'corrupt log record' $(condor_config_val SCHEDD_LOG)` there shows where the damage begins."
   causes: [job_queue_damaged]
   fix: []
 

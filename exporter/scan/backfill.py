@@ -103,20 +103,16 @@ class _Recorder:
                         last_line = event.time
                     elif not isinstance(event.fact, _Begins):
                         events.append(event)
-                    elif daemon not in ledger.logged and daemon not in ledger.daemons.records:
+                    elif daemon not in ledger.logged:
                         self._unborn.add(daemon)
-                self._pipeline.take(Batch(daemon, name, events, last_line))
+                if events or last_line:
+                    self._pipeline.take(Batch(daemon, name, events, last_line))
 
     def _record(self, time: int) -> None:
         self._pipeline.advance(math.nextafter(time, math.inf))
         samples = self._pipeline.samples(self._series, self._pipeline.host(self._key, time), time)
         if self._unborn:
-            samples = {
-                metric: {key: n for key, n in series.items() if key[0] not in self._unborn}
-                if metric.type == "gauge" and metric.labels[:1] == ("daemon",)
-                else series
-                for metric, series in samples.items()
-            }
+            samples |= self._series.counters(self._pipeline.ledger, self._unborn)
         if samples != self._shown:
             self._history.record(self._labels, time, self._shown, samples)
             self._shown = samples

@@ -3,6 +3,7 @@
 Most recordings are over before a stock wait is, so all are played again with the shortest waits.
 """
 
+import json
 import math
 import re
 from pathlib import Path
@@ -21,18 +22,19 @@ from tests.alerts.promtool import PAGE, STEP, STOPPED, Scrapes, evaluate
 from tests.alerts.samples import ALL_OFF
 from tests.diagnose.support import report
 from tests.oneshot.support import call
-from tests.support import RECORDINGS, STATES, TROUBLES
+from tests.support import RECORDINGS, RUNS, STATES, STOPPAGES, TROUBLES
 from tests.tiers import Topic, slow
 
 pytestmark = slow(Topic.OUTAGES)
 
 SPARE_LOST, CUT_OFF = "HTCondorCollectorRedundancyLost", "HTCondorHostCannotReachCollector"
+BLACK_HOLE, NOT_STARTING, TORN = "HTCondorBlackHole", "HTCondorJobsNotStarting", "HTCondorJobQueueDamaged"
 FOLDERS = {
     each.name: each
-    for parent in (RECORDINGS, TROUBLES, STATES, Path(__file__).parent / "recordings")
+    for parent in (RECORDINGS, TROUBLES, STATES, RUNS, STOPPAGES, Path(__file__).parent / "recordings")
     for each in sorted(parent.iterdir())
 }
-STOCK = ALL_OFF | {name: {} for name in (PAGE, STOPPED, SPARE_LOST, CUT_OFF)}
+STOCK = ALL_OFF | {name: {} for name in (PAGE, STOPPED, SPARE_LOST, CUT_OFF, BLACK_HOLE, NOT_STARTING, TORN)}
 HASTY = STOCK | {
     "collector_down_after": "1m",
     "negotiator_unanswered_after": "1m",
@@ -40,6 +42,7 @@ HASTY = STOCK | {
     STOPPED: {"rejected_after": "1m", "no_negotiator_after": "1m"},
     SPARE_LOST: {"for": "0s"},
     CUT_OFF: {"for": "0s"},
+    BLACK_HOLE: {"for": "0s"},
 }
 TIMERS = Timers()
 SEEN = 2 * STEP  # a change is scraped, and then evaluated
@@ -72,7 +75,7 @@ class Replay:
         for name, text, value, stamp in self._samples:
             labels = dict(re.findall(r'(\w+)="([^"]*)"', text), pool=pool)
             is_time = name.endswith(("_timestamp_seconds", "_time_seconds"))
-            scrapes.add(name, labels, int(stamp) - self.origin, float(value) - self.origin * is_time)
+            scrapes.add(name, labels, int(stamp) - self.origin, float(value) and float(value) - self.origin * is_time)
         # Only `serve` has the findings as series, and the rules need them for a pool that has never had a negotiator.
         for finding in () if any(host.has("negotiator") for host in self.report.hosts) else self.report.findings:
             labels = {"pool": pool, "installation": finding.installation, "cause": finding.cause.id}
@@ -84,8 +87,15 @@ class Replay:
         for finding in self.report.findings:
             start, end = finding.period.first - self.origin, finding.period.end(self.report.now) - self.origin
             failures = [one for one in finding.episodes if one.episode.kind is CollectorFailure]
-            if finding.impact is Impact.POOL or self._rejects_most_hosts(finding):
+            if finding.impact is Impact.POOL or self._is_the_only_schedd(finding) or self._rejects_most_hosts(finding):
                 yield Story(PAGE, "", start, end, _wait_for_page(finding, settings))
+            elif finding.cause.id == "black_hole":
+                wait = _seconds(settings, "for", BLACK_HOLE) + SEEN + self._until_proven(finding)
+                yield from (Story(BLACK_HOLE, worker.partition(".")[0], start, end, wait) for worker in finding.workers)
+            elif finding.cause.id == "jobs_not_starting":
+                yield Story(NOT_STARTING, finding.hosts[0].name, start, end, 600 + SEEN)
+            elif finding.cause.id == "job_queue_damaged":
+                yield Story(TORN, finding.hosts[0].name, start, math.inf, SEEN)
             elif finding.cause.id == "backup_collector_down":
                 # The same cause tells of a flocking target, which only a schedd calls.
                 if any(each.daemon in STAY_HOME for _, each in failures):
@@ -97,6 +107,18 @@ class Replay:
                         yield Story(CUT_OFF, host.name, start, end, _wait_for_hosts(settings, CUT_OFF))
                     elif host is finding.culprit.host:
                         yield Story(CUT_OFF, host.name, start, end, math.inf)
+
+    def _is_the_only_schedd(self, finding):
+        host, daemon = finding.culprit
+        return daemon == "schedd" and finding.ongoing and [host] == self._access_points and not host.was_up(daemon)
+
+    @property
+    def _access_points(self):
+        return [host for host in self.report.hosts if host.is_access_point]
+
+    def _until_proven(self, finding):
+        """A finding begins with the first failure, and a verdict only once there are enough."""
+        return finding.period.last - finding.period.first
 
     def _rejects_most_hosts(self, finding):
         refused = {host for host, each in finding.episodes if each.kind is AuthFailure and each.fact.as_client}
@@ -116,6 +138,8 @@ def _wait_for_hosts(settings, alert):
 def _wait_for_page(finding, settings):
     if finding.culprit.daemon == "negotiator" or finding.cause.id == "no_matchmaking":
         return _seconds(settings, "no_negotiator_after", STOPPED) + _seconds(settings, "for", STOPPED) + SEEN
+    if finding.culprit.daemon == "schedd":
+        return _seconds(settings, "no_daemon_after", STOPPED) + _seconds(settings, "for", STOPPED) + SEEN
     if finding.culprit.daemon == "collector" and finding.period.is_exact:
         return _seconds(settings, "collector_down_after") + SEEN
     return _wait_for_hosts(settings, STOPPED)
@@ -132,7 +156,12 @@ def disagreements(replays, settings, rules, folder):
     for name, replay in replays.items():
         findings = list(replay.findings(settings))
         alerts = [
-            Story(PAGE if what == STOPPED else what, labels.get("host", ""), start, min(end or math.inf, replay.end))
+            Story(
+                PAGE if what == STOPPED else what,
+                labels.get("host", "").partition(".")[0],
+                start,
+                min(end or math.inf, replay.end),
+            )
             for what, labels, start, end in spells
             if labels["pool"] == name and start <= replay.end
         ]
@@ -164,8 +193,23 @@ def test_the_alerts_and_the_diagnosis_agree(replays, settings, tmp_path):
     # An upgrade is routine to `diagnose`, and takes longer than the minute that the hasty settings allow.
     routine = [("stock-manager-upgrade", "no finding")] if settings is HASTY else []
     assert [each[:2] for each in wrong] == routine, wrong
-    assert {what for _, what in agreed} == {PAGE, SPARE_LOST, CUT_OFF}
+    assert {what for _, what in agreed} == {PAGE, SPARE_LOST, CUT_OFF, BLACK_HOLE, NOT_STARTING, TORN}
     assert {("both-managers-down", PAGE), ("stray-collector", PAGE)} <= agreed
+
+
+def test_a_stoppage_raises_the_alerts_that_it_must_and_no_quiet_one(replays, tmp_path):
+    scrapes, expected = (
+        Scrapes(),
+        {each.name: json.loads((each / "expect.json").read_text()) for each in STOPPAGES.iterdir()},
+    )
+    for name in expected:
+        replays[name].scrape(scrapes, name)
+    spells = evaluate(scrapes, max(replays[name].end for name in expected), tmp_path)
+    for name, wanted in expected.items():
+        own = [each for each in spells if each.labels["pool"] == name and each.start <= replays[name].end]
+        fired = {each.name for each in own}
+        assert set(wanted.get("alerts", ())) <= fired and fired.isdisjoint(wanted["quiet"]), (name, fired)
+        assert not wanted.get("over") or all(each.end for each in own), name
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ class Expected(NamedTuple):
 EXPECTED = {
     "stock-collector-frozen": Expected(PAGE, 5),
     "stock-collector-off": Expected(PAGE, 5, 12),
-    "stock-flock-target-down": Expected(None),
+    "stock-flock-target-down": Expected("HTCondorJobsNotStarting", 12),  # Its jobs fit no slot at home.
     "stock-manager-blip": Expected(None, gone_within=12, port_closed=True),
     "stock-manager-down": Expected(PAGE, 5, 12, port_closed=True),
     "stock-manager-firewalled": Expected(PAGE, 12, 12, port_closed=True),
@@ -72,7 +72,9 @@ class Recording:
             if time >= 0:
                 scrapes.add("up", target | {"pool": pool}, time, up)
                 if up:
-                    scrapes.add(name, labels | {"pool": pool}, time, value - self.origin * name.endswith(TIMES))
+                    scrapes.add(
+                        name, labels | {"pool": pool}, time, value and value - self.origin * name.endswith(TIMES)
+                    )
 
     def probe(self, scrapes, pool, expected):
         labels = {"job": "htcondor-log", "instance": "ap:19618", "host": "ap", "installation": "condor", "pool": pool}

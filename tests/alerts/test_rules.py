@@ -12,6 +12,7 @@ from exporter.diagnose.causes import all_causes
 from exporter.events.families import Restart
 from exporter.events.kinds import FAILURES
 from exporter.metrics import catalog
+from exporter.model.host import State
 from exporter.parse.lognames import DAEMONS
 from exporter.serve.problems import REASONS
 from tests.alerts.promtool import ALERTMANAGER, PAGE, RULES, STOPPED, alerts, promtool, rules
@@ -87,7 +88,7 @@ def test_only_an_outage_or_a_stopped_pool_pages_and_each_alert_is_explained():
         assert rule["annotations"]["runbook_url"] == f"docs/runbooks.md#{name.lower()}"
         assert "{{" not in rule["annotations"]["summary"]
         assert set(books[name]["causes"]) <= set(causes)
-        assert "`condor_" in " ".join(books[name]["confirm"]) or "$(condor_" in " ".join(books[name]["confirm"])
+        assert re.search(r"(?:`|\$\()(?:ht)?condor[_-]", " ".join(books[name]["confirm"]))
         assert f"`{name}`" in manual
 
 
@@ -95,7 +96,9 @@ def test_rules_select_only_metrics_labels_and_values_that_exist():
     reasons = {reason for kind in FAILURES for reason in kind.family.labels.get("reason", ())}
     values = {
         "daemon": set(DAEMONS),
-        "reason": reasons | set(Restart.family.labels["reason"]) | set(REASONS) | {"off", "no_cycle"},
+        "reason": reasons | set(Restart.family.labels["reason"]) | set(REASONS) | {"off", "no_cycle", "priority"},
+        "state": {*State, "vanished"},
+        "worker": {"other"},
         "evidence": {"logs", "negotiator", "probe"},
         "cause": {cause.id for cause in all_causes()},
         "role": {"pool"},
@@ -134,13 +137,15 @@ def test_each_recorded_series_is_read():
     assert recorded_names(EXPRESSIONS) == {rule["record"] for rule in rules() if "record" in rule}
 
 
-def test_the_pages_rest_on_five_recorded_series_and_judge_no_daemon_themselves():
+def test_the_pages_rest_on_six_recorded_series_and_judge_no_daemon_themselves():
     read = alerts()[PAGE]["expr"] + alerts()[STOPPED]["expr"]
     for rule in reversed(rules()):
         if rule.get("record") in recorded_names(read):
             read += rule["expr"]
-    assert len(recorded_names(read)) <= 5
-    assert set(re.findall(r"htcondor_log_daemon_\w+", read)) == {catalog.SILENT_FOR.name}
+    assert len(recorded_names(read)) <= 6
+    assert set(re.findall(r"htcondor_log_daemon_\w+", read)) == {
+        each.name for each in (catalog.SILENT_FOR, catalog.DOWN_SINCE, catalog.STATE)
+    }
 
 
 def test_rules_and_routes_name_only_alerts_that_exist():

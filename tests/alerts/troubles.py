@@ -116,7 +116,7 @@ TROUBLES = {
     "black_hole": [series("worker_failing", switch(None, 1), "ap", worker="ep1.example.org")],
     "waiting": [series("jobs_waiting_seconds", since, "ap", reason="no_slot")],
     "torn": [series("job_queue_errors_total", switch(0, 1), "ap", daemon="schedd")],
-    "no_schedd": [*hosts(), series("daemon_down_seconds", since, "ap", daemon="schedd")],
+    "no_schedd": [*hosts(), series("daemon_down_timestamp_seconds", switch(0, FAULT), "ap", daemon="schedd")],
     "held": [
         series("job_failures_total", per_minute(1), "ap", daemon="schedd", reason="held"),
         series("claims_total", per_minute(2), "ap", daemon="shadow"),

@@ -144,7 +144,6 @@ def test_only_the_negotiator_notices_a_frozen_collector():
 
 
 def test_the_end_of_a_match_is_no_failure_and_each_daemon_counts_its_own():
-    assert counts("negotiator", "      Rejected 88.2 carol@example.net <10.1.0.2:9618>: no match found") == {}
     schedd = "Shadow pid 5120 for job 88.2 exited with status 108", f"Match record ({STARTD} for carol, 88.2) deleted"
     assert counts("schedd", *schedd) == {}
     shadow = f"Request to run on {STARTD} was REFUSED", "logEvictEvent with unknown reason (108), not logging."

@@ -4,9 +4,12 @@ import math
 from datetime import UTC, datetime, timedelta
 
 from exporter.config.loader import load_settings
-from exporter.metrics.exposition import Part
+from exporter.metrics.catalog import OF_HOSTS
+from exporter.metrics.exposition import Part, render
+from exporter.metrics.series import Series
 from exporter.scan.diagnosis import diagnose
 from exporter.scan.logs import StoredLogs
+from tests.support import Page
 
 START = datetime(2025, 3, 10, 12, tzinfo=UTC)
 CM = "<192.0.2.10:9618?alias=cm.example.org&sock=collector>"
@@ -81,3 +84,13 @@ def scanned_parts(logs, series):
 
 def findings(folder, logs, **options):
     return report(write(folder, logs), **options).as_json()["findings"]
+
+
+def assert_counts(folder, counts):
+    """`counts` has the form of an expect.json."""
+    page = Page(render(OF_HOSTS, scanned_parts(logs := stored(folder), Series(logs.matchers.rules))))
+    for key, wanted in counts.items():
+        metric, _, labels = key.rstrip("}").partition("{")
+        low, high = wanted if isinstance(wanted, list) else (wanted, wanted)
+        got = page.total(metric, **dict(pair.split("=") for pair in labels.split(",") if pair))
+        assert low <= (-math.inf if got is None else got) <= high, key

@@ -289,6 +289,24 @@ CASES = {
         ["clock on ep jumped"],
         ["timedatectl"],
     ),
+    "a limit of 0": (
+        {"ap/SchedLog": every(60, 0, 700, "Reached MAX_JOBS_RUNNING: no more can run")},
+        "jobs_not_starting",
+        ["jobs waited on ap, and none started or ran", "its own MAX_JOBS_RUNNING"],
+        ["condor_config_val -v MAX_JOBS_RUNNING"],
+    ),
+    "a torn queue": (
+        {"ap/SchedLog": at(0, "WARNING: Encountered corrupt log record 51 (byte offset 2044)")},
+        "job_queue_damaged",
+        ["jobs may be missing"],
+        ["First save the old queue"],
+    ),
+    "a graceful stop runs out of time": (
+        {"ep/MasterLog": at(0, "Timeout for graceful shutdown has expired for STARTD.", *stopped("startd"))},
+        "stop_timed_out",
+        ["The startd on ep was told to stop gracefully", "ends the jobs"],
+        ["SHUTDOWN_GRACEFUL_TIMEOUT"],
+    ),
     "job gone at reconnect": (
         {"ap/ShadowLog": at(0, "(7.0) (900): Reconnect FAILED: Job not found at execution machine")},
         "unexplained",
@@ -322,6 +340,7 @@ def test_cause(name, tmp_path):
 RECORDED = {
     "bad_configuration": ("bad-start-corrected-23", "had a value of START that it could not use. It exited"),
     "black_hole": ("wrapper-not-executable-25", "because the USER_JOB_WRAPPER could not be run"),
+    "runs_failing": ("jobs-exit-1-25/ep", "it may be the jobs that are broken"),
     "ccb_broker_down": ("ccb-broker-gone-25", "nobody can connect to ep"),
     "jobs_held": ("periodic-hold-25", "jobs on ap, because a hold policy"),
     "no_matchmaking": ("negotiator-not-listed-25", "knows of no negotiator"),

@@ -145,7 +145,7 @@ def test_the_headline_counts_the_faults_and_repeats_share_a_row(tmp_path):
 
 def test_a_finding_keeps_its_id_when_it_ends(tmp_path):
     pages = [Shown(pool(tmp_path, {"ep": log})).markup for log in (CRASHED, RECOVERED)]
-    before, after = (re.findall(r'id="(finding-\w+)"', page) for page in pages)
+    before, after = (re.findall(r'id="(daemon_crashed-\w+)"', page) for page in pages)
     assert before == after and len(before) == 1
 
 

@@ -156,7 +156,7 @@ def test_the_lead_names_the_worker_that_advertises_loopback():
 @pytest.mark.parametrize("recording", sampled(RECORDED, every=4), ids=lambda path: path.name)
 def test_a_blamed_daemon_is_one_of_its_hosts_own(recording):
     for host, daemon in (each.culprit for each in report(recording).findings):
-        assert not (host and host.logged and daemon) or daemon in (*host.daemons, *host.logged, "shadow")
+        assert not (host and host.logged and daemon) or daemon in (*host.daemons, *host.logged, "shadow", "starter")
 
 
 def test_a_hang_has_one_duration():

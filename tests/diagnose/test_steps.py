@@ -95,7 +95,7 @@ def test_an_address_must_lead_to_the_daemon():
         ("client-denies-server-25", "On ep, `condor_config_val -dump ALLOW_CLIENT", "PERMISSION DENIED"),
         ("not-authorized", "Add it to ALLOW_ADVERTISE_STARTD", "ALLOW_CLIENT"),
         ("execute-too-full-25", "`condor_drain -graceful ep2.example.org`", "condor_history"),
-        ("jobs-exit-1-25/ep", "whether the same jobs end well on other workers", "EXECUTE"),
+        ("jobs-exit-1-25/ep", "shows whose the jobs are", "EXECUTE"),
         ("jobs-exit-1-25", "condor_history", "-hold"),
         ("shadow-cannot-run-25", "condor_config_val SHADOW", "condor_on"),
         ("collector-frozen", "look for a gap", "kill"),

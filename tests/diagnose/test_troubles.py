@@ -1,16 +1,12 @@
 """The recordings of jobs, settings, matchmaking and security, on HTCondor 23.9 and 25.14, against their expect.json."""
 
 import json
-import math
 import shutil
 
 import pytest
 
-from exporter.metrics.catalog import OF_HOSTS
-from exporter.metrics.exposition import render
-from exporter.metrics.series import Series
-from tests.diagnose.support import report, scanned_parts, stored
-from tests.support import TROUBLES, Page
+from tests.diagnose.support import assert_counts, report
+from tests.support import TROUBLES
 
 EXPECTED = {path.parent.name: json.loads(path.read_text()) for path in sorted(TROUBLES.glob("*/expect.json"))}
 BLACK_HOLES = [name for name, expected in EXPECTED.items() if expected.get("causes") == ["black_hole"]]
@@ -25,12 +21,7 @@ def alone(name, host, tmp_path):
 @pytest.mark.parametrize("name", EXPECTED)
 def test_counts_cause_and_blame(name):
     expected, found = EXPECTED[name], report(TROUBLES / name)
-    page = Page(render(OF_HOSTS, scanned_parts(logs := stored(TROUBLES / name), Series(logs.matchers.rules))))
-    for key, wanted in expected["counts"].items():
-        metric, _, labels = key.rstrip("}").partition("{")
-        low, high = wanted if isinstance(wanted, list) else (wanted, wanted)
-        got = page.total(metric, **dict(pair.split("=") for pair in labels.split(",") if pair))
-        assert low <= (-math.inf if got is None else got) <= high, key
+    assert_counts(TROUBLES / name, expected["counts"])
     printed = found.as_json()
     causes = [finding["cause"] for finding in printed["findings"]]
     assert not set(causes) & set(expected.get("never", ()))

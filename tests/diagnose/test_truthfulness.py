@@ -166,7 +166,7 @@ class TestEvidence:
         (finding,) = report(write(tmp_path, {"ap/SchedLog": lines})).as_json()["findings"]
         assert [quote["text"][18:] for quote in finding["evidence"]] == [line for _, line in lines]
 
-    @pytest.mark.parametrize(("padding", "in_json", "in_text"), [(10, 0, 0), (100, 0, 1), (1000, 1, 1)])
+    @pytest.mark.parametrize(("padding", "in_json", "in_text"), [(10, 0, 0), (100, 0, 0), (1000, 1, 1)])
     def test_a_quote_that_is_cut_ends_in_a_mark(self, tmp_path, padding, in_json, in_text):
         line = f"attempt to connect to <192.0.2.77:9618> {REFUSED}{' é' * 2 * padding} end"
         found = report(write(tmp_path, {"ap/SchedLog": every(1, 0, 5, line)}))

@@ -129,6 +129,29 @@ def _kill_jobs_and_exporter(pool: Pool) -> None:
     pool.kill("cm", "exporter", SIGKILL)
 
 
+def _give_root_the_spool(pool: Pool) -> None:
+    pool.admin("ap", "condor_off", "-fast", "-daemon", "schedd")
+    pool.wait_for(lambda: not pool.runs("ap", "schedd"), "the schedd to exit")
+    pool.shell("ap", "chown -R root: spool")
+    pool.admin("ap", "condor_on", "-daemon", "schedd")
+
+
+def _kill_worker(pool: Pool, host: str = "ep") -> None:
+    """Its exporter lives on."""
+    for daemon in ("master", "startd", "starter", "shared_port", "procd"):
+        pool.kill(host, daemon, SIGKILL)
+
+
+def _kill_one_worker_and_drain_the_other(pool: Pool) -> None:
+    _kill_worker(pool, "ep2")
+    pool.admin("cm", "condor_drain", "-fast", pool.name("ep"))
+
+
+def _switch_off_work(pool: Pool) -> None:
+    pool.admin("ap", "condor_off", "-fast", "-daemon", "schedd")
+    pool.admin("ep", "condor_off", "-fast", "-master")
+
+
 def _submit_broken_jobs(pool: Pool) -> None:
     pool.shell("ap", r"printf '#!/bin/sh\nsleep $1\nexit 1\n' >jobs/broken; chmod 755 jobs/broken")
     broken = (f"executable={HOME}/jobs/broken", "transfer_executable=true", "should_transfer_files=yes")
@@ -180,9 +203,13 @@ OUTAGES = {
         _switch("condor_on", "negotiator"),
         page=Page(POOL_STOPPED, 720, "no_matchmaking"),
     ),
+    "spool-owned-by-root": Fault(_give_root_the_spool, page=Page(POOL_STOPPED, 720, "no_schedd")),
+    "workers-killed": Fault(_kill_worker, page=Page(POOL_STOPPED, 720, "no_workers")),
 }
 # None of these may page.
 MISHAPS = {
+    "worker-killed": Fault(_kill_one_worker_and_drain_the_other, hosts=TWO_WORKERS),
+    "switched-off": Fault(_switch_off_work),
     "worker-cut-off": Fault(lambda pool: pool.block("cm", RESET, "ep")),
     "prober-cut-off": Fault(lambda pool: pool.block("cm", RESET, "ap")),
     # To save a pool, this one also has a worker that kills its jobs.

@@ -37,6 +37,7 @@ from tests.e2e.monitor import INTERVAL, STATUS_URL
 from tests.e2e.status_page import AMBER, GREEN, RED
 
 NO_ANSWER = "No answer from the collector"
+WARNED_OF_FIRST = ("spool-owned-by-root", "workers-killed")  # A dead daemon is a warning before it is a page.
 # An exporter keeps its report for 1 s. The pool's page pauses for 1.5 s between its rounds, and the two rounds around
 # the exit line can each wait 4.5 s for another pool's dead exporter. The rest is for a busy machine.
 NOT_GREEN_WITHIN = {"manager": 5, "pool": 15}
@@ -110,6 +111,7 @@ def test_the_page_names_its_pool_and_links_to_a_status_page_that_names_the_cause
     assert f"pool {name}" in page.annotations["description"]
     assert page.annotations["status_url"] == f"{STATUS_URL}?pool={name}"
     titles = {"rejected": "Authentication failed", "no_matchmaking": "No matchmaking"}
+    titles |= {"no_schedd": "A daemon crashed", "no_workers": "A daemon crashed"}
     wanted = titles.get(page.labels.get("reason"), NO_ANSWER)
     # A headline of several faults names the worst first.
     worst = re.match(r"(?:\d+ faults: )?([^;(]*)", drill.status_pages[name].headline)[1].strip().capitalize()
@@ -188,7 +190,9 @@ def test_the_page_clears_in_time_and_not_before_the_repair(drill, name):
     assert 0 < resolution.time - drill.mended[name] <= CLEAR_WITHIN
 
 
-@every([*OUTAGES, "manager-rebooted", "power-cuts", "collector-paused"])
+@every(
+    [*(name for name in OUTAGES if name not in WARNED_OF_FIRST), "manager-rebooted", "power-cuts", "collector-paused"]
+)
 def test_an_outage_sends_no_warning_for_its_symptoms(drill, name):
     assert drill.notices(name, "tickets") == []
 
@@ -213,6 +217,35 @@ def test_the_page_for_a_stopped_collector_says_why_on_the_managers_word(drill):
 def test_a_worker_of_that_pool_ran_a_collector_for_its_tunnel_all_along(drill):
     worker = drill.pools["collector-stopped"].name("ep2")
     assert values(drill, "min", catalog.UP.name, host=worker, daemon="collector") == [1]
+
+
+@needs("spool-owned-by-root")
+def test_the_page_for_a_schedd_that_cannot_start_names_the_permission_and_its_link_the_file(drill):
+    assert "permission" in page_of(drill, "spool-owned-by-root").annotations["description"].lower()
+    assert "/spool/" in drill.status_pages["spool-owned-by-root"].text
+
+
+@needs("worker-killed")
+def test_a_killed_worker_is_down_within_three_and_a_half_minutes_and_a_drained_one_is_shown_as_such(drill):
+    name = "worker-killed"
+    pool = drill.pools[name]
+    ((labels, since, _),) = drill.monitor.spells(
+        f'{catalog.FAILED.name}{{pool="{name}",daemon="startd"}} == 1', drill.began
+    )
+    assert (labels["host"], since - drill.broken[name] <= 210 + INTERVAL) == (pool.name("ep2"), True)
+    assert values(drill, "last", catalog.STATE.name, host=pool.name("ep"), state="draining") == [1]
+    assert max(values(drill, "max", catalog.WAITING_FOR.name, pool=name)) > 300
+    fired = {
+        (each["alertname"], each.get("host")) for each, _ in drill.ever("max", "ALERTS", pool=name, alertstate="firing")
+    }
+    assert fired - {("HTCondorClaimsFailing", pool.name("ap"))} == {("HTCondorDaemonDown", pool.name("ep2"))}
+    assert "systemctl restart condor" in drill.monitor.findings(name)[0]["next_steps"][0]
+
+
+@needs("switched-off")
+def test_a_schedd_and_a_worker_that_are_switched_off_raise_nothing(drill):
+    assert values(drill, "last", catalog.STATE.name, pool="switched-off", daemon="schedd", state="stopped") == [1]
+    assert values(drill, "max", "ALERTS", pool="switched-off", alertstate="firing") == []
 
 
 @needs("password-replaced")

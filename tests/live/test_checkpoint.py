@@ -23,7 +23,7 @@ def test_it_is_written_before_the_first_ready_even_with_no_logs(rig):
     assert not live.ready
     live.turn()
     assert live.ready
-    assert json.loads(rig.checkpoint.read_text())["version"] == 2
+    assert json.loads(rig.checkpoint.read_text())["version"] == 3
 
 
 def test_it_is_written_only_when_something_has_changed(rig, log):
@@ -110,7 +110,7 @@ def test_a_damaged_one_is_set_aside_and_this_is_a_first_start(rig, log, logged, 
 
 def test_one_from_a_newer_release_is_refused_and_untouched(rig, log, logged):
     rig.crash()
-    rig.checkpoint.write_text(newer := '{"version": 3, "something": "else"}')
+    rig.checkpoint.write_text(newer := '{"version": 99, "something": "else"}')
     rig.start()
     log.fail()
     rig.wait(60)

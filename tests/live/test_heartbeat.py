@@ -91,7 +91,7 @@ class TestLeftOver:
         rig.start()
         master.say("Sent SIGTERM to STARTD (pid 100)", "The STARTD (pid 100) exited with status 0")
         rig.wait(600)
-        assert rig.value("daemon_up", daemon="startd") == rig.value("daemon_failed") == 0
+        assert rig.value("daemon_up", daemon="startd") == rig.value("daemon_failed", daemon="startd") == 0
 
 
 class TestChmod:

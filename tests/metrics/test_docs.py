@@ -37,6 +37,9 @@ def test_all_of_the_catalog_is_served_and_nothing_else(full_page):
         catalog.IS_TUNNEL,
         catalog.IS_STANDBY,
         catalog.SILENT_FOR,
+        catalog.STATE,
+        catalog.WAITING_FOR,
+        catalog.WORKER_FAILING,
     )
     assert served == {(metric.name, metric.type) for metric in ALL if metric not in of_other_setups}
 

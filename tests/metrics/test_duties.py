@@ -118,3 +118,51 @@ def test_a_host_whose_negotiator_is_off_for_good_rests(rig, beside, standby, idl
     rig.wait(10)
     assert (rig.value("negotiator_is_standby"), rig.value(IDLE, reason="off")) == (standby, idle)
     assert all(host.rest for host in rig.live.published)
+
+
+def test_a_host_whose_daemons_all_fall_silent_has_vanished_and_after_a_day_is_given_up(rig):
+    master, startd = started(rig, "master", "startd")
+    live_on(rig, 100, master, startd)
+    assert (rig.value("daemon_state"), rig.value("daemon_down_timestamp_seconds")) == (None, 0)
+    killed = rig.clock()
+    rig.wait(190)
+    assert (rig.value("daemon_up"), rig.value("daemon_failed"), rig.value("daemon_state", state="vanished")) == (
+        0,
+        2,
+        2,
+    )
+    assert rig.value("daemon_down_timestamp_seconds", daemon="startd") == about(killed)
+    assert rig.value("finding", cause="daemon_crashed") == 1
+    rig.turn(86400)
+    rig.settle()
+    assert (rig.value("daemon_failed"), rig.value("daemon_down_timestamp_seconds")) == (0, None)
+
+
+def test_a_drain_and_a_stop_that_waits_are_shown_as_such(rig):
+    (startd,) = started(rig, "startd")
+    for line, state in (
+        ("Initiating graceful draining.", "draining"),
+        ("Got SIGTERM.", "stopping"),
+        (goodbye("startd"), "stopped"),
+    ):
+        startd.say(line)
+        rig.wait(10)
+        assert rig.value("daemon_state", state=state) == rig.value("daemon_state") == 1
+        assert (rig.value("daemon_up"), rig.value("daemon_failed")) == (state != "stopped", 0)
+
+
+def test_the_touches_of_the_shadows_show_jobs_whose_start_or_end_was_not_read(rig):
+    shadows = rig.log("ShadowLog")
+    shadows.say(NOISE)
+    (schedd,) = started(rig, "schedd")
+
+    def wait(seconds, *alive):
+        for _ in range(seconds // 50):
+            schedd.say("Finished negotiating for bob in local pool: 0 matched, 3 rejected")
+            live_on(rig, 50, *alive)
+
+    wait(700, shadows)
+    assert (rig.value("host_has_jobs"), rig.value("jobs_waiting_seconds")) == (1, None)
+    shadows.say("(7.0) (900): Request to run on slot1@ep <10.1.2.3:9618> was ACCEPTED")
+    wait(700)
+    assert (rig.value("host_has_jobs"), rig.value("jobs_waiting_seconds") > 600) == (0, True)

@@ -15,12 +15,12 @@ FAULTS = [path for folder in (RECORDINGS, TROUBLES) for path in sorted(folder.it
 
 
 @pytest.mark.parametrize("left_out", [(), ("StarterLog*",)], ids=["after its first job", "before its first job"])
-def test_an_idle_worker_has_at_most_171_series_and_its_counters_are_at_0(tmp_path, left_out):
+def test_an_idle_worker_has_at_most_175_series_and_its_counters_are_at_0(tmp_path, left_out):
     logs = shutil.copytree(RECORDINGS / "healthy" / "ep", tmp_path / "log", ignore=shutil.ignore_patterns(*left_out))
     config = write(tmp_path, {"config.yaml": "collectors: [192.0.2.10]\nprobe: off\n"}) / "config.yaml"
     with Served(tmp_path, logs, "--config", config) as served:
         page = served.ready().page()
-    assert len(page.samples) <= 171
+    assert len(page.samples) <= 175
     assert {labels["daemon"] for labels, _ in page.select("daemon_up")} == {"master", "startd", "shared_port"}
     assert page.total("exporter_ready") == 1
     for name in ("socket_errors", "claim_failures", "claims", "daemon_restarts", "collector_unreachable"):

@@ -91,7 +91,10 @@ def test_the_last_step_is_what_scan_prints(name):
         for each in found
         if each.timestamp.sec == end and each.labels.pop("job") and each.labels.pop("instance")
     }
-    assert last == of_hosts(scan(RECORDINGS / name))
+    scanned = of_hosts(scan(RECORDINGS / name))
+    assert last.keys() == scanned.keys()
+    # The last step is a little after the last line, and one gauge counts down with the clock.
+    assert {key[0] for key in last if last[key] != scanned[key]} <= {"manager_settling_seconds"}
 
 
 @pytest.mark.parametrize("flags", [["--since", "2024-07-01"], ["--until", "2024-05-01"]])

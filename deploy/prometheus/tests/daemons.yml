@@ -17,7 +17,7 @@ tests:
           - exp_labels: {severity: warning, installation: condor, host: ep1, daemon: startd}
             exp_annotations:
               summary: A daemon is down, and nobody asked for that.
-              description: The condor startd on ep1 died, or did not come back with its master.
+              description: The condor startd on ep1 died, vanished with all of HTCondor, or did not come back with its master.
               runbook_url: docs/runbooks.md#htcondordaemondown
 
   - name: three crashes, but not two, and not planned restarts

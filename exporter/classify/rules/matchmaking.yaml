@@ -53,7 +53,7 @@
   meaning: The job is turned down for any other reason.
   daemons: [negotiator]
   starts: "Rejected "
-  pattern: 'Rejected (?P<subject>\d{1,10}\.\d{1,10}) [^<]*(?P<peer><[^>]*>): '
+  pattern: 'Rejected (?P<subject>\d{1,10}\.\d{1,10}) [^<]*(?P<peer><[^>]*>): [A-Za-z]'
   event: match_rejection
   labels: {reason: other}
   samples:

@@ -12,7 +12,8 @@ variants:
   limit:
     when: the schedd is at a limit of its own
     steps:
-      - On {host}, `condor_config_val -v {setting}` shows the limit and its file. Correct it, and run `condor_reconfig`.
+      - - On {host}, `condor_config_val -v {setting}` shows the limit and its file. Correct it, and run `condor_reconfig`.
+        - On {host}, correct the limit that the SchedLog names, and run `condor_reconfig`.
   quota:
     when: the owner or the group has no share
     steps:

@@ -31,7 +31,13 @@ def propose(pool: Pool) -> Iterator[Hypothesis]:
     yield from (_stopped(pool, gap, gap.spare) for gap in pool.left(pool.collectors.gaps) if gap.spare)
     for silence in silences(pool):
         if isinstance(silence.shows, Spare):
-            yield tell_silence(silence, _why(pool, silence.shows, silence.blackouts), Impact.SOME)
+            # Jobs that get no slot at home may be waiting for that very pool.
+            waits = any(
+                each.period.ongoing and not each.limit for one in silence.failures for each in one.host.standstills
+            )
+            is_needed = waits and silence.shows in (Spare.ONLY_FLOCKED_TO, Spare.NOT_LISTED)
+            why = _why(pool, silence.shows, silence.blackouts)
+            yield tell_silence(silence, why, Impact.JOBS if is_needed else Impact.SOME)
     if (dead := probes.dead(pool)) and not dead.is_whole_pool:
         yield tell_dead(pool, dead, Impact.SOME)
     for group in pool.incidents(pool.episodes(ViewServerLost), lambda one: pool.names.machine(one.episode.peer)):
