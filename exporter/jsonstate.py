@@ -17,22 +17,31 @@ from exporter.events.fact import Fact, UnknownFact
 from exporter.events.kinds import KINDS
 
 T = TypeVar("T")
+_SCALARS = (str, int, float)
 
 
-def dump(value: Any) -> Any:
-    if value is None or isinstance(value, str | int | float):
+def dump(value: Any, *, lazily: bool = False) -> Any:
+    """With `lazily`, dataclasses stay as they are, for `json` to hand to `dump_record` one at a time."""
+    if value is None or isinstance(value, _SCALARS) or (lazily and hasattr(value, "__dataclass_fields__")):
         return value
     if isinstance(value, bytes):
         return value.decode("latin-1")
     if isinstance(value, dict):
         if value and _is_plain(*next(iter(value.items()))):  # A table of open runs is too long to walk.
             return value.copy()
-        return {str(dump(key)): dump(item) for key, item in value.items()}
+        return {str(dump(key)): dump(item, lazily=lazily) for key, item in value.items()}
     if isinstance(value, list) or type(value) is tuple:
-        return [dump(item) for item in value]
+        return [dump(item, lazily=lazily) for item in value]
+    return dump_record(value, lazily=lazily)
+
+
+def dump_record(value: Any, *, lazily: bool = True) -> dict[str, Any]:
     record: type = type(value)
-    fields = ((name, getattr(value, name), default) for name, default in defaults(record).items())
-    dumped = {name: dump(item) for name, item, default in fields if item != default}
+    dumped = {
+        name: item if isinstance(item, _SCALARS) else dump(item, lazily=lazily)
+        for name, default in defaults(record).items()
+        if (item := getattr(value, name)) != default
+    }
     return {"kind": value.kind, **dumped} if isinstance(value, Fact) else dumped
 
 

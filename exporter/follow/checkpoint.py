@@ -8,6 +8,7 @@ import os
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,8 +24,8 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
-def to_json(value: Any) -> str:
-    return json.dumps(value, separators=(",", ":"))
+def to_json(value: Any, convert: Callable[[Any], Any] | None = None) -> str:
+    return json.dumps(value, separators=(",", ":"), default=convert)
 
 
 class CheckpointFile:
@@ -60,12 +61,13 @@ class CheckpointFile:
             self._set_aside(error)
             return None
 
-    def save(self, state: str) -> bool:
-        """Write `state`, which is from `to_json`, and tell whether that worked."""
+    def save(self, *state: str) -> bool:
+        """Write the state, whose pieces together are as from `to_json`, and tell whether that worked."""
         if self._foreign:
             return False
-        body = state.encode()
-        document = b'{"version":%d,"crc32":%d,"state":%b}\n' % (VERSION, zlib.crc32(body), body)
+        body = [piece.encode() for piece in state]
+        checksum = reduce(lambda so_far, piece: zlib.crc32(piece, so_far), body, 0)
+        document = b"".join([b'{"version":%d,"crc32":%d,"state":' % (VERSION, checksum), *body, b"}\n"])
         try:
             self._take_lock()
             system.write_atomically(self.path, document, 0o600)

@@ -135,7 +135,7 @@ class LiveHost:
         """Bring `saved` up to date. The host must be between two steps, or its state is not consistent."""
         if self.change:
             self.ledger.state()
-            self.saved, self.change = to_json(jsonstate.dump(self.state)), Change.NONE
+            self.saved, self.change = to_json(self.state, jsonstate.dump_record), Change.NONE
             self._needed_by_saved = self._unfinished_files()
             # Losses count only now, because a retry from the earlier state would find them again.
             while self._unsaved_losses:

@@ -101,14 +101,14 @@ class Saver:
         """Write the checkpoint from the hosts' states, which are JSON."""
         self.writing_since = since
         of_probes = f',"probes":{to_json(jsonstate.dump(probes))}' if probes else ""
-        state = f'{{"saved_at":{to_json(now)},"hosts":[{",".join(hosts)}]{of_probes}}}'
-        saved, ended = self.file.save(state), self._clock()
+        state = f'{{"saved_at":{to_json(now)},"hosts":[', ",".join(hosts), f"]{of_probes}}}"
+        saved, ended = self.file.save(*state), self._clock()
         took = max(0.0, ended - self._began)
         self._not_before = ended + (min(took * _SHARE, _LONGEST_PAUSE) if saved else _RETRY)
         if not saved:
             self.unsaved_since, self._unsaved = since or now, Change.FILES
         elif self._writing > Change.OFFSETS:  # Routine lines must not use up what a rare failure needs.
-            self._bytes.spend(len(state), ended)
+            self._bytes.spend(sum(map(len, state)), ended)
             self._seconds.spend(took, ended)
         self.writing_since = 0.0
 

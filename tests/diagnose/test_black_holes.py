@@ -113,6 +113,14 @@ def test_a_rack_among_many_workers_is_one_finding(pool):
     assert finding["hosts"][0] in finding["workers"]
 
 
+@pytest.mark.parametrize("compared_from", [0, 3000])
+def test_a_black_hole_outlives_the_clusters_that_it_failed_first(pool, monkeypatch, compared_from):
+    """Until `compared_from` the jobs fail everywhere."""
+    monkeypatch.setattr("exporter.model.runs.comparison._MAX_CLUSTERS", 16)
+    pool.work(4, 1, 8000, lambda worker, time: (time // 100, 20, int(worker == "n2" or time < compared_from)))
+    assert [labels["worker"] for labels, _ in pool.page().select("worker_failing")] == ["n2.example.org"]
+
+
 def test_runs_that_outlast_the_failures_show_it_long_before_they_end(pool):
     pool.work(4, 2, 100, lambda worker, _: (1, 2, 127) if worker == "n0" else (1, 9000, WELL))
     assert (pool.blamed(until=10), pool.blamed(until=100)) == ([], ["n0"])

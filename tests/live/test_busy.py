@@ -48,8 +48,10 @@ def spent(rig, log):
 
 
 def test_writes_stay_within_ten_times_the_growth_and_no_state_is_dumped_in_between(rig, spent, writes, monkeypatch):
-    dumps, dump, size = [], jsonstate.dump, spent.path.stat().st_size
-    monkeypatch.setattr(jsonstate, "dump", lambda value: (dumps.append(hasattr(value, "journal")), dump(value))[1])
+    dumps, dump, size = [], jsonstate.dump_record, spent.path.stat().st_size
+    monkeypatch.setattr(
+        jsonstate, "dump_record", lambda value, **how: (dumps.append(hasattr(value, "journal")), dump(value, **how))[1]
+    )
     for count in range(4, 204):
         spent.say(*[NOISE] * 150)
         spent.fail()

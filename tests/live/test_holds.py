@@ -1,5 +1,7 @@
 """A hold is in the SchedLog and its reason in the ShadowLog. Served live, the two make one count with that reason."""
 
+import json
+
 import pytest
 
 from tests.live.rig import NOISE
@@ -64,3 +66,15 @@ def test_a_block_that_ends_within_a_second_loses_no_reason(rig, logs):
     schedd.say(HOLD)
     assert holds(rig) == ({"memory": 1}, 1)
     assert [n for name, n in rig.scanned(rig.folder).items() if "job_holds" in name and "memory" in name] == [1]
+
+
+def test_a_reason_is_forgotten_once_the_schedd_is_far_past_it(rig, logs):
+    shadow, schedd = logs
+    shadow.say(REASON)
+    for wait, is_kept in ((100, True), (3600, False)):
+        rig.wait(wait)
+        schedd.say(f"(pid:40) Started shadow for job 8.0 on {SLOT} <10.1.0.7:9618> for carol, (shadow pid = 51)")
+        rig.settle()
+        assert (
+            "gone over" in json.dumps(json.loads(rig.checkpoint.read_text())["state"]["hosts"][0]["ledger"])
+        ) == is_kept

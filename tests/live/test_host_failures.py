@@ -10,7 +10,7 @@ from exporter.serve.observation import diagnose_live
 from exporter.web.status import StatusPage
 from tests.live.rig import HEARTBEAT, counters, fallen
 
-STEPS = ["survey", "read", "_publish", "configure", "dump", "__init__"]
+STEPS = ["survey", "read", "_publish", "configure", "dump_record", "__init__"]
 
 
 class Bug:
@@ -18,11 +18,11 @@ class Bug:
 
     def __init__(self, monkeypatch, step, hosts=("a",)):
         self.active, self.raised = True, 0
-        owner = jsonstate if step == "dump" else LiveHost
+        owner = jsonstate if step == "dump_record" else LiveHost
         real = getattr(owner, step)
 
-        def failing(subject, *arguments):
-            result = real(subject, *arguments)
+        def failing(subject, *arguments, **options):
+            result = real(subject, *arguments, **options)
             state = getattr(subject, "state", subject)
             if self.active and hasattr(state, "journal") and state.host in hosts:
                 self.raised += 1
@@ -94,7 +94,7 @@ def test_counts_that_the_disk_refused_do_not_fall(rig, logs, monkeypatch):
     assert (rig.failures(host="a"), rig.problems()) == (3, {})
 
 
-@pytest.mark.parametrize("step", ["survey", "read", "dump", "__init__"])
+@pytest.mark.parametrize("step", ["survey", "read", "dump_record", "__init__"])
 def test_history_ends_at_the_first_start_although_the_host_failed_then(rig, monkeypatch, step):
     log, bug = rig.log("a/StartLog"), Bug(monkeypatch, step)
     rig.log("b/StartLog")

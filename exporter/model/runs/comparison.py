@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import TypeVar
 
@@ -23,7 +23,7 @@ _MAX_SPELLS = 8192
 _MAX_PAST, _MAX_UNSURE = 1000, 20
 _LEAST_UNSURE = 5  # Fewer failures with nothing to compare are not worth a word.
 _MAX_RETRIED = 16
-_REVIEW_EVERY = 60.0
+REVIEW_EVERY = 60.0
 T = TypeVar("T")
 
 
@@ -47,6 +47,7 @@ class Comparison:
         self._state, self._timers = state, timers
         self.open, self._clusters, self._spells = state.open, state.clusters, state.spells
         self.suspicions = self._gather()
+        self.judged = 0  # The last review had so many suspects.
 
     @property
     def has_suspects(self) -> bool:
@@ -64,7 +65,7 @@ class Comparison:
 
     def begin(self, job: str, worker: str, time: float) -> None:
         """A run with no worker, as a parallel job's, takes no part in any comparison."""
-        if abs(time - self._state.reviewed_at) > _REVIEW_EVERY:
+        if abs(time - self._state.reviewed_at) > REVIEW_EVERY:
             self.review(time)
         if job in self.open:
             self.end(job)
@@ -134,12 +135,13 @@ class Comparison:
             return
         suspects = [*((worker, each) for worker, each in self._spells.items() if each.failed >= LEAST_FAILURES)]
         suspects += state.mended.items()
+        self.judged = len(suspects)
         judge, running = Judge(self._clusters, state.owners, now), self._running({worker for worker, _ in suspects})
         for worker, spell in suspects:
             if self._clusters.keys() & spell.trials.keys():
                 spell.suspicion = judge.verdict(worker, spell, running.get(worker, ()))
-            elif spell.suspicion:
-                spell.suspicion = replace(spell.suspicion, good_since=spell.good_since)
+            else:
+                spell.outlive_clusters()
             if self._spells.get(worker) is spell and spell.suspicion and spell.suspicion.good_since >= MENDED_AFTER:
                 self._mend(worker)
         for spells in (self._spells, state.mended):

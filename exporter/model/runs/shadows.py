@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, takewhile
 
 from exporter.events.event import Event
 from exporter.events.fact import variant
 from exporter.events.families import Claim, JobExit, JobFailure, JobHold, LimitOverflow
 from exporter.events.notes import JobOwned, ParallelRun, RunEnded, RunLost, RunResumed
 from exporter.model.runs.activity import Activity, ActivityState
-from exporter.model.runs.comparison import Comparison, ComparisonState, forget_oldest
+from exporter.model.runs.comparison import REVIEW_EVERY, Comparison, ComparisonState, forget_oldest
 from exporter.model.runs.problems import ALSO_HARMLESS, problem_named
 from exporter.model.timers import MOMENT, Timers
 from exporter.parse.addresses import Peer
@@ -20,8 +20,10 @@ KINDS = frozenset({Claim, JobExit, JobFailure, JobOwned, ParallelRun, RunEnded, 
 QUICK = 12.0  # A job that fails within this time of its claim has done no work.
 _EARLY = 15.0  # A worker that gives a job back within this time could not start it.
 _HOLD_WITHIN = 120.0  # A shadow tries for a while to release its claim, and only then does the schedd hold the job.
+_LOSS_KEPT = 10 * _HOLD_WITHIN  # Once the SchedLog is so far past a lost run, no hold can ask for its reason.
 _MAX_LOSSES = 8192  # This is more than the two logs can be read apart.
 _LIVE_REVIEW, _CHEAP = 10.0, 1000  # With more open runs than this, the verdicts are renewed only so often.
+_VERDICTS_A_SECOND = 10  # With many suspects they are renewed less often, so that the cost stays the same.
 _OVERFLOW = LimitOverflow("open_runs")
 
 
@@ -57,6 +59,8 @@ class Shadows:
 
     def take(self, events: list[Event]) -> None:
         comparison, runs = self.comparison, self._open
+        if self._state.losses and events[0].origin.daemon == "schedd":
+            self._forget_losses((self._state.holds or events)[0].time - _LOSS_KEPT)
         follow = self.activity.follow if events[0].origin.daemon != "schedd" else None
         for event in events:
             time, fact, peer, _, _, _, _, job = event
@@ -102,7 +106,8 @@ class Shadows:
             is_due = read_to == math.inf or now - self._state.comparison.reviewed_at >= _LIVE_REVIEW
         else:
             has_news = self._is_stale or now > self._state.comparison.reviewed_at
-            is_due = has_news and (len(self._open) < _CHEAP or abs(clock - self._reviewed) >= _LIVE_REVIEW)
+            pause = min(max(_LIVE_REVIEW, self.comparison.judged / _VERDICTS_A_SECOND), REVIEW_EVERY)
+            is_due = has_news and (len(self._open) < _CHEAP or abs(clock - self._reviewed) >= pause)
         if is_due:
             self.comparison.review(now)
             self._is_stale, self._reviewed = False, clock or 0.0
@@ -111,6 +116,11 @@ class Shadows:
         """What follows from the lines: each lost run once, and each hold with its reason."""
         derived, self._derived = self._derived, []
         return derived
+
+    def _forget_losses(self, before: float) -> None:
+        losses = self._state.losses
+        for job in list(takewhile(lambda job: losses[job][-1].time < before, losses)):
+            del losses[job]
 
     def _make_room(self, event: Event) -> None:
         for job in list(islice(self._open, len(self._open) - self._limit + self._limit // 100)):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from exporter.events.event import Event
@@ -102,6 +102,14 @@ class Spell:
         if len(self.trials) < MAX_CLUSTERS:
             self.trials[cluster] = trial
         return trial
+
+    def outlive_clusters(self) -> None:
+        """Its clusters are forgotten. A blame lasts while it goes on failing, and else the next clusters are tried."""
+        if verdict := self.suspicion:
+            runs = verdict.runs if verdict.failed == self.failed else self.failed + self.good
+            self.suspicion = replace(verdict, last=self.last, failed=self.failed, runs=runs, good_since=self.good_since)
+        if not (verdict and verdict.blames_worker):
+            self.trials.clear()
 
     @property
     def may_be_its_own(self) -> bool:
