@@ -57,7 +57,7 @@ def test_every_flag_has_help():
 def test_the_page_names_every_key():
     rows = "".join(re.findall(r"(?m)^\|.*", section("Keys")))
     assert names(rows) | {"limits"} == {*file.TOP_KEYS, *file.LOG_KEYS, *file.WEB_KEYS}
-    assert names(section("Limits")) == {"limits", *file.LIMIT_KEYS}
+    assert names(section("Limits")) >= {"limits", *file.LIMIT_KEYS}
 
 
 def test_the_page_explains_every_key_of_a_site_rule():

@@ -21,7 +21,7 @@ update_interval: 15m
 resolve_collectors: no
 probe: off
 scanner: re
-limits: {line_bytes: 2_048, logs_per_host: 010, hosts: 3, peers: 0, collectors: 5, pending_processes: 6, host_expiry: 2h}
+limits: {line_bytes: 2_048, logs_per_host: 010, hosts: 3, peers: 0, collectors: 5, pending_processes: 6, open_runs: 7, host_expiry: 2h}
 state_dir: state
 from_start: true
 textfile: out/condor.prom
@@ -78,7 +78,7 @@ def test_every_key_is_read_as_it_is_written(save, load, tmp_path):
         "resolve_collectors": False,
         "probe": "off",
         "scanner": "re",
-        "limits": Limits(2048, 10, 3, 0, 5, 6, 7200),
+        "limits": Limits(2048, 10, 3, 0, 5, 6, 7, 7200),
         "state_dir": tmp_path / "state",
         "from_start": True,
         "textfile": tmp_path / "out/condor.prom",

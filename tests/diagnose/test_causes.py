@@ -340,7 +340,7 @@ def test_cause(name, tmp_path):
 RECORDED = {
     "bad_configuration": ("bad-start-corrected-23", "had a value of START that it could not use. It exited"),
     "black_hole": ("wrapper-not-executable-25", "because the USER_JOB_WRAPPER could not be run"),
-    "runs_failing": ("jobs-exit-1-25/ep", "it may be the jobs that are broken"),
+    "runs_failing": ("jobs-exit-1-25/ep", "6 of 6 runs failed"),
     "ccb_broker_down": ("ccb-broker-gone-25", "nobody can connect to ep"),
     "jobs_held": ("periodic-hold-25", "jobs on ap, because a hold policy"),
     "no_matchmaking": ("negotiator-not-listed-25", "knows of no negotiator"),

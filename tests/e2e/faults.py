@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from signal import SIGCONT, SIGKILL, SIGQUIT, SIGSTOP, SIGTERM
 from typing import NamedTuple
@@ -139,7 +140,8 @@ def _give_root_the_spool(pool: Pool) -> None:
 def _kill_worker(pool: Pool, host: str = "ep") -> None:
     """Its exporter lives on."""
     for daemon in ("master", "startd", "starter", "shared_port", "procd"):
-        pool.kill(host, daemon, SIGKILL)
+        with suppress(PoolError, ProcessLookupError):  # A child may have gone with its parent.
+            pool.kill(host, daemon, SIGKILL)
 
 
 def _kill_one_worker_and_drain_the_other(pool: Pool) -> None:

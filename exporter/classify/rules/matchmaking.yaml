@@ -22,7 +22,7 @@
   meaning: The slots that fit are taken, and may not be preempted.
   daemons: [negotiator]
   starts: "Rejected "
-  pattern: 'Rejected (?P<subject>\d{1,10}\.\d{1,10}) [^<]*(?P<peer><[^>]*>): (?:insufficient priority|PREEMPTION_RE)'
+  pattern: 'Rejected (?P<subject>\d{1,10}\.\d{1,10}) [^<]*(?P<peer><[^>]*>): (?:insufficient priority|PREEMPTION_R)'
   event: match_rejection
   labels: {reason: priority}
   samples:
