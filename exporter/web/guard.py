@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 from exporter.errors import UsageError
 from exporter.web.policy import Contents, Policy, read_policy
 
+_COMMENT = re.compile(rb"(?<!\S)#.*")
 log = logging.getLogger(__name__)
 
 
@@ -20,7 +22,7 @@ class Guard:
         self.fault = ""  # why the files, as they are now, are not in force
         self._path, self._contents = path, Contents()
         self._policy = self._good = read_policy(path, self._contents) if path else Policy()
-        self._good_contents = self._contents
+        self._good_contents, self._good_folder = self._contents, path.parent if path else Path()
         self._lock = threading.Lock()
 
     def policy(self) -> Policy:
@@ -50,13 +52,34 @@ class Guard:
                     f"{path} no longer asks for {' or '.join(lost)}; restart the exporter if you mean that"
                 )
         except UsageError as error:
-            # The edit may have been meant to add the first password. A certificate half renewed is no such edit.
-            close = not self._good.authenticates and contents[path] != self._good_contents.get(path)
-            self._policy, self.fault = replace(self._good, closed=close), str(error)
-            outcome = "every request is refused for now" if close else "the old web configuration stays in force"
-            log.error("%s: %s", outcome, error)
+            self._policy, self.fault = self._while_broken(path, contents), str(error)
+            stays = "the old web configuration stays in force for the clients that the file still lists"
+            log.error("%s: %s", "every request is refused for now" if self._policy.closed else stays, error)
         else:
             self._policy = self._good = policy
-            self._good_contents, self.fault = contents, ""
+            self._good_contents, self._good_folder, self.fault = contents, path.parent, ""
             log.info("web configuration reloaded: %s", policy)
         self._contents = contents
+
+    def _while_broken(self, path: Path, contents: Contents) -> Policy:
+        """The last good policy, without any client that the edit may have been meant to shut out."""
+        policy, closed = self._good, replace(self._good, closed=True)
+        if policy.tls and policy.tls.needs_certificate:
+            authority = self._good_folder / policy.tls.authority
+            if contents.read(authority) != self._good_contents[authority]:
+                return closed
+        text = contents[path]
+        if text == self._good_contents.get(path):  # A certificate is half renewed.
+            return policy
+        if not policy.authenticates or isinstance(text, str):
+            return closed
+        text = _COMMENT.sub(b"", text)
+        if policy.tls and policy.tls.needs_certificate:
+            if not (tls := policy.tls.still_in(text)):
+                return closed
+            policy = replace(policy, tls=tls)
+        if policy.passwords:
+            if not (passwords := policy.passwords.still_in(text)):
+                return closed
+            policy = replace(policy, passwords=passwords)
+        return policy

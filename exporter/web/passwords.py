@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import copy
 import hmac
 import os
 import re
@@ -31,6 +32,18 @@ class Passwords:
 
     def __len__(self) -> int:
         return len(self._hashes)
+
+    def still_in(self, text: bytes) -> Passwords:
+        """The users whom the text still lists with the same hash."""
+        kept = copy.copy(self)
+        kept._hashes = {
+            name: hashed
+            for name, hashed in self._hashes.items()
+            if re.search(rb"""(?<![^\s{,"'])%b["']?\s*:\s*["']?%b""" % (re.escape(name), re.escape(hashed)), text)
+        }
+        kept._right = {name: digest for name, digest in self._right.copy().items() if name in kept._hashes}
+        kept._wrong = self._wrong.copy()
+        return kept
 
     def accept(self, authorization: str) -> bool:
         """Raises Busy if too many passwords wait to be hashed."""

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import ipaddress
+import re
 import ssl
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -49,6 +50,7 @@ _CIPHERS = {
 class Tls:
     context: ssl.SSLContext
     allowed_names: frozenset[str]
+    authority: str = ""  # This is `client_ca_file`, as it was written.
 
     @property
     def needs_certificate(self) -> bool:
@@ -58,6 +60,14 @@ class Tls:
         """`certificate` is a client's verified one, or empty."""
         names = {_normal(name) for _, name in certificate.get("subjectAltName", ()) if isinstance(name, str)}
         return not self.allowed_names or bool(names & self.allowed_names)
+
+    def still_in(self, text: bytes) -> Tls | None:
+        """This with only the clients that the text still admits, or None if it may admit none of them."""
+        written = text.decode(errors="replace")
+        names = self.allowed_names & set(map(_normal, re.findall(r"""[^\s,"'\[\]{}]+""", written)))
+        has_authority = re.search(rf"""[\s"']{re.escape(self.authority)}(?![^\s,"'}}])""", written)
+        is_by_name = self.allowed_names or "client_allowed_sans" in written
+        return replace(self, allowed_names=names) if has_authority and (names or not is_by_name) else None
 
 
 def read_tls(section: Node, files: Files) -> Tls | None:
@@ -75,7 +85,8 @@ def read_tls(section: Node, files: Files) -> Tls | None:
     names = keys["client_allowed_sans"].texts() if "client_allowed_sans" in keys else ()
     if "client_allowed_sans" in keys and not (names and context.verify_mode == ssl.CERT_REQUIRED):
         raise keys["client_allowed_sans"].error(f"client_allowed_sans needs a name, and client_auth_type: {_REQUIRED}")
-    return Tls(context, frozenset(map(_normal, names)))
+    authority = keys["client_ca_file"].text() if "client_ca_file" in keys else ""
+    return Tls(context, frozenset(map(_normal, names)), authority)
 
 
 def _normal(name: str) -> str:

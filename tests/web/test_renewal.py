@@ -4,6 +4,7 @@ import ssl
 from contextlib import closing
 
 import pytest
+import yaml
 
 from exporter.errors import UsageError
 from exporter.web.guard import Guard
@@ -46,10 +47,37 @@ def test_users_change_even_on_an_open_connection(tmp_path):
         assert statuses() == [401, 200, 401]
         for broken in ("", "basic_auth_users: [", "rate_limit: {interval: 1s, burst: 9}"):
             replace(tmp_path / "web.yml", broken)
-            assert statuses() == [401, 200, 401]
+            assert statuses() == [503, 503, 503]
         (tmp_path / "web.yml").unlink()
-        assert statuses() == [401, 200, 401]
-        assert served.log.count("the old web configuration stays in force") == 4
+        assert statuses() == [503, 503, 503]
+        assert served.log.count("every request is refused for now") == 4
+
+
+@pytest.mark.parametrize("bob", ["", "  # bob: {bob}\n", "  bob: {ann}\n", "  jimbob: {bob}\n"])
+def test_a_removed_user_is_out_even_if_the_edit_breaks_the_file(tmp_path, bob):
+    hashes = yaml.safe_load(users(ann="a", bob="b"))["basic_auth_users"]
+    file = tmp_path / "web.yml"
+    file.write_text("basic_auth_users:\n  ann: {ann}\n  bob: {bob}\n".format(**hashes))
+    guard = Guard(file)
+
+    def admitted():
+        return [guard.policy().passwords.accept(who["Authorization"]) for who in (ANN, BOB)]
+
+    assert admitted() == [True, True]
+    file.write_text(("basic_auth_users:\n  ann: '{ann}'\n" + bob + " oops: [").format(**hashes))
+    assert (admitted(), guard.policy().closed) == ([True, False], False)
+
+
+def test_a_removed_certificate_is_out_even_if_the_edit_breaks_the_file(tmp_path, certificates):
+    file = tmp_path / "web.yml"
+    web = certificates.section("client_allowed_sans: [a.example, b.example]", clients="RequireAndVerifyClientCert")
+    file.write_text(web)
+    guard = Guard(file)
+    file.write_text(web.replace(", b.example]", ""))
+    assert (guard.policy().tls.allowed_names, guard.policy().closed) == ({"a.example"}, False)
+    for broken in (web.replace("a.example, b.example]", ""), web.replace("ca.crt", "missing.crt")):
+        file.write_text(broken)
+        assert guard.policy().closed
 
 
 def test_an_open_connection_does_not_outlive_the_trust_in_its_certificate(tmp_path, certificates):
