@@ -29,7 +29,7 @@ def to_json(value: Any, convert: Callable[[Any], Any] | None = None) -> str:
 
 
 class CheckpointFile:
-    """No fault of the disk stops the exporter: each is logged once, counted in `errors`, and tried again."""
+    """No fault in saving stops the exporter: each is logged once, counted in `errors`, and tried again."""
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / "checkpoint.json"
@@ -37,6 +37,7 @@ class CheckpointFile:
         self._lock: int | None = None
         self._failing = False
         self._foreign = False
+        self._unseen = False  # The folder could not be entered at the start, so it may hold a checkpoint.
 
     def load(self, convert: Callable[[int, Any], T]) -> T | None:
         """Take the folder, and give the format's version and the state to `convert`. None means a first start."""
@@ -57,8 +58,17 @@ class CheckpointFile:
             return convert(document["version"], document["state"])
         except (FileNotFoundError, NotADirectoryError):
             return None
-        except (OSError, *MISFITS) as error:
+        except (IsADirectoryError, *MISFITS) as error:
             self._set_aside(error)
+            return None
+        except OSError as error:
+            if os.path.lexists(self.path):
+                self.close()
+                raise ExporterError(
+                    f"cannot read the checkpoint {self.path}: {error.strerror}. It is left as it is; let this user "
+                    "read it, or give another --state-dir, or delete it to start afresh"
+                ) from None
+            self._unseen = True
             return None
 
     def save(self, *state: str) -> bool:
@@ -70,6 +80,11 @@ class CheckpointFile:
         document = b"".join([b'{"version":%d,"crc32":%d,"state":' % (VERSION, checksum), *body, b"}\n"])
         try:
             self._take_lock()
+            if self._unseen and self.path.exists():
+                self._foreign = True
+                log.error("%s could not be read at the start, and is left as it is; restart to use it", self.path)
+                return False
+            self._unseen = False
             system.write_atomically(self.path, document, 0o600)
         except (OSError, ExporterError) as error:
             self.errors += 1
@@ -111,23 +126,12 @@ class CheckpointFile:
             return
         self.close()
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        try:
-            descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-        except OSError:
-            if not path.exists():
-                raise
-            descriptor = os.open(path, os.O_RDONLY)
-        try:
-            taken = system.try_lock(descriptor)
-        except OSError:
-            taken = True  # This file system has no locks.
-        if not taken:
-            os.close(descriptor)
+        self._lock = system.take_lock(path, 0o600)
+        if self._lock is None:
             raise ExporterError(
                 f"another exporter is using the state folder {path.parent}; "
                 f"stop it, or give this one its own --state-dir"
             )
-        self._lock = descriptor
 
     def _set_aside(self, error: Exception) -> None:
         self.errors += 1
@@ -137,6 +141,4 @@ class CheckpointFile:
             outcome = f"it is set aside as {aside.name}"
         except OSError as second:
             outcome = f"it cannot be set aside either ({second.strerror})"
-        log.error(
-            "the checkpoint %s is damaged or unreadable (%s); %s, and this is a first start", self.path, error, outcome
-        )
+        log.error("the checkpoint %s is damaged (%s); %s, and this is a first start", self.path, error, outcome)

@@ -105,6 +105,23 @@ def just_written(status: os.stat_result, now: float, until: float | None = None)
     return now - 2 < status.st_mtime < (until or now) + 2
 
 
+def take_lock(path: Path, mode: int) -> int | None:
+    """Return a descriptor that holds the lock until it is closed, or None if another process has the lock."""
+    try:
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, mode)
+    except OSError:
+        if not path.exists():
+            raise
+        descriptor = os.open(path, os.O_RDONLY)
+    try:
+        if not try_lock(descriptor):
+            os.close(descriptor)
+            return None
+    except OSError:
+        pass  # This file system has no locks.
+    return descriptor
+
+
 def write_atomically(path: Path, data: bytes, mode: int) -> None:
     temporary = path.with_name(path.name + ".tmp")
     try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import logging
 import math
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -56,11 +57,18 @@ class Textfile:
         self._path, self._page, self._clock = path, page, clock
         self._written, self._written_at = b"", -math.inf
         self._failure = ""
+        self._lock: int | None = None
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._loop, name="textfile", daemon=True)
 
     def start(self) -> None:
         try:
+            # The file itself is replaced at each write, so it cannot carry the lock.
+            self._lock = system.take_lock(self._path.with_suffix(".lock"), 0o644)
+            if self._lock is None:
+                raise ExporterError(
+                    f"another exporter is writing the textfile {self._path}; stop it, or give this one another name"
+                )
             self._write(self._page())
         except OSError as error:
             raise ExporterError(_explain(self._path, error)) from None
@@ -69,6 +77,9 @@ class Textfile:
     def stop(self) -> None:
         self._stopping.set()
         self._thread.join(2.0)
+        if self._lock is not None:
+            os.close(self._lock)
+            self._lock = None
 
     def refresh(self) -> None:
         page = self._page()

@@ -6,6 +6,7 @@ import os
 import shutil
 import stat
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -106,6 +107,43 @@ def test_a_damaged_one_is_set_aside_and_this_is_a_first_start(rig, log, logged, 
     log.fail()
     rig.restart()
     assert (rig.failures(), errors(rig)) == (1, 0)
+
+
+def refuse_reading(monkeypatch, file, number):
+    """Root may read any file, so the error is made here."""
+    read = Path.read_bytes
+
+    def read_bytes(path):
+        if path == file:
+            raise OSError(number, os.strerror(number))
+        return read(path)
+
+    monkeypatch.setattr(Path, "read_bytes", read_bytes)
+
+
+@pytest.mark.parametrize("number", [errno.EACCES, errno.EIO, errno.EMFILE])
+def test_one_that_cannot_be_opened_is_left_alone(rig, log, monkeypatch, number):
+    log.fail(2)
+    assert rig.failures() == 3
+    rig.crash()
+    with monkeypatch.context() as patch, pytest.raises(ExporterError, match=f"checkpoint .*{os.strerror(number)}"):
+        refuse_reading(patch, rig.checkpoint, number)
+        rig.start()
+    rig.start()
+    assert (rig.failures(), errors(rig)) == (3, 0)
+
+
+def test_one_in_a_folder_that_was_closed_at_the_start_is_never_overwritten(rig, log, monkeypatch, logged):
+    log.fail(2)
+    assert rig.failures() == 3
+    rig.crash()
+    with monkeypatch.context() as patch:
+        refuse_reading(patch, rig.checkpoint, errno.EACCES)
+        patch.setattr(os.path, "lexists", lambda _: False)
+        rig.open()
+    assert (rig.failures(), logged("restart to use it")) == (0, 1)
+    rig.restart()
+    assert rig.failures() == 3
 
 
 def test_one_from_a_newer_release_is_refused_and_untouched(rig, log, logged):

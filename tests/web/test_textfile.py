@@ -114,3 +114,16 @@ def test_each_cause_is_logged_once_with_its_own_remedy(tmp_path, monkeypatch, ca
         assert [writer.at(now) for now in (1000, 1002)] == [None, None]
         (message,) = caplog.messages
         assert f"{os.strerror(number)}; {remedy}" in message
+
+
+def test_a_second_writer_is_refused_until_the_first_has_stopped(tmp_path):
+    first, second = Writer(tmp_path / "a.prom"), Writer(tmp_path / "a.prom")
+    second.page = b"b 2\n"
+    first.textfile.start()
+    with pytest.raises(ExporterError, match="another exporter is writing the textfile"):
+        second.textfile.start()
+    assert first.path.read_bytes().startswith(b"a 1\n")
+    first.textfile.stop()
+    second.textfile.start()
+    assert first.path.read_bytes().startswith(b"b 2\n")
+    second.textfile.stop()
