@@ -16,7 +16,7 @@ test-all: $(READY)
 	$(PYTEST) --tier all $(ARGS)
 
 e2e: $(READY)
-	$(BIN)/pytest --capture=no tests/e2e/steps.py tests/e2e/paging.py
+	$(BIN)/pytest --capture=no tests/e2e/steps.py tests/e2e/repairs.py tests/e2e/paging.py
 
 packages:
 	$(PYTHON) packaging/build.py $(ARGS)

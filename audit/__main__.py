@@ -10,6 +10,7 @@ from pathlib import Path
 
 from audit import verdicts
 from audit.binaries import NoInstallation, read_texts
+from audit.fatal_errors import read_fatal_errors, summary
 from audit.questions import ask
 from exporter.classify.matcher import Matchers
 
@@ -26,7 +27,9 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--verdicts", type=Path, default=Path(__file__).with_name("verdicts.txt"), metavar="FILE")
     parser.add_argument("--write", action="store_true", help="add the open entries to the verdict file, for review")
     parser.add_argument("--prune", action="store_true", help="like --write, and drop verdicts that nothing here needs")
-    parser.add_argument("--list", action="store_true", help="print the settled entries too")
+    parser.add_argument(
+        "--list", action="store_true", help="print the settled entries and the unsorted fatal errors too"
+    )
     return parser
 
 
@@ -34,7 +37,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(argv)
     try:
         given = verdicts.parse(options.verdicts.read_text(encoding="utf-8"))
-        texts = read_texts(options.roots or default_roots())
+        roots = options.roots or default_roots()
+        texts, fatal_errors = read_texts(roots), read_fatal_errors(roots)
     except (OSError, NoInstallation, verdicts.BadVerdict) as error:
         print(f"audit: {error}", file=sys.stderr)
         return 2
@@ -46,6 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         given = {question.key: given[question.key] for question in questions if question not in unsettled}
     if options.write or options.prune:
         options.verdicts.write_text(verdicts.render(given, unsettled), encoding="utf-8")
+    print(summary(fatal_errors, with_unsorted=options.list), file=sys.stderr)
     print(f"{len(texts)} texts read; {len(unsettled)} of {len(questions)} entries lack a verdict.", file=sys.stderr)
     return 1 if unsettled else 0
 

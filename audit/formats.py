@@ -19,10 +19,10 @@ _LEAST_FIXED = 12  # A format with less fixed text than this, such as "%s: %s", 
 
 
 def fillings(form: str) -> set[str]:
-    return {_fill(form, text, number) for text, number in _VALUES}
+    return {fill(form, text, number) for text, number in _VALUES}
 
 
-def _fill(form: str, text: str, number: str) -> str:
+def fill(form: str, text: str, number: str) -> str:
     return _CONVERSION.sub(lambda found: text if found[0].endswith("s") else number, form).replace("%%", "%")
 
 

@@ -46,6 +46,7 @@ from exporter.events.notes import (
     RunResumed,
 )
 from exporter.parse.addresses import different_peers, merged
+from exporter.parse.lognames import SHORT_LIVED
 
 _PREFETCH_FAILURE = PeerFailure(in_prefetch=True)
 # The job of such a line is its rule's subject, or else the one that a shadow's header names.
@@ -83,7 +84,9 @@ class Correlator(ConnectionFolder):
         handle = _HANDLERS.get(kind)
         if handle is None or kind is JobFailure:
             if isinstance(fact, FatalError):  # The line may be only a forked worker's.
-                fact = replace(fact, pid=pid[:10].decode())
+                # A job's paths are only for those who may see its lines.
+                path = "" if self.origin.daemon in SHORT_LIVED else fact.path
+                fact = replace(fact, pid=pid[:10].decode(), path=path)
             event = new_tuple(Event, (time, fact, message.peer, self.origin, line, text, True, ""))
             if kind in OF_RUNS and not self._runs.take(message, pid, event):
                 return

@@ -37,7 +37,8 @@ _TROUBLES = {
 _DATABASES = {"schedd": "the job queue, job_queue.log,", "negotiator": "the users' priorities, Accountantnew.log,"}
 _ANY_DATABASE = "its transaction log (for a schedd that is the job queue, job_queue.log)"
 # A gist becomes a label, so it names only files whose names are HTCondor's own.
-_OWN_FILES = ("job_queue.log", "Accountantnew.log", "spool_version", "InstanceLock", "history", "shared_port_ad")
+_IN_SPOOL = ("job_queue.log", "Accountantnew.log", "spool_version", "history")
+_OWN_FILES = (*_IN_SPOOL, "InstanceLock", "shared_port_ad")
 
 
 class Reason(NamedTuple):
@@ -58,8 +59,8 @@ def leading_to(host: Host, end: Event) -> list[Event]:
     return [each for each in lines if each.origin.log == end.origin.log]
 
 
-def reason_in(lines: Sequence[Event], *, of_a_job: bool = False) -> Reason:
-    """Why the process died, by the last of these lines on its crash. A job's paths are not for everybody's eyes."""
+def reason_in(lines: Sequence[Event]) -> Reason:
+    """Why the process died, by the last of these lines on its crash."""
     last = next((each for each in reversed(lines) if isinstance(each.fact, Crash)), None)
     if last is None:
         return Reason()
@@ -69,14 +70,15 @@ def reason_in(lines: Sequence[Event], *, of_a_job: bool = False) -> Reason:
     if fact.trouble not in _TROUBLES:
         return Reason(variant="fatal")
     words, gist = _TROUBLES[fact.trouble]
-    path = "" if of_a_job else fact.path
+    path = fact.path
     words = words.format(
         file=path or "a file", setting=fact.setting or "a setting", database=_DATABASES.get(daemon, _ANY_DATABASE)
     )
     name = re.split(r"[/\\]", path)[-1].removesuffix(".tmp")
     gist = f"the {wording.spoken(daemon)} {gist.format(file=name if name in _OWN_FILES else 'a file')}"
     error = f" ({error_text(fact.errno)})" * bool(fact.errno)
-    return Reason(f"It {words}{error}.", gist, fact.trouble, fact.setting, path)
+    variant = "spool_permission" if fact.trouble == "permission" and name in _IN_SPOOL else fact.trouble
+    return Reason(f"It {words}{error}.", gist, variant, fact.setting, path)
 
 
 def quotation(lines: Iterable[Event | None]) -> str:

@@ -6,6 +6,7 @@ import pytest
 
 from audit import verdicts
 from audit.__main__ import main
+from audit.fatal_errors import Fatal, calls_in, summary
 from audit.questions import Kind, ask
 from exporter.classify.rule import Action, Rule
 from exporter.events.fact import Fact
@@ -70,3 +71,20 @@ def test_a_wrong_root_or_verdict_is_refused(tmp_path, capsys):
     (tmp_path / "verdicts.txt").write_text("fine 12345678")
     assert main([str(tmp_path), "--verdicts", str(tmp_path / "verdicts.txt")]) == 2
     assert "'fine' is no verdict" in capsys.readouterr().err
+
+
+def test_only_the_texts_that_go_to_a_fatal_error_are_taken_for_one():
+    binary = b"src/a.cpp\0SPOOL must be defined.\0Just a note\0The moon is full\0"
+
+    def call(text, function):
+        loads = [(0, "rcx"), (binary.index(text), "rdi")]
+        lines = [f" 1:\tlea    0x1(%rip),%{register}        # {at:x} <x>" for at, register in loads]
+        return "\n".join([*lines, " 2:\tcall   3 <__errno_location@plt>", f" 3:\tcall   4 <{function}@plt>", ""])
+
+    code = call(b"SPOOL", "_Z8_EXCEPT_PKcz") + call(b"Just", "dprintf") + call(b"The", "_EXCEPT_")
+    found = set(calls_in(code.encode(), binary))
+    assert found == {Fatal("SPOOL must be defined.", "src/a.cpp"), Fatal("The moon is full", "src/a.cpp")}
+    assert summary(found, with_unsorted=True).splitlines() == [
+        "unsorted: The moon is full",
+        "1 of 2 fatal errors (50%) are sorted: setting 1.",
+    ]

@@ -175,7 +175,7 @@ CASES = {
         },
         "activation_timeout",
         ["gave up at 12:00:20", "sent it 25 s later"],
-        ["On ap, set `SHADOW_DEBUG"],
+        ["set `SHADOW_DEBUG"],
     ),
     "lease": (
         {"ep/StartLog": at(0, "slot1: State change: claim lease expired (condor_schedd gone?), evicting claim")},

@@ -23,7 +23,7 @@ NO_QUEUE = ("failed to open log /data/spool/job_queue.log, errno = 13", fatal("F
 DUMP = "Caught signal 11: si_code=1, si_pid=0\nStack dump for process 7 at timestamp 1741608000 (9 frames)"
 # Each has the last lines, the cause, words of the summary, and words of the first step.
 DEATHS = {
-    "permission": (NO_QUEUE, "daemon_crashed", "no permission for /data/spool/job_queue.log", "chown condor:"),
+    "permission": (NO_QUEUE, "daemon_crashed", "no permission for /data/spool/job_queue.log", "chown -R"),
     "missing": (
         [fatal("Cannot stat /scratch/a: No such file or directory")],
         "daemon_crashed",
@@ -54,7 +54,7 @@ DEATHS = {
         "-v DEFRAG",
     ),
     "router": ([fatal("JOB_ROUTER_NAME must not be empty")], "bad_configuration", "JOB_ROUTER_NAME", "-v JOB_ROUTER"),
-    "disk": ([fatal("fsync of /s/job_queue.log failed, errno = 28")], "host_resources", "disk space", "df -h"),
+    "disk": ([fatal("fsync of /s/job_queue.log failed, errno = 28")], "host_resources", "disk space", "free space"),
 }
 
 
@@ -88,7 +88,7 @@ def test_the_gist_names_only_htcondors_own_files(tmp_path):
 def test_a_collector_gets_the_same_steps(tmp_path):
     (finding,) = findings(tmp_path, {"cm/CollectorLog": at(0, fatal("Cannot stat /var/h/x: Permission denied"))})
     assert finding["cause"] == "collector_down" and "no permission for /var/h/x" in finding["summary"]
-    assert "chown" in finding["next_steps"][0] and "core file" not in " ".join(finding["next_steps"])
+    assert "namei -l" in finding["next_steps"][0] and "core file" not in " ".join(finding["next_steps"])
 
 
 def test_the_latest_death_of_a_loop_gives_the_advice(tmp_path):
@@ -180,3 +180,12 @@ def test_its_words_are_withheld_as_lines_are(tmp_path):
         write_state(found, float, with_lines=False).decode(),
     ):
         assert "carol" not in withheld and "dave" not in withheld
+
+
+def test_a_schedd_without_descriptors_is_one_incident(tmp_path):
+    lines = at(0, "Create_Process: pipe() failed with errno 24 (Too many open files).") * 3
+    lines += at(0, "spawnJobHandlerRaw: CreateProcess(/usr/sbin/condor_shadow, condor_shadow 1.0 -) failed")
+    lines += at(9, "Working\n**** PANIC -- OUT OF FILE DESCRIPTORS at line 9 in dprintf.cpp")
+    master = at(0, started("schedd")) + at(300, "The SCHEDD (pid 40) exited with status 44")
+    (finding,) = findings(tmp_path, {"ap/SchedLog": lines, "ap/MasterLog": master})
+    assert "ran out of file descriptors" in finding["summary"] and "status 44" in finding["summary"]

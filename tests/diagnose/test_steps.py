@@ -89,7 +89,7 @@ def test_an_address_must_lead_to_the_daemon():
 @pytest.mark.parametrize(
     ("view", "first", "absent"),
     [
-        ("manager-password-replaced-25", "On cm, `ls -lL $(condor_config_val SEC_PASSWORD_FILE)`", "token"),
+        ("manager-password-replaced-25", "On cm, put the old pool password back", "token"),
         ("worker-wrong-password-25", "on ep2 and cm.", "every host"),
         ("worker-wrong-password-25/ep2", "shows which hosts still report", "token"),
         ("client-denies-server-25", "On ep, `condor_config_val -dump ALLOW_CLIENT", "PERMISSION DENIED"),

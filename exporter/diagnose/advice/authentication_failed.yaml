@@ -13,14 +13,14 @@ variants:
     when: the client has no token to offer
     steps:
       - >-
-        On {client}, as root, `condor_token_list` must show a token whose issuer (`iss`) is what `condor_config_val
-        TRUST_DOMAIN` gives on {server}.
+        Give {client} a token. On {client}, as root, `condor_token_list` must then show one whose issuer (`iss`) is what
+        `condor_config_val TRUST_DOMAIN` gives on {server}.
   client_token:
     when: one client's token is rejected (IDTOKENS)
     steps:
       - >-
-        On {client}, as root, `condor_token_list` shows each token's end (`exp`), issuer (`iss`) and key (`kid`). The
-        issuer must be what `condor_config_val TRUST_DOMAIN` gives on {server}. Compare the clocks too.
+        Replace the token on {client}, where `condor_token_list` as root shows each one's end (`exp`), issuer (`iss`) and
+        key (`kid`). The issuer must be what `condor_config_val TRUST_DOMAIN` gives on {server}. Compare the clocks too.
   new_token:
     when: the client needs a new token
     steps:
@@ -32,41 +32,42 @@ variants:
     when: the server rejects everybody's token (IDTOKENS)
     steps:
       - >-
-        On {server}, `ls -lL $(condor_config_val SEC_TOKEN_POOL_SIGNING_KEY_FILE)` shows when the signing key changed. A
-        new key voids every token, so put the old one back, or issue all tokens anew.
+        On {server}, put the old signing key back, or issue all tokens anew, since a new key voids them. `ls -lL
+        $(condor_config_val SEC_TOKEN_POOL_SIGNING_KEY_FILE)` shows when it changed.
       - >-
         On {server}, `condor_config_val -v TRUST_DOMAIN` must still be the tokens' issuer. On {client}, as root,
         `condor_token_list` shows it as `iss`, and as `exp` whether they have run out.
   client_password:
     when: one client's pool password is rejected (PASSWORD)
     steps:
-      - Compare `sha256sum $(condor_config_val SEC_PASSWORD_FILE)`, as root, on {client} and {server}.
-      - If the file on {client} is the odd one, replace it. Only root may read it.
+      - >-
+        Copy the pool password from {server} to {client}, if `sha256sum $(condor_config_val SEC_PASSWORD_FILE)`, as root,
+        differs on {client} and {server}. Only root may read it.
   server_password:
     when: the server rejects everybody's pool password (PASSWORD)
     steps:
       - >-
-        On {server}, `ls -lL $(condor_config_val SEC_PASSWORD_FILE)` shows when the pool password changed. Put the old
-        one back, or copy the new one to every host. Only root may read it.
+        On {server}, put the old pool password back, or copy the new one to every host. `ls -lL $(condor_config_val
+        SEC_PASSWORD_FILE)` shows when it changed. Only root may read it.
       - Compare `sha256sum $(condor_config_val SEC_PASSWORD_FILE)`, as root, on {client} and {server}.
   client_ssl:
     when: SSL fails for one client
     steps:
       - >-
-        On {client}, `condor_config_val -dump AUTH_SSL_CLIENT` names the authorities that it trusts, and its own
-        certificate. Check that they include the server's authority, that nothing has expired, and the clock.
+        On {client}, add the server's authority to those that it trusts, or renew its own certificate.
+        `condor_config_val -dump AUTH_SSL_CLIENT` names both. Check the clock too.
   server_ssl:
     when: SSL fails for everybody
     steps:
       - >-
-        On {server}, `condor_config_val AUTH_SSL_SERVER_CERTFILE` names its certificate. Feed that file to `openssl x509
-        -noout -dates -subject -issuer`, and renew it if it has expired or is for another name.
+        On {server}, renew the certificate that `condor_config_val AUTH_SSL_SERVER_CERTFILE` names. `openssl x509 -noout
+        -dates -subject -issuer` shows from that file whether it has expired, or is for another name.
   other_method:
     when: another method fails, or the logs name none
     steps:
       - >-
-        Compare `condor_config_val -dump AUTHENTICATION_METHODS` on {client} and {server}. They need one in common, and
-        each needs its credential for it: for IDTOKENS, `condor_token_list` as root shows the client's. Compare the
+        Give {client} and {server} a method in common; `condor_config_val -dump AUTHENTICATION_METHODS` shows theirs.
+        Each needs its credential for it: for IDTOKENS, `condor_token_list` as root shows the client's. Compare the
         clocks too.
 steps:
   - Run `condor_reconfig` on the host that you mended.

@@ -15,7 +15,7 @@ variants:
   not_back:
     when: it did not come back with its master
     steps:
-      - On {host}, check that `condor_config_val -v DAEMON_LIST` includes COLLECTOR.
+      - On {host}, add COLLECTOR to DAEMON_LIST if `condor_config_val -v DAEMON_LIST` lacks it.
       - >-
         Then start it there with `condor_on -daemon collector`. If the master is down too, use `systemctl start condor`
         (Windows: `net start condor`).
@@ -36,11 +36,11 @@ variants:
     when: it was killed, or its machine went down
     steps:
       - >-
-        On {host}, look for the OOM killer with `journalctl -k -g oom`, and for a reboot with `last -x reboot`. The
-        CollectorLog will not say.
+        On {host}, start it with `condor_on -daemon collector` if it does not run now. If the master is down too, use
+        `systemctl start condor` (Windows: `net start condor`).
       - >-
-        If it does not run now, start it with `condor_on -daemon collector`. If the master is down too, use `systemctl
-        start condor` (Windows: `net start condor`).
+        Then look for the OOM killer with `journalctl -k -g oom`, and for a reboot with `last -x reboot`. The
+        CollectorLog will not say.
   vanished:
     when: the master has gone with all its daemons
     steps:
@@ -66,7 +66,7 @@ variants:
   blocked:
     when: it runs, and most hosts do not get through
     steps:
-      - On {host}, check that the firewall admits TCP port 9618, and that `condor_who -quick` shows shared port running.
+      - On {host}, open TCP port 9618 in the firewall, and see that `condor_who -quick` shows shared port running.
       - Compare `condor_status -collector` there and on a worker.
   unseen:
     when: the logs do not show why

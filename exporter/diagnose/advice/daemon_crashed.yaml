@@ -33,16 +33,22 @@ variants:
           On {host}, put right what it complained of just before the exit, in the log that `condor_config_val
           {DAEMON}_LOG` names. If it logged nothing, `journalctl -u condor` may have its last words.
         - On {host}, put right what it complained of just before the exit, in its own log.
-  permission:
-    when: it has no permission for a file
+  spool_permission:
+    when: it has no permission for a file in the spool
     steps:
-      - - >-
-          On {host}, give the file and its folder back to HTCondor's user: `chown condor: $(dirname {path}) {path}`.
-          `namei -l {path}` shows the owner and mode of each part.
+      - >-
+        On {host}, give the spool back to HTCondor's user with `chown -R --from=root condor: $(condor_config_val
+        SPOOL)`.
+      - - If that was not it, `namei -l {path}` shows the owner and mode of each part of the path. SELinux can deny it too.
+        - If that was not it, look at the owner and mode of the file in the evidence, and of its folders.
+  permission:
+    when: it has no permission for another file
+    steps:
+      - - On {host}, let the user condor write to {path}. `namei -l {path}` shows the owner and mode of each part.
         - >-
-          On {host}, give the file in the evidence and its folder back to HTCondor's user. `ls -ld $(condor_config_val
-          LOG SPOOL EXECUTE LOCK)` shows who owns its folders.
-      - If that user owns them already, look at their modes, and for a denial by SELinux or a file server.
+          On {host}, let the user condor write to the file in the evidence. `ls -ld $(condor_config_val LOG SPOOL
+          EXECUTE LOCK)` shows who owns HTCondor's folders.
+      - If owners and modes are right, look for a denial by SELinux or a file server.
   missing:
     when: a file or folder is missing
     steps:
@@ -63,9 +69,9 @@ variants:
     when: the job queue or the accountant's log is corrupt
     steps:
       - >-
-        On {host}, save a copy of the file, which is job_queue.log (for a negotiator, Accountantnew.log) in the folder
-        that `condor_config_val SPOOL` names. Then delete the corrupt record, which is the line with the number that
-        the evidence gives.
+        On {host}, save a copy of the file that `condor_config_val JOB_QUEUE_LOG` names (for a negotiator,
+        Accountantnew.log in SPOOL). Then delete the corrupt record, which is the line with the number that the
+        evidence gives. Do so again if the next start names another.
       - >-
         If that does not help, move the file away. The daemon then starts empty, and all jobs, or all priorities, are
         lost. A full disk is the usual cause, so check that too.
@@ -136,7 +142,7 @@ variants:
     when: it was killed, or its machine went down
     steps:
       - >-
-        On {host}, look for the OOM killer with `journalctl -k -g oom`, for a reboot with `last -x reboot`, and for a
+        On {host}, stop what killed it from doing so again. Look for the OOM killer with `journalctl -k -g oom`, for a reboot with `last -x reboot`, and for a
         forced stop with `journalctl -u condor`.
   vanished:
     when: the master has gone with all its daemons
@@ -147,8 +153,8 @@ variants:
   not_launched:
     when: it cannot be launched
     steps:
-      - - On {host}, `ls -l $(condor_config_val {DAEMON})` shows whether its binary is there, and may be run.
-        - On {host}, `ls -l $(condor_config_val SBIN)` shows whether its binary is there, and may be run.
+      - - On {host}, put its binary back, or make it executable. `ls -l $(condor_config_val {DAEMON})` shows which.
+        - On {host}, put its binary back, or make it executable. `ls -l $(condor_config_val SBIN)` shows which.
   long_lived:
     when: it is a daemon that the master starts, or the master itself
     steps:

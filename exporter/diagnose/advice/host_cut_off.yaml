@@ -4,9 +4,10 @@ meaning: >-
   routes for TCP port 9618.
 unnamed: {peer: the manager}
 steps:
-  - On {host}, check that `condor_config_val -v COLLECTOR_HOST` names the right manager.
+  - >-
+    Open TCP port 9618 in the firewalls and routes between {host} and {peer}. Then `condor_reconfig` on {host} makes its
+    daemons report at once.
+  - If they are open, check on {host} that `condor_config_val -v COLLECTOR_HOST` names the right manager.
   - >-
     Try `condor_status -collector -debug` there. Refused means a rejecting firewall or a wrong address; a time-out means
     dropped packets or no route.
-  - Check the firewalls and routes between {host} and {peer} for TCP port 9618.
-  - Then `condor_reconfig` on {host} makes its daemons report at once.

@@ -4,8 +4,10 @@ variants:
   disk:
     when: disk space is short
     steps:
-      - On {host}, run `df -h $(condor_config_val LOG SPOOL EXECUTE)`, and the same with `df -i`.
-      - Free space, but never delete job_queue.log. `condor_preen -verbose` lists files that are left over.
+      - >-
+        On {host}, free space on the file system that `df -h $(condor_config_val LOG SPOOL EXECUTE)` shows as full, but
+        never delete job_queue.log.
+      - If none is full, try `df -i`. `condor_preen -verbose` lists files that are left over.
   log:
     when: a daemon cannot write its log
     steps:
@@ -16,31 +18,33 @@ variants:
     when: file descriptors are short
     steps:
       - - >-
-          On {host}, compare `ls /proc/$(pidof -s condor_{daemon})/fd | wc -l` with `grep 'open files' /proc/$(pidof -s
-          condor_{daemon})/limits`.
+          On {host}, raise {DAEMON}_MAX_FILE_DESCRIPTORS, and LimitNOFILE in the service's unit. Then run
+          `condor_restart`.
+        - On {host}, raise MAX_FILE_DESCRIPTORS, and LimitNOFILE in the service's unit. Then run `condor_restart`.
+      - - >-
+          If `ls /proc/$(pidof -s condor_{daemon})/fd | wc -l` keeps growing towards `grep 'open files' /proc/$(pidof -s
+          condor_{daemon})/limits`, the daemon leaks them.
         - On {host}, `grep 'open files' /proc/$(pidof -s condor_master)/limits` shows the master's limit.
-      - - Raise `{DAEMON}_MAX_FILE_DESCRIPTORS`, and LimitNOFILE in the service's unit. Then run `condor_restart`.
-        - Raise MAX_FILE_DESCRIPTORS, and LimitNOFILE in the service's unit. Then run `condor_restart`.
   memory:
     when: memory is short
     steps:
-      - On {host}, look at `free -m` and `ps aux --sort=-rss | head`.
+      - On {host}, stop what takes the memory, or add more. `free -m` and `ps aux --sort=-rss | head` show what does.
       - On an access point, each running job has a shadow; lower MAX_JOBS_RUNNING, and run `condor_reconfig`.
   storage:
     when: a file system is read-only, fails or hangs
     steps:
       - >-
-        On {host}, `findmnt -T` with the path in the evidence shows its mount, and `journalctl -k -n 50` why the kernel
-        gave it up.
-      - Repair or mount it again. SPOOL, LOG and EXECUTE are best kept on local disks.
+        On {host}, repair the file system, or mount it again. `findmnt -T` with the path in the evidence shows its mount,
+        and `journalctl -k -n 50` why the kernel gave it up.
+      - SPOOL, LOG and EXECUTE are best kept on local disks.
   ports:
     when: a port is taken, or none is left
     steps:
-      - On {host}, `ss -tanp` shows who holds the ports. Stop the other program, or a second HTCondor.
+      - On {host}, stop the other program or second HTCondor that holds the ports. `ss -tanp` shows which it is.
       - If `condor_config_val -dump LOWPORT HIGHPORT` shows a range, widen it, and run `condor_reconfig`.
   clock:
     when: the clock jumped
     steps:
-      - On {host}, check time keeping with `timedatectl`, and whether the machine slept or was migrated.
+      - On {host}, turn time keeping on if `timedatectl` shows none, and keep the machine from sleeping.
 steps:
   - Then see with `condor_who -quick` on {host} that all daemons run. `condor_on` starts any that are missing.

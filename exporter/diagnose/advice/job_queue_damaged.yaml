@@ -11,12 +11,5 @@ variants:
       - >-
         On {host}, compare `condor_q -allusers` with the jobs in the saved file, and tell the owners which ones to
         submit again.
-  fatal:
-    when: the schedd gives up at each start
-    steps:
-      - First save the queue. On {host}, run `cp -p $(condor_config_val JOB_QUEUE_LOG)* /var/tmp/`.
-      - >-
-        In that file on {host}, delete the line at the byte offset that the SchedLog names, or move the file away to
-        begin with an empty queue. Then run `condor_on -daemon schedd`.
 steps:
   - On {host}, `df $(condor_config_val SPOOL)` and `journalctl -k -p err` show whether the disk is full or failing.

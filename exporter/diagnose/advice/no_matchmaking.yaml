@@ -22,7 +22,7 @@ variants:
     when: no negotiator is known
     steps:
       - >-
-        On {host}, `condor_config_val -v DAEMON_LIST` must include NEGOTIATOR. If it does not, add it and run
+        On {host}, add NEGOTIATOR to DAEMON_LIST if `condor_config_val -v DAEMON_LIST` lacks it, and run
         `condor_restart`.
 steps:
   - Confirm with `condor_status -negotiator`, which also shows when the last cycle ended.

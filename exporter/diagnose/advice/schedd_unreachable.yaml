@@ -25,9 +25,10 @@ variants:
         For flocking, the pool that runs the jobs must also have {host} in FLOCK_FROM. Each direction needs both
         settings. Then run `condor_reconfig` on both sides.
 steps:
-  - On {host}, `condor_who -quick` shows whether the schedd runs.
+  - >-
+    On {host}, start the schedd with `condor_on` unless `condor_who -quick` shows that it runs. If it does, open TCP port
+    9618 to {peer}.
   - - On {peer}, as root, try `condor_ping -address '{address}' NEGOTIATOR`.
     - On {peer}, as root, try `condor_ping -type SCHEDD -name {host} NEGOTIATOR`.
   - >-
-    If {peer} cannot connect, check the address that `condor_status -schedd -af Name MyAddress` gives now, and the
-    firewall on {host} for TCP port 9618.
+    If {peer} cannot connect, check the address that `condor_status -schedd -af Name MyAddress` gives now.

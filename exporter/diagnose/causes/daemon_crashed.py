@@ -9,10 +9,10 @@ from exporter.diagnose import failed_runs, wording
 from exporter.diagnose.claims import BUSY
 from exporter.diagnose.deaths import Death, deaths, how_it_crashed, last_words, tell_death, why_it_died
 from exporter.diagnose.hypothesis import Culprit, Explanation, Hypothesis, Impact
-from exporter.diagnose.last_words import leading_to, reason_in
+from exporter.diagnose.last_words import Reason, leading_to, reason_in
 from exporter.diagnose.phrases import clock, listed, times
 from exporter.diagnose.vanished import tell_vanished
-from exporter.events.families import ClaimFailure, JobFailure
+from exporter.events.families import ClaimFailure, JobFailure, JobQueueError
 from exporter.events.lifecycle import (
     CaughtSignal,
     DaemonUp,
@@ -25,7 +25,7 @@ from exporter.events.lifecycle import (
 from exporter.events.notes import RunLost, ShadowNotLaunched
 from exporter.model import fallout
 from exporter.model.episodes import SIGKILL, Ending
-from exporter.model.host import HostEpisode
+from exporter.model.host import Host, HostEpisode
 from exporter.model.incidents import incidents, span, total
 from exporter.model.lives import is_long_lived
 from exporter.model.period import Period
@@ -58,6 +58,8 @@ def _died(pool: Pool, death: Death) -> Hypothesis:
         doubt = "The machine's system log may show what killed it."
         return replace(told, explains=[*told.explains, *followed], doubt=doubt, variants=["long_lived", "killed"])
     why = why_it_died(death)
+    damage = _damage(pool, host, why, outage.stop.time, outage.last_stop)
+    told = replace(told, explains=[*told.explains, *damage])
     if len({signal == SIGKILL for signal, _ in outage.ways}) > 1:
         return replace(
             told, doubt=_why_unknown(death), variants=[why.variant, "killed", "long_lived"], blanks=why.blanks
@@ -69,6 +71,11 @@ def _died(pool: Pool, death: Death) -> Hypothesis:
         return replace(told, variants=["not_launched", "long_lived"])
     variants = [why.variant, "long_lived"]
     return replace(told, doubt=_why_unknown(death), gist=why.gist, variants=variants, blanks=why.blanks)
+
+
+def _damage(pool: Pool, host: Host, why: Reason, start: float, end: float) -> list[HostEpisode]:
+    """The damage to the job queue that the daemon did not survive."""
+    return pool.on(host, start - MOMENT, end, lambda each: each.kind is JobQueueError) * (why.variant == "corrupt")
 
 
 def _why_unknown(death: Death) -> str:
@@ -96,7 +103,7 @@ def _crashed(pool: Pool, group: list[HostEpisode]) -> Hypothesis:
     (host, episode), (start, end) = group[0], span(group)
     daemon, is_of_a_job = episode.daemon, episode.daemon in SHORT_LIVED
     last = max((each for _, each in group), key=lambda each: each.last.time).last
-    why, number = reason_in([last], of_a_job=is_of_a_job), max(total(group, kind) for kind in _CRASHES)
+    why, number = reason_in([last]), max(total(group, kind) for kind in _CRASHES)
     subject = f"A {daemon}" if is_of_a_job else f"The {wording.spoken(daemon)}"
     again = f", and went down {times(number)} in all since {clock(start, pool.zone)}" * (number > 1)
     is_back = is_of_a_job or bool(host.lines(daemon, DaemonUp, end + 1, pool.now))
@@ -104,6 +111,7 @@ def _crashed(pool: Pool, group: list[HostEpisode]) -> Hypothesis:
     ongoing = not is_back and (daemon != UNKNOWN or pool.now - end <= pool.timers.gap)
     return Hypothesis(
         rests_on=group,
+        explains=_damage(pool, host, why, start, end),
         summary=wording.sentences(
             f"{subject} on {host.name} {how_it_crashed(last.fact, clock(end, pool.zone))}{again}.", why.sentence
         ),
@@ -139,7 +147,7 @@ def _shadows_died(pool: Pool, group: list[HostEpisode]) -> Explanation:
     # The schedd sees a shadow end just after its last line, and a stack dump has the time of the line before.
     own = pool.on(host, start - pool.timers.gap, end, lambda each: each.daemon == "shadow" and each.kind in _CRASHES)
     said = [each.last for _, each in sorted(own, key=lambda one: one.episode.count) if each.last.time >= start - MOMENT]
-    why = reason_in(said, of_a_job=True)
+    why = reason_in(said)
     how = "died" if signals - {0} else why.variant if by_way.keys() - _NOT_LOADED else "not_launched"
     return Hypothesis(
         rests_on=group,

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from exporter.diagnose import failed_runs, wording
-from exporter.diagnose.deaths import CANNOT_LOG_GIST, deaths, tell_death
+from exporter.diagnose.deaths import CANNOT_LOG_GIST, Death, deaths, tell_death
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
 from exporter.diagnose.phrases import times
 from exporter.events.families import HostError
 from exporter.events.lifecycle import FatalError
+from exporter.events.notes import ShadowNotLaunched
 from exporter.model import fallout
 from exporter.model.episodes import Ending
 from exporter.model.host import HostEpisode
@@ -45,10 +46,7 @@ def _shortage(pool: Pool, group: list[HostEpisode]) -> Hypothesis:
         tell_death(pool, death, f"The host {host.name} {words}.", group)
         for death in deaths(pool)
         if death.host is host
-        and any(
-            each.overlaps(death.outage.stop.time - pool.timers.stopping, death.outage.last_stop + MOMENT)
-            for _, each in group
-        )
+        and any(each.overlaps(_earliest_sign(pool, death), death.outage.last_stop + MOMENT) for _, each in group)
     ]
     daemons = wording.daemons(each.daemon for _, each in group)
     told = min(stories, key=lambda each: (not each.period.ongoing, each.impact), default=None) or Hypothesis(
@@ -71,6 +69,12 @@ def _shortage(pool: Pool, group: list[HostEpisode]) -> Hypothesis:
     )
 
 
+def _earliest_sign(pool: Pool, death: Death) -> float:
+    """A daemon that cannot log writes its last line without a time stamp, so that gets the time of the one before."""
+    is_undated = death.outage.ending is Ending.CANNOT_LOG
+    return death.outage.stop.time - (pool.timers.gap if is_undated else pool.timers.stopping)
+
+
 def _clock_jump(pool: Pool, group: list[HostEpisode]) -> Hypothesis:
     host = group[0].host
     return Hypothesis(
@@ -84,13 +88,14 @@ def _clock_jump(pool: Pool, group: list[HostEpisode]) -> Hypothesis:
 
 
 def _starved(pool: Pool, group: list[HostEpisode]) -> list[HostEpisode]:
-    """The connections that fail for it: a worker's starters' without storage, and all without a port or descriptor."""
+    """What fails for it: a worker's runs without storage, new shadows, and connections without a port or descriptor."""
     (host, episode), (start, end) = group[0], span(group)
     if episode.reason in ("disk", "storage") and any(each.daemon in ("startd", "starter") for _, each in group):
         return failed_runs.fallout(pool, [host], start, end)
+    found = pool.on(host, start - MOMENT, end + MOMENT, lambda each: each.kind is ShadowNotLaunched)
     if episode.reason not in ("ports", "descriptors"):
-        return []
-    found = pool.on(host, start - MOMENT, end + MOMENT, lambda each: each.is_failure and each.kind is not HostError)
+        return found * (episode.reason == "memory")
+    found += pool.on(host, start - MOMENT, end + MOMENT, lambda each: each.is_failure and each.kind is not HostError)
     for daemon in host.logged:
         found += fallout.episodes_among(fallout.of_absence(pool, host, daemon, start, end + MOMENT))
     return [one for one in found if one.episode.first.time >= start - MOMENT]

@@ -3,27 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-from exporter.diagnose.deaths import deaths, tell_death
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
 from exporter.diagnose.phrases import clock
 from exporter.events.families import JobQueueError
 from exporter.model.incidents import span
 from exporter.model.period import Period
 from exporter.model.pool import Pool
-from exporter.model.timers import MOMENT
 
 
 def propose(pool: Pool) -> Iterator[Hypothesis]:
     for group in pool.incidents(pool.episodes(JobQueueError), lambda one: one.host):
         host, (start, end) = group[0].host, span(group)
         found = f"The schedd on {host.name} found a damaged record in its job queue at {clock(start, pool.zone)}."
-        own = (each for each in deaths(pool) if each.host is host and each.outage.daemon == "schedd")
-        if death := next((each for each in own if 0 <= each.outage.last_stop - end <= MOMENT), None):
-            told = tell_death(pool, death, found, group, is_its_own=True)
-            yield replace(told, variants=["fatal"], gist="its job queue is damaged")
-            continue
         yield Hypothesis(
             rests_on=group,
             summary=f"{found} It went on without that record and all that followed it, so jobs may be missing from "
