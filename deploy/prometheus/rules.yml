@@ -380,6 +380,22 @@ groups:
             keep up, has reached a limit, or has met a bug. Its status page says which.
           runbook_url: docs/runbooks.md#htcondorlogexporterblind
 
+      # Either nothing at all is scraped, or a pool that was scraped in the last day has lost all its targets.
+      - alert: HTCondorLogExporterMissing
+        expr: |
+          group by (pool) (
+            absent(up{job="htcondor-log"} or htcondor_log_exporter_ready or htcondor_log_host_has_vote)
+            or present_over_time(pool:htcondor_hosts:majority{pool!=""}[1d])
+              unless on (pool) (up{job="htcondor-log"} or htcondor_log_host_has_vote)
+          )
+        for: 10m
+        labels: {"severity": "warning"}
+        annotations:
+          summary: Prometheus has no exporter to scrape.
+          description: >-
+            The job htcondor-log has no target{{ with $labels.pool }} of pool {{ . }}{{ end }}, so no outage there can page.
+          runbook_url: docs/runbooks.md#htcondorlogexportermissing
+
   # None of these is urgent. Where `for` is longer than the range, one burst never fires. increase() extrapolates, so
   # it is compared with a half less than the number that is meant.
   - name: htcondor-warnings

@@ -41,7 +41,7 @@ HTCondorPoolStopped:
   labels: {}
   for: 30s
   rejected_after: 200s  # How long the collector may keep refusing most hosts' startd or schedd.
-  no_negotiator_after: 10m  # How long no negotiator may run.
+  no_negotiator_after: 10m  # How long every negotiator may be off or frozen.
   no_cycle_after: 30m  # How long a running negotiator may end no cycle.
   no_daemon_after: 10m  # How long all schedds, or all startds, may be down unasked.
 
@@ -203,6 +203,13 @@ HTCondorLogExporterBlind:
   labels: {}
   for: 10m
   behind_mebibytes: 64  # How far it may fall behind its logs.
+
+# No exporter is a target at all, or none of a pool that had some in the last day.
+HTCondorLogExporterMissing:
+  enabled: true
+  severity: warning
+  labels: {}
+  for: 10m
 
 # It always fires, for a dead man's switch.
 HTCondorWatchdog:

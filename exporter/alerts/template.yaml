@@ -380,6 +380,22 @@ groups:
             keep up, has reached a limit, or has met a bug. Its status page says which.
           runbook_url: ${runbook_base_url}runbooks.md#htcondorlogexporterblind
 
+      # Either nothing at all is scraped, or a pool that was scraped in the last day has lost all its targets.
+      - alert: HTCondorLogExporterMissing
+        expr: |
+          group by (pool) (
+            absent(up{job="${job}"} or htcondor_log_exporter_ready or htcondor_log_host_has_vote)
+            or present_over_time(pool:htcondor_hosts:majority{pool!=""}[1d])
+              unless on (pool) (up{job="${job}"} or htcondor_log_host_has_vote)
+          )
+        for: ${HTCondorLogExporterMissing.for}
+        labels: ${HTCondorLogExporterMissing.labels}
+        annotations:
+          summary: Prometheus has no exporter to scrape.
+          description: >-
+            The job ${job} has no target${of_pool}, so no outage there can page.
+          runbook_url: ${runbook_base_url}runbooks.md#htcondorlogexportermissing
+
       - alert: HTCondorWatchdog
         expr: vector(1)
         for: ${HTCondorWatchdog.for}

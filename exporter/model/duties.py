@@ -37,10 +37,15 @@ def is_standby(host: Host) -> bool | None:
 
 
 def negotiator_off(host: Host, records: Mapping[str, Daemon], now: float) -> float | None:
-    """For how long the negotiator has been stopped, dead or crashing, and has ended no cycle."""
+    """For how long the negotiator has been stopped, dead, crashing or frozen, and has ended no cycle.
+
+    One that only waits for a peer logs each time-out, so a log that stays still for long shows a freeze.
+    """
     if "negotiator" not in host.daemons or is_standby(host):
         return None
-    since = _away_since(host, "negotiator", records, now)
+    negotiator = host.daemons["negotiator"]
+    is_still = negotiator.is_up and 0 < negotiator.alive < now - 2 * host.timers.touch_log_interval
+    since = negotiator.alive if is_still else _away_since(host, "negotiator", records, now)
     return _elapsed(since and max(since, host.cycles.ended), now)
 
 

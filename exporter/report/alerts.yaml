@@ -175,6 +175,15 @@ HTCondorHostErrors:
   causes: [host_resources]
   fix: []
 
+HTCondorLogExporterMissing:
+  meaning: Prometheus has no target of this job or pool, so nothing can page.
+  confirm:
+    - "`condor_status -master` lists the hosts that Prometheus's Targets page should have."
+  causes: []
+  fix:
+    - Check the [file of targets](deploy.md#prometheus), and that the job has the name in the setting `job`.
+    - If the pool is gone for good, silence this for a day.
+
 HTCondorLogExporterDown:
   meaning: >-
     This exporter cannot be scraped, or its textfile is stale, so faults on its hosts go unseen. Without the manager's,

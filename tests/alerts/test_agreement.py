@@ -33,6 +33,7 @@ FOLDERS = {
     each.name: each
     for parent in (RECORDINGS, TROUBLES, STATES, RUNS, STOPPAGES, Path(__file__).parent / "recordings")
     for each in sorted(parent.iterdir())
+    if any(each.glob("*/*Log"))  # One has only starters, of which these rules read nothing.
 }
 STOCK = ALL_OFF | {name: {} for name in (PAGE, STOPPED, SPARE_LOST, CUT_OFF, BLACK_HOLE, NOT_STARTING, TORN)}
 HASTY = STOCK | {

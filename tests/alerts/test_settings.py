@@ -42,6 +42,7 @@ RAISED_IN = {
     "HTCondorHostErrors": "disk",
     "HTCondorLogExporterDown": "unscraped",
     "HTCondorLogExporterBlind": "behind",
+    "HTCondorLogExporterMissing": "untargeted",
     WATCHDOG: "",
 }
 # Each is a key, its new value, the pool and the alert to look at, and what the alert does.

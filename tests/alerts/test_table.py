@@ -66,12 +66,12 @@ def test_the_page_outlasts_the_hour_after_which_a_manager_counts_as_retired(tmp_
     assert [(each.name, each.end) for each in spells] == [(PAGE, None)] * 3
 
 
-def test_a_negotiator_that_ends_no_cycle_pages_after_half_an_hour(tmp_path):
+def test_a_negotiator_that_is_frozen_pages_within_13_minutes(tmp_path):
     pool = Pool(SETUPS[0])
     pool.freeze("cm", FAULT, daemons=["negotiator"])
     pages = [each for each in spells_of([pool], END, tmp_path) if each.labels["severity"] == "critical"]
     assert [(each.name, each.labels["reason"], each.end) for each in pages] == [(STOPPED, "no_matchmaking", None)]
-    assert 28 * MINUTE <= pages[0].start - FAULT <= 32 * MINUTE
+    assert 10 * MINUTE <= pages[0].start - FAULT <= 13 * MINUTE
 
 
 def test_a_long_outage_is_one_page_even_if_the_negotiator_is_late(tmp_path):

@@ -126,6 +126,7 @@ TROUBLES = {
     "sockets": [series("socket_errors_total", per_minute(20), daemon="startd")],
     "disk": [series("host_errors_total", switch(0, 1), daemon="startd", reason="disk")],
     "unscraped": [series("up", switch(1, 0))],
+    "untargeted": [series("host_has_vote", switch(1, None))],
     "other_job": [series("up", switch(1, 0), job="batch")],
     "behind": [series("exporter_behind_bytes", switch(0, 100 << 20))],
 }

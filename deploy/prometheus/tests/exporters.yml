@@ -109,3 +109,38 @@ tests:
                 htcondor-log-exporter on new.example.org:19618 does not answer, so nothing is known of the daemons
                 whose logs it follows.
               runbook_url: docs/runbooks.md#htcondorlogexporterdown
+
+  - name: the job has no target
+    interval: 1m
+    input_series:
+      - series: up{job="node", instance="ep"}
+        values: 1x20
+    alert_rule_test:
+      - {eval_time: 9m, alertname: HTCondorLogExporterMissing}
+      - eval_time: 11m
+        alertname: HTCondorLogExporterMissing
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Prometheus has no exporter to scrape.
+              description: The job htcondor-log has no target, so no outage there can page.
+              runbook_url: docs/runbooks.md#htcondorlogexportermissing
+
+  - name: one pool loses its targets, while those of another are only down
+    interval: 1m
+    input_series:
+      - series: htcondor_log_host_has_vote{pool="gone", installation="condor", host="a"}
+        values: 1x3 stale
+      - series: htcondor_log_host_has_vote{pool="down", installation="condor", host="b"}
+        values: 1x3 stale
+      - series: up{job="htcondor-log", pool="down", instance="b"}
+        values: 1x3 0x20
+    alert_rule_test:
+      - eval_time: 16m
+        alertname: HTCondorLogExporterMissing
+        exp_alerts:
+          - exp_labels: {severity: warning, pool: gone}
+            exp_annotations:
+              summary: Prometheus has no exporter to scrape.
+              description: The job htcondor-log has no target of pool gone, so no outage there can page.
+              runbook_url: docs/runbooks.md#htcondorlogexportermissing

@@ -32,7 +32,8 @@ def _silent(pool: Pool) -> Iterator[Hypothesis]:
             lead = min(silent, key=lambda each: each.alive + host.timers.silent_after(each.name))
             own = pool.collectors.of(host)
             if not (own and pool.collectors.is_silent_with_no_spare(own)):
-                yield tell_silent(pool, host, lead, Impact.DAEMON)
+                stops_pool = lead.name == "negotiator" and not any(each.runs("negotiator") for each in pool.hosts)
+                yield tell_silent(pool, host, lead, Impact.POOL if stops_pool else Impact.DAEMON)
 
 
 def _would_not_stop(pool: Pool) -> Iterator[Hypothesis]:
