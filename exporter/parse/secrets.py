@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from exporter.parse import jobwords
+
 KEPT_TEXT = 1024  # An event keeps this many bytes of its line.
 
 # A claim id is <address>#birthdate#sequence#secret. Session settings in brackets, with any text, can lead the secret.
@@ -27,7 +29,7 @@ _HINTS = (
     "credential",
 )
 # A line has no secret unless it has a `HASH`, or one of these in either case.
-SIGNS_OF_SECRETS = tuple(hint.encode() for hint in _HINTS)
+SIGNS_OF_SECRETS = tuple(hint.encode() for hint in (*_HINTS, *jobwords.HINTS))
 
 # To stay linear in time, each pattern below either consumes what it has searched, or searches a bounded stretch.
 _USER_INFO = re.compile(
@@ -84,10 +86,14 @@ _SENTENCE = re.compile(rb"[A-Za-z][a-z'/-]{0,19}[,:]? [\w'\"(</]|[A-Z]{2,12}[,:]
 
 
 def cut_secrets(line: bytes) -> bytes:
-    """Put `...` in the place of each secret. To cut a line again changes nothing."""
+    """Put `...` in the place of each secret, and of a job's arguments. To cut a line again changes nothing."""
+    lowered = line.lower().decode("latin-1")
+    for hint in jobwords.HINTS:
+        if hint in lowered:
+            line = jobwords.cut_job_words(line)
+            break
     if HASH in line:
         line = _CLAIM_SECRET.sub(rb"\1...", line)
-    lowered = line.lower().decode("latin-1")
     for hint in _HINTS:
         if hint in lowered:
             break

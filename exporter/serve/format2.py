@@ -8,6 +8,7 @@ from exporter.events.families import JobFailure, JobHold
 from exporter.events.notes import RunLost
 from exporter.model.runs.problems import problem_named
 from exporter.model.timers import MOMENT
+from exporter.parse.secrets import cut_secrets
 
 Json = dict[str, Any]
 
@@ -24,7 +25,18 @@ def convert_host(host: Json) -> Json:
             if (fact := event["fact"])["kind"] == JobFailure.kind and fact.get("reason") == "held":
                 problem = fact.get("problem") or _problem_of_shadows(episode, episodes)
                 event["fact"] = {"kind": JobHold.kind, "reason": problem_named(problem).hold, "problem": problem}
-    return host
+    return {key: _cut_again(item) for key, item in host.items()}
+
+
+def _cut_again(data: Any, key: str = "") -> Any:
+    """Earlier releases kept a job's arguments and environment, and some secrets, in the lines that they saved."""
+    if isinstance(data, dict):
+        return {name: _cut_again(item, name) for name, item in data.items()}
+    if isinstance(data, list):
+        return [_cut_again(item, key) for item in data]
+    if isinstance(data, str) and key == "text":
+        return cut_secrets(data.encode("latin-1")).decode("latin-1")
+    return data
 
 
 def _problem_of_shadows(holds: Json, episodes: list[Json]) -> str:

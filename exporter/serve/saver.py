@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from exporter import jsonstate
 from exporter.events.kinds import KINDS
-from exporter.follow.checkpoint import MISFITS, CheckpointFile, to_json
+from exporter.follow.checkpoint import MISFITS, VERSION, CheckpointFile, to_json
 from exporter.hosts.places import HostKey
 from exporter.serve.budget import Budget
 from exporter.serve.host import Change, HostState
@@ -73,6 +73,8 @@ class Saver:
             probes = {key: jsonstate.load(ProbeState, state) for key, state in data.get("probes", {}).items()}
         except MISFITS as error:
             self.file.keep_copy(f"the saved state of the probe cannot be read ({error!r}), so it starts afresh")
+        if version < VERSION:  # The file may hold text that is now cut.
+            self.note_change(self._clock(), Change.FILES)
         return SavedHosts(float(data["saved_at"]), states, probes)
 
     def note_change(self, now: float, change: Change) -> None:

@@ -257,7 +257,7 @@ def test_the_end_of_summer_time_is_not_taken_for_later_lines():
 def test_a_site_rule_sees_quoted_words_and_later_lines():
     options = with_site_rules("- {id: full, contains: 'No space left', counter: full}")
     for words in ("No space left on device", TRACEBACK):
-        found = read("starter", log(f"About to exec /bin/echo {words}"), options)
+        found = read("starter", log(f"IWD: /home/{words}"), options)
         assert [event.fact for event in found] == [SiteCount("full")]
 
 

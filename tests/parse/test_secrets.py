@@ -50,7 +50,7 @@ MARKED = [
     "AWS_SECRET_ACCESS_KEY=«/Ab3/s3same+x» SECRET_KEY_BASE = «s3same» apiKeyValue=«s3same»",
     "access_token=«s3same»&user=carol&Signature=«s3&same»;credentials=«s3same»",
     "(passwd='«open sesame»') DB_PASS=«123456», passphrase => «sesame»",
-    'Args = "token=\\"«open sesame»\\" -v"',
+    'Note = "token=\\"«open sesame»\\" -v"',
     "%22password%22%3A%22«s3same»%22 token%3D«s3same»",
     'cut off at password="«open ses»',
     "password: «sesame» was refused",
