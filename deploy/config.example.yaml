@@ -39,7 +39,7 @@ resolve_collectors: true
 
 # The pool's longest UPDATE_INTERVAL. A collector counts as reachable again after this long, plus 30 s, without a
 # failure. The timers of `diagnose` follow it too.
-update_interval: 300
+#update_interval: 900
 
 # Whether `serve` probes the collectors: on, off, or auto for a pace that fits the host.
 probe: auto

@@ -14,7 +14,9 @@ from exporter.classify.scanner import engine_name
 from exporter.cli.arguments import Call, apply_log_level
 from exporter.cli.progress import reading_bar
 from exporter.config import machine
+from exporter.config.answers import UPDATES, Answers
 from exporter.config.settings import DEFAULT_INSTALLATION, Settings
+from exporter.diagnose.phrases import listed
 from exporter.errors import UsageError
 from exporter.metrics.series import Series
 from exporter.parse.header import Dialect
@@ -25,6 +27,7 @@ from exporter.scan.logs import StoredLogs
 from exporter.web.preflight import describe_outputs
 
 _WRONG_CLOCK = 900.0
+_WIDEST = 60
 
 
 def run(call: Call) -> int:
@@ -37,6 +40,7 @@ def run(call: Call) -> int:
     _say([f"rules: {rules}; scanner: {engine_name(settings.scanner)}"])
     if not settings.sources or call.options.get("config_only"):
         return 0
+    _say(_asked(settings))
     stored = StoredLogs(settings, time.time())
     with reading_bar(stored):
         for host in stored.hosts:
@@ -63,6 +67,26 @@ def _check_rules(settings: Settings) -> str:
     samples = sum(len(rule.samples) + len(rule.near_misses) for rule in matchers.rules)
     own = len(settings.rules)
     return f"{len(matchers.rules) - own} built in and {own} of the site, {samples} samples right"
+
+
+def _asked(settings: Settings) -> Iterator[str]:
+    """What HTCondor has said, and which of the site's own settings take its place."""
+    asked = {source.installation: source for source in settings.sources if source.answers}
+    for installation, source in asked.items():
+        answers = source.answers or Answers()
+        replaced = {
+            "COLLECTOR_HOST": "collectors" * (source.collectors != tuple(dict.fromkeys(answers.collectors))),
+            "COLLECTOR_PORT": "collector_port" * (source.collector_port != answers.collector_port),
+            "DEBUG_TIME_FORMAT": "time_format" * (source.dialect.custom_formats != answers.time_formats),
+        } | dict.fromkeys(UPDATES.values(), "update_interval" * bool(settings.update_interval))
+        lines = {name: f"{name} = {' '.join(each.value.split())}" for name, each in answers.settings.items()}
+        width = min(_WIDEST, max(map(len, lines.values()), default=0))
+        yield from ("", f"HTCondor's settings, installation {installation}")
+        for name, line in lines.items():
+            key = replaced.get(name.rpartition(".")[2])
+            yield f"  {line:{width}}  {answers.settings[name].origin}" + f"; `{key}` takes its place" * bool(key)
+    if unasked := [str(source.path) for source in settings.sources if not source.answers]:
+        yield from ("", f"HTCondor cannot be asked about {listed(unasked)}, so the timers come from the logs' rhythm")
 
 
 def _describe(stored: StoredLogs) -> Iterator[str]:

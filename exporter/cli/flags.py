@@ -52,7 +52,7 @@ FLAGS = {
     "--host": _flag("the `host` label (default: this machine's full name)", "NAME", values.label),
     "--timezone": _flag("the daemons' time zone, such as Europe/Berlin (default: this machine's)", "ZONE", values.zone),
     "--collector": _flag(
-        "a collector of the pool; may be repeated (default: `condor_config_val COLLECTOR_HOST`, but none with a PATH)",
+        "a collector of the pool; may be repeated (default: `condor_config_val COLLECTOR_HOST`, for its own logs)",
         "HOST[:PORT]",
         values.collectors,
         dest="collectors",

@@ -16,6 +16,7 @@ from exporter.config import machine
 from exporter.config.settings import STDIN, Settings
 from exporter.errors import ExporterError, UsageError
 from exporter.follow import system
+from exporter.serve.asking import Asking
 from exporter.serve.loop import Live
 from exporter.web.app import App
 from exporter.web.guard import Guard
@@ -53,7 +54,7 @@ class Service:
         with ExitStack() as stack:
             server = Server(settings.web.listen_address, guard)
             stack.callback(server.stop)
-            state_dir = settings.state_dir or machine.state_folder()
+            state_dir = self._state_dir = settings.state_dir or machine.state_folder()
             live = self._live = Live(settings, state_dir) if settings.sources else NoLogs(settings)
             if settings.textfile:
                 textfile = Textfile(settings.textfile, live.page)
@@ -69,6 +70,8 @@ class Service:
             if isinstance(live, Live):
                 paths = ", ".join(str(source.path) for source in settings.sources)
                 log.info("reading %s with %s; state in %s", paths, engine_name(settings.scanner), state_dir)
+                self._keep_answers(settings)
+                asking = Asking(live, state_dir, self._reloading, time.monotonic)
                 live.start()
                 stack.callback(live.stop)
             if on_start:
@@ -79,6 +82,7 @@ class Service:
                 if isinstance(live, NoLogs):
                     continue
                 live.supervisor.check()
+                asking.tick()
                 if cause := live.fatal_fault:  # Leaving the block saves, and the service manager starts a new process.
                     raise ExporterError(f"{cause}; start it again, and report the traceback above")
                 if on_tick:
@@ -96,6 +100,7 @@ class Service:
                 self._guard.move_to(new.web.config_file)
                 applied = live.reload(new)
                 self._reload_failed = False
+                self._keep_answers(new)
             except ExporterError as error:
                 self._reload_failed = True
                 log.error("the old configuration stays in force: %s", error)
@@ -108,6 +113,10 @@ class Service:
                 log.warning("a new %s takes effect only after a restart", " or ".join(changed))
             applied.wait(10)
             log.info("configuration reloaded")
+
+    def _keep_answers(self, settings: Settings) -> None:
+        if settings.plan:
+            settings.plan.condor.save(self._state_dir)
 
     def _show_faults(self) -> None:
         self._live.config_ok = not (self._reload_failed or self._guard.fault)

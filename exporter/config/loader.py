@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from exporter.config import machine, values
-from exporter.config.condor import CondorConfiguration, CondorDefaults, has_local_logs
+from exporter.config.condor import CondorConfiguration
 from exporter.config.file import PER_SOURCE, Options, absolute, read_file
-from exporter.config.settings import DEFAULT_INSTALLATION, PoolSettings, Settings, Source, Web
+from exporter.config.settings import PoolSettings, Settings, Web
+from exporter.config.sources import SourcePlan
 from exporter.errors import UsageError
-from exporter.parse.collectorhost import DEFAULT_COLLECTOR_PORT
-from exporter.parse.header import Dialect
 
 _POOL_KEYS = {
     "prometheus": "prometheus",
@@ -42,31 +40,28 @@ def load_settings(
     given = {key: value for key, value in flags.items() if not key.startswith("web.")}
     entries: list[Options] = options.pop("logs", [])
     pool = _pool(options, given, paths, takes_urls=command == "diagnose")
-    if pool.urls or (pool.prometheus and not paths and not entries and _does_without_logs(command)):
-        rest = {key: value for key, value in (options | given).items() if key not in PER_SOURCE}
-        return Settings(sources=(), web=Web(**web), pool=pool, **rest)
-    if paths:
+    if paths and not pool.urls:
         # A PATH that the file also lists keeps what the file says of it.
         listed = {entry["path"]: entry for entry in entries}
         entries = [listed.get(path, {"path": path}) for path in map(absolute, paths)]
-    wanted = [] if entries else ["LOG"]
-    if not paths and "collectors" not in options | given:
-        wanted += ["COLLECTOR_HOST"] if "collector_port" in options else ["COLLECTOR_HOST", "COLLECTOR_PORT"]
-    defaults = (condor or CondorConfiguration()).read(wanted)
-    entries = entries or [{"path": defaults.log_folder}]
     shared = {key: options.pop(key) for key in PER_SOURCE if key in options}
     overrides = {key: given.pop(key) for key in PER_SOURCE if key in given}
-    if any("host" not in shared | entry | overrides for entry in entries):
+    plan, rest = SourcePlan(entries, shared, overrides, condor or CondorConfiguration(), bool(paths)), options | given
+    if command == "serve":
+        plan.condor.restore(rest.get("state_dir") or machine.state_folder())
+    if pool.urls or (pool.prometheus and not entries and _does_without_logs(command, plan)):
+        return Settings(sources=(), web=Web(**web), pool=pool, **rest)
+    plan.ask()
+    if any("host" not in shared | entry | overrides for entry in entries or [{}]):
         shared["host"] = machine.host_name()
-    sources = {entry["path"]: _source(defaults, shared, entry, overrides) for entry in entries}
-    if "textfile" in options | given:
+    if "textfile" in rest:
         web.setdefault("listen_address", ())  # No port opens unless it is asked for.
-    return Settings(sources=tuple(sources.values()), web=Web(**web), pool=pool, **(options | given))
+    return Settings(sources=plan.sources(), web=Web(**web), pool=pool, plan=plan, **rest)
 
 
-def _does_without_logs(command: str) -> bool:
+def _does_without_logs(command: str, plan: SourcePlan) -> bool:
     """A site may give all hosts the same file, so `serve` still follows the logs where there are any."""
-    return command == "diagnose" or (command in ("serve", "check") and not has_local_logs())
+    return command == "diagnose" or (command in ("serve", "check") and not plan.has_local_logs())
 
 
 def _pool(options: Options, given: Options, paths: Sequence[str], *, takes_urls: bool) -> PoolSettings:
@@ -87,25 +82,3 @@ def _pool(options: Options, given: Options, paths: Sequence[str], *, takes_urls:
     if "pool" in own and (paths or "prometheus" not in own):
         raise UsageError("--pool chooses among the pools that Prometheus scrapes; give --prometheus URL, and no PATH")
     return PoolSettings(checked, zone=(options | given).get("timezone"), **own)
-
-
-def _source(defaults: CondorDefaults, shared: Options, entry: Options, overrides: Options) -> Source:
-    path: Path = entry["path"]
-    named = next((part for part in path.parts[-2:] if re.fullmatch(r"condor-ce(?:-\w+)?", part)), DEFAULT_INSTALLATION)
-    installation = entry.get("installation", named)
-    merged = shared | entry | overrides
-    # The pool's collectors are not those of a second installation.
-    pool = merged if installation == DEFAULT_INSTALLATION else entry
-    if installation == DEFAULT_INSTALLATION and "collectors" not in pool:
-        # HTCondor's port goes only with HTCondor's list of collectors.
-        pool = {"collectors": defaults.collectors, "collector_port": defaults.collector_port} | pool
-    return Source(
-        path=path,
-        host=merged["host"],
-        installation=installation,
-        dialect=Dialect(merged.get("timezone"), merged.get("time_format", ())),
-        names=entry.get("names", ()) + shared.get("names", ()),
-        copies=entry.get("copies", False),
-        collectors=tuple(dict.fromkeys(pool.get("collectors", ()))),
-        collector_port=pool.get("collector_port", DEFAULT_COLLECTOR_PORT),
-    )

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from pathlib import Path
+from typing import Protocol
 
 from exporter.classify.processes import MAX_PROCESSES
 from exporter.classify.rule import Rule
+from exporter.config.answers import Answers
+from exporter.config.condor import CondorConfiguration
+from exporter.follow.discovery import Names
 from exporter.model.ledger import LedgerOptions
 from exporter.model.timers import Timers
 from exporter.parse.collectorhost import DEFAULT_COLLECTOR_PORT, CollectorAddress, parse_collector
@@ -40,14 +44,30 @@ class Source:
     host: str  # In a folder of host folders, each folder's name is used instead.
     installation: str = DEFAULT_INSTALLATION
     dialect: Dialect = field(default_factory=Dialect)
-    names: tuple[tuple[str, str], ...] = ()  # Each is a file name pattern, with its daemon or `ignore`.
+    names: Names = ()  # Each is a file name pattern, with its daemon or `ignore`.
     copies: bool = False
     collectors: tuple[str, ...] = ()
     collector_port: int = DEFAULT_COLLECTOR_PORT  # An entry of `collectors` that gives no port has this one.
+    collector_socket: str = ""  # The shared port may know such an entry's collector by this name.
+    answers: Answers | None = None  # They are those of the installation that writes these logs, if it can be asked.
+    learns_timers: bool = False  # Nobody has told them, so they are taken from the logs' rhythm.
+    own_logs: frozenset[str] = frozenset()  # The daemons write these now, and any other log of theirs is left over.
+    elsewhere: tuple[tuple[Path, Names], ...] = ()  # These other folders each have logs of these names.
 
     @property
     def collector_addresses(self) -> tuple[CollectorAddress, ...]:
         return tuple(parse_collector(entry, self.collector_port) for entry in self.collectors)
+
+
+class Plan(Protocol):
+    """This is what the sources were made from, as `SourcePlan` has it."""
+
+    @property
+    def condor(self) -> CondorConfiguration: ...
+
+    def ask(self) -> None: ...
+
+    def sources(self) -> tuple[Source, ...]: ...
 
 
 @dataclass(frozen=True)
@@ -75,7 +95,7 @@ class PoolSettings:
 class Settings:
     sources: tuple[Source, ...]  # There are none only where `pool` says whom to ask instead.
     rules: tuple[Rule, ...] = ()
-    update_interval: int = 300
+    update_interval: int | None = None
     resolve_collectors: bool = True
     probe: str = "auto"
     scanner: str = "auto"
@@ -86,22 +106,24 @@ class Settings:
     log_level: str = "info"
     web: Web = field(default_factory=Web)
     pool: PoolSettings = field(default_factory=PoolSettings)
+    plan: Plan | None = None
 
     @property
     def zone(self) -> tzinfo | None:
         return self.sources[0].dialect.zone if self.sources else self.pool.zone
 
-    @property
-    def timers(self) -> Timers:
-        return Timers(self.update_interval)
+    def timers(self, source: Source) -> Timers:
+        timers = source.answers.timers if source.answers else Timers()
+        return replace(timers, update_interval=self.update_interval or timers.update_interval)
 
     def ledger_options(self, source: Source) -> LedgerOptions:
         limits = self.limits
         return LedgerOptions(
             source.collector_addresses,
-            self.timers,
+            self.timers(source),
             limits.peers,
             limits.collectors,
             source.dialect.zone,
             limits.open_runs,
+            source.answers.daemons if source.answers else (),
         )

@@ -15,7 +15,7 @@ _ALL_STILL = "All its logs are still, so the machine may be off, or these may be
 
 def tell_silent(pool: Pool, host: Host, lead: DaemonStatus, impact: Impact) -> Hypothesis:
     silent = pool.left(host.silent)
-    missed = lead.alive + host.timers.touch_log_interval
+    missed = lead.alive + host.timers.touch_interval(lead.name)
     followed = (fallout.of_absence(pool, host, each.name, each.alive, pool.now, is_over=False) for each in silent)
     return Hypothesis(
         rests_on=[lead],

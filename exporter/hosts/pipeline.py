@@ -52,6 +52,7 @@ class HostPipeline:
         until: float = math.inf,
     ) -> None:
         self.ledger, self._until = Ledger(settings.ledger_options(source), state), until
+        self.ledger.daemons.own_logs = set(source.own_logs)  # In `scan`, a log is known by its path.
         self._journal = journal and Journal(journal.state, self.ledger.options.timers, journal.episodes, journal.since)
         if journal:
             self.ledger.shadows.since = self.ledger.starters.since = journal.since

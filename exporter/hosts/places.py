@@ -10,9 +10,9 @@ from exporter.classify.matcher import Matchers
 from exporter.classify.sniff import sniff_daemon
 from exporter.classify.stream import StreamOptions
 from exporter.config.settings import Settings, Source
-from exporter.follow.discovery import Layout
+from exporter.follow.discovery import Layout, Names
 from exporter.parse.header import Dialect
-from exporter.parse.lognames import UNKNOWN
+from exporter.parse.lognames import IGNORED, UNKNOWN
 from exporter.parse.secrets import printable
 from exporter.parse.timeformats import STOCK
 
@@ -38,10 +38,16 @@ class Place(NamedTuple):
     source: Source
     folder: Path
     only: str = ""  # the one file that was asked for
+    guests: Names = ()  # The folder is not HTCondor's own, and only these logs in it are read.
+
+    @property
+    def names(self) -> Names:
+        ignored = tuple(each for each in self.source.names if each[1] == IGNORED)
+        return (*ignored, *self.guests, ("*", IGNORED)) if self.guests else self.source.names
 
     @property
     def is_host_folder(self) -> bool:
-        return not self.only and self.folder != self.source.path
+        return not (self.only or self.guests) and self.folder != self.source.path
 
 
 def places_of(source: Source, found: Layout) -> list[tuple[HostKey, Place]]:
@@ -49,7 +55,8 @@ def places_of(source: Source, found: Layout) -> list[tuple[HostKey, Place]]:
     hosts = (
         (HostKey(printable(name), source.installation), Place(source, found.folder / name)) for name in found.hosts
     )
-    return [own, *hosts]
+    elsewhere = ((own[0], Place(source, folder, guests=names)) for folder, names in source.elsewhere)
+    return [own, *elsewhere, *hosts]
 
 
 def stream_options(settings: Settings, source: Source, matchers: Matchers, *, number_lines: bool) -> StreamOptions:

@@ -136,7 +136,8 @@ class Absences:
             return
         daemon = host.daemons["collector"]
         if daemon.state is not State.RUNNING:
-            since = daemon.alive + host.timers.touch_log_interval if daemon.state is State.SILENT else daemon.last_line
+            missed_touch = daemon.alive + host.timers.touch_interval(daemon.name)
+            since = missed_touch if daemon.state is State.SILENT else daemon.last_line
         elif host.state("shared_port") is State.DOWN and (host.may_be_idle or not host.blind):
             since = max((each.last_stop for each in host.outages if each.daemon == "shared_port"), default=self._now)
         else:

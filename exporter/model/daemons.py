@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import tzinfo
 
 from exporter.events.event import Event
-from exporter.events.lifecycle import OwnLifeCycle
+from exporter.events.lifecycle import Banner, OwnLifeCycle, Reread, Rereading
 from exporter.model.host import DaemonStatus, State
 from exporter.model.lives import ASKED, HOLD, MASTER, Daemon, Lives
 from exporter.model.masterlog import MasterLog
@@ -15,24 +15,31 @@ from exporter.model.merge import SET_BACK
 from exporter.model.ownlog import OwnLog
 from exporter.model.pulse import Pulse
 from exporter.model.timers import DAY, MOMENT, Timers
-from exporter.parse.lognames import STANDARD_NAMES
+from exporter.parse.lognames import DAEMONS, STANDARD_NAMES
 
 _LAST_WORDS = 2 * MOMENT  # A dying process still logs for a moment.
+_UNLISTED = (MASTER, "shared_port", "credd")  # These can run without being in DAEMON_LIST.
 
 
 class Daemons:
     """The daemons of one host. `records` is their whole state."""
 
-    def __init__(self, records: dict[str, Daemon], timers: Timers, zone: tzinfo | None) -> None:
+    def __init__(self, records: dict[str, Daemon], timers: Timers, zone: tzinfo | None, listed: Sequence[str]) -> None:
         self.records, self._timers, self._lives = records, timers, Lives(records, timers)
         self._master_log = MasterLog(self._lives)
         self._own_log = OwnLog(self._lives, self._master_log, zone)
+        self._listed = listed  # This is DAEMON_LIST, or empty if that is not known.
+        self.own_logs: set[str] = set()  # HTCondor's configuration names these.
+        self.configured_at = 0.0  # The master was last seen to read its configuration then.
 
     def add_log(self, daemon: str, log: str) -> None:
-        """Of several logs of one kind of daemon, the one with the standard name speaks for it."""
+        """Of several logs of one kind of daemon, the configured one speaks for it, or else the standard one."""
         record = self.records.setdefault(daemon, Daemon())
-        if not record.log or (_is_standard(log) and not _is_standard(record.log)):
+        if not record.log or (log != record.log and self._rank(log) > self._rank(record.log)):
             record.log = log
+
+    def _rank(self, log: str) -> tuple[bool, bool]:
+        return log in self.own_logs, _is_standard(log)
 
     def wrote(self, daemon: str, log: str, time: float) -> None:
         if time and (record := self.records.get(daemon)) and record.log == log:
@@ -45,6 +52,8 @@ class Daemons:
         # A second instance beside the first is left to the master's log.
         if not record or (record.log != origin.log and origin.daemon != MASTER and lives.has_master_log):
             return
+        if origin.daemon == MASTER and isinstance(event.fact, Banner | Rereading | Reread):
+            self.configured_at = event.time
         if event.time < self._last_said(record) - SET_BACK:
             lives.set_clock_back(event.time)
         (self._own_log if isinstance(event.fact, OwnLifeCycle) else self._master_log).apply(record, event)
@@ -96,9 +105,11 @@ class Daemons:
         if name != MASTER and not record.master.time and self._is_left_over(record, now, pulse.alive):
             return State.RETIRED
         if not witness.down or (record.last_line > witness.time + _LAST_WORDS and not record.clock_went_back):
-            return State.SILENT if 0 < pulse.alive < now - timers.silent_after(name) else State.RUNNING
-        died = witness.reason not in ASKED
-        if record.reconfigured and 0 < record.due <= now:
+            if not 0 < pulse.alive < now - timers.silent_after(name):
+                return State.RUNNING
+            return State.RETIRED if not record.master.up and self._is_listed(name) is False else State.SILENT
+        died, is_listed = witness.reason not in ASKED, self._is_listed(name)
+        if (died and is_listed is False) or (is_listed is None and record.reconfigured and 0 < record.due <= now):
             return State.RETIRED
         # After a day, a daemon that did not come back is taken as removed.
         missed = (died or now >= record.due) and now < record.due + DAY
@@ -107,6 +118,13 @@ class Daemons:
         master = self.records.get(MASTER)
         is_passed_over = master and master.own.up and witness.time < master.own.time < now - timers.starting
         return State.RETIRED if is_passed_over and name != MASTER and now >= record.due else State.STOPPED
+
+    def _is_listed(self, name: str) -> bool | None:
+        """Whether DAEMON_LIST has it, or None if that cannot be told. A name of the site's own may be any daemon's."""
+        if name in self._listed:
+            return True
+        is_told = self._listed and name not in _UNLISTED and (name not in DAEMONS or set(self._listed) <= set(DAEMONS))
+        return False if is_told else None
 
     def _has_given_up(self, record: Daemon, now: float) -> bool:
         """Whether this is a master that began to read its configuration, and has logged nothing since.

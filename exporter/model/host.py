@@ -243,7 +243,7 @@ class Host:
         """The time for which the daemon was surely away. Others first failed to reach it at `first_missed`."""
         first, is_down = outage.stop.time, self.is_down_since(outage)
         if not outage.is_seen_at_once:
-            missed_touch = outage.last_alive + self.timers.touch_log_interval if outage.last_alive else math.inf
+            missed_touch = (outage.last_alive or math.inf) + self.timers.touch_interval(outage.daemon)
             first = min(first, first_missed, missed_touch)
         last = outage.back.time if outage.back else outage.last_stop
         is_exact = outage.is_seen_at_once and bool(outage.back or is_down)

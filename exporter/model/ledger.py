@@ -51,6 +51,7 @@ class LedgerOptions:
     max_collectors: int = 16
     zone: tzinfo | None = None
     max_open_runs: int = MAX_OPEN_RUNS
+    daemon_list: tuple[str, ...] = ()  # It is empty if it is not known.
 
 
 @dataclass
@@ -72,7 +73,7 @@ class Ledger:
     def __init__(self, options: LedgerOptions, state: LedgerState | None = None) -> None:
         self.options, self._state = options, state or LedgerState()
         self.logged, self.peers, self.cycles = self._state.logged, self._state.peers, self._state.cycles
-        self.daemons = Daemons(self._state.daemons, options.timers, options.zone)
+        self.daemons = Daemons(self._state.daemons, options.timers, options.zone, options.daemon_list)
         self._pulses: dict[str, Pulse] = {}
         self._job_touches: dict[str, float] = {}
         self.shadows = Shadows(self._state.shadows, options.timers, options.max_open_runs)

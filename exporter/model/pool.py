@@ -60,7 +60,7 @@ class Pool:
         unanswered: Iterable[Unanswered] = (),
     ) -> None:
         self.hosts, self.now, self.zone, self.probes = hosts, now, zone, probes
-        self.timers: Timers = max((host.timers for host in hosts), key=lambda timers: timers.update_interval)
+        self.timers = Timers.longest(host.timers for host in hosts)
         self.names, self.answers = Names(hosts, unanswered), Answers(hosts, self.timers)
         self.collectors = Collectors(find_collectors(hosts, probes, self.names, self.answers, now), self.answers, now)
         self.suspicions = suspicions_of(hosts, self.timers, now)

@@ -17,7 +17,7 @@ class Pulse:
     def feel(self, daemon: str, touched: float, last_line: float, now: float, timers: Timers) -> None:
         """A daemon that was seen silent is back with a new line, or with two touches at its own pace."""
         if touched:
-            at_its_pace = timers.touch_log_interval / 2 <= touched - self.touched <= timers.silent_after(daemon)
+            at_its_pace = timers.touch_interval(daemon) / 2 <= touched - self.touched <= timers.silent_after(daemon)
             if not self._was_silent or at_its_pace or last_line != self._last_line:
                 self.alive = touched
             self.touched, self._last_line = touched, last_line

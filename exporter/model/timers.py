@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
 
 MOMENT = 5.0  # Two logs tell of the same thing within this time.
 DAY = 86400.0
@@ -24,6 +25,27 @@ class Timers:
     master_backoff_ceiling: float = 3600.0
     master_recover_factor: float = 300.0
     master_new_binary_delay: float = 120.0
+    shorter_touches: tuple[tuple[str, float], ...] = ()  # These daemons touch their logs more often than the others.
+
+    @classmethod
+    def longest(cls, all_timers: Iterable[Timers]) -> Timers:
+        """The timers that are right for a whole pool."""
+        columns = zip(*(each.intervals for each in set(all_timers)), strict=True)
+        return cls(*map(max, columns))
+
+    @property
+    def intervals(self) -> list[float]:
+        return [getattr(self, each.name) for each in fields(self)[:-1]]
+
+    def with_touches(self, intervals: Mapping[str, float]) -> Timers:
+        """Each daemon's own interval, of which none counts as shorter than the stock one. Others get the longest."""
+        own = {daemon: max(Timers.touch_log_interval, seconds) for daemon, seconds in intervals.items()}
+        longest = max(own.values(), default=self.touch_log_interval)
+        shorter = tuple(sorted(each for each in own.items() if each[1] < longest))
+        return replace(self, touch_log_interval=longest, shorter_touches=shorter)
+
+    def touch_interval(self, daemon: str) -> float:
+        return dict(self.shorter_touches).get(daemon, self.touch_log_interval)
 
     @property
     def connecting(self) -> float:
@@ -101,7 +123,7 @@ class Timers:
 
     def silent_after(self, daemon: str) -> float:
         """Three missed touches of its log. A negotiator also touches none while its queries go unanswered."""
-        return 3 * self.touch_log_interval + 7 * self.query_timeout * (daemon == "negotiator")
+        return 3 * self.touch_interval(daemon) + 7 * self.query_timeout * (daemon == "negotiator")
 
     def longest_quiet(self, daemon: str) -> float:
         """A host on which this daemon runs writes a line at least this often. An idle worker has no such rhythm."""

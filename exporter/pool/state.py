@@ -74,7 +74,7 @@ def read_state(body: bytes, asked_at: float, answered_at: float) -> tuple[State,
         raise ValueError("it holds more than an exporter keeps")
     if any(len(host.suspicions) + len(host.starter_runs) > 10 * _MOST_EPISODES for host in state.hosts):
         raise ValueError("it holds more than an exporter keeps")
-    if not all(0 < seconds <= DAY for host in state.hosts for seconds in vars(host.timers).values()):
+    if not all(0 < seconds <= DAY for host in state.hosts for seconds in host.timers.intervals):
         raise ValueError("it holds a timer that cannot be")
     in_step = asked_at - _CLOCKS_AGREE <= state.clock <= answered_at + _CLOCKS_AGREE
     return state, 0 if in_step else round(state.clock - (asked_at + answered_at) / 2)

@@ -152,16 +152,17 @@ class _Finder:
         """Add the logs of one folder, and return how many files they have, readable or not."""
         inputs, source = self._inputs, place.source
         try:
-            listing = list_logs(place.folder, source.names, place.only)
+            listing = list_logs(place.folder, place.names, place.only)
         except OSError as error:
             if not os.path.isdir(place.folder):  # It is a link to a file or to nothing.
                 return 0
             inputs.errors.append(cannot_read(place.folder, error))
             return 1
-        inputs.skipped |= {str(place.folder / file): why for file, why in listing.skipped.items() if not place.only}
+        if not (place.only or place.guests):
+            inputs.skipped |= {str(place.folder / file): why for file, why in listing.skipped.items()}
         count = 0
         for file, failure in listing.failed.items():
-            if name_of(file, source.names).daemon and place.only in ("", file):
+            if name_of(file, place.names).daemon and place.only in ("", file):
                 inputs.errors.append(cannot_read(place.folder / file, failure))
                 count += 1
         for name, entries in listing.logs.items():

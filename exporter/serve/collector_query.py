@@ -80,9 +80,12 @@ def exchange(collector: CollectorAddress, question: bytes) -> Reply:
 class Asker:
     """This remembers how one collector wants to be asked, since each wrong question writes a line into its log."""
 
-    def __init__(self, collector: CollectorAddress, *, has_answered: bool = False) -> None:
+    def __init__(self, collector: CollectorAddress, *, has_answered: bool = False, default_socket: str = "") -> None:
         self._collector = collector
         self._has_answered = has_answered
+        # This host's SHARED_PORT_DEFAULT_ID need not be the manager's, so the usual name is tried too.
+        usual = dict.fromkeys(filter(None, ("collector", default_socket)))
+        self._sockets = [collector.socket] if collector.socket else list(reversed(usual))
         self._own_port = b""  # This instance of the collector has the port to itself.
         self._shared_port = b""  # This instance of the shared port stands before it.
         self._old_since: float | None = None
@@ -104,7 +107,11 @@ class Asker:
         return self._judged(self._send(""), now)
 
     def _ask_through_shared_port(self) -> Reply:
-        reply = self._send(self._collector.socket or "collector")
+        for name in self._sockets:
+            if (reply := self._send(name)).outcome is not Outcome.CLOSED:
+                break
+        if reply.outcome is Outcome.ANSWERED and name != self._sockets[0]:
+            self._sockets.reverse()
         if reply.outcome is Outcome.ANSWERED and not self._shared_port:
             self._shared_port = self._send("").instance
         if reply.outcome is not Outcome.CLOSED:

@@ -160,6 +160,7 @@ class LiveHost:
         """Look at the folders."""
         found = self._finder.find(self.places, self.state.logs, now)
         self.rest, self._listings = None, found.listings
+        self.ledger.daemons.own_logs = {key for key, each in found.logs.items() if each.path in self.source.own_logs}
         self._admit(found, since, now)
         for key, each in list(self.logs.items()):
             if key in found.hidden:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import logging
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -23,6 +24,10 @@ log = logging.getLogger(__name__)
 class FoundLog(NamedTuple):
     place: Place
     entries: list[Entry]
+
+    @property
+    def path(self) -> str:
+        return os.path.join(self.place.folder, self.entries[0].name.log)
 
     @property
     def daemon(self) -> str:
@@ -56,12 +61,12 @@ class LogFinder:
             except OSError as error:
                 if error.errno not in _VANISHED:
                     found.hidden |= {key for key, owner in owners.items() if owner == folder}
-                    if place.is_host_folder:  # The host table reports the PATH itself.
+                    if place.is_host_folder or place.guests:  # The host table reports the PATH itself.
                         found.problems |= unreadable(folder, error)
                 continue
             is_complete = not listing.failed
             for file, failure in listing.failed.items():
-                name = name_of(file, place.source.names)
+                name = name_of(file, place.names)
                 key = _key(name.log, place, owners)
                 if key in known and any(each.file == file and not each.gone_at for each in known[key].cursors):
                     found.hidden.add(key)
@@ -82,7 +87,7 @@ class LogFinder:
     def _list(self, place: Place) -> Listing:
         """List a folder until two listings agree, because one made in mid-rotation can miss a file."""
         for _ in range(_MAX_LISTINGS):
-            listing = list_logs(place.folder, place.source.names, place.only)
+            listing = list_logs(place.folder, place.names, place.only)
             shape = hash(tuple((each.file, each.status.st_ino) for log in listing.logs.values() for each in log))
             if self._shapes.get(place) == shape:
                 break

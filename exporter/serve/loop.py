@@ -79,6 +79,11 @@ class Live:
     def settings(self) -> Settings:
         return self.host_table.context.settings
 
+    @property
+    def next_settings(self) -> Settings:
+        """Those in force, unless a reload still waits for its turn."""
+        return next((context.settings for context, _ in self._reloads[-1:]), self.settings)
+
     def start(self) -> None:
         self.supervisor.start(self._turn_and_wait)
 

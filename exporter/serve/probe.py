@@ -69,8 +69,9 @@ def _pace(settings: Settings, role: Role) -> Pace | None:
 class _Target:
     """Each try has a thread of its own, so neither the reading nor another collector waits for it."""
 
-    def __init__(self, host: HostKey, collector: CollectorAddress, state: ProbeState) -> None:
-        self.state, self.asker = state, Asker(collector, has_answered=state.has_answered)
+    def __init__(self, host: HostKey, collector: CollectorAddress, socket: str, state: ProbeState) -> None:
+        self.state, self.socket = state, socket
+        self.asker = Asker(collector, has_answered=state.has_answered, default_socket=socket)
         self.collector, self.pace, self.role = collector, _ON_REQUEST, Role()
         self.outcome: Outcome | None = None
         self._spread = zlib.crc32(host.name.encode(errors="replace"))
@@ -158,7 +159,7 @@ class Probe:
             host = _host_of(source)
             for collector in collectors:
                 if collector.label not in wanted.setdefault(host, {}):
-                    target = wanted[host][collector.label] = self._target(host, collector)
+                    target = wanted[host][collector.label] = self._target(host, collector, source.collector_socket)
                     changed |= target.tick(pace, role, now)
         taken_back = {host: time for host, time in self._taken_back.items() if abs(now - time) < _LAST_WORD}
         if not changed and (wanted, taken_back) == (self._targets, self._taken_back):
@@ -210,12 +211,12 @@ class Probe:
             if target.outcome and (target.is_evidence if target.state.failing else not target.pace.only_knocks)
         ]
 
-    def _target(self, host: HostKey, collector: CollectorAddress) -> _Target:
+    def _target(self, host: HostKey, collector: CollectorAddress, socket: str) -> _Target:
         known = self._targets.get(host, {}).get(collector.label)
-        if known and known.collector == collector:  # `collector_port` can change an address and keep its label.
+        if known and (known.collector, known.socket) == (collector, socket):  # These can change under one label.
             return known
         state = known.state if known else self._saved.pop(_key(host, collector.label), ProbeState())
-        return _Target(host, collector, state)
+        return _Target(host, collector, socket, state)
 
 
 def _worth_saving(states: Mapping[str, ProbeState]) -> list[tuple[object, ...]]:

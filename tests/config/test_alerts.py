@@ -67,7 +67,7 @@ def test_promtool_accepts_what_passes(text, tmp_path):
 
 
 def test_rules_needs_no_htcondor_and_takes_no_path(tmp_path, monkeypatch):
-    monkeypatch.setattr(condor, "condor_setting", lambda name: pytest.fail(f"HTCondor was asked for {name}"))
+    monkeypatch.setattr(condor, "ask", lambda program: pytest.fail(f"{program} was asked"))
     assert rules(tmp_path, "alerts: {job: x}").status == 0
     assert "unknown argument /var/log" in rules(tmp_path, "", "/var/log").err
 

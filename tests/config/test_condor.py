@@ -1,7 +1,8 @@
 """A failure of `condor_config_val` is told with its real cause, and loses neither the logs nor the collectors."""
 
 import subprocess
-import sys
+from datetime import UTC, datetime
+from functools import partial
 from unittest import mock
 
 import pytest
@@ -9,16 +10,12 @@ import pytest
 from exporter.config import machine
 from exporter.config.condor import CondorConfiguration
 from exporter.config.loader import load_settings
-from tests.oneshot.support import call, refusal, refused_updates, write
+from exporter.model.timers import Timers
+from exporter.scan.inputs import find_inputs
+from tests.config.htcondor import BROKEN, ORIGIN, SYNTAX_ERROR, defining, needs_shell, put
+from tests.oneshot.support import call, refusal, refused_updates, scan, write
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in for condor_config_val is a shell script")
-SYNTAX_ERROR = "Configuration Error Line 2 while reading global config source /etc/condor/condor_config"
-BROKEN = f"echo '{SYNTAX_ERROR}' >&2; exit 1"
-
-
-def defining(**settings):
-    cases = "".join(f"{name}) echo '{value}';; " for name, value in settings.items())
-    return f'case "$1" in {cases}*) echo "Not defined: $1" >&2; exit 1;; esac'
+pytestmark = needs_shell
 
 
 @pytest.fixture
@@ -27,14 +24,7 @@ def install(tmp_path, monkeypatch):
     program = tmp_path / "condor_config_val"
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(machine, "log_folder", lambda: tmp_path / "usual")
-
-    def put(script, mode=0o755):
-        program.unlink(missing_ok=True)
-        if script is not None:
-            program.write_text(f"#!/bin/sh\n{script}\n")
-            program.chmod(mode)
-
-    return put
+    return partial(put, program)
 
 
 def load(condor=None):
@@ -57,11 +47,11 @@ def test_with_no_logs_to_fall_back_on_the_cause_is_the_error(script, mode, words
     assert words in refusal("diagnose", status=1)
 
 
-def test_a_program_that_hangs_is_asked_only_once(install, tmp_path, caplog):
+def test_a_program_that_hangs_is_asked_only_once_for_each_installation(install, tmp_path, caplog):
     write(tmp_path, {"usual/MasterLog": refused_updates()})
     with mock.patch("subprocess.run", side_effect=subprocess.TimeoutExpired("", 10)) as run:
         assert load() == ("usual", [])
-    assert run.call_count == 1
+    assert [call.args[0][0] for call in run.call_args_list] == ["condor_config_val", "condor_ce_config_val"]
     assert "timed out after 10 s" in caplog.text
 
 
@@ -102,3 +92,107 @@ def test_values_that_cannot_be_read_are_named_and_stop_nothing(install, caplog):
     assert load() == ("own", [("head", 0), ("third", 9620)])
     assert "'spare:abc' is not a collector" in caplog.text
     assert "COLLECTOR_PORT is '9000+1'" in caplog.text
+
+
+def source_of(*paths, **flags):
+    settings = load_settings([*map(str, paths)], None, {"host": "here", **flags})
+    return settings.sources[0], settings.timers(settings.sources[0])
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"UPDATE_INTERVAL": 900}, Timers(900)),
+        ({"STARTD.UPDATE_INTERVAL": "15 * 60", "UPDATE_INTERVAL": 600}, Timers(900)),
+        ({"SCHEDD_INTERVAL": 900, "NEGOTIATOR_INTERVAL": 600}, Timers()),  # Neither daemon runs here.
+        ({"UPDATE_INTERVAL": 10}, Timers()),  # The master still has the stock interval.
+        ({"UPDATE_INTERVAL": 10, "MASTER_UPDATE_INTERVAL": 20}, Timers(20)),
+        ({"TOUCH_LOG_INTERVAL": 600}, Timers(touch_log_interval=600)),
+        ({"TOUCH_LOG_INTERVAL": 1, "MASTER_BACKOFF_CONSTANT": 1}, Timers()),
+        ({"STARTD_NOT_RESPONDING_TIMEOUT": 7200}, Timers(not_responding_timeout=7200)),
+        ({"MASTER_STARTD_BACKOFF_CONSTANT": 30}, Timers(master_backoff_constant=30)),
+        ({"UPDATE_INTERVAL": "ifThenElse(a, 1, 2)", "TOUCH_LOG_INTERVAL": "1/0"}, Timers()),
+    ],
+)
+def test_the_timers_are_those_of_the_daemons_that_run_here(settings, expected, install):
+    install(defining(settings, LOG="/own", DAEMON_LIST="MASTER, STARTD"))
+    assert source_of()[1] == expected
+
+
+def test_each_daemon_is_silent_by_its_own_touch_interval(install):
+    install(defining({"MASTER.TOUCH_LOG_INTERVAL": 600}, LOG="/own", DAEMON_LIST="MASTER COLLECTOR"))
+    assert [source_of()[1].silent_after(daemon) for daemon in ("master", "collector")] == [1800, 180]
+
+
+def test_our_own_settings_win_and_check_says_so(install, tmp_path):
+    write(tmp_path, {"own/MasterLog": refused_updates(), "ours.yaml": "update_interval: 60\n"})
+    install(defining(LOG=tmp_path / "own", UPDATE_INTERVAL=900, COLLECTOR_HOST="head", LOG_TO_SYSLOG="True"))
+    source, timers = source_of(update_interval=60, collectors=("other",))
+    assert (timers.update_interval, source.collectors, source.answers.to_syslog) == (60, ("other",), True)
+    lines = [" ".join(line.split()) for line in call("check", "--config", tmp_path / "ours.yaml").out.splitlines()]
+    assert f"COLLECTOR_HOST = head {ORIGIN}" in lines
+    assert f"UPDATE_INTERVAL = 900 {ORIGIN}; `update_interval` takes its place" in lines
+
+
+@pytest.mark.parametrize(("path", "is_own"), [("own", 1), ("link", 1), ("own/MasterLog", 1), ("gathered", 0)])
+def test_a_path_that_is_htcondors_own_gets_its_answers(path, is_own, install, tmp_path):
+    write(tmp_path, {"own/MasterLog": "", "gathered/MasterLog": ""})
+    (tmp_path / "link").symlink_to("own")
+    install(defining(LOG=tmp_path / "own", COLLECTOR_HOST="head", UPDATE_INTERVAL=900))
+    source, timers = source_of(tmp_path / path)
+    assert (source.collectors, timers.update_interval) == ((("head",), 900) if is_own else ((), 300))
+
+
+@pytest.mark.parametrize(
+    ("setting", "expected"),
+    [
+        ("head:962RANDOM, spare", ("spare", "head:0")),
+        ("head:9618?sock=collectorRANDOM", ("head:9618",)),
+        ("cmRANDOM", ("cm0", "cm1", "cm2")),
+    ],
+)
+def test_a_collector_that_is_drawn_at_random_matches_every_draw(setting, expected, install):
+    install(defining(LOG="/own", COLLECTOR_HOST=setting))
+    assert source_of()[0].collectors == expected
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        r"LOG: /own\r\n  Defined in 'c', line 3.\r\n\r\nCOLLECTOR_HOST: a, b\r\n",
+        r"LOG = /own\n # at: c\n\nCOLLECTOR_HOST @=end\n   a\n   b\n@end\n # at: c\n # raw: \n #   LOG = /other\n",
+    ],
+    ids=["before 8.2", "several lines"],
+)
+def test_other_forms_of_an_answer(output, install):
+    install(f'printf "{output}"')
+    assert load() == ("own", [("a", 9618), ("b", 9618)])
+
+
+def test_htcondor_ce_is_asked_for_its_own_settings(install, tmp_path):
+    install(defining(LOG="/own", COLLECTOR_HOST="head"))
+    put(tmp_path / "condor_ce_config_val", defining(LOG=tmp_path / "ce", COLLECTOR_HOST="ce:9619"))
+    assert load() == ("own", [("head", 9618)])
+    write(tmp_path, {"ce/MasterLog": ""})
+    for paths in ([], ["/own", str(tmp_path / "ce")]):
+        found = [(each.installation, *each.collectors) for each in load_settings(paths, None, {"host": "h"}).sources]
+        assert found == [("condor", "head"), ("condor-ce", "ce:9619")]
+
+
+def test_a_day_first_format_is_read_as_htcondor_writes_it(install, tmp_path):
+    write(tmp_path, {"own/MasterLog": "03/02/24 12:00:00 ** condor_master (CONDOR_MASTER) STARTING UP\n"})
+    install(defining(LOG=tmp_path / "own", DEBUG_TIME_FORMAT='"%d/%m/%y %H:%M:%S "'))
+    assert scan().total("daemon_start_time_seconds") == datetime(2024, 2, 3, 12, tzinfo=UTC).timestamp()
+
+
+@pytest.mark.parametrize("also", [(), ("other",)])
+def test_logs_outside_the_log_folder_are_read_once_and_their_neighbours_not_at_all(also, install, tmp_path):
+    files = ["own/renamed.txt", "other/startd.log", "other/startd.log.old", "jobs/job.slot1", "linked/NegotiatorLog"]
+    write(tmp_path, dict.fromkeys([*files, "jobs/job.testing", "jobs/MasterLog"], refused_updates()))
+    (tmp_path / "own/NegotiatorLog").symlink_to(tmp_path / files[-1])
+    logs = {"SCHEDD": files[0], "STARTD": files[1], "STARTER": "jobs/job", "NEGOTIATOR": files[-1], "HAD": "gone/H"}
+    install(defining(LOG=tmp_path / "own", **{f"{name}_LOG": tmp_path / file for name, file in logs.items()}))
+    paths = [str(tmp_path / name) for name in ("own", *also)]
+    inputs = find_inputs(load_settings(paths, None, {"host": "here"}), 2e9)
+    read = sorted((log.daemon, len(log.files)) for log in inputs.logs)
+    assert read == [("negotiator", 1), ("schedd", 1), ("startd", 2), ("starter", 1)]

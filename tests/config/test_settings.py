@@ -41,7 +41,7 @@ prometheus_http_config_file: prometheus-http.yml
 @pytest.fixture
 def load(tmp_path, monkeypatch):
     monkeypatch.setattr(machine, "host_name", lambda: "here")
-    monkeypatch.setattr(condor, "condor_setting", ANSWERS.get)
+    monkeypatch.setattr(condor, "_output", lambda _: "".join(f"{name} = {each}\n" for name, each in ANSWERS.items()))
 
     def settings(content, *arguments):
         (tmp_path / "config.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -71,8 +71,9 @@ def test_every_key_is_read_as_it_is_written(save, load, tmp_path):
         (tmp_path / "log", "010", "condor", ZoneInfo("Europe/Berlin"), pool, False),
         (tmp_path.parent / "copies", "other", "spare", UTC, (), True),
     ]
-    assert vars(settings) | {"sources": ()} == {
+    assert vars(settings) | {"sources": (), "plan": None} == {
         "sources": (),
+        "plan": None,
         "rules": (),
         "update_interval": 900,
         "resolve_collectors": False,
@@ -115,7 +116,7 @@ def test_an_empty_file_gives_the_defaults(content, load):
     assert (settings.limits, settings.web) == (Limits(), Web())
 
 
-def test_htcondor_is_not_asked_for_the_collectors_of_a_path_or_of_an_empty_list(load, tmp_path):
+def test_htcondors_collectors_are_not_those_of_other_logs_or_of_an_empty_list(load, tmp_path):
     assert load("", tmp_path).sources[0].collectors == load("collectors: []").sources[0].collectors == ()
 
 

@@ -14,6 +14,7 @@ class Collector:
 
     def __init__(self):
         self.layout, self.state, self.run = SHARED, "running", 1
+        self.socket_name = ""  # If it is set, the shared port knows no other.
         self._asked, self._log_lines, self._held = [], 0, []
         self._socket = self._bound(0)
         self.port = self._socket.getsockname()[1]
@@ -85,6 +86,9 @@ class Collector:
             return b"front%d" % self.run
         if self.state == "frozen":
             return None
+        if self.socket_name not in ("", name):
+            self._log_lines += 1
+            return b""
         if self.layout == OLD or self.state == "dead" or not question or (self.layout == OWN_PORT and is_named):
             self._log_lines += 1
             return b""

@@ -331,3 +331,15 @@ def test_its_series_are_built_only_when_a_try_has_ended(rig, collector):
         live_for(rig, 1)
         built.append(rig.live.probe.parts is not before)
     assert sum(built) == 2
+
+
+@pytest.mark.parametrize(("its_name", "wrong_questions"), [("hub", 0), ("collector", 1)])
+def test_the_collector_answers_under_the_shared_ports_default_id_or_the_usual_one(
+    rig, collector, its_name, wrong_questions
+):
+    collector.open().socket_name = its_name
+    rig.log("SchedLog").say(NOISE)
+    rig.configure(rig.source(collectors=(collector.name,), collector_socket="hub"))
+    rig.start()
+    live_for(rig, 100)
+    assert (results(rig), collector.log_lines) == ((1, 1), wrong_questions)

@@ -9,6 +9,7 @@ import pytest
 
 from exporter.config import machine
 from exporter.parse.paste import MAX_PASTE
+from tests.config.htcondor import defining, put
 from tests.oneshot.support import HOST, call, refusal, refused_updates, scan, write
 from tests.support import ENVIRONMENT, Page, Served, run
 from tests.tiers import Topic, slow
@@ -106,9 +107,7 @@ def test_now_is_the_newest_stamp_of_any_host(pool):
 
 @posix_only
 def test_without_a_path_htcondor_is_asked_for_the_folder_and_the_collectors(pool, tmp_path):
-    answers = f'case "$1" in LOG) echo "{pool}/b";; COLLECTOR_HOST) echo "10.1.0.1:9618, 10.1.0.2";; *) exit 1;; esac'
-    write(tmp_path, {"bin/condor_config_val": f"#!/bin/sh\n{answers}\n"})
-    (tmp_path / "bin/condor_config_val").chmod(0o755)
+    put(tmp_path / "bin/condor_config_val", defining(LOG=pool / "b", COLLECTOR_HOST="10.1.0.1:9618, 10.1.0.2"))
     page = Page(run("scan", "--host", "n07", env=ENVIRONMENT | {"PATH": str(tmp_path / "bin")}).stdout)
     reachable = {labels["collector"]: value for labels, value in page.select("collector_reachable", role="pool")}
     assert (failures(page), reachable) == ({("n07", "master"): 3}, {"10.1.0.1:9618": 0, "10.1.0.2": 1})
