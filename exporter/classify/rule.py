@@ -25,8 +25,8 @@ _STRERROR = rb"""(?x)
         (?= $ | [).,] | [\ :]+\(?(?:errno|\d) ) :? (?: errno: | [^:/'"] ){0,80} $
   | (?:error|failed)\ \d+\ ?\( (?:%(texts)b) \)"""
 
-# This finds the plain words with which an anchored pattern begins. A letter before `?`, `*` or `{` may be absent.
-_OPENING = re.compile(rb"\^([\w ]+)(?![?*{])")
+# This finds the plain words with which an anchored pattern begins. A letter that is repeated is left out.
+_OPENING = re.compile(rb"\^([\w ]+)(?![?*+{])")
 
 Groups = Mapping[str, bytes]
 

@@ -16,12 +16,12 @@ class TimeFormat(NamedTuple):
         return re.sub(r"\(\?P<\w+>", "(?:", self.pattern)
 
 
-_CLOCK = r"(?P<hour>\d\d?+):(?P<minute>\d\d):(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9})|)"
+_CLOCK = r"(?P<hour>\d{1,2}+):(?P<minute>\d\d):(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9})|)"
 _OFFSET = r"Z|[+-]\d\d(?::?\d\d)?"
 _ZONE = r"(?: (?P<zone>UTC|GMT|[CEW]ET|MSK|[A-Z]{1,3}[DS]T)(?!\S))?"
 
 STOCK = (
-    TimeFormat("month/day/year", rf"(?P<month>\d\d?+)/(?P<day>\d\d?+)/(?P<year>\d\d(?:\d\d|)) {_CLOCK}"),
+    TimeFormat("month/day/year", rf"(?P<month>\d{{1,2}}+)/(?P<day>\d{{1,2}}+)/(?P<year>\d\d(?:\d\d|)) {_CLOCK}"),
     TimeFormat("month/day, no year", rf"(?P<month>\d\d?)/(?P<day>\d\d?) {_CLOCK}"),
     TimeFormat("epoch seconds", r"(?P<epoch>\d{10})(?:\.(?P<fraction>\d{1,9}))?(?!\S)"),
     TimeFormat("(epoch seconds)", r"\((?P<epoch>\d{10})\)"),

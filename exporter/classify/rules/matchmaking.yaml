@@ -62,8 +62,9 @@
 - id: nothing-matched
   meaning: The schedd offered an owner's idle jobs, and got no slot for any.
   daemons: [schedd]
-  starts: ["Finished negotiating for ", "Out of servers - "]
-  pattern: 'Finished .*: 0 matched, [1-9]|Out of servers - 0 jobs matched'
+  starts: "Out of servers - "
+  contains: ": 0 matched, "  # With this, the scanner passes over the many negotiations that match a job.
+  pattern: '^(?:Finished negotiating for .*: 0 matched, [1-9]|Out of servers - 0 jobs matched)'
   event: jobs_waiting
   samples:
     - "Finished negotiating for carol in local pool: 0 matched, 3 rejected"
