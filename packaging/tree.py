@@ -28,6 +28,7 @@ _UNUSED_WHEELS = ("pygments*", "markdown_it*", "mdurl*", "bin", "*/test", "*/tes
 _UNUSED_EXTRAS = ("build_manpages", "share")  # argparse-manpage's plug-in for setuptools, and its own man page
 _UNUSED_FILES = ("**/*.pyi", "**/*.c", "**/py.typed", "*.dist-info/RECORD", "*.dist-info/direct_url.json")
 _OTHER_SYSTEMS = {"msvcrt", "winreg", "_winapi"}
+_LATER_PYTHONS = {"compression.zstd"}
 
 
 def provide_conda(folder: Path) -> Path:
@@ -133,7 +134,7 @@ def _check_imports(tree: Path, package: Path) -> None:
                 names.update(alias.name for alias in node.names)
             elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
                 names.add(node.module)
-    wanted = sorted(names - _OTHER_SYSTEMS - {"_typeshed"})
+    wanted = sorted(names - _OTHER_SYSTEMS - _LATER_PYTHONS - {"_typeshed"})
     run(tree / INTERPRETER, "-I", "-B", "-c", "\n".join(f"import {name}" for name in wanted))
 
 

@@ -33,7 +33,8 @@ def run(call: Call) -> int:
             ("unreadable",): len(stored.inputs.errors),
             ("no_header",): len(stored.headerless),
             ("limit",): len(stored.overflows),
-        },
+        }
+        | ({("no_logs",): len(stored.inputs.unread)} if stored.inputs.unread else {}),
     }
     sys.stdout.buffer.write(render(series.metrics, parts) + render(catalog.OF_EXPORTER, [Part({}, own)]))
     return status

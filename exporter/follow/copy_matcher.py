@@ -57,7 +57,7 @@ class CopyMatcher:
         for entry in self._entries:
             cursor = known.get((entry.file, entry.version))
             try:
-                if cursor and entry.name.rotated:  # This spares unpacking a gzip file at each look.
+                if cursor and entry.name.rotated:  # This spares unpacking a file at each look.
                     self._files.get(entry)
                     self._unchanged[cursor], self._match.sizes[entry.file] = entry, cursor.size
                 else:

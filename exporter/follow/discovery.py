@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from exporter.follow import system
-from exporter.parse.lognames import IGNORED, LogName, read_name
+from exporter.parse.lognames import ARCHIVE, ARCHIVE_ENDING, IGNORED, LogName, read_name, unpacked_name
 
 Names = tuple[tuple[str, str], ...]  # Each pair is a site's file name pattern and its daemon.
 
 # A master keeps these in the folder in which it runs.
-_MASTER_FILES = (".master_address", "InstanceLock")
+MASTER_FILES = {".master_address", "InstanceLock"}
 # People and HTCondor give these names to the subfolders of one host's log folder.
 _NOT_A_HOST = re.compile(
     r"(?<![a-z])(?:old(?:er)?|archived?|archives|backups?|bak|bkp|saved?|prev(?:ious)?|orig|copy|rotated|history|before"
@@ -24,6 +24,14 @@ _NOT_A_HOST = re.compile(
     r"|^(?:logs?[-_.]?)?(?:(?:19|20)\d\d(?:[-_.]?\d\d){0,2}(?!\d)|\d{1,2}\.\d+(?:\.\d+)?$|$)",
     re.IGNORECASE,
 )
+# These names lie on the way to a log folder. The last is that of `condor_gather_info`.
+_ON_THE_WAY = re.compile(
+    r"(?:(?:var|logs?|(?:ht)?condor|local|opt|usr|home|lib|tmp|all|my|daemons?|files|(?:19|20)\d\d(?:[-_.T]?\d\d){0,5})"
+    r"[-_. ]*+)++|cgi-.*-jid.*",
+    re.IGNORECASE,
+)
+_BESIDE_HOSTS = re.compile(r"etc|conf(?:ig)?s?(?:\.d)?|notes?|docs?|scripts?|bin|out(?:put)?|reports?", re.IGNORECASE)
+_LOGS_OF = re.compile(r"[-_.](?:(?:ht)?condor[-_.]?)?logs?$|^(?:(?:ht)?condor[-_.]?)?logs?[-_.]", re.IGNORECASE)
 
 
 class Entry(NamedTuple):
@@ -37,6 +45,10 @@ class Entry(NamedTuple):
     @property
     def path(self) -> Path:
         return self.folder / self.file
+
+    @property
+    def is_packed(self) -> bool:
+        return unpacked_name(self.file) != self.file
 
     @property
     def file_id(self) -> str:
@@ -77,7 +89,7 @@ def name_of(file: str, names: Names) -> LogName:
         if fnmatchcase(name.log, pattern) or fnmatchcase(file, pattern):
             if daemon == IGNORED:
                 return name._replace(skipped="ignored under `names` in the configuration")
-            return name if file.startswith(".") else name._replace(daemon=daemon, skipped="")
+            return name if file.startswith(".") or name.skipped == ARCHIVE else name._replace(daemon=daemon, skipped="")
     return name
 
 
@@ -96,7 +108,7 @@ def layout(path: Path, names: Names) -> Layout:
             name = name_of(entry.name, names)
             if name.daemon and not name.skipped and not entry.is_dir(follow_symlinks=False):
                 daemon_of[entry.name] = name.daemon
-            elif entry.name in _MASTER_FILES:
+            elif entry.name in MASTER_FILES:
                 has_own_master = True
             elif entry.name[0] == "." or entry.name == "lost+found":
                 continue
@@ -104,11 +116,11 @@ def layout(path: Path, names: Names) -> Layout:
                 folders.append(entry.name)
     if not daemon_of:
         return Layout(path, "", sorted(folders))
-    hosts = [] if has_own_master else _hosts_beside_logs(folders, set(daemon_of.values()))
+    hosts = [] if has_own_master else hosts_beside_logs(folders, set(daemon_of.values()))
     return Layout(path, "", sorted(hosts), tuple(sorted(daemon_of)) if hosts else ())
 
 
-def _hosts_beside_logs(folders: list[str], daemons: set[str]) -> list[str]:
+def hosts_beside_logs(folders: list[str], daemons: set[str]) -> list[str]:
     """Return the subfolders that are hosts, in a folder that also has logs of these daemons."""
     likely = [folder for folder in folders if not _NOT_A_HOST.search(folder)]
     # Every host has the logs of a master and of the daemons that it runs, so less than that is a stray copy.
@@ -117,6 +129,28 @@ def _hosts_beside_logs(folders: list[str], daemons: set[str]) -> list[str]:
         return []
     # Where most names are those of hosts, `backup-01` is one too.
     return folders if 2 * len(likely) > len(folders) else likely
+
+
+def is_on_the_way(name: str) -> bool:
+    return bool(_ON_THE_WAY.fullmatch(name))
+
+
+def is_a_copys_tag(name: str) -> bool:
+    """Tell whether a name, such as `save` or `old-2024`, has only words that people give to copies."""
+    if re.search(r"[a-z][-_]?\d{1,3}$", name, re.IGNORECASE):  # Hosts are numbered, as `grid1` is.
+        return False
+    return not re.search(r"[a-z]", _NOT_A_HOST.sub("", name), re.IGNORECASE) and bool(_NOT_A_HOST.search(name))
+
+
+def may_be_a_host(name: str) -> bool:
+    return not (is_a_copys_tag(name) or is_on_the_way(name) or _BESIDE_HOSTS.fullmatch(name))
+
+
+def host_of_archive(file: str) -> str:
+    """Return `n07` for `n07-logs.tar.gz`, and '' for a name that tells no host."""
+    stem = re.sub(ARCHIVE_ENDING, "", file, flags=re.IGNORECASE)
+    name = _LOGS_OF.sub("", stem)
+    return name if may_be_a_host(stem) and may_be_a_host(name) and not read_name(name).daemon else ""
 
 
 def describe_strays(found: Layout, host: str) -> str:

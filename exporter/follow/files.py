@@ -1,21 +1,19 @@
-"""Read a log file at any offset, whether it is plain or gzipped."""
+"""Read a log file at any offset, whether it is plain or compressed."""
 
 from __future__ import annotations
 
-import errno
 import os
-import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from io import BufferedIOBase, FileIO
+from collections.abc import Callable
+from contextlib import suppress
+from io import FileIO
 from pathlib import Path
-from typing import IO
+from typing import Protocol, TypeVar
 
 from exporter.follow import system
-from exporter.follow.discovery import Entry
+from exporter.follow.packing import MAGIC_BYTES, Unpacked, packing_of
 from exporter.parse.lines import LineCutter
+from exporter.parse.lognames import LogName
 
-GZIP_MAGIC = b"\x1f\x8b"
 BLOCK = 1 << 19
 HEAD = 1 << 16  # This is enough to get past a title or a dump to the first header.
 _LOOK_BACK = 1 << 18
@@ -28,20 +26,6 @@ def open_raw(path: Path) -> FileIO:
     except OSError:
         os.close(descriptor)
         raise
-
-
-def unzipped(file: IO[bytes] | _Source) -> BufferedIOBase:
-    import gzip
-
-    return gzip.GzipFile(fileobj=file)
-
-
-@contextmanager
-def gzip_errors() -> Iterator[None]:
-    try:
-        yield
-    except (EOFError, zlib.error):
-        raise OSError(errno.EIO, "the gzip data is damaged or cut short") from None
 
 
 class _Source:
@@ -60,27 +44,28 @@ class _Source:
         self._offset = offset
         return offset
 
+    def seekable(self) -> bool:
+        return True
+
 
 class Unpacker:
-    """A place in a gzip file. It outlives the descriptor, because finding it again means unpacking all before it."""
+    """A place in a compressed file. It outlives the descriptor, as finding it again means unpacking all before it."""
 
-    def __init__(self, raw: FileIO) -> None:
+    def __init__(self, raw: FileIO, packing: str) -> None:
         self.source = _Source(raw)
-        self._stream = unzipped(self.source)
-        self._recent = b""  # Going back in gzip means starting over, so the last bytes read are kept.
+        self._stream = Unpacked(self.source, packing)
+        self._recent = b""  # Going back means starting over, so the last bytes read are kept.
 
     def size(self) -> int:
         self._recent = b""
-        with gzip_errors():
-            return self._stream.seek(0, os.SEEK_END)
+        return self._stream.seek(0, os.SEEK_END)
 
     def read(self, offset: int, count: int) -> bytes:
-        with gzip_errors():
-            back = self._stream.tell() - offset
-            if not 0 < back <= len(self._recent):
-                self._stream.seek(offset)
-                back, self._recent = 0, b""
-            data = self._recent[len(self._recent) - back :] + self._stream.read(max(0, count - back))
+        back = self._stream.tell() - offset
+        if not 0 < back <= len(self._recent):
+            self._stream.seek(offset)
+            back, self._recent = 0, b""
+        data = self._recent[len(self._recent) - back :] + self._stream.read(max(0, count - back))
         self._recent = data[-max(_LOOK_BACK, count) :]
         return data[:count]
 
@@ -94,7 +79,8 @@ class LogFile:
         self._raw = open_raw(path)
         try:
             self.file_id = system.file_id(os.fstat(self._raw.fileno()))
-            self.unpacker = Unpacker(self._raw) if self._raw.read(2) == GZIP_MAGIC else None
+            packing = packing_of(self._raw.read(MAGIC_BYTES) or b"")
+            self.unpacker = Unpacker(self._raw, packing) if packing else None
             self._raw.seek(0)
         except OSError:
             self._raw.close()
@@ -136,15 +122,30 @@ def head_lines(path: Path) -> bytes:
         return cutter.feed(file.read(0, HEAD)) + cutter.flush()
 
 
-def oldest_first(entries: list[Entry], first_time: Callable[[bytes], float | None]) -> list[Entry]:
+class _Named(Protocol):
+    @property
+    def name(self) -> LogName: ...
+
+    @property
+    def path(self) -> Path | str: ...
+
+
+_File = TypeVar("_File", bound=_Named)
+
+
+def oldest_first(
+    entries: list[_File],
+    first_time: Callable[[bytes], float | None],
+    head_of: Callable[[_File], bytes] = lambda entry: head_lines(Path(entry.path)),
+) -> list[_File]:
     """Sort one log's files by their first stamps, because names can mislead and copying loses the files' times."""
     rotated = sorted((entry for entry in entries if entry.name.rotated), key=lambda entry: entry.name.age)
     if len(rotated) > 1:
-        times: dict[str, float] = {}
+        times: dict[Path | str, float] = {}
         time = 0.0
         for entry in rotated:
             with suppress(OSError):  # The file keeps its place by name, and is reported when it is read.
-                time = first_time(head_lines(entry.path)) or time
-            times[entry.file] = time
-        rotated.sort(key=lambda entry: times[entry.file])
+                time = first_time(head_of(entry)) or time
+            times[entry.path] = time
+        rotated.sort(key=lambda entry: times[entry.path])
     return rotated + [entry for entry in entries if not entry.name.rotated]

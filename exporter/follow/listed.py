@@ -34,7 +34,7 @@ class ListedFiles:
 
     def __init__(self, damaged_before: Mapping[str, OSError]) -> None:
         self.sizes: dict[str, int] = {}  # The size of the content, by file name.
-        self.damaged: dict[str, OSError] = {}  # Bad gzip files are kept by version, so that each is unpacked once.
+        self.damaged: dict[str, OSError] = {}  # Damaged files are kept by version, so that each is unpacked once.
         self._damaged_before = damaged_before
         self._open: dict[str, LogFile] = {}
 

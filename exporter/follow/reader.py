@@ -48,7 +48,7 @@ class FileReader:
         self.entry: Entry | None = None  # This is None while the file has no name.
         self.error: OSError | None = None
         self._handle: LogFile | None = None
-        self._unpacker: Unpacker | None = None  # It is kept only while a gzip file has more to read.
+        self._unpacker: Unpacker | None = None  # It is kept only while a packed file has more to read.
         self._changed_at = 0.0
         self._examined = -1  # There is no further whole line before this offset.
         self._offered = False  # An unfinished last line is offered only once.
@@ -185,7 +185,7 @@ class FileReader:
     def _fetch_from(self, file: LogFile, end: int) -> tuple[bytes, bytes]:
         offset = self.cursor.offset
         before = min(offset, ANCHOR_BYTES)
-        if file.compressed:  # Gzip can only be read forwards.
+        if file.compressed:  # It can only be read forwards.
             known, data = file.read(offset - before, before), file.read(offset, end - offset)
         else:  # The anchor is read last, so that it also shows a truncation during the reading.
             data, known = file.read(offset, end - offset), file.read(offset - before, before)

@@ -11,6 +11,8 @@ from exporter.follow.cursor import HEAD_BYTES, Cursor, digest
 from exporter.follow.discovery import Entry
 from exporter.follow.files import HEAD, LogFile
 from exporter.follow.listed import ListedFiles, open_entry
+from exporter.follow.packing import MAGIC_BYTES
+from exporter.parse.lognames import unpacked_name
 
 
 @dataclass
@@ -22,7 +24,7 @@ class FileMatch:
     read_elsewhere: dict[Cursor, Entry] = field(default_factory=dict)
     sizes: dict[str, int] = field(default_factory=dict)  # The content's size is kept by file name.
     errors: dict[str, OSError] = field(default_factory=dict)  # The key is the file name.
-    damaged: dict[str, OSError] = field(default_factory=dict)  # The key is a bad gzip file's version.
+    damaged: dict[str, OSError] = field(default_factory=dict)  # The key is a damaged file's version.
 
     def covers(self, file: LogFile) -> bool:
         """Tell whether this open file is listed after all, or has been copied or packed into a new one."""
@@ -64,11 +66,11 @@ class FileMatcher:
                 except OSError as error:
                     self._match.errors[entry.file] = error
                     # In a known log it may continue any cursor, so it waits. In a new one, its size is history's end.
-                    if not self._cursors and not entry.file.endswith(".gz"):
+                    if not self._cursors and not entry.is_packed:
                         self._match.new.append(entry)
         for entry in self._free.values():
-            if entry.file.endswith(".gz") and entry.file.removesuffix(".gz") in self._by_name:
-                self._match.errors.pop(entry.file, None)  # Gzip is still writing it.
+            if entry.is_packed and unpacked_name(entry.file) in self._by_name:
+                self._match.errors.pop(entry.file, None)  # It is still being written.
         return self._match
 
     def _claim(self, cursor: Cursor, fits: Callable[[Cursor, Entry], bool]) -> None:
@@ -128,7 +130,7 @@ class FileMatcher:
         if not entry.name.rotated:
             match.new.append(entry)
             return
-        if size <= 1:  # It is too early to say what the file will be.
+        if size < MAGIC_BYTES:  # It is too early to say what the file will be.
             return
         was_copy = self._was_copy(entry)
         current = next((cursor for cursor in self._cursors if cursor.is_current), None)
@@ -147,8 +149,8 @@ class FileMatcher:
             match.new.append(entry)
 
     def _is_being_packed(self, entry: Entry) -> bool:
-        """Tell whether gzip is still packing this file, which shows in the original being there too."""
-        plain = self._by_name.get(entry.file.removesuffix(".gz"), entry)
+        """Tell whether this file is still being packed, which shows in the original being there too."""
+        plain = self._by_name.get(unpacked_name(entry.file), entry)
         return plain is not entry and self._files.get(entry).read(0, HEAD_BYTES) == self._files.get(plain).read(
             0, HEAD_BYTES
         )

@@ -206,7 +206,7 @@ class Tail:
         self._readers[cursor].follow(entry, match.errors.get(entry.file), now)
         if entry.file in match.sizes:
             cursor.size, cursor.version = match.sizes[entry.file], _settled_version(entry, now)
-        elif entry.version != cursor.version and not entry.file.endswith(".gz"):  # The file cannot be opened.
+        elif entry.version != cursor.version and not entry.is_packed:  # The file cannot be opened.
             cursor.size = entry.status.st_size
         cursor.file, cursor.file_id, cursor.rotated = entry.file, entry.file_id, entry.name.rotated
         cursor.gone_at, cursor.end = 0.0, ""

@@ -11,6 +11,7 @@ from exporter.classify.sniff import sniff_daemon
 from exporter.classify.stream import StreamOptions
 from exporter.config.settings import Settings, Source
 from exporter.follow.discovery import Layout, Names
+from exporter.follow.packing import Damaged
 from exporter.parse.header import Dialect
 from exporter.parse.lognames import IGNORED, UNKNOWN
 from exporter.parse.secrets import printable
@@ -82,8 +83,8 @@ def cannot_read(path: Path | str, error: OSError) -> str:
         return f"{path} does not exist; `condor_config_val LOG` shows where the logs are"
     if error.errno in (errno.EACCES, errno.EPERM):
         return f"cannot read {path}: permission denied; run as a user that may read the logs"
-    if type(error).__name__ == "BadGzipFile" or "gzip" in (error.strerror or ""):
-        return f"cannot read {path}: the gzip data is damaged or cut short; copy the file again, or remove it"
+    if isinstance(error, Damaged):
+        return f"cannot read {path}: {error.strerror}; copy the file again, or remove it"
     return f"cannot read {path}: {error.strerror or error}; check the file and its disk or mount"
 
 

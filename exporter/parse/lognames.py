@@ -37,7 +37,14 @@ SHORT_LIVED = frozenset({"shadow", "starter", "gridmanager"})
 _BY_NAME = {name.lower(): daemon for name, daemon in STANDARD_NAMES.items()}
 _BY_NAME |= {"startdlog": "startd", "scheddlog": "schedd"}
 _DAEMON = re.compile(rf"(?:^|[-_. ])({'|'.join(_BY_NAME)})(?![a-z])")
-_ROTATED = re.compile(r"(\.old|[.-]\d{8}(?:T\d{6}|\d\d)?|[.-]\d{4}-\d\d-\d\d|\.\d{1,3})?(\.txt|\.log)?(\.gz)?$", re.I)
+_PACKED = r"\.(?:gz|xz|bz2|zstd?)"
+_PACKED_ENDING = re.compile(rf"{_PACKED}$", re.I)
+_ROTATED = re.compile(
+    rf"(\.old|[.-]\d{{8}}(?:T\d{{6}}|\d\d)?|[.-]\d{{4}}-\d\d-\d\d|\.\d{{1,3}})?(\.txt|\.log)?({_PACKED})?$", re.I
+)
+ARCHIVE_ENDING = rf"\.(?:zip|tar(?:{_PACKED})?|tgz|txz|tbz2?|tzst)$"
+ARCHIVE = "an archive, which only the one-shot commands read"
+UNKNOWN_PACKING = "packed in a format that is not read, so unpack it first"
 _SKIPPED = {
     r"^\.": "hidden file",
     r"^matchlog": "repeats lines of the NegotiatorLog",
@@ -49,7 +56,8 @@ _SKIPPED = {
     r"^(?:(?:startd_|transfer_|epoch_)?history|eventlog|scheddrestartreport|kerneltuning|dprintf_failure)": "not a log",
     r"^core(?:$|[.-])|lock$|\.(?:prom|json|ya?ml|md|html|pid)$": "not a log",
     r"(?:~|\.bak|\.orig|\.swp|\.tmp)$": "backup or temporary copy",
-    r"\.(?:zip|bz2|xz|zst|7z|tar|tgz|tar\.gz)$": "an archive, so unpack it first",
+    ARCHIVE_ENDING: ARCHIVE,
+    r"\.(?:7z|rar|lz4|lz|lzo|lzma|z|br|cab|cpio|zipx|gpg)$": UNKNOWN_PACKING,
 }
 _BINARY = re.compile(rb"(?:^|[/\\])condor_(\w+)(?:\.exe)?(?: |$)", re.IGNORECASE)
 _ANY_SKIPPED = re.compile("|".join(f"({pattern})" for pattern in _SKIPPED))
@@ -83,6 +91,23 @@ def read_name(name: str) -> LogName:
         age=age,
         skipped=list(_SKIPPED.values())[skipped.lastindex - 1] if skipped and skipped.lastindex else "",
     )
+
+
+def unpacked_name(file: str) -> str:
+    """The name that a compressed file had before, and any other file's own."""
+    return _PACKED_ENDING.sub("", file)
+
+
+def tag_in(log: str) -> str:
+    """What a log's name has beside the daemon's, such as `n07` in `MasterLog.n07` and `n07-masterlog.txt`."""
+    stem = re.sub(r"(?i)\.(?:txt|log)$", "", log)
+    found = _DAEMON.search(stem.lower())
+    parts = (stem[: found.start(1)], stem[found.end(1) :]) if found else ()
+    return ".".join(filter(None, (part.strip("-_. ") for part in parts)))
+
+
+def without_tag(log: str, tag: str) -> str:
+    return re.sub(rf"^{re.escape(tag)}[-_. ]+|[-_. @]+{re.escape(tag)}(?=(?:\.txt|\.log)?$)", "", log)
 
 
 def binary_name(command: bytes) -> str:

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from exporter.diagnose.phrases import duration, listed
 from exporter.model.host import Host, State
+from exporter.parse.secrets import printable
 
 _COPY_DELAY = 600.0
 _MAX_WARNINGS = 5
@@ -47,6 +48,14 @@ def warnings_about(hosts: Iterable[Host]) -> list[str]:
     if rest := sum(map(len, list(names.values())[_MAX_WARNINGS:])):
         told[_MAX_WARNINGS:] = [f"The present state of {rest:,} more of the hosts is not known either."]
     return told
+
+
+def warnings_about_unread(paths: dict[str, str]) -> list[str]:
+    """A sentence for each reason why paths that may hold logs were not read."""
+    by_reason: dict[str, list[str]] = defaultdict(list)
+    for path, why in sorted(paths.items()):
+        by_reason[why].append(printable(path))
+    return [f"{'Each of ' * bool(each[1:])}{listed(each)} {why}." for why, each in by_reason.items()]
 
 
 def _is_too_quiet(host: Host, quiet: float) -> bool:

@@ -1,18 +1,20 @@
-"""Read a stored file or a stream from start to end, gzipped or not, as blocks of whole lines."""
+"""Read a stored file or a stream from start to end, compressed or not, as blocks of whole lines."""
 
 from __future__ import annotations
 
 import io
+import math
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import IO
 
 from exporter.follow import files
+from exporter.follow.packing import MAGIC_BYTES, Unpacked, packing_of
 from exporter.parse.header import Dialect
 from exporter.parse.lines import LineCutter
 from exporter.parse.paste import MAX_PASTE
 from exporter.scan.pastes import is_a_mail, texts_in
-from exporter.scan.unreadable import refuse_unmarked_utf_16
+from exporter.scan.unreadable import Unreadable, refuse_unmarked_utf_16
 
 
 class Content:
@@ -22,22 +24,21 @@ class Content:
     `count` is told of every byte read, as it is stored. `blocks` raises OSError, after all that could be read.
     """
 
-    def __init__(self, raw: IO[bytes], count: Callable[[int], None]) -> None:
-        self._raw, self._failure = raw, None
+    def __init__(self, raw: IO[bytes], count: Callable[[int], None], largest: float = math.inf) -> None:
+        self._raw, self._failure, self._room = raw, None, largest
         self._head: list[bytes] = []
         size, is_mail = 0, False
         try:
-            with files.gzip_errors():
-                counted = io.BufferedReader(_CountingReader(raw, count))
-                compressed = counted.peek(2).startswith(files.GZIP_MAGIC)
-                # `read1` unpacks one step at a time, so that all before any damage is counted.
-                self._read = files.unzipped(counted).read1 if compressed else counted.read
-                while (is_mail or size <= MAX_PASTE) and (data := self._read(files.BLOCK)):
-                    if not size:
-                        refuse_unmarked_utf_16(data)
-                        is_mail = not compressed and is_a_mail(data)
-                    self._head.append(data)
-                    size += len(data)
+            counted = io.BufferedReader(_CountingReader(raw, count))
+            packing = packing_of(counted.peek(MAGIC_BYTES))
+            # `read1` unpacks one step at a time, so that all before any damage is counted.
+            self._step = Unpacked(counted, packing).read1 if packing else counted.read
+            while (is_mail or size <= MAX_PASTE) and (data := self._read()):
+                if not size:
+                    refuse_unmarked_utf_16(data)
+                    is_mail = not packing and is_a_mail(data)
+                self._head.append(data)
+                size += len(data)
         except OSError as error:
             self._failure = error
         self.is_small = (is_mail or size <= MAX_PASTE) and not self._failure
@@ -58,12 +59,19 @@ class Content:
             yield b"".join(text.repaired for text in texts_in(self.take_head(), dialect))
             return
         cutter = LineCutter(max_line)
-        with closing(self._raw), files.gzip_errors():
+        with closing(self._raw):
             yield cutter.feed(self.take_head())
             if self._failure:
                 raise self._failure
-            yield from map(cutter.feed, iter(lambda: self._read(files.BLOCK), b""))
+            yield from map(cutter.feed, iter(self._read, b""))
             yield cutter.flush()
+
+    def _read(self) -> bytes:
+        data = self._step(files.BLOCK)
+        self._room -= len(data)
+        if self._room < 0:
+            raise Unreadable("it unpacks to more than a file in an archive may; unpack the archive first")
+        return data
 
 
 class _CountingReader(io.RawIOBase):

@@ -71,6 +71,7 @@ def diagnose(
     warnings = blindness.warnings_about(hosts)
     if unread := len(logs.inputs.errors) + len(logs.headerless):
         warnings.append(f"{counted(unread, 'file')} could not be read.")
+    warnings += blindness.warnings_about_unread(logs.inputs.unread)
     return Report(hosts, _files(logs), began, now, logs.settings.zone, notes, warnings=warnings)
 
 

@@ -2,29 +2,51 @@
 
 from __future__ import annotations
 
+import io
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from functools import partial
-from pathlib import Path
-from typing import IO
+from functools import cached_property, partial
+from typing import IO, TYPE_CHECKING, cast
 
 from exporter.config.settings import STDIN, Settings, Source
 from exporter.errors import ExporterError, UsageError
-from exporter.follow import files
-from exporter.follow.discovery import Entry, describe_strays, layout, list_logs, name_of
+from exporter.follow.discovery import (
+    Listing,
+    describe_strays,
+    host_of_archive,
+    is_on_the_way,
+    layout,
+    list_logs,
+    may_be_a_host,
+    name_of,
+)
+from exporter.follow.packing import packing_of
 from exporter.hosts.places import NOT_A_LOG, HostKey, Place, cannot_read, looks_like_a_log, no_logs, places_of
-from exporter.parse.lognames import UNKNOWN
+from exporter.parse.lognames import ARCHIVE, UNKNOWN, UNKNOWN_PACKING, LogName, unpacked_name
 from exporter.parse.paste import MAX_PASTE
 from exporter.parse.paste.repair import repair_if_pasted, whole_lines
+from exporter.parse.secrets import printable
 from exporter.scan.blocks import Content
+from exporter.scan.grouping import Found, Group, group
 from exporter.scan.joined import JoinedLog, split_logs
 from exporter.scan.pastes import is_a_mail, logs_in
 from exporter.scan.spool import Spool
+from exporter.scan.stored import StoredFile, is_an_archive, unpacked_head
 from exporter.scan.unreadable import Unreadable, refuse_unmarked_utf_16, why_unread
+
+if TYPE_CHECKING:
+    from exporter.scan.archives import ArchiveReader
+
+_NO_LOGS = "has no HTCondor logs, so the state of its host is not known"
+_UNREAD_FOLDER = "has logs that were not read; if they are another host's, give a folder of hosts' folders"
+_DEAD_LINK = "is a link to a file that is not here"
+_DEEPEST = 4  # A host's folder may have its logs in var/log/condor.
+_FIRST_BLOCK = 1 << 20  # bzip2 gives nothing before it has a whole block.
 
 
 @dataclass
@@ -58,6 +80,7 @@ class Inputs:
     skipped: dict[str, str] = field(default_factory=dict)  # Each path has its reason.
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    unread: dict[str, str] = field(default_factory=dict)  # These paths may hide a fault. Each has what is said of it.
     bytes_read: int = 0  # The progress bar counts bytes as they are stored.
 
     def count(self, size: int) -> None:
@@ -86,7 +109,9 @@ class _Finder:
     def __init__(self, settings: Settings, now: float) -> None:
         self._max_line, self._now = settings.limits.line_bytes, now
         self._inputs, self._has_one_path = Inputs(), len(settings.sources) == 1
-        self._entries: dict[tuple[HostKey, Path, str], tuple[Source, dict[str, Entry]]] = {}
+        self._found: dict[tuple[HostKey, str], Found] = {}
+        self._paths = [source.path for source in settings.sources]
+        self._paths_of = Counter(source.host for source in settings.sources)
         # A PATH with nothing to read is no error among others, since `scan /var/log/condor/*` has many.
         self._refusals: list[ExporterError] = []
 
@@ -108,39 +133,53 @@ class _Finder:
             raise UsageError(cannot_read(path, error)) from None
         except OSError as error:
             raise ExporterError(why_unread(path, error)) from None
-        if found.only and (why := name_of(found.only, source.names).skipped):
-            self._inputs.skipped[str(path)] = why
+        if found.only and (why := name_of(found.only, source.names).skipped) not in ("", ARCHIVE):
+            self._skip(str(path), why)
             remedy = "give a daemon's log, such as MasterLog, or its folder"
             self._refusals.append(UsageError(f"{path} is not read ({why}); {remedy}"))
             return None
-        own_files, *files_of_hosts = (self._add_place(host, place) for host, place in places_of(source, found))
-        if not own_files and not any(files_of_hosts):
+        (own_host, own), *others = places_of(source, found)
+        own_files = self._add_place(own_host, own, found.hosts)
+        files_of = {place: self._add_place(host, place) for host, place in others}
+        if not own_files and not any(files_of.values()):
+            self._inputs.unread[str(path)] = _NO_LOGS
             self._inputs.warnings.append(no_logs(path))
             self._refusals.append(ExporterError(no_logs(path)))
-        elif found.strays and any(files_of_hosts):
-            self._inputs.warnings.append(describe_strays(found, source.host))
+        elif any(count for place, count in files_of.items() if place.is_host_folder) or not found.strays:
+            if found.strays:
+                self._inputs.warnings.append(describe_strays(found, source.host))
+            for place in (place for place, count in files_of.items() if place.is_host_folder and not count):
+                if may_be_a_host(place.folder.name) and (place.folder.is_dir() or not place.folder.exists()):
+                    self._note_unread(str(place.folder), _NO_LOGS)
         return None
 
     def finish(self) -> Inputs:
         inputs = self._inputs
-        for (host, folder, name), (source, entries) in self._entries.items():
-            ordered = files.oldest_first(list(entries.values()), partial(source.dialect.first_time, now=self._now))
-            members = [
-                InputFile(str(e.path), e.status.st_size, partial(self._file_blocks, e.path, source)) for e in ordered
-            ]
-            log = InputLog(str(folder / name), ordered[0].name.daemon or UNKNOWN, source, members)
+        groups = list(group(list(self._found.values()), self._now, inputs.skipped))
+        for host, folder, name, source, ordered in groups:
+            members = [InputFile(file.path, file.size, partial(self._file_blocks, file, source)) for file in ordered]
+            log = InputLog(os.path.join(folder, name), ordered[0].name.daemon or UNKNOWN, source, members)
             may_be_a_paste = not ordered[0].name.daemon and members[0].size <= MAX_PASTE
             # A saved mail is named after its subject, which may name one of its logs.
             may_be_a_mail = len(members) == 1 and (may_be_a_paste or name.lower().endswith((".eml", ".mbox")))
-            inputs.hosts.setdefault(host, []).extend(self._split(log) if may_be_a_mail else [log])
+            inputs.hosts.setdefault(host, []).extend(self._split(log, ordered[0]) if may_be_a_mail else [log])
         if not inputs.hosts:
             raise ExporterError(inputs.errors[0]) if inputs.errors else self._refusals[0]
-        self._warn_of_mixed_hosts()
+        self._warn_of_mixed_hosts(groups)
         return inputs
 
-    def _warn_of_mixed_hosts(self) -> None:
-        first: dict[HostKey, Path] = {}
-        for host, folder, name in self._entries:
+    def _skip(self, path: str, why: str) -> None:
+        self._inputs.skipped[path] = why
+        if why == UNKNOWN_PACKING:
+            self._note_unread(path, f"is {why}")
+
+    def _note_unread(self, path: str, what: str) -> None:
+        self._inputs.unread[path] = what
+        self._inputs.warnings.append(f"{path} {what}")
+
+    def _warn_of_mixed_hosts(self, groups: list[Group]) -> None:
+        first: dict[HostKey, str] = {}
+        for host, folder, name, *_ in groups:
             if name == "MasterLog" and first.setdefault(host, folder) != folder:
                 self._inputs.warnings.append(
                     f"{first[host]} and {folder} are both read as the host {host.name}; if they are from two hosts, "
@@ -148,8 +187,8 @@ class _Finder:
                 )
                 return
 
-    def _add_place(self, host: HostKey, place: Place) -> int:
-        """Add the logs of one folder, and return how many files they have, readable or not."""
+    def _add_place(self, host: HostKey, place: Place, hosts: Collection[str] = (), depth: int = 0) -> int:
+        """Add the logs of one folder, and return how many files they have, readable or not. `hosts` lie in it."""
         inputs, source = self._inputs, place.source
         try:
             listing = list_logs(place.folder, place.names, place.only)
@@ -158,42 +197,147 @@ class _Finder:
                 return 0
             inputs.errors.append(cannot_read(place.folder, error))
             return 1
-        if not (place.only or place.guests):
-            inputs.skipped |= {str(place.folder / file): why for file, why in listing.skipped.items()}
-        count = 0
+        skipped = {} if place.only or place.guests else listing.skipped
+        for file, why in skipped.items():
+            self._skip(str(place.folder / file), why)
+        count, archives = 0, [file for file, why in listing.skipped.items() if why == ARCHIVE]
         for file, failure in listing.failed.items():
             if name_of(file, place.names).daemon and place.only in ("", file):
                 inputs.errors.append(cannot_read(place.folder / file, failure))
                 count += 1
-        for name, entries in listing.logs.items():
+        for entries in listing.logs.values():
             present = {entry.file for entry in entries}
             for entry in entries:
                 if place.only and entry.file != place.only:
                     continue
-                if not place.only and entry.file.endswith(".gz") and entry.file[:-3] in present:
-                    inputs.skipped[str(entry.path)] = "compressed copy of a file that is read"
-                elif place.only or entry.name.daemon or self._is_a_log(entry, source):
-                    self._entries.setdefault((host, place.folder, name), (source, {}))[1][entry.file] = entry
+                stored = StoredFile.on_disk(entry.path, entry.name, entry.status.st_size)
+                if not place.only and entry.is_packed and unpacked_name(entry.file) in present:
+                    inputs.skipped[stored.path] = "compressed copy of a file that is read"
+                elif (entry.is_packed or not entry.name.daemon) and _holds_an_archive(stored):
+                    archives.append(entry.file)
+                elif place.only or entry.name.daemon or self._is_a_log(stored, source):
+                    self._found[host, stored.path] = Found(host, str(place.folder), source, stored)
                     count += 1
+        self._note_dead_links(place, listing)
+        folders = [file for file, why in skipped.items() if why == "a folder" and file not in hosts]
+        count += self._add_folders(host, place, folders, depth, has_logs=bool(count))
+        # Among others, an archive is a host as a folder is.
+        are_hosts = bool(count or hosts or archives[1:] or self._paths_of[source.host] > 1)
+        for file in archives:
+            if place.only in ("", file) and not place.guests:
+                count += self._add_archive_on_disk(host, place, file, are_hosts=are_hosts)
         inputs.skipped.pop(str(place.folder), None)
         return count
 
-    def _is_a_log(self, entry: Entry, source: Source) -> bool:
+    def _note_dead_links(self, place: Place, listing: Listing) -> None:
+        for path in (path for path, status in listing.statuses.items() if status is None):
+            file = os.path.basename(path)
+            is_wanted = name_of(file, place.names).daemon and place.only in ("", file)
+            if is_wanted and file not in listing.failed and os.path.islink(path):
+                self._inputs.skipped[path] = self._inputs.unread[path] = _DEAD_LINK
+
+    def _add_folders(self, host: HostKey, place: Place, folders: list[str], depth: int, *, has_logs: bool) -> int:
+        """Look for a host's logs further down, or else for logs that the choice of hosts has left out."""
+        if not has_logs:
+            ways = filter(is_on_the_way, folders if place.is_host_folder and depth < _DEEPEST else ())
+            return sum(self._add_place(host, place._replace(folder=place.folder / way), (), depth + 1) for way in ways)
+        for folder in (place.folder / name for name in folders if may_be_a_host(name)):
+            with suppress(OSError):
+                names = (name_of(file, place.names) for file in os.listdir(folder))
+                if any(name.daemon and not name.skipped for name in names):
+                    self._inputs.unread[str(folder)] = _UNREAD_FOLDER
+        return 0
+
+    def _add_archive_on_disk(self, host: HostKey, place: Place, file: str, *, are_hosts: bool) -> int:
+        path = place.folder / file
         try:
-            with files.LogFile(entry.path) as file:
-                refuse_unmarked_utf_16(head := file.read(0, files.HEAD))
+            if not stat.S_ISREG((status := path.stat()).st_mode):
+                return 0
+        except OSError as error:
+            self._inputs.errors.append(cannot_read(path, error))
+            return 1
+        name = host_of_archive(file) if are_hosts and not place.is_host_folder else ""
+        if place.only and are_hosts and not name and may_be_a_host(place.folder.name) and self._is_one_of_many(place):
+            name = place.folder.name  # The shell has made this PATH of */logs.tar.gz.
+        stored = StoredFile.on_disk(path, name_of(file, ()), status.st_size)
+        host, is_named = host._replace(name=printable(name) or host.name), place.is_host_folder or bool(name)
+        count = self._add_archive(host, place.source, stored, is_named=is_named)
+        if name and not count and not place.only and not self._is_a_log_folder(place):
+            self._note_unread(str(path), _NO_LOGS)
+        return count
+
+    def _is_one_of_many(self, place: Place) -> bool:
+        return any(path.name == place.only and path.parent != place.folder for path in self._paths)
+
+    def _is_a_log_folder(self, place: Place) -> bool:
+        return any(each.folder == str(place.folder) for each in self._found.values())
+
+    def _add_archive(self, host: HostKey, source: Source, file: StoredFile, *, is_named: bool = False) -> int:
+        from exporter.scan.bundles import Bundle
+
+        inputs, bundle = self._inputs, Bundle(source)
+        top = self._archives.read(file, partial(self._name_in_archive, source))
+        bundle.add(top, host, is_named=is_named)
+        inputs.errors += [why_unread(path, error) for path, error in top.errors.items()]
+        inputs.skipped.pop(file.path, None)
+        for path, why in bundle.skipped.items():
+            self._skip(path, why)
+        for path in bundle.empty_hosts:
+            self._note_unread(path, _NO_LOGS)
+        inputs.unread |= dict.fromkeys(bundle.unread_folders, _UNREAD_FOLDER)
+        logs = [each for each in bundle.found if each.file.name.daemon or self._is_a_log(each.file, source)]
+        self._found |= {(each.host, each.file.path): each for each in logs}
+        if not logs and not top.errors:
+            inputs.skipped[file.path] = "an archive without logs"
+        return len(logs) + len(top.errors)
+
+    @cached_property
+    def _archives(self) -> ArchiveReader:
+        from exporter.scan.archives import ArchiveReader
+
+        return ArchiveReader()
+
+    def _name_in_archive(self, source: Source, file: str, head: bytes | None) -> LogName:
+        """What plainly is no log takes no memory."""
+        name = name_of(file, source.names)
+        if head is None or name.skipped or name.daemon:
+            return name
+        if is_an_archive(unpacked_head(head)):
+            return name._replace(skipped=ARCHIVE)
+        if packing_of(head) or self._is_a_log(StoredFile("", name, len(head), partial(io.BytesIO, head)), source):
+            return name
+        return name._replace(skipped=self._inputs.skipped.pop(""))
+
+    def _is_a_log(self, file: StoredFile, source: Source) -> bool:
+        try:
+            refuse_unmarked_utf_16(head := file.head())
             if is_a_mail(head):
-                head = next(Content(files.open_raw(entry.path), lambda _: None).blocks(source.dialect, self._max_line))
+                head = next(Content(file.open(), lambda _: None).blocks(source.dialect, self._max_line))
             if looks_like_a_log(repair_if_pasted(whole_lines(head), source.dialect), source.dialect, self._now):
                 return True
-            self._inputs.skipped[str(entry.path)] = NOT_A_LOG
+            self._inputs.skipped[file.path] = NOT_A_LOG
         except Unreadable:
             return True  # The reading reports it.
         except OSError as error:
-            self._inputs.skipped[str(entry.path)] = cannot_read("it", error)
+            self._inputs.skipped[file.path] = cannot_read("it", error)
         return False
 
+    def _add_archive_from_stream(self, source: Source, stream: IO[bytes], path: str) -> None:
+        from exporter.scan.archives import MAX_HELD
+
+        what, data = "standard input" if path == "-" else path, stream.read(MAX_HELD + 1)
+        if len(data) > MAX_HELD:
+            raise ExporterError(f"{what} is an archive of over {MAX_HELD >> 20} MiB; save it, and give that file")
+        file = StoredFile(path, name_of("", ()), len(data), partial(io.BytesIO, data))
+        if not self._add_archive(HostKey(source.host, source.installation), source, file):
+            raise ExporterError(f"{what} is an archive without HTCondor logs")
+
     def _add_stream(self, source: Source, stream: IO[bytes], path: str) -> None:
+        if not stream.isatty():
+            stream = buffered = io.BufferedReader(cast("io.RawIOBase", stream), _FIRST_BLOCK)
+            with suppress(OSError):  # The reading reports it.
+                if is_an_archive(unpacked_head(buffered.peek())):
+                    return self._add_archive_from_stream(source, stream, path)
         content = Content(stream, self._inputs.count)
         if not content.is_small:
             spool = Spool(content.blocks(source.dialect, self._max_line))
@@ -206,20 +350,27 @@ class _Finder:
         # A stream stands for a folder, so the ledger must see each log's standard name.
         logs = [_input_log(f"{path}/{part.name}", path, source, part) for part in parts]
         self._inputs.hosts.setdefault(HostKey(source.host, source.installation), []).extend(logs)
+        return None
 
-    def _split(self, log: InputLog) -> list[InputLog]:
+    def _split(self, log: InputLog, file: StoredFile) -> list[InputLog]:
         """Turn a mail, or a small file whose name says nothing, into the logs that it holds."""
         path = log.files[0].path
         # A failure shows again when the log is read, and is reported then.
-        with suppress(OSError), closing(Content(files.open_raw(Path(path)), lambda _: None)) as content:
+        with suppress(OSError), closing(Content(file.open(), lambda _: None)) as content:
             if content.is_small:
                 self._inputs.count(log.files[0].size)
                 parts = logs_in(content.take_head(), log.source, self._now)
                 return [_input_log(f"{path}#{part.name}", path, log.source, part) for part in parts]
         return [log]
 
-    def _file_blocks(self, path: Path, source: Source) -> Iterator[bytes]:
-        return Content(files.open_raw(path), self._inputs.count).blocks(source.dialect, self._max_line)
+    def _file_blocks(self, file: StoredFile, source: Source) -> Iterator[bytes]:
+        return Content(file.open(), self._inputs.count, file.largest).blocks(source.dialect, self._max_line)
+
+
+def _holds_an_archive(file: StoredFile) -> bool:
+    with suppress(OSError):  # The reading reports it.
+        return is_an_archive(file.head())
+    return False
 
 
 def _input_log(name: str, path: str, source: Source, part: JoinedLog) -> InputLog:

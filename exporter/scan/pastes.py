@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import io
+from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from exporter.config.settings import Source
 from exporter.follow import files
 from exporter.parse.header import Dialect
+from exporter.parse.lognames import UNKNOWN_PACKING, read_name
 from exporter.parse.paste.repair import repair, repair_if_pasted, whole_lines
 from exporter.parse.paste.titles import find_titles
 from exporter.scan.joined import JoinedLog, split_logs
 from exporter.scan.spool import Spool
+from exporter.scan.stored import StoredFile, content_of, is_an_archive, unpacked_head
 from exporter.scan.unreadable import Unreadable, refuse_unmarked_utf_16
 
-_LARGEST_ATTACHMENT = 64 << 20  # A mail is held in memory, and gzip can unpack to any size.
+_LARGEST_ATTACHMENT = 64 << 20  # A mail is held in memory, and an attachment can unpack to any size.
 
 
 class Text(NamedTuple):
@@ -50,7 +54,8 @@ def texts_in(data: bytes, dialect: Dialect) -> list[Text]:
     texts = []
     for file, content in parts_of(data):
         if file:
-            texts.append(_text(f"==> {file} <==\n".encode(errors="replace"), _unpacked(file, content), dialect))
+            for name, log in _attached(file, content):
+                texts.append(_text(f"==> {name} <==\n".encode(errors="replace"), log, dialect))
         else:
             texts.append(Text(letter := whole_lines(content), repair(letter, dialect)))
     return texts
@@ -61,11 +66,25 @@ def _text(title: bytes, data: bytes, dialect: Dialect) -> Text:
     return Text(title + given, title + repair_if_pasted(given, dialect))
 
 
-def _unpacked(file: str, content: bytes) -> bytes:
-    if content.startswith(files.GZIP_MAGIC):
-        with files.gzip_errors():
-            content = files.unzipped(io.BytesIO(content)).read(_LARGEST_ATTACHMENT + 1)
-    if len(content) > _LARGEST_ATTACHMENT:
-        raise Unreadable(f"its attachment {file} is too large; save it, and give that file")
-    refuse_unmarked_utf_16(content, f"its attachment {file}")
-    return content
+def _attached(file: str, content: bytes) -> Iterator[tuple[str, bytes]]:
+    """Yield the name and content of an attachment, or of each log in one that is an archive."""
+    whole, room = StoredFile(file, read_name(file), len(content), partial(io.BytesIO, content)), _LARGEST_ATTACHMENT
+    if whole.name.skipped == UNKNOWN_PACKING:
+        raise Unreadable(f"its attachment {file} is {UNKNOWN_PACKING}")
+    for each in _logs_of_one_host(whole) if is_an_archive(unpacked_head(content)) else [whole]:
+        data = content_of(each.open()).read(room + 1)
+        if (room := room - len(data)) < 0:
+            raise Unreadable(f"its attachment {file} is too large; save it, and give that file")
+        refuse_unmarked_utf_16(data, f"its attachment {file}")
+        yield each.path, data
+
+
+def _logs_of_one_host(file: StoredFile) -> list[StoredFile]:
+    from exporter.scan.archives import ArchiveReader
+
+    top = ArchiveReader().read(file, lambda name, _: read_name(name))
+    logs = [each for each in top.all_files() if each.name.daemon and not each.name.skipped]
+    masters = {each.name.log for each in logs if each.name.daemon == "master"}
+    if top.errors or len(masters) > 1 or len({each.path.rpartition("/")[0] for each in logs}) > 1:
+        raise Unreadable(f"its attachment {file.path} is not just one host's logs; save it, and give that file")
+    return logs

@@ -6,6 +6,7 @@ import pytest
 
 from exporter.follow.system import MAY_HOLD_OPEN
 from tests.live.rig import FAILED_UPDATE, NOISE, SOCKET_ERROR, Log
+from tests.packers import PACKERS
 
 KEEPING = [Log.rotate, Log.rotate_stamped, Log.rotate_reusing_inode, Log.copy_and_truncate]
 needs_handles = pytest.mark.skipif(not MAY_HOLD_OPEN, reason="here no log is kept open")
@@ -224,3 +225,25 @@ class TestLostLines:
         log.truncate()
         rig.start()
         assert (lost(rig), logged("was emptied or replaced")) == (0, 1)
+
+
+@pytest.mark.parametrize("ending", ["xz", "bz2", "zst"])
+def test_a_file_that_is_packed_unread_in_another_format(rig, log, ending):
+    before = rig.failures()
+    rig.crash()
+    log.fail(3)
+    rotated = log.rotate_stamped()
+    packed = PACKERS[ending](rotated.read_bytes())
+    log.write(packed[:3], to := rotated.with_name(f"{rotated.name}.{ending}"))
+    rig.start()
+    log.write(packed[3:], to)
+    rig.settle()
+    rotated.unlink()
+    assert rig.failures() == before + 3
+    rig.crash()
+    log.fail(2)
+    rotated = log.rotate_stamped()
+    log.write(PACKERS[ending](rotated.read_bytes()), rotated.with_name(f"{rotated.name}.{ending}"))
+    rotated.unlink()
+    rig.start()
+    assert (rig.failures(), rig.problems(), rig.value("exporter_lost_files")) == (before + 5, {}, 0)

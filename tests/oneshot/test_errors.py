@@ -99,8 +99,8 @@ def test_empty_standard_input():
     assert "standard input is empty" in refusal("scan", "-", status=1)
 
 
-def test_an_archive(tmp_path):
-    assert "unpack it first" in refusal("scan", write(tmp_path, {"logs.tar.gz": _PACKED}) / "logs.tar.gz")
+def test_an_archive_of_another_format(tmp_path):
+    assert "unpack it first" in refusal("scan", write(tmp_path, {"logs.7z": _PACKED}) / "logs.7z")
 
 
 @pytest.mark.parametrize(
