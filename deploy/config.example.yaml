@@ -87,10 +87,11 @@ limits:
   collectors: 16
   # What a line has beyond this is not read.
   line_bytes: 65536
-  # Processes of one log, such as shadows, with a failure or a job's run under way; also the connections that one
+  # Processes of one log, such as shadows, with a failure under way; also the connections that one
   # process waits for. Beyond it a failure can count twice, and htcondor_log_limit_overflows_total rises.
   pending_processes: 100000
-  # Running jobs that an access point follows, to compare their workers.
+  # Running jobs that an access point follows, to compare their workers. Beyond it the oldest are left out, and
+  # htcondor_log_limit_overflows_total rises.
   open_runs: 100000
   # Logs that `serve` follows for one host. Job logs never keep a daemon's log out.
   logs_per_host: 2000
