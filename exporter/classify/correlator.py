@@ -31,6 +31,7 @@ from exporter.events.families import (
     Match,
     MatchRejection,
     SocketError,
+    StaleAd,
 )
 from exporter.events.kinds import FAILURES
 from exporter.events.lifecycle import FatalError
@@ -147,6 +148,15 @@ class Correlator(ConnectionFolder):
         if rule.hold:
             fold.held = self.out.pop()
 
+    def _ad_heading(self, process: Process, message: Message) -> None:
+        process.folds[Action.AD_HEADING.value] = Fold(self._time, 0, message.subject)
+
+    def _stale_ad(self, process: Process, message: Message) -> None:
+        """Only the master's ad stands for the machine. A schedd or a startd that hangs loses one of the same name."""
+        heading = process.folds.get(Action.AD_HEADING.value)
+        is_other = heading and heading.subject != b"Master"
+        self._failure(process, replace(message, fact=StaleAd()) if is_other else message)
+
     def _follows(self, fold: Fold, message: Message) -> bool:
         return (
             fold.step < message.rule.step + message.rule.twice
@@ -228,6 +238,8 @@ _HANDLERS: dict[object, Callable[[Correlator, Process, Message], object]] = {
     Action.ERROR_STACK: Correlator._connection_failed,
     Action.INNER_ERROR: Correlator._inner_error,
     Action.RETRACT: Correlator._retract,
+    Action.AD_HEADING: Correlator._ad_heading,
+    StaleAd: Correlator._stale_ad,
     CollectorFailure: Correlator._collector_failure,
     CollectorAvoided: Correlator._collector_avoided,
 }

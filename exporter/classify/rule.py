@@ -39,6 +39,7 @@ class Action(StrEnum):
     STALE_SESSION = "stale_session"  # The peer answered, but has restarted.
     ERROR_STACK = "error_stack"  # Only the error stack tells what happened.
     INNER_ERROR = "inner_error"  # The line continues the stack of the line before.
+    AD_HEADING = "ad_heading"  # The stale ads that follow are of the type that is the subject.
     RUN_IGNORED = "run_ignored"  # The process, or the one that is the subject, has no run that could fail.
     RUN_LAUNCHED = "run_launched"  # The job's process, whose pid is the subject, has started.
     RUN_STOPPED = "run_stopped"  # Somebody ends the run, so what follows is no failure.

@@ -16,6 +16,7 @@ from exporter.diagnose.wording import sentences, spoken
 from exporter.events.event import Event
 from exporter.events.families import ClaimFailure
 from exporter.events.kinds import FAILURES
+from exporter.model.changes import Change
 from exporter.model.fallout import episodes_among
 from exporter.model.host import Host, HostEpisode
 from exporter.model.incidents import hosts_of, total
@@ -75,13 +76,18 @@ class Finding:
 
     @property
     def _after_a_change(self) -> str:
-        """Name the last change before it on a host that takes part, or on any if the fault has no place."""
-        pool, culprit = self._pool, self.culprit.host
-        changes = [
-            each
-            for each in pool.changes.during(self.first - pool.timers.update_due, self.first)
-            if (not culprit or each.host in self.hosts) and not (each.what == "stop" and each.host is culprit)
-        ]
+        """Name the last change before it on the host at fault. One elsewhere must be able to matter, and be rare."""
+        pool, culprit, since = self._pool, self.culprit.host, self.first - self._pool.timers.update_due
+        # A daemon that is down by its own logs was not brought down by a change on a host that missed it.
+        parties = hosts_of(episodes_among(self._told.rests_on))
+        usual = {each.what for each in pool.changes.during(since - pool.timers.update_due, since)}
+
+        def may_matter(change: Change) -> bool:
+            if change.host is culprit:
+                return change.what != "stop"
+            return change.what not in usual and (not culprit or change.host in parties)
+
+        changes = list(filter(may_matter, pool.changes.during(since, self.first)))
         if not (last := max(changes, key=lambda each: (each.host is culprit, each.time), default=None)):
             return ""
         alike = (each for each in changes if each.what == last.what)

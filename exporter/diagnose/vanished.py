@@ -24,7 +24,8 @@ def tell_vanished(pool: Pool) -> Iterator[Hypothesis]:
             groups[-1].append(each)
         else:
             groups.append([each])
-    return (_tell(pool, sorted(group, key=lambda each: each.host.name)) for group in groups)
+    # The first to be missed stays in front as others join it, so that the finding keeps its id.
+    return (_tell(pool, group) for group in groups)
 
 
 def _clues(pool: Pool, gone: Vanishing) -> list[Clue]:

@@ -157,6 +157,11 @@ class DrainBegan(OwnLifeCycle):
 
 class DrainEnded(OwnLifeCycle):
     kind = "drain_ended"
+    explains = True
+
+
+class Hibernating(OwnLifeCycle):
+    kind = "hibernating"
 
 
 class MasterLifeCycle(LifeCycle):

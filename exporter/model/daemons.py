@@ -74,9 +74,10 @@ class Daemons:
     def holding(self) -> bool:
         return any(start.evidence and start.is_restart for each in self.records.values() for start in each.starts)
 
-    def status(self, name: str, now: float, pulse: Pulse | None = None) -> DaemonStatus:
+    def status(self, name: str, now: float, pulse: Pulse | None, heard: float) -> DaemonStatus:
+        """`heard` is the host's last sign of life."""
         record, pulse = self.records[name], pulse or Pulse()
-        state, has_given_up = self._state(name, now, pulse), self._has_given_up(record, now)
+        state, has_given_up = self._state(name, now, pulse, heard), self._has_given_up(record, now)
         misconfigured = has_given_up or (record.misconfigured is not None and state is not State.RETIRED)
         return DaemonStatus(
             name,
@@ -88,18 +89,22 @@ class Daemons:
             record.version,
             misconfigured if record.log else None,
             record.address,
-            _leaving(record) if state is State.RUNNING else "",
+            self._leaving(record, pulse) if state in (State.RUNNING, State.SILENT) else "",
         )
 
     def vanished(self, statuses: Mapping[str, DaemonStatus], now: float) -> float:
-        """If the master and all that ran with it are silent, the last sign of life of any. Otherwise 0."""
-        master = statuses.get(MASTER)
-        if not master or master.state is not State.SILENT:
-            return 0.0
-        alive = max(each.alive for each in statuses.values() if each.is_up)
-        return alive if now - alive > self._timers.silent_after(MASTER) else 0.0
+        """If the master and all that ran with it have fallen silent, the last sign of life of any. Otherwise 0.
 
-    def _state(self, name: str, now: float, pulse: Pulse) -> State:
+        Each touches its log at its own moment, so the last of them has missed one touch less than the first.
+        """
+        master, timers = statuses.get(MASTER), self._timers
+        running = [each for each in statuses.values() if each.is_up]
+        if not (master and master.is_up and master.alive) or all(each.state is State.RUNNING for each in running):
+            return 0.0
+        alive = max(each.alive for each in running)
+        return alive if now - alive > timers.silent_after(MASTER) - timers.touch_log_interval else 0.0
+
+    def _state(self, name: str, now: float, pulse: Pulse, heard: float) -> State:
         record, timers = self.records[name], self._timers
         witness = record.master if record.master.time >= record.own.time else record.own
         if name != MASTER and not record.master.time and self._is_left_over(record, now, pulse.alive):
@@ -109,7 +114,8 @@ class Daemons:
                 return State.RUNNING
             return State.RETIRED if not record.master.up and self._is_listed(name) is False else State.SILENT
         died, is_listed = witness.reason not in ASKED, self._is_listed(name)
-        if (died and is_listed is False) or (is_listed is None and record.reconfigured and 0 < record.due <= now):
+        # Logs that end before it is due would not show its start.
+        if (died and is_listed is False) or (is_listed is None and record.reconfigured and 0 < record.due <= heard):
             return State.RETIRED
         # After a day, a daemon that did not come back is taken as removed.
         missed = (died or now >= record.due) and now < record.due + DAY
@@ -149,10 +155,11 @@ class Daemons:
         # Its master would long have killed a daemon that hangs.
         return 0 < alive < now - 2 * self._timers.not_responding_timeout
 
-
-def _leaving(record: Daemon) -> str:
-    is_asked = any(each.up and each.asked_at and each.reason in ASKED for each in (record.own, record.master))
-    return "stopping" if is_asked else "draining" * record.draining
+    def _leaving(self, record: Daemon, pulse: Pulse) -> str:
+        """No line says that a machine has woken, so any later sign of life does."""
+        is_asked = any(each.up and each.asked_at and each.reason in ASKED for each in (record.own, record.master))
+        sleeps = record.asleep and max(record.last_line, pulse.alive) <= record.asleep + self._timers.stopping
+        return "stopping" if is_asked or sleeps else "draining" * record.draining
 
 
 def _is_standard(log: str) -> bool:

@@ -104,7 +104,8 @@ def _away_since(host: Host, name: str, records: Mapping[str, Daemon], now: float
 
 
 def _stopped_at(record: Daemon) -> float:
-    return max(record.master.time, record.own.time) or record.last_line
+    has_exited = record.master.down or record.own.down
+    return max(record.master.time, record.own.time) if has_exited else record.last_line
 
 
 def _elapsed(since: float, now: float) -> float:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
 from exporter.events.event import Event
 from exporter.events.fact import Fact
+from exporter.events.lifecycle import DrainBegan, DrainEnded
 from exporter.events.notes import Sign
 from exporter.model.episodes import Episode, Outage
 from exporter.model.journal import JournalState
@@ -48,6 +50,11 @@ class DaemonStatus:
     def is_up(self) -> bool:
         """Whether it has logged no exit."""
         return self.state in (State.RUNNING, State.SILENT)
+
+
+def is_told_to_go(daemons: Mapping[str, DaemonStatus]) -> bool:
+    """A machine that is switched off does not always wait for HTCondor to log its exit."""
+    return any(name in daemons and daemons[name].leaving == "stopping" for name in ("master", "startd"))
 
 
 class LinkStatus(NamedTuple):
@@ -181,10 +188,6 @@ class Host:
         return self.has("schedd") and (not self.has("startd") or self.is_manager or "shadow" in self.logged)
 
     @property
-    def takes_jobs(self) -> bool:
-        return self.state("startd") is State.RUNNING and not self.daemons["startd"].leaving
-
-    @property
     def has_vote(self) -> bool:
         """Whether it counts when hosts are compared. One that is switched off has no word on the collector."""
         return any(map(self.would_tell, REPORTING))
@@ -222,6 +225,20 @@ class Host:
         found = [*self.suspicions, *own_faults(self.full_name.lower(), self.starter_runs, self.timers, now)]
         blamed = (each for each in found if each.blames_worker and each.goes_on(now))
         return list(dict.fromkeys(each.worker for each in sorted(blamed, key=lambda each: (-each.failed, each.worker))))
+
+    def out_of_service(self) -> Iterator[Period]:
+        """The times in which this worker was draining, stopping or away. One with no known start has always been."""
+        marks = [(line.time, False) for line in self.lines("startd", DrainBegan, 0, math.inf)]
+        marks += [(line.time, True) for line in self.lines("startd", DrainEnded, 0, math.inf)]
+        for each in (each for each in self.outages if each.daemon == "startd"):
+            marks += [(self.earliest_start(each), False), *([(each.back.time, True)] if each.back else [])]
+        since: float | None = 0.0
+        for time, serves in sorted(marks):
+            if serves and since is not None:
+                yield Period(since, time)
+            since = None if serves else since or time
+        if self.state("startd") is not State.RUNNING or self.daemons["startd"].leaving:
+            yield Period(since or 0.0, since or 0.0, ongoing=True)
 
     def is_down_since(self, outage: Outage) -> bool:
         is_removed = not outage.asked and self.state(outage.daemon) is State.RETIRED

@@ -25,7 +25,7 @@ from exporter.events.notes import (
     PeerFailure,
 )
 from exporter.model.daemons import Daemons
-from exporter.model.host import Cycles, DaemonStatus, Host, State
+from exporter.model.host import Cycles, DaemonStatus, Host, State, is_told_to_go
 from exporter.model.links import Links, LinksState
 from exporter.model.lives import MASTER, Daemon, is_long_lived
 from exporter.model.merge import TimeMerge
@@ -109,12 +109,15 @@ class Ledger:
     def host(self, name: str, installation: str, now: float) -> Host:
         """The host as it is at that time, if nothing more is logged until then. It has no journal yet."""
         records, links = self.daemons.records, self.collectors
-        daemons = {each: self.daemons.status(each, now, self._pulses.get(each)) for each in records}
+        heard = max([self._newest, *(each.last_line for each in records.values())])
+        heard = min(now, max([heard, *(each.alive for each in self._pulses.values())]))
+        daemons = {each: self.daemons.status(each, now, self._pulses.get(each), heard) for each in records}
         if collector := daemons.get("collector"):
             daemons["collector"] = self._unless_missed(collector, daemons, now)
         if vanished := self.daemons.vanished(daemons, now):  # A negotiator is given longer only while others live.
-            daemons |= {name: replace(each, state=State.SILENT) for name, each in daemons.items() if each.is_up}
-        activity = self.shadows.activity
+            state, vanished = (State.STOPPED, 0.0) if is_told_to_go(daemons) else (State.SILENT, vanished)
+            daemons |= {name: replace(each, state=state) for name, each in daemons.items() if each.is_up}
+        activity, schedd = self.shadows.activity, daemons.get("schedd")
         idle = activity.idle_times(self._job_touches.get("shadow", 0.0), now) if self._sees_shadows else []
         updating = (each for each in self.logged if each in links.state.links or _sends_updates(each))
         host = Host(
@@ -132,7 +135,7 @@ class Ledger:
             suspicions=self.shadows.comparison.suspicions,
             starter_runs=self.starters.runs[:],
             idle=idle,
-            standstills=activity.standstills(idle, now) if "schedd" in daemons and daemons["schedd"].is_up else [],
+            standstills=activity.standstills(idle, heard, may_go_on=schedd.is_up and not vanished) if schedd else [],
             has_jobs=self._has_jobs(idle, now),
             vanished=vanished,
         )

@@ -70,6 +70,7 @@ class Daemon:
     misconfigured: Misconfigured | None = None
     rereading_since: float = 0.0  # The master began to read its configuration then, and has not been heard of since.
     draining: bool = False
+    asleep: float = 0.0  # This startd last put its machine to sleep then.
     reconfigured: bool = False  # Its master has read DAEMON_LIST again since this daemon died.
     tunnels: bool = False  # Since its last start, its log has said that the host's collector is a tunnel.
     clock_went_back: bool = False  # It did so since the last start, so the log's times prove nothing.

@@ -56,7 +56,7 @@ class MasterLog:
 
     def _child_not_started(self, event: Event, binary: str) -> None:
         if record := self._by_binary(binary):
-            record.due, record.switched_off = event.time, False
+            record.due, record.switched_off, record.reconfigured = event.time, False, False
             if not record.master.down:
                 self._lives.stop(record, record.master, event, "crash")
 
@@ -135,6 +135,7 @@ class MasterLog:
                 record.due, record.switched_off = 0.0, True
 
     def master_began(self, master: Daemon, event: Event) -> None:
+        self.reconfigured()
         for record in self._children():
             witness = record.master
             if witness.up:

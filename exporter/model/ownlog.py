@@ -30,6 +30,8 @@ class OwnLog:
                 self._master_log.reconfigured()
             case lifecycle.DrainBegan() | lifecycle.DrainEnded() as fact:
                 record.draining = isinstance(fact, lifecycle.DrainBegan)
+            case lifecycle.Hibernating():
+                record.asleep = event.time
             case lifecycle.Banner():
                 self._started(record, event)
             case lifecycle.BannerVersion(version=version):

@@ -112,11 +112,15 @@ class Pool:
             if stopped and not any(_stands_in(host, daemon, stopped) for host in hosts):
                 yield Stoppage(daemon, stopped)
 
-    @property
-    def is_emptied(self) -> bool:
-        """Whether it has workers, and each is draining, stopped or gone."""
+    def with_workers(self, period: Period) -> list[Period]:
+        """The parts of that time in which the pool was not emptied: some worker took jobs, or none is known."""
         workers = [host for host in self.hosts if host.has("startd")]
-        return bool(workers) and not any(host.takes_jobs for host in workers)
+        emptied = [period] if workers else []
+        for host in workers:
+            if emptied:
+                served = period.without(host.out_of_service(), self.now)
+                emptied = [rest for part in emptied for rest in part.without(served, self.now)]
+        return period.without(emptied, self.now)
 
     def is_in_use(self, period: Period) -> bool:
         """Whether some job ran, or got a slot, or held one against a rival, in that time."""

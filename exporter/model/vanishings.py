@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from exporter.events.families import CollectorFailure, StaleAd
 from exporter.model.episodes import MANY
-from exporter.model.host import Host, HostEpisode
+from exporter.model.host import Host, HostEpisode, is_told_to_go
 from exporter.model.pool import Pool
 
 
@@ -37,5 +37,5 @@ def _ends_before(host: Host, dropped: HostEpisode) -> bool:
     is_followed = any(each.touched for each in host.daemons.values())
     failures = (each for each in host.episodes if each.kind is CollectorFailure)
     complained = any(each.last.time > time - host.timers.unnoticed for each in failures)
-    is_on = host.was_up("master") and host.daemons["master"].last_line
+    is_on = host.was_up("master") and host.daemons["master"].last_line and not is_told_to_go(host.daemons)
     return bool(is_on) and host is not dropped.host and host.last_line < time and not (is_followed or complained)

@@ -138,6 +138,23 @@ def test_a_host_whose_daemons_all_fall_silent_has_vanished_and_after_a_day_is_gi
     assert (rig.value("daemon_failed"), rig.value("daemon_down_timestamp_seconds")) == (0, None)
 
 
+def test_daemons_that_are_killed_together_never_pass_for_hung(rig):
+    master, startd = started(rig, "master", "startd")
+    live_on(rig, 100, master, startd)
+    live_on(rig, 50, master)  # Each touches its log at its own moment.
+    rig.wait(140)
+    assert (rig.value("daemon_failed"), rig.value("finding", cause="daemon_crashed")) == (2, 1)
+
+
+@pytest.mark.parametrize("line", ["Got SIGTERM.", "ResMgr: This machine is about to enter hibernation"])
+def test_a_machine_that_is_switched_off_before_its_daemons_exit_has_not_failed(rig, line):
+    _, startd = started(rig, "master", "startd")
+    startd.say(line)
+    rig.wait(300)
+    assert (rig.value("daemon_state", state="stopped"), rig.value("daemon_failed")) == (2, 0)
+    assert not rig.value("daemon_down_timestamp_seconds") and not rig.value("finding")
+
+
 def test_a_drain_and_a_stop_that_waits_are_shown_as_such(rig):
     (startd,) = started(rig, "startd")
     for line, state in (

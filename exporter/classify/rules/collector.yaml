@@ -137,6 +137,14 @@
   twice: true
   samples: ['**** Removing stale ad: "< slot4@n07.example.net , 10.1.0.7 >"']
 
+- id: cleaning-ads
+  meaning: The ads that the collector drops next are of this type. Several types have the machine's own name.
+  daemons: [collector]
+  starts: "Cleaning "
+  pattern: 'Cleaning (?P<subject>\w+) ?Ads \.\.\.'
+  event: ad_heading
+  samples: ["Cleaning MasterAds ...", "Cleaning Generic Ads ..."]
+
 - id: master-ad-inserted
   meaning: A machine has joined the pool, or is back in it.
   daemons: [collector]

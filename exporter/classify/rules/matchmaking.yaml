@@ -114,3 +114,10 @@
   samples:
     - "Processing cancel drain request from <10.1.0.1:40112>"
     - "As specified in draining request, resuming normal operation after completion of draining."
+
+- id: hibernating
+  meaning: The worker puts its idle machine to sleep, as its policy asks. No daemon exits.
+  daemons: [startd]
+  starts: "ResMgr: This machine is about to enter hibernation"
+  event: hibernating
+  samples: ["ResMgr: This machine is about to enter hibernation"]

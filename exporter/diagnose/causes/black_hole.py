@@ -77,7 +77,9 @@ def _explain(pool: Pool, group: list[Suspicion], ongoing: bool) -> Explanation:
     if behind and not episodes:  # Something else, such as a startd that crashed, explains these failures.
         return Explanation(rests_on=group)
     failed, runs = _counts(pool, group)
-    workers = sorted(failed, key=lambda worker: (-failed[worker], worker.name))
+    # The first to fail stays in front, so that the finding keeps its id.
+    began = {worker_of(pool, each): each.first for each in sorted(group, key=lambda each: -each.first)}
+    workers = sorted(failed, key=lambda worker: (began[worker], worker.name))
     names = [worker.full_name for worker in workers]
     problem = why_it_fails(pool, workers[0], [each for each in group if worker_of(pool, each) is workers[0]])
     on_starters = [one for one in episodes if one.episode.daemon == "starter"]

@@ -10,6 +10,7 @@ from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
 from exporter.diagnose.phrases import clock
 from exporter.events.families import MatchRejection
 from exporter.model.host import Host, HostEpisode
+from exporter.model.period import Period
 from exporter.model.pool import Pool
 from exporter.model.runs.activity import Standstill
 
@@ -24,22 +25,23 @@ _REASONS = {
 def propose(pool: Pool) -> Iterator[Hypothesis]:
     for host in pool.hosts:
         for each in pool.left(host.standstills):
-            if each.period.last - each.period.first < host.timers.starving:
-                continue
-            if each.limit:
+            parts = [each.period] if each.limit else pool.with_workers(each.period)
+            long = [part for part in parts if part.last - part.first >= host.timers.starving]
+            if long and each.limit:
                 yield _at_its_limit(pool, host, each)
-            elif not (pool.is_in_use(each.period) or (each.period.ongoing and pool.is_emptied)):
-                yield _without_slots(pool, host, each)
+            elif long and not pool.is_in_use(long[-1]):
+                yield _without_slots(pool, host, each, long[-1])
 
 
-def _what(pool: Pool, host: Host, standstill: Standstill) -> str:
-    return f"From {clock(standstill.period.first, pool.zone)} on, jobs waited on {host.name}, and none started or ran."
+def _what(pool: Pool, host: Host, period: Period) -> str:
+    return f"From {clock(period.first, pool.zone)} on, jobs waited on {host.name}, and none started or ran."
 
 
 def _at_its_limit(pool: Pool, host: Host, standstill: Standstill) -> Hypothesis:
     return Hypothesis(
         rests_on=[standstill],
-        summary=f"{_what(pool, host, standstill)} Its schedd asks for no slot, because of its own {standstill.limit}.",
+        summary=f"{_what(pool, host, standstill.period)} Its schedd asks for no slot, because of its own "
+        f"{standstill.limit}.",
         impact=Impact.JOBS,
         period=standstill.period,
         culprit=Culprit(host, "schedd"),
@@ -51,8 +53,8 @@ def _at_its_limit(pool: Pool, host: Host, standstill: Standstill) -> Hypothesis:
     )
 
 
-def _without_slots(pool: Pool, host: Host, standstill: Standstill) -> Hypothesis:
-    first, last, _, _ = standstill.period
+def _without_slots(pool: Pool, host: Host, standstill: Standstill, period: Period) -> Hypothesis:
+    first, last, _, _ = period
     rejected: dict[str, HostEpisode] = {}
     numbers: Counter[str] = Counter()
     for one in pool.during(first, last, MatchRejection):
@@ -63,9 +65,9 @@ def _without_slots(pool: Pool, host: Host, standstill: Standstill) -> Hypothesis
     why = f"The negotiator turns them down because {_REASONS[reason]}." if reason in _REASONS else "They get no slot."
     return Hypothesis(
         rests_on=[standstill],
-        summary=wording.sentences(_what(pool, host, standstill), why),
+        summary=wording.sentences(_what(pool, host, period), why),
         impact=Impact.JOBS,
-        period=standstill.period,
+        period=period,
         also_on=[host],
         lines=[standstill.line, rejected[reason].episode.last if reason else None],
         doubt="No job is known to run elsewhere, but those of an access point that was not read may fill the pool.",

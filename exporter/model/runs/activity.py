@@ -19,6 +19,7 @@ class Wait:
 
     first: Event
     last: Event
+    pause: float = 0.0  # This is the time between the last line and the one before it, which may be a cycle.
 
     @property
     def limit(self) -> str:
@@ -70,11 +71,17 @@ class Activity:
 
     def waited(self, event: Event, waiting: JobsWaiting) -> None:
         waits, timers = self._state.waits, self._timers
-        if waits and waits[-1].limit == waiting.limit and abs(event.time - waits[-1].last.time) <= timers.update_due:
-            waits[-1].last = event
+        pause = abs(event.time - waits[-1].last.time) if waits else 0.0
+        if waits and waits[-1].limit == waiting.limit and pause <= self._patience(waits[-1]):
+            # Each owner has a line of its own in a cycle, and the short pauses between those are no rhythm.
+            waits[-1].last, waits[-1].pause = event, pause if pause >= timers.aftermath else waits[-1].pause
         else:
             long = (each for each in waits[1 - _KEPT :] if each.last.time - each.first.time >= timers.starving)
-            self._state.waits = [*long, Wait(event, event)]
+            self._state.waits = [*long, Wait(event, event, pause if pause <= timers.classad_lifetime else 0.0)]
+
+    def _patience(self, wait: Wait) -> float:
+        """A large pool's cycles can be many minutes apart."""
+        return max(self._timers.update_due, self._timers.answer_due(wait.pause))
 
     def idle_times(self, touched: float, now: float) -> list[Period]:
         """Shadows touch their log while they run, which `touched` has if the log is followed where it is written.
@@ -89,13 +96,14 @@ class Activity:
             since = None if state.is_busy else state.idle_since
         return state.idle if since is None else [*state.idle, Period(since, since, ongoing=True)]
 
-    def standstills(self, idle: list[Period], now: float) -> list[Standstill]:
-        """Those that were long, and the one that goes on."""
+    def standstills(self, idle: list[Period], now: float, *, may_go_on: bool) -> list[Standstill]:
+        """Those that were long, and the one that goes on. `now` is as far as the host's logs reach."""
         found = []
         for wait in self._state.waits:
             for each in idle:
                 first, last = max(wait.first.time, each.first), min(wait.last.time, each.end(now))
-                goes_on = each.ongoing and wait is self._state.waits[-1] and now - last <= self._timers.update_due
+                is_latest = may_go_on and each.ongoing and wait is self._state.waits[-1]
+                goes_on = is_latest and now - last <= self._patience(wait)
                 if last - first >= (0 if goes_on else self._timers.starving):
                     line = next((line for line in (wait.last, wait.first) if first <= line.time <= last), None)
                     found.append(Standstill(Period(first, last, goes_on), wait.limit, line))
