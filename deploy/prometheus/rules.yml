@@ -141,12 +141,18 @@ groups:
             {{ with "" }}{{ . }}{{ with $labels.pool }}?pool={{ urlquery . }}{{ end }}{{ else -}} {{ $pool := printf "pool=%q,installation=%q" $labels.pool $labels.installation -}} {{ range $i, $each := printf "htcondor_log_manager_down_seconds{%s} or on () htcondor_log_collector_probe_success{%s} or on () htcondor_log_collector_cut_off_seconds{%s} or on () htcondor_log_negotiator_idle_seconds{%s}" $pool $pool $pool $pool | query | sortByLabel "instance" -}} {{ if not $i }}http://{{ $each.Labels.instance }}{{ if not (match ":[0-9]+$" $each.Labels.instance) }}:19618{{ end }}/{{ end }}{{ else }}none{{ end }}{{ end }}
           runbook_url: docs/runbooks.md#htcondorcollectordown
 
-      # No schedd works, or no startd, and more are down unasked than are stopped on request.
+      # No schedd works, or no startd, and more are down unasked than are stopped on request. A host that has just
+      # woken or booted says that they have been down for long, so Prometheus must have seen that for a while.
       - record: pool:htcondor_all_down:hosts
         expr: |
           sum by (pool, installation, daemon) (
             sgn(last_over_time(htcondor_log_daemon_down_timestamp_seconds{ephemeral!="true"}[5m]) > 0 < time() - 600 + 60)
-            or -htcondor_log_daemon_state{daemon=~"schedd|startd", state="stopped", ephemeral!="true"}
+              and last_over_time(htcondor_log_daemon_down_timestamp_seconds[5m] offset 2m) > 0
+            or -htcondor_log_daemon_state{daemon="startd", state="stopped", ephemeral!="true"}
+            or -htcondor_log_daemon_state{daemon="schedd", state="stopped", ephemeral!="true"}
+              unless on (pool, installation, host) (
+                htcondor_log_daemon_state{daemon="startd"} or htcondor_log_daemon_down_timestamp_seconds{daemon="startd"}
+              )
           ) > 0
           unless on (pool, installation, daemon) (
             last_over_time(htcondor_log_daemon_down_timestamp_seconds{ephemeral!="true"}[5m]) >= time() - 600 + 60
@@ -547,7 +553,15 @@ groups:
             at once, and can use up a whole queue.
           runbook_url: docs/runbooks.md#htcondorblackhole
 
-      # A schedd at its own limit always counts. Otherwise the pool must be neither in use, nor emptied of workers.
+      # The pool has workers, and each is draining, stopped or gone.
+      - record: pool:htcondor_workers:emptied
+        expr: |
+          group by (pool, installation) (htcondor_log_daemon_state{daemon="startd", state!="retired"})
+          unless on (pool, installation) (
+            htcondor_log_daemon_up{daemon="startd"} unless ignoring (state) htcondor_log_daemon_state
+          )
+
+      # A schedd at its own limit always counts. Otherwise the pool must lately have been neither in use nor emptied.
       - alert: HTCondorJobsNotStarting
         expr: |
           max by (pool, installation, host) (
@@ -556,9 +570,7 @@ groups:
               htcondor_log_host_has_jobs == 1
               or increase(htcondor_log_matches_total[9m]) > 0
               or increase(htcondor_log_match_rejections_total{reason="priority"}[9m]) > 0
-              or htcondor_log_daemon_state{daemon="startd", state!="retired"} unless on (pool, installation) (
-                htcondor_log_daemon_up{daemon="startd"} unless ignoring (state) htcondor_log_daemon_state
-              )
+              or present_over_time(pool:htcondor_workers:emptied[9m])
             )
           ) > 600 - 30
           unless on (pool, installation) present_over_time(pool:htcondor_outage:evidence[7m])
@@ -571,10 +583,13 @@ groups:
             status page names the limit or the negotiator's reason.
           runbook_url: docs/runbooks.md#htcondorjobsnotstarting
 
+      # After a long power cut the first sample has the error already, and the window holds none from before.
       - alert: HTCondorJobQueueDamaged
         expr: |
           group by (pool, installation, host) (
             increase(htcondor_log_job_queue_errors_total[1h]) > 0
+            or htcondor_log_job_queue_errors_total
+              > last_over_time(htcondor_log_job_queue_errors_total[14d] offset 1h)
           )
         for: 0s
         labels: {"severity": "warning"}

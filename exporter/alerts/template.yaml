@@ -141,12 +141,18 @@ groups:
             ${status_link}
           runbook_url: ${runbook_base_url}runbooks.md#htcondorcollectordown
 
-      # No schedd works, or no startd, and more are down unasked than are stopped on request.
+      # No schedd works, or no startd, and more are down unasked than are stopped on request. A host that has just
+      # woken or booted says that they have been down for long, so Prometheus must have seen that for a while.
       - record: pool:htcondor_all_down:hosts
         expr: |
           sum by (pool, installation, daemon) (
             sgn(${down_since} > 0 < time() - ${HTCondorPoolStopped.no_daemon_after:seconds} + 60)
-            or -htcondor_log_daemon_state{daemon=~"schedd|startd", state="stopped", ephemeral!="true"}
+              and last_over_time(htcondor_log_daemon_down_timestamp_seconds[5m] offset 2m) > 0
+            or -htcondor_log_daemon_state{daemon="startd", state="stopped", ephemeral!="true"}
+            or -htcondor_log_daemon_state{daemon="schedd", state="stopped", ephemeral!="true"}
+              unless on (pool, installation, host) (
+                htcondor_log_daemon_state{daemon="startd"} or htcondor_log_daemon_down_timestamp_seconds{daemon="startd"}
+              )
           ) > 0
           unless on (pool, installation, daemon) (
             ${down_since} >= time() - ${HTCondorPoolStopped.no_daemon_after:seconds} + 60
@@ -556,7 +562,15 @@ groups:
             at once, and can use up a whole queue.
           runbook_url: ${runbook_base_url}runbooks.md#htcondorblackhole
 
-      # A schedd at its own limit always counts. Otherwise the pool must be neither in use, nor emptied of workers.
+      # The pool has workers, and each is draining, stopped or gone.
+      - record: pool:htcondor_workers:emptied
+        expr: |
+          group by (pool, installation) (htcondor_log_daemon_state{daemon="startd", state!="retired"})
+          unless on (pool, installation) (
+            htcondor_log_daemon_up{daemon="startd"} unless ignoring (state) htcondor_log_daemon_state
+          )
+
+      # A schedd at its own limit always counts. Otherwise the pool must lately have been neither in use nor emptied.
       - alert: HTCondorJobsNotStarting
         expr: |
           max by (pool, installation, host) (
@@ -565,9 +579,7 @@ groups:
               htcondor_log_host_has_jobs == 1
               or increase(htcondor_log_matches_total[9m]) > 0
               or increase(htcondor_log_match_rejections_total{reason="priority"}[9m]) > 0
-              or htcondor_log_daemon_state{daemon="startd", state!="retired"} unless on (pool, installation) (
-                htcondor_log_daemon_up{daemon="startd"} unless ignoring (state) htcondor_log_daemon_state
-              )
+              or present_over_time(pool:htcondor_workers:emptied[9m])
             )
           ) > ${HTCondorJobsNotStarting.waiting_for:seconds} - 30
           unless on (pool, installation) present_over_time(pool:htcondor_outage:evidence[7m])
@@ -580,10 +592,13 @@ groups:
             status page names the limit or the negotiator's reason.
           runbook_url: ${runbook_base_url}runbooks.md#htcondorjobsnotstarting
 
+      # After a long power cut the first sample has the error already, and the window holds none from before.
       - alert: HTCondorJobQueueDamaged
         expr: |
           group by (pool, installation, host) (
             increase(htcondor_log_job_queue_errors_total[${HTCondorJobQueueDamaged.window}]) > 0
+            or htcondor_log_job_queue_errors_total
+              > last_over_time(htcondor_log_job_queue_errors_total[14d] offset ${HTCondorJobQueueDamaged.window})
           )
         for: ${HTCondorJobQueueDamaged.for}
         labels: ${HTCondorJobQueueDamaged.labels}

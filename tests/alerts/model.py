@@ -228,7 +228,7 @@ class Pool:
             for metric, series in gauges(ledger.host(host, self.installation, now), now).items():
                 is_time = metric.name.endswith(("_timestamp_seconds", "_time_seconds"))
                 for labels, value in series.items():
-                    shown[metric, labels][time] = value - EPOCH * is_time
+                    shown[metric, labels][time] = value and value - EPOCH * is_time
         for (metric, labels), values in shown.items():
             yield metric.name.removeprefix(PREFIX), dict(zip(metric.labels, labels, strict=True)), values.get
 
