@@ -106,7 +106,7 @@ def commands(hosts, job):
     for owner, step in steps():
         cast = CASTS.get(owner, Cast())
         values = {"host": cast.host, "peer": cast.peer, "daemon": cast.daemon, "client": "ep", "server": "cm"}
-        values |= {"setting": "START", "path": "/srv/config", "level": "ADVERTISE_STARTD"}
+        values |= {"setting": "START", "path": "/srv/config", "cluster": "1", "level": "ADVERTISE_STARTD"}
         values["address"] = address_of(cast.called[1], hosts[cast.called[0]])
         text = fill(step, values, {name: host.full_name for name, host in hosts.items()}, {})
         assert text, f"{owner}: this cannot be filled in: {step}"
