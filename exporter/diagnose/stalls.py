@@ -43,7 +43,8 @@ def _kept_waiting(pool: Pool, group: list[HostEpisode]) -> Hypothesis:
         rests_on=group,
         explains=fallout.of_its_peers(pool, host, daemon, start - pool.timers.aftermath, end + MOMENT),
         summary=wording.sentences(
-            f"{f'The {daemon}' if daemon else 'A daemon'} on {host.name} was running but did not answer.",
+            f"{f'The {wording.spoken(daemon)}' if daemon else 'A daemon'} on {host.name} "
+            "was running but did not answer.",
             f"Shared port gave up on handing it {counted(total(waiting), 'connection')}." if waiting else "",
             f"When it woke at {clock(woke[-1].last.time, pool.zone)}, its clients had gone." if woke else "",
         ),
@@ -71,7 +72,7 @@ def _woke_too_late(pool: Pool) -> Iterator[Hypothesis]:
         yield Hypothesis(
             rests_on=[one for one in woke if one.episode.first.time >= start] or woke,
             explains=[*group, *fallout.of_its_peers(pool, host, daemon, start, latest)],
-            summary=f"The {daemon} on {host.name} was running but did not answer: connections from "
+            summary=f"The {wording.spoken(daemon)} on {host.name} was running but did not answer: connections from "
             f"{wording.names(group)} opened and timed out. When it got to them at {clock(when, pool.zone)}, its "
             "clients had gone.",
             impact=Impact.DAEMON,

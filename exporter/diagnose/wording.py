@@ -19,6 +19,7 @@ _HOW = {
     "unreachable": "found no route",
 }
 _SPOKEN = {"shared_port": "shared port daemon", "job_router": "job router", UNKNOWN: "unnamed daemon"}
+_SPOKEN |= {"defrag": "defrag daemon", "had": "HAD daemon", "replication": "replication daemon"}
 _LOGS = {"schedd": "SchedLog", "startd": "StartLog"}
 
 

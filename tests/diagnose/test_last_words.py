@@ -189,3 +189,9 @@ def test_a_schedd_without_descriptors_is_one_incident(tmp_path):
     master = at(0, started("schedd")) + at(300, "The SCHEDD (pid 40) exited with status 44")
     (finding,) = findings(tmp_path, {"ap/SchedLog": lines, "ap/MasterLog": master})
     assert "ran out of file descriptors" in finding["summary"] and "status 44" in finding["summary"]
+
+
+def test_no_summary_has_the_unknown(tmp_path):
+    write(tmp_path, {"ap/pasted.txt": at(0, "Transaction::Commit(): fdatasync() took 50 seconds to run") * 5})
+    (finding,) = report(tmp_path / "ap/pasted.txt").findings
+    assert finding.summary.startswith("The unnamed daemon on ")

@@ -35,12 +35,14 @@ CASTS = {
     "backup_collector_down": MANAGER,
     "collector_down": MANAGER,
     "collector_name_unknown": Cast(peer="cm"),
+    "job_queue_damaged": ACCESS_POINT,
     "jobs_held": ACCESS_POINT,
     "no_matchmaking": MANAGER,
     "schedd_unreachable": ACCESS_POINT,
     "startd_unreachable": Cast(called=("ep", "startd")),
     "HTCondorClaimsFailing": Cast("ap", "ep"),
     "HTCondorCollectorDown": MANAGER,
+    "HTCondorJobQueueDamaged": ACCESS_POINT,
     "HTCondorCollectorRedundancyLost": MANAGER,
 }
 # What a step says that its command shows. The first pattern finds the command, and the second must be in the output.
@@ -70,7 +72,7 @@ SHOWS = {
     r"-hold -af Owner": r"1 nobody 15",
     r"-hold$": r"submitted on hold",
     r"NumShadowStarts": r"(?m)^\d+\.0 ",
-    r"condor_history .*ExitCode Err": r"nobody 1 .*job\.err",
+    r"condor_history .*Owner ExitCode Err": r"nobody 1 .*job\.err",
     r"condor_history .*LastRemoteHost": r"nobody slot1\S*@ep\.example\.org 1",
     r"-better-analyze": r"(?i)requirements",
     r"STARTER_LOG": r"StarterLog\.slot1",
@@ -78,11 +80,13 @@ SHOWS = {
     r"^grep -i schedd": r"condor_schedd",
 }
 # On a healthy pool these rightly find nothing, and say so with status 1.
-FINDS_NOTHING = r"grep (-\w+ )?'(<127|died due|PERMISSION DENIED)"
+FINDS_NOTHING = r"grep (-\w+ )?'(<127|died due|PERMISSION DENIED|corrupt log)"
 MAY_BE_UNDEFINED = {"USER_JOB_WRAPPER", "CCB_ADDRESS", "FLOCK_TO", "FLOCK_NEGOTIATOR_HOSTS", "ALLOW_NEGOTIATOR_SCHEDD"}
+MAY_BE_UNDEFINED |= {"SHUTDOWN_GRACEFUL_TIMEOUT"}
 COMPLAINT = re.compile(r"(?im)^\s*(usage|error)\b|unknown (option|arg)|not found|can't find|failed!|no such file")
 # The commands that change the pool come last, in this order.
 CHANGES = ("condor_release", "condor_drain -graceful", "condor_drain -cancel", "condor_reconfig", "kill ", "_restart")
+CHANGES += ("condor_off",)
 PLACES = {"manager": "cm", "access point": "ap", "client": "ep", "server": "cm", "worker": "ep"}
 
 

@@ -7,7 +7,7 @@ variants:
     steps:
       - >-
         First save the old queue, which the next rotation deletes. On {host}, run
-        `cp -p $(condor_config_val JOB_QUEUE_LOG).* /var/tmp/`.
+        `cp -p $(condor_config_val JOB_QUEUE_LOG)* /var/tmp/`.
       - >-
         On {host}, compare `condor_q -allusers` with the jobs in the saved file, and tell the owners which ones to
         submit again.

@@ -96,7 +96,8 @@ def _is_told_by_no_outage(one: HostEpisode) -> bool:
         return not is_told and not host.lines(daemon, Stopping, time - MOMENT, time)
     if daemon in ("starter", "shadow"):  # Their fatal errors are how a run fails, and other causes weigh those.
         return not isinstance(fact, FatalError) or fact.trouble == "assertion"
-    return not is_long_lived(daemon)
+    # A transfer's fatal error can be that of a forked worker.
+    return not is_long_lived(daemon) and not (isinstance(fact, FatalError) and fact.trouble == "job")
 
 
 def _crashed(pool: Pool, group: list[HostEpisode]) -> Hypothesis:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from exporter.diagnose import wording
 from exporter.diagnose.deaths import deaths, tell_death
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
 from exporter.diagnose.phrases import clock, duration, times
@@ -49,7 +50,8 @@ def _would_not_stop(pool: Pool) -> Iterator[Hypothesis]:
         yield Hypothesis(
             rests_on=[one],
             explains=fallout.of_absence(pool, host, daemon, start - timers.update_interval, time + timers.aftermath),
-            summary=f"The {daemon} on {host.name} was told to stop at once, and did not. Its master gave up waiting at "
+            summary=f"The {wording.spoken(daemon)} on {host.name} "
+            "was told to stop at once, and did not. Its master gave up waiting at "
             f"{clock(time, pool.zone)}, and killed it.",
             impact=Impact.DAEMON,
             period=Period(start, time, not ended and host.runs(daemon) and pool.now - time <= timers.update_interval),
@@ -72,7 +74,8 @@ def _waited_for_disk(pool: Pool) -> Iterator[Hypothesis]:
         yield Hypothesis(
             rests_on=group,
             explains=[*pool.on(host, start, end, lambda each: each.reason == "storage"), *followed],
-            summary=f"The {episode.daemon} on {host.name} waited for its disk{often} for {duration(longest)}. It "
+            summary=f"The {wording.spoken(episode.daemon)} on {host.name} "
+            f"waited for its disk{often} for {duration(longest)}. It "
             "answers nobody while it waits.",
             impact=Impact.DAEMON,
             period=pool.period(group)._replace(first=min(start, waits[longest].time - longest)),

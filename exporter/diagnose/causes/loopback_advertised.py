@@ -22,7 +22,7 @@ def propose(pool: Pool) -> Iterator[Hypothesis]:
             rests_on=group,
             explains=[*group, *pool.on(host, *span(group), _is_handed_to_no_startd)],
             summary=f"{f'The startd on {peer.name}' if peer.name else 'A startd'} advertises {peer.ip} as its address, "
-            f"so the {episode.daemon} on {wording.names(group)} connects to its own machine instead. "
+            f"so the {wording.spoken(episode.daemon)} on {wording.names(group)} connects to its own machine instead. "
             f"{counted(total(group), 'claim')} failed that way.",
             impact=Impact.DAEMON,
             period=pool.period(group),

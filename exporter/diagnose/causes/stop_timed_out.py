@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from exporter.diagnose import wording
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
 from exporter.diagnose.phrases import clock
 from exporter.events.notes import StopOverdue
@@ -24,7 +25,8 @@ def propose(pool: Pool) -> Iterator[Hypothesis]:
         yield Hypothesis(
             rests_on=group,
             explains=fallout.of_absence(pool, host, daemon, start, end + pool.timers.aftermath),
-            summary=f"The {daemon} on {host.name} was told to stop gracefully, and had not done so when its time ran "
+            summary=f"The {wording.spoken(daemon)} on {host.name} "
+            "was told to stop gracefully, and had not done so when its time ran "
             f"out at {clock(start, pool.zone)}. It was then told to stop at once{cost}.",
             impact=Impact.JOBS if cost else Impact.LITTLE,
             period=Period(start, end),
