@@ -1,8 +1,8 @@
 # Every key of the configuration file. Those that are set here have their defaults; those behind # are examples.
 # Copy only what you change. A flag that is named beside a key takes precedence over it.
 
-# The PATHs to read. Default: `condor_config_val LOG`, else /var/log/condor or C:\condor\log. PATHs on the command line
-# replace this list, but one that is also listed keeps the settings of its entry.
+# The PATHs to read. Default: the LOG of HTCondor and of HTCondor-CE, else /var/log/condor or C:\condor\log. PATHs on
+# the command line replace this list, but one that is also listed keeps the settings of its entry.
 #logs:
 #  - /var/log/condor
 #  # An entry can have its own host, timezone, time_format, names, collectors and collector_port.
@@ -19,7 +19,8 @@
 # The zone in which the daemons write their time stamps (--timezone): Europe/Berlin, UTC or +01:00, for example.
 timezone: local
 
-# DEBUG_TIME_FORMAT, or a list of them. HTCondor's own forms, ISO 8601 and `Mar 30 14:00:00` need no setting.
+# DEBUG_TIME_FORMAT, or a list of them, where HTCondor cannot be asked.
+# HTCondor's own forms, ISO 8601 and `Mar 30 14:00:00` need no setting.
 #time_format: '%d.%m.%Y %H:%M:%S'
 
 # Patterns of file names, each with its daemon or `ignore`.
@@ -27,8 +28,7 @@ timezone: local
 
 # The pool's collectors (--collector), written as in COLLECTOR_HOST: HOST, HOST:PORT or [IPv6]:PORT, also with
 # ?sock=NAME or ?alias=NAME, or inside <>. Port 0 matches any port of that host, and is not probed.
-# Default: `condor_config_val COLLECTOR_HOST`, unless the command line has a PATH. If that fails at a reload, its last
-# answer stays in force.
+# Default: `condor_config_val COLLECTOR_HOST`, unless a PATH on the command line is not HTCondor's own.
 #collectors: [cm1.example.org, cm2.example.org]
 
 # The port of a collector that is listed without one. Default: 9618, or COLLECTOR_PORT if HTCondor names the collectors.
@@ -38,7 +38,7 @@ timezone: local
 resolve_collectors: true
 
 # The pool's longest UPDATE_INTERVAL. A collector counts as reachable again after this long, plus 30 s, without a
-# failure. The timers of `diagnose` follow it too.
+# failure. The timers of `diagnose` follow it too. Default: HTCondor's answer, else the rhythm of the logs, else 300.
 #update_interval: 900
 
 # Whether `serve` probes the collectors: on, off, or auto for a pace that fits the host.

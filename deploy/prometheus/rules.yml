@@ -94,6 +94,17 @@ groups:
           )
           unless on (pool, installation) (htcondor_log_collector_probe_answered == 1 unless on (pool, instance) changes(htcondor_log_exporter_textfile_timestamp_seconds[2m15s]) == 0)
 
+      # The waits below allow for an update every 5 minutes. A pool with slower ones has this too: the time by which
+      # each host has sent one since the collector was last away, or began to run.
+      - record: pool:htcondor_slow_updates:due
+        expr: |
+          time() + max by (pool, installation) (htcondor_log_update_interval_seconds) and on (pool, installation) (
+            pool:htcondor_outage:evidence{evidence!="hosts"}
+            or htcondor_log_manager_settling_seconds > 300
+              unless htcondor_log_manager_settling_seconds <= htcondor_log_update_interval_seconds
+              unless htcondor_log_manager_settling_seconds == htcondor_log_manager_settling_seconds offset 5m
+          )
+
       # Most hosts are cut off. That proves nothing while a collector may be restarting, has just started, or has just
       # recovered, since hosts log no recovery. But if they failed while it worked, as behind a firewall, it stands.
       - record: pool:htcondor_outage:evidence
@@ -110,7 +121,10 @@ groups:
                 unless htcondor_log_manager_settling_seconds == htcondor_log_manager_settling_seconds offset 5m
                 unless htcondor_log_manager_down_seconds > 0
               or htcondor_log_manager_down_seconds == 0
-                and on (pool, installation) present_over_time(pool:htcondor_outage:evidence{evidence!="hosts"}[7m])
+                and on (pool, installation) (
+                  present_over_time(pool:htcondor_outage:evidence{evidence!="hosts"}[7m])
+                  or last_over_time(pool:htcondor_slow_updates:due[1d]) + 120 > time()
+                )
             )
             unless on (pool, installation) present_over_time((
               pool:htcondor_outage:evidence{evidence="hosts"} and on (pool, installation) htcondor_log_manager_down_seconds offset 1m == 0
@@ -263,6 +277,7 @@ groups:
         expr: |
           group by (pool, installation) (
             present_over_time(pool:htcondor_outage:suspected[12m])
+            or last_over_time(pool:htcondor_slow_updates:due[1d]) + 120 > time()
             or (
               time() - htcondor_log_daemon_start_time_seconds{daemon="collector"} < 480
               and changes(htcondor_log_daemon_start_time_seconds{daemon="collector"}[1h]) > 0
@@ -623,12 +638,24 @@ groups:
             15m.
           runbook_url: docs/runbooks.md#htcondorjobsfailing
 
-      # A daemon that is denied tries only once an update, so this asks for persistence and not for a rate.
-      - alert: HTCondorAuthFailing
+      - record: daemon:htcondor_auth_failures:increase
         expr: |
           sum by (pool, installation, host, daemon) (
             increase(htcondor_log_auth_failures_total[7m]) > 0
           ) > 1 - 0.5
+
+      # A daemon that is denied tries only once an update, so this asks for persistence and not for a rate. Where
+      # updates are slow, a failure that has come again holds until the next is due.
+      - alert: HTCondorAuthFailing
+        expr: |
+          (
+            daemon:htcondor_auth_failures:increase
+            or last_over_time(daemon:htcondor_auth_failures:increase[1h])
+              and time() - max_over_time(timestamp(daemon:htcondor_auth_failures:increase)[1h:1m])
+                < on (pool, installation) group_left () max by (pool, installation) (htcondor_log_update_interval_seconds) - 300
+              and max_over_time(timestamp(daemon:htcondor_auth_failures:increase)[1h:1m]) - min_over_time(timestamp(daemon:htcondor_auth_failures:increase)[1h:1m])
+                > on (pool, installation) group_left () max by (pool, installation) (htcondor_log_update_interval_seconds) + 120
+          )
           unless on (pool, installation) pool:htcondor_collector:disturbed
         for: 10m
         labels: {"severity": "warning"}

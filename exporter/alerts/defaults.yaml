@@ -158,7 +158,7 @@ HTCondorAuthFailing:
   severity: warning
   labels: {}
   for: 10m
-  window: 7m  # The time in which they are counted. Keep it above UPDATE_INTERVAL.
+  window: 7m  # The time in which they are counted. Keep it above 5m; slower updates are allowed for.
   failures: 1  # The fewest in that time.
 
 # The shared port drops connections that it cannot hand on.

@@ -17,6 +17,14 @@ answered: >-
   (htcondor_log_collector_probe_answered == 1
   unless on (pool, instance) changes(htcondor_log_exporter_textfile_timestamp_seconds[2m15s]) == 0)
 
+# The longest update interval of a pool, if that is above the stock one.
+slow_updates: max by (pool, installation) (htcondor_log_update_interval_seconds)
+
+# A pool with slow updates whose hosts may not yet have tried the collector since it came back.
+updates_due: last_over_time(pool:htcondor_slow_updates:due[1d]) + 120 > time()
+
+auth_failure_times: timestamp(daemon:htcondor_auth_failures:increase)[1h:1m]
+
 # The managers of a pool that has an outage, or has just had one.
 manager_in_outage: >-
   (present_over_time(manager:htcondor_collector:down[14d])

@@ -94,6 +94,17 @@ groups:
           )
           unless on (pool, installation) ${answered}
 
+      # The waits below allow for an update every 5 minutes. A pool with slower ones has this too: the time by which
+      # each host has sent one since the collector was last away, or began to run.
+      - record: pool:htcondor_slow_updates:due
+        expr: |
+          time() + ${slow_updates} and on (pool, installation) (
+            pool:htcondor_outage:evidence{evidence!="hosts"}
+            or htcondor_log_manager_settling_seconds > 300
+              unless htcondor_log_manager_settling_seconds <= htcondor_log_update_interval_seconds
+              unless htcondor_log_manager_settling_seconds == htcondor_log_manager_settling_seconds offset 5m
+          )
+
       # Most hosts are cut off. That proves nothing while a collector may be restarting, has just started, or has just
       # recovered, since hosts log no recovery. But if they failed while it worked, as behind a firewall, it stands.
       - record: pool:htcondor_outage:evidence
@@ -110,7 +121,10 @@ groups:
                 unless htcondor_log_manager_settling_seconds == htcondor_log_manager_settling_seconds offset 5m
                 unless htcondor_log_manager_down_seconds > 0
               or htcondor_log_manager_down_seconds == 0
-                and on (pool, installation) present_over_time(pool:htcondor_outage:evidence{evidence!="hosts"}[7m])
+                and on (pool, installation) (
+                  present_over_time(pool:htcondor_outage:evidence{evidence!="hosts"}[7m])
+                  or ${updates_due}
+                )
             )
             unless on (pool, installation) present_over_time((
               pool:htcondor_outage:evidence{evidence="hosts"} and on (pool, installation) htcondor_log_manager_down_seconds offset 1m == 0
@@ -263,6 +277,7 @@ groups:
         expr: |
           group by (pool, installation) (
             present_over_time(pool:htcondor_outage:suspected[${hold_after_outage}])
+            or ${updates_due}
             or (
               time() - htcondor_log_daemon_start_time_seconds{daemon="collector"} < ${hold_after_restart:seconds}
               and changes(htcondor_log_daemon_start_time_seconds{daemon="collector"}[1h]) > 0
@@ -632,12 +647,24 @@ groups:
             ${HTCondorJobsFailing.window}.
           runbook_url: ${runbook_base_url}runbooks.md#htcondorjobsfailing
 
-      # A daemon that is denied tries only once an update, so this asks for persistence and not for a rate.
-      - alert: HTCondorAuthFailing
+      - record: daemon:htcondor_auth_failures:increase
         expr: |
           sum by (pool, installation, host, daemon) (
             increase(htcondor_log_auth_failures_total[${HTCondorAuthFailing.window}]) > 0
           ) > ${HTCondorAuthFailing.failures} - 0.5
+
+      # A daemon that is denied tries only once an update, so this asks for persistence and not for a rate. Where
+      # updates are slow, a failure that has come again holds until the next is due.
+      - alert: HTCondorAuthFailing
+        expr: |
+          (
+            daemon:htcondor_auth_failures:increase
+            or last_over_time(daemon:htcondor_auth_failures:increase[1h])
+              and time() - max_over_time(${auth_failure_times})
+                < on (pool, installation) group_left () ${slow_updates} - 300
+              and max_over_time(${auth_failure_times}) - min_over_time(${auth_failure_times})
+                > on (pool, installation) group_left () ${slow_updates} + 120
+          )
           unless on (pool, installation) pool:htcondor_collector:disturbed
         for: ${HTCondorAuthFailing.for}
         labels: ${HTCondorAuthFailing.labels}

@@ -85,6 +85,9 @@ HAS_VOTE = _gauge(
     "host_has_vote", (), "1 while the host's master, startd, schedd or negotiator runs and is not silent."
 )
 LISTED = _gauge("collectors_listed", (), "How many collectors the host's configuration lists. Absent if none.")
+UPDATE_INTERVAL = _gauge(
+    "update_interval_seconds", (), "The longest time between two updates of its daemons, if above 300."
+)
 SILENT_FOR = _gauge(
     "daemon_silent_seconds",
     _DAEMON,
@@ -159,6 +162,7 @@ OF_HOSTS = (
     *COUNTER_OF.values(),
     *(PEER_FAILURES, REACHABLE, LAST_FAILURE, LAST_SUCCESS, PROBE, UP, FAILED, START_TIME, HEARTBEAT, INFO),
     *(MISCONFIGURED, CYCLE_END, CYCLE_DURATION, PROBE_ANSWERED, FAILING_FOR, CUT_OFF_FOR, UNRESPONSIVE_FOR),
+    UPDATE_INTERVAL,
     *(REJECTED_FOR, IS_SPARE, IS_TUNNEL, HAS_VOTE, LISTED, SILENT_FOR, MANAGER_DOWN_FOR, MANAGER_SETTLING_FOR),
     *(NEGOTIATOR_IDLE_FOR, IS_STANDBY, FINDING, FINDING_INFO, WORKER_FAILING, STATE, DOWN_SINCE, HAS_JOBS, WAITING_FOR),
 )

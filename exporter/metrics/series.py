@@ -122,6 +122,7 @@ def gauges(host: Host, now: float) -> Samples:
     put(catalog.UNRESPONSIVE_FOR, host.reach.unanswered, "negotiator")
     put(catalog.REJECTED_FOR, host.reach.rejected)
     put(catalog.HAS_VOTE, host.has_vote if host.daemons else None)
+    put(catalog.UPDATE_INTERVAL, host.timers.update_interval if host.timers.has_slow_updates else None)
     put(catalog.LISTED, len(host.listed) if host.listed and host.daemons else None)
     for name, seconds in duties.silences(host, now).items():
         put(catalog.SILENT_FOR, seconds, name)

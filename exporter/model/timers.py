@@ -48,6 +48,10 @@ class Timers:
         return dict(self.shorter_touches).get(daemon, self.touch_log_interval)
 
     @property
+    def has_slow_updates(self) -> bool:
+        return self.update_interval > Timers.update_interval
+
+    @property
     def connecting(self) -> float:
         """A connection that cannot be made has been given up within this time."""
         return self.negotiator_timeout

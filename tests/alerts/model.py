@@ -18,6 +18,7 @@ from exporter.events.families import CollectorFailure
 from exporter.metrics.catalog import PREFIX
 from exporter.metrics.series import gauges
 from exporter.model.ledger import Ledger, LedgerOptions
+from exporter.model.timers import Timers
 from exporter.parse.addresses import Peer
 from exporter.parse.collectorhost import parse_collector
 from tests.alerts.promtool import STEP
@@ -215,7 +216,8 @@ class Pool:
     def _log_series(self, host, end):
         """Each as a name, labels, and its value as a function of time. None is no sample."""
         listed = tuple(parse_collector(_named(each)["collector"]) for each in self.collectors if self.setup.listed)
-        ledger, events, shown = Ledger(LedgerOptions(listed)), self._events(host, end), defaultdict(dict)
+        timers = Timers(max(self.update_every.get(daemon, UPDATE) for daemon in self.hosts[host]))
+        ledger, events, shown = Ledger(LedgerOptions(listed, timers)), self._events(host, end), defaultdict(dict)
         touches = {daemon: self._touches(host, daemon, end) for daemon in self.hosts[host]}
         for time in range(self.setup.scrape, end + 1, STEP):
             now, touched = EPOCH + time, {daemon: EPOCH + last(times, time) for daemon, times in touches.items()}

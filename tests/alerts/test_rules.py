@@ -124,12 +124,13 @@ def recorded_names(text):
 
 
 def test_no_rule_reads_a_later_rule_or_alerts():
-    """The hosts' evidence reads its own past."""
+    """The hosts' evidence reads its own past. All other evidence comes before it."""
     in_order = rules()
     for index, rule in enumerate(in_order):
         text = f"{rule['expr']} {rule.get('annotations')}"
         earlier, later = ({each.get("record") for each in part} for part in (in_order[:index], in_order[index + 1 :]))
-        assert recorded_names(text) <= earlier - later, rule
+        assert recorded_names(text) <= earlier, rule
+        assert not recorded_names(text.replace('pool:htcondor_outage:evidence{evidence!="hosts"}', "")) & later, rule
         assert "ALERTS" not in text, rule
 
 
@@ -137,12 +138,12 @@ def test_each_recorded_series_is_read():
     assert recorded_names(EXPRESSIONS) == {rule["record"] for rule in rules() if "record" in rule}
 
 
-def test_the_pages_rest_on_six_recorded_series_and_judge_no_daemon_themselves():
+def test_the_pages_rest_on_seven_recorded_series_and_judge_no_daemon_themselves():
     read = alerts()[PAGE]["expr"] + alerts()[STOPPED]["expr"]
     for rule in reversed(rules()):
         if rule.get("record") in recorded_names(read):
             read += rule["expr"]
-    assert len(recorded_names(read)) <= 6
+    assert len(recorded_names(read)) <= 7
     assert set(re.findall(r"htcondor_log_daemon_\w+", read)) == {
         each.name for each in (catalog.SILENT_FOR, catalog.DOWN_SINCE, catalog.STATE)
     }

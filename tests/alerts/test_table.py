@@ -103,3 +103,34 @@ def test_a_majority_is_more_than_half_of_the_other_hosts(cut_off, pages, tmp_pat
     pool.block(pool.workers[:cut_off], MINUTE)
     names = [each.name for each in spells_of([pool], 16 * MINUTE, tmp_path)]
     assert names == ([PAGE] if pages else ["HTCondorHostCannotReachCollector"] * cut_off)
+
+
+def with_slow_workers(setup, name):
+    pool = Pool(setup, name)
+    pool.update_every["startd"] = 900
+    return pool
+
+
+def test_hosts_with_slow_updates_do_not_page_again_after_the_recovery(tmp_path):
+    back = FAULT + 30 * MINUTE
+    setups = [Setup(workers=workers, phase=phase) for workers in (1, 3) for phase in (20, 850)]
+    pools = [with_slow_workers(setup, f"pool{number}") for number, setup in enumerate(setups)]
+    for pool in pools:
+        pool.stop("cm", FAULT, back, ["collector"])
+    spells = spells_of(pools, back + 20 * MINUTE, tmp_path)
+    assert [each.name for each in spells] == [PAGE] * len(pools)
+    assert all(back <= each.end <= back + 2 * MINUTE for each in spells)
+
+
+def test_two_restarts_that_meet_the_same_slow_update_are_no_outage(tmp_path):
+    pool = with_slow_workers(Setup(workers=3, phase=70), "")
+    for start in (FAULT, FAULT + 900):
+        pool.stop("cm", start, start + MINUTE, ["collector"])
+    assert spells_of([pool], FAULT + 35 * MINUTE, tmp_path) == []
+
+
+@pytest.mark.parametrize(("denials", "warnings"), [(1, 0), (3, 1)])
+def test_a_daemon_that_is_denied_at_each_slow_update_is_warned_of(denials, warnings, tmp_path):
+    pool = with_slow_workers(Setup(), "")
+    pool.count("ep0", "startd", "auth_failures", [MINUTE + 900 * each for each in range(denials)], reason="denied")
+    assert [each.name for each in spells_of([pool], 40 * MINUTE, tmp_path)] == ["HTCondorAuthFailing"] * warnings

@@ -121,10 +121,15 @@ class Drill:
 
     def _start_pool(self, name: str) -> None:
         pool = self.pools[name]
-        pool.up(**(FAULTS[name].configuration if name in FAULTS else {}))
+        fault = FAULTS.get(name)
+        pool.boot(**(fault.configuration if fault else {}))
+        if fault and fault.spare_ports:
+            pool.redirect("cm", fault.spare_ports)
+        pool.start_all()
         self._require(pool.is_whole, f"the daemons of {name} to find their collector")
         for host in pool.hosts:
-            pool.start_exporter(host, "probe: on\n" if _has_probe_on(name) else "")
+            path = fault.paths.get(host, "") if fault else ""
+            pool.start_exporter(host, "probe: on\n" if _has_probe_on(name) else "", path)
         if name != HEALTHY:  # which stays idle, so that whatever it counts comes from the probe
             pool.submit(60, 60, *FAULTS[name].jobs)
 

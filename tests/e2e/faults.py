@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from signal import SIGCONT, SIGKILL, SIGQUIT, SIGSTOP, SIGTERM
 from typing import NamedTuple
 
@@ -35,6 +35,22 @@ _TUNNEL = {
     "cm": "CCB_OUTBOUND_PROXY = true",
     "ep2": "USE_OUTBOUND_CCB = true\nCCB_OUTBOUND_NEXT_HOP = $(COLLECTOR_HOST)",
 }
+# All of these differ from the stock settings, and no exporter is told.
+_UNUSUAL = f"""
+STARTD_LOG = {HOME}/startd.log
+STARTER_LOG = {HOME}/starter.log
+SCHEDD_LOG = {HOME}/SchedLog
+DEBUG_TIME_FORMAT = "%d/%m/%y %H:%M:%S "
+UPDATE_INTERVAL = 900
+CLASSAD_LIFETIME = 2700
+TOUCH_LOG_INTERVAL = 600
+SHARED_PORT_DEFAULT_ID = hub
+"""
+_UNUSUAL_HOSTS = {
+    "cm": _UNUSUAL,
+    "ap": _UNUSUAL + "FLOCK_TO = ep:9999",
+    "ep": _UNUSUAL + "COLLECTOR_HOST = $(CONDOR_HOST):$RANDOM_INTEGER(9620,9629)",
+}
 
 
 class Page(NamedTuple):
@@ -60,6 +76,8 @@ class Fault:
     configuration: dict[str, str] = field(default_factory=dict)  # by host
     before: tuple[Step, ...] = ()  # what leads up to the cause, and must not page
     jobs: tuple[str, ...] = ()  # more submit commands for the good jobs that the pool starts with
+    spare_ports: str = ""  # a range of ports on the manager that lead to its collector too
+    paths: dict[str, str] = field(default_factory=dict)  # by host, the PATH that its exporter is given
     probe_on: bool = False  # whether every exporter has `probe: on`
     is_watched: bool = False  # whether the manager's page and the pool's are open until the repair
 
@@ -163,6 +181,10 @@ def _submit_broken_jobs(pool: Pool) -> None:
     pool.admin("ap", "condor_reconfig")
 
 
+def _on_unusual_settings(fault: Fault) -> Fault:
+    return replace(fault, configuration=_UNUSUAL_HOSTS, spare_ports="9620-9629", paths={"ap": f"{HOME}/log"})
+
+
 OUTAGES = {
     "collector-stopped": Fault(
         _switch("condor_off", "collector"),
@@ -180,6 +202,9 @@ OUTAGES = {
         page=Page(COLLECTOR_DOWN, 300),
         hosts=TWO_MANAGERS,
         before=(Step(_switch("condor_off", "collector"), 300),),
+    ),
+    "unusual-stopped": _on_unusual_settings(
+        Fault(_switch("condor_off", "collector"), _switch("condor_on", "collector"), OUTAGE, Page(COLLECTOR_DOWN, 300))
     ),
     "collector-frozen": Fault(_freeze, _thaw, OUTAGE, Page(COLLECTOR_DOWN, 180)),
     "shared-port-dead": Fault(_kill_shared_port, _restore_shared_port, OUTAGE, Page(COLLECTOR_DOWN, 180)),
@@ -212,6 +237,7 @@ OUTAGES = {
 MISHAPS = {
     "worker-killed": Fault(_kill_one_worker_and_drain_the_other, hosts=TWO_WORKERS),
     "switched-off": Fault(_switch_off_work),
+    "unusual-healthy": _on_unusual_settings(Fault(lambda pool: None)),
     "worker-cut-off": Fault(lambda pool: pool.block("cm", RESET, "ep")),
     "prober-cut-off": Fault(lambda pool: pool.block("cm", RESET, "ap")),
     # To save a pool, this one also has a worker that kills its jobs.

@@ -248,6 +248,33 @@ def test_a_schedd_and_a_worker_that_are_switched_off_raise_nothing(drill):
     assert values(drill, "max", "ALERTS", pool="switched-off", alertstate="firing") == []
 
 
+@every(["unusual-healthy", "unusual-stopped"])
+def test_on_unusual_settings_the_exporters_read_every_log_at_its_time_and_know_their_pool(drill, name):
+    pool = drill.pools[name]
+    for host, daemon in (("ap", "schedd"), ("ep", "startd")):
+        (started,) = values(drill, "last", catalog.START_TIME.name, host=pool.name(host), daemon=daemon)
+        assert drill.began <= started + 1 < drill.broken[name]
+    assert sum(values(drill, "max", "htcondor_log_claims_total", pool=name, daemon="startd")) > 0
+    assert set(values(drill, "max", catalog.PROBLEMS.name, pool=name)) == {0}
+    assert values(drill, "max", catalog.SILENT_FOR.name, pool=name) == []
+    assert values(drill, "last", catalog.UPDATE_INTERVAL.name, host=pool.name("ep")) == [900]
+    roles = {
+        (labels["host"].partition(".")[0], labels["collector"].rpartition(":")[2], labels["role"])
+        for labels, _ in drill.ever("min", catalog.REACHABLE.name, pool=name)
+    }
+    assert {each for each in roles if each[0] == "ep"} == {("ep", "0", "pool")}
+    assert {each for each in roles if each[2] != "pool"} <= {("ap", "9999", "other")}
+
+
+@needs("unusual-healthy")
+def test_the_healthy_pool_on_unusual_settings_raises_nothing_and_answers_the_probe_without_a_line(drill):
+    name = "unusual-healthy"
+    assert values(drill, "max", "ALERTS", alertstate="firing", pool=name) == []
+    assert values(drill, "max", catalog.FINDING.name, host=drill.pools[name].name("cm")) == []
+    assert values(drill, "min", catalog.PROBE_ANSWERED.name, pool=name) == [1, 1]
+    assert "exporter" not in (drill.pools[name].home("cm") / "log/SharedPortLog").read_text()
+
+
 @needs("password-replaced")
 def test_the_replaced_password_kept_every_other_host_out(drill):
     pool = drill.pools["password-replaced"]

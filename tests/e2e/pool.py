@@ -194,10 +194,10 @@ class Pool:
         self._start_master(host)
         self.mark(f"master started on {host}")
 
-    def start_exporter(self, host: str, settings: str = "") -> None:
+    def start_exporter(self, host: str, settings: str = "", path: str = "") -> None:
         """As the user `condor`. It asks HTCondor for the logs and the collector, so it needs no `settings`."""
         command = ("python3", f"{SITE}/bin/htcondor-log-exporter", "--state-dir", f"{HOME}/exporter")
-        argv = [*_ENVIRONMENT, f"PYTHONPATH={SITE}", *_as("condor", "condor"), *command]
+        argv = [*_ENVIRONMENT, f"PYTHONPATH={SITE}", *_as("condor", "condor"), *command, *filter(None, [path])]
         if settings:
             (self.home(host) / "exporter.yaml").write_text(settings)
             argv += ["--config", f"{HOME}/exporter.yaml"]
@@ -247,6 +247,11 @@ class Pool:
         table = f"table ip fault {{ chain in {{ type filter hook input priority 0; {senders} {verdict}; }}; }}"
         self._hosts[host].network("nft", "-f", "-", text=table)
         self.mark(f"firewall on {host}: from {' and '.join(sources) or 'all'}, {verdict}")
+
+    def redirect(self, host: str, ports: str) -> None:
+        """Lead a range of ports to the shared port, as if each had a collector."""
+        chain = f"type nat hook prerouting priority -100; tcp dport {ports} redirect to :9618;"
+        self._hosts[host].network("nft", "-f", "-", text=f"table ip ports {{ chain in {{ {chain} }}; }}")
 
     def unblock(self, host: str) -> None:
         self._hosts[host].network("nft", "delete", "table", "ip", "fault")

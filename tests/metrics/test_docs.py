@@ -32,6 +32,7 @@ def test_names_types_and_labels_are_those_of_the_catalog():
 def test_all_of_the_catalog_is_served_and_nothing_else(full_page):
     served = set(re.findall(r"(?m)^# TYPE ((?!process_)\w+) (\w+)", full_page.text))
     of_other_setups = (
+        catalog.UPDATE_INTERVAL,
         catalog.TEXTFILE_TIME,
         catalog.IS_SPARE,
         catalog.IS_TUNNEL,
