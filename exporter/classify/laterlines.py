@@ -31,6 +31,7 @@ _KEPT = 1536  # A joined message keeps so many bytes at either end, so that a ru
 class LaterLinesState:
     held: bytes = b""  # These lines begin with a quotation whose end is not yet known. Their secrets are cut.
     file: str = ""
+    serial: int = 0
     line: int = 0
     # The schedd logs a reason with line breaks three times, and only the first two always have an ending. So the
     # third is known by the checksum of its last line. `echo_time` is when the second was logged.

@@ -71,7 +71,7 @@ class LogStream:
         """Count lines from 1 again, and find the header form anew."""
         self.next_line, self.stamps = 1, self.options.dialect.stamp_reader(0.0)
 
-    def feed(self, block: bytes, now: float, file: str, first_line: int = 1) -> list[Event]:
+    def feed(self, block: bytes, now: float, file: str, first_line: int = 1, serial: int = 0) -> list[Event]:
         """`block` is whole lines. `now` only places stamps that have no year, or fall in a repeated hour."""
         state = self.state
         if state.daemon == UNKNOWN and state.sniffed < _SNIFF_BYTES:
@@ -79,11 +79,12 @@ class LogStream:
             state.daemon = sniff_daemon(block)
         self.stamps.now = now
         later = state.later_lines
-        events = self._release_lines() if later.file != file else []  # No message spans two files.
+        is_another_file = later.file != file or later.serial not in (0, serial)
+        events = self._release_lines() if is_another_file else []  # No message spans two files.
         first_line = later.line if later.held else first_line
-        events += self._read(*self._join(block, is_last=False), file, first_line)
+        events += self._read(*self._join(block, is_last=False), file, first_line, serial)
         if later.held:
-            later.file, later.line = file, self.next_line
+            later.file, later.line, later.serial = file, self.next_line, serial
             self._note_held_lines()
         return events
 
@@ -118,14 +119,14 @@ class LogStream:
         if not later.held:
             return []
         self.stamps.now = self.stamps.now or self.state.time  # After a restart, no block has brought the time yet.
-        events = self._read(*self._join(b"", is_last=True), later.file, later.line)
+        events = self._read(*self._join(b"", is_last=True), later.file, later.line, later.serial)
         self.next_line = next_line
         return events
 
-    def _read(self, block: bytes, hits: list[int], file: str, first_line: int) -> list[Event]:
+    def _read(self, block: bytes, hits: list[int], file: str, first_line: int, serial: int) -> list[Event]:
         state, origin = self.state, self._correlator.origin
-        if (origin.daemon, origin.file) != (state.daemon, file):
-            origin = Origin(state.daemon, origin.log, file)
+        if (origin.daemon, origin.file, origin.serial) != (state.daemon, file, serial):
+            origin = Origin(state.daemon, origin.log, file, serial)
             self._correlator = Correlator(origin, state.processes, state.runs, self.options.max_processes)
         self._timed_to, self._numbered_to, self.next_line = 0, 0, first_line
         times = BlockTimes(self.options.dialect, self.stamps, block, state.time)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from exporter.diagnose import wording
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
 from exporter.diagnose.last_words import Reason, leading_to, reason_in
-from exporter.diagnose.phrases import clock, duration, listed, times
+from exporter.diagnose.phrases import duration, listed, time_in, times
 from exporter.events.event import Event
 from exporter.events.fact import Fact
 from exporter.events.lifecycle import (
@@ -141,10 +141,10 @@ def _own_lines(host: Host, outage: Outage, time: float) -> list[Event]:
 
 def how_it_died(pool: Pool, death: Death, subject: str, *, with_reason: bool = True) -> str:
     host, outage = death
-    when, end = clock(outage.stop.time, pool.zone), outage.end
-    again = f", and went down {times(outage.count)} in all, last at {clock(outage.last_stop, pool.zone)}"
+    when, end = time_in(pool, outage.stop.time), outage.end
+    again = f", and went down {times(outage.count)} in all, last at {time_in(pool, outage.last_stop)}"
     again = again if outage.count > 1 else ""
-    alive = f" Its last sign of life was at {clock(outage.last_alive, pool.zone)}." if outage.last_alive else ""
+    alive = f" Its last sign of life was at {time_in(pool, outage.last_alive)}." if outage.last_alive else ""
     if _went_with_master(outage):
         return (
             f"HTCondor on {host.name}, with {wording.daemons([outage.daemon])}, ended some time before {when} and "
@@ -167,7 +167,7 @@ def how_it_died(pool: Pool, death: Death, subject: str, *, with_reason: bool = T
     else:
         what = how_it_crashed(end.shown_by, when)
     ways = (
-        f"{f'from signal {signal}' if signal else f'with status {status}'} at {clock(stop.time, pool.zone)}"
+        f"{f'from signal {signal}' if signal else f'with status {status}'} at {time_in(pool, stop.time)}"
         for stop, (signal, status) in zip(outage.unlike, outage.ways[1:], strict=True)
     )
     also = f"It also ended {listed(ways)}." if outage.unlike else ""
@@ -184,7 +184,7 @@ def how_it_crashed(line: Fact, when: str) -> str:
 def what_came_after(pool: Pool, death: Death) -> str:
     host, outage = death
     if outage.back:
-        return f"It has run again since {clock(outage.back.time, pool.zone)}."
+        return f"It has run again since {time_in(pool, outage.back.time)}."
     if host.was_up(outage.daemon):
         return "It has logged again since."
     if (since := pool.now - outage.last_stop) < pool.timers.restart:

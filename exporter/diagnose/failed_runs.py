@@ -13,11 +13,12 @@ from exporter.model.episodes import MANY, Episode
 from exporter.model.host import Host, HostEpisode
 from exporter.model.incidents import total
 from exporter.model.pool import Pool
-from exporter.model.runs.problems import PROBLEMS, Blame
+from exporter.model.runs.problems import ENDED_BADLY, PROBLEMS, Blame
 from exporter.model.runs.spells import Suspicion
 
 LEAD = 15.0  # A run that fails began about this long before.
 AFTERWARDS = 120.0  # What follows from a failed run has been logged within this time.
+_SEEN_BY_SHADOWS = ("input", "output")  # The access point learns by itself why a transfer failed.
 _SHARE, _MANY = 0.05, 100  # A large access point always has a few failures.
 
 
@@ -48,6 +49,27 @@ def by_problem(group: Iterable[HostEpisode]) -> Counter[str]:
     for _, episode in group:
         numbers[problem_of(episode)] += episode.count
     return numbers
+
+
+def why_held(
+    pool: Pool, held: list[HostEpisode], on_starters: list[HostEpisode]
+) -> tuple[Counter[str], list[HostEpisode]]:
+    """The holds by their problem, and the episodes that show it. A worker's log has what the shadow's lacks."""
+    problems, untold = by_problem(held), [one for one in held if not problem_of(one.episode)]
+    shown = [one for one in held if problem_of(one.episode)]
+    for worker, episode in on_starters if untold else ():
+        name = problem_of(episode)
+        there = [
+            one
+            for one in untold
+            if one.episode.overlaps(episode.first.time, episode.last.time + AFTERWARDS)
+            and (not one.episode.peer.machine or pool.names.host_of(one.episode.peer) is worker)
+        ]
+        is_known = PROBLEMS[name].hold in _SEEN_BY_SHADOWS and any(problem_of(each) == name for _, each in held)
+        if name not in ENDED_BADLY and not is_known and (joined := min(episode.count, total(there), problems[""])):
+            problems.update({name: joined, "": -joined})
+            shown.append(HostEpisode(worker, episode))
+    return +problems, shown + (untold if problems[""] else [])
 
 
 def first_of_each(group: Sequence[HostEpisode]) -> list[Event]:

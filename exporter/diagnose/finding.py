@@ -33,7 +33,8 @@ class Finding:
 
     def __init__(self, cause: str, told: Hypothesis, episodes: Sequence[HostEpisode], pool: Pool) -> None:
         self.cause_id, self._told, self._pool, self.episodes = cause, told, pool, episodes
-        self.impact, self.period, self.workers = told.impact, told.period, list(told.workers)
+        self.impact, self.period, self.workers = told.impact, told.period, [each.name for each in told.workers]
+        self.compared = told.workers
         self.first, self.ongoing = told.period.first, told.period.ongoing
         self.last = max([told.period.last, *(each.last.time for _, each in episodes if self.ongoing)])
         self.pool, self.installation = pool.hosts[0].pool, pool.hosts[0].installation
@@ -126,7 +127,7 @@ class Finding:
         for _, each in sorted(self.episodes, key=lambda one: (one.host, one.episode.daemon) not in lead):
             firsts.setdefault((each.kind, each.daemon, each.op or each.stage or each.reason), each.first)
         own = [line for line in self._told.lines if line]
-        unique = {(line.origin.file, line.line, line.text): line for line in (*own, *firsts.values())}
+        unique = {(line.origin.file, line.line or line.time, line.text): line for line in (*own, *firsts.values())}
         # The summary rests on its own lines, so none of them is left out.
         kept = list(unique.values())[: max(_MAX_EVIDENCE, len(set(own)))]
         return sorted(kept, key=lambda line: (line.time, line.origin.file, line.line))

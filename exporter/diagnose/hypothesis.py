@@ -11,6 +11,7 @@ from exporter.events.event import Event
 from exporter.model.host import Host
 from exporter.model.period import Period
 from exporter.model.pool import Clue, Pool
+from exporter.model.runs.spells import Suspicion
 
 
 class Impact(IntEnum):
@@ -30,6 +31,19 @@ class Culprit(NamedTuple):
     daemon: str = ""  # This one of the host's own daemons is at fault. It is empty if that is the host as a whole.
 
 
+class FailingWorker(NamedTuple):
+    host: Host
+    failed: int
+    runs: int
+    verdict: Suspicion  # This is the surest on it, with the runs elsewhere that were compared.
+    last: float
+
+    @property
+    def name(self) -> str:
+        """The name under which the pool knows it."""
+        return self.host.full_name
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Explanation:
     """One that is no `Hypothesis` says that the clues are routine."""
@@ -45,7 +59,7 @@ class Hypothesis(Explanation):
     period: Period
     culprit: Culprit = field(default_factory=Culprit)
     also_on: Sequence[Host] = ()  # These take part in it, although none of their episodes may show that.
-    workers: Sequence[str] = ()  # These are all the workers at fault, by the names that the pool knows.
+    workers: Sequence[FailingWorker] = ()  # These are all the workers at fault.
     lines: Sequence[Event | None] = ()  # These are quoted before the episodes' lines.
     doubt: str = ""  # This says what the logs do not show.
     wanted: str = ""  # This says which logs of other hosts would show it.

@@ -7,6 +7,7 @@ from datetime import datetime, tzinfo
 
 from exporter.model.episodes import MANY
 from exporter.model.period import Period
+from exporter.model.pool import Pool
 
 
 def counted(number: int, thing: str) -> str:
@@ -45,6 +46,12 @@ def local(time: float, zone: tzinfo | None) -> datetime:
 
 def clock(time: float, zone: tzinfo | None) -> str:
     return f"{local(time, zone):%H:%M:%S}"
+
+
+def time_in(pool: Pool, time: float) -> str:
+    """The time of day, with its date unless that is the report's own."""
+    is_today = local(time, pool.zone).date() == local(pool.now, pool.zone).date()
+    return clock(time, pool.zone) if is_today else stamp(time, pool.zone)
 
 
 def stamp(time: float, zone: tzinfo | None) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from exporter.diagnose import wording
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
-from exporter.diagnose.phrases import clock
+from exporter.diagnose.phrases import time_in
 from exporter.model import fallout
 from exporter.model.host import DaemonStatus, Host
 from exporter.model.period import Period
@@ -21,7 +21,7 @@ def tell_silent(pool: Pool, host: Host, lead: DaemonStatus, impact: Impact) -> H
         rests_on=[lead],
         explains=[*(each for each in silent if each is not lead), *(each for some in followed for each in some)],
         summary=f"On {host.name}, {wording.daemons(each.name for each in silent)} logged no exit, but "
-        f"{'have' if silent[1:] else 'has'} not touched the log since {clock(lead.alive, pool.zone)}. A running daemon "
+        f"{'have' if silent[1:] else 'has'} not touched the log since {time_in(pool, lead.alive)}. A running daemon "
         "does that every minute.",
         impact=impact,
         period=Period(missed, missed, ongoing=True),

@@ -7,7 +7,7 @@ from functools import partial
 
 from exporter.diagnose import wording
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
-from exporter.diagnose.phrases import clock, counted, times
+from exporter.diagnose.phrases import counted, time_in, times
 from exporter.events.families import ClaimFailure, NegotiationFailure, SharedPortFailure, SocketError
 from exporter.events.notes import PeerFailure
 from exporter.model import fallout
@@ -46,14 +46,14 @@ def _kept_waiting(pool: Pool, group: list[HostEpisode]) -> Hypothesis:
             f"{f'The {wording.spoken(daemon)}' if daemon else 'A daemon'} on {host.name} "
             "was running but did not answer.",
             f"Shared port gave up on handing it {counted(total(waiting), 'connection')}." if waiting else "",
-            f"When it woke at {clock(woke[-1].last.time, pool.zone)}, its clients had gone." if woke else "",
+            f"When it woke at {time_in(pool, woke[-1].last.time)}, its clients had gone." if woke else "",
         ),
         impact=Impact.DAEMON if total(group) > 1 else Impact.LITTLE,
         period=Period(start, end, goes_on),
         culprit=Culprit(host, daemon),
         doubt=wording.sentences(
             "These lines do not say what blocked it.",
-            "" if daemon in host.logged else f"Its own log just before {clock(start, pool.zone)} may.",
+            "" if daemon in host.logged else f"Its own log just before {time_in(pool, start)} may.",
         ),
     )
 
@@ -73,7 +73,7 @@ def _woke_too_late(pool: Pool) -> Iterator[Hypothesis]:
             rests_on=[one for one in woke if one.episode.first.time >= start] or woke,
             explains=[*group, *fallout.of_its_peers(pool, host, daemon, start, latest)],
             summary=f"The {wording.spoken(daemon)} on {host.name} was running but did not answer: connections from "
-            f"{wording.names(group)} opened and timed out. When it got to them at {clock(when, pool.zone)}, its "
+            f"{wording.names(group)} opened and timed out. When it got to them at {time_in(pool, when)}, its "
             "clients had gone.",
             impact=Impact.DAEMON,
             period=Period(start, max(end, when)),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from exporter.diagnose import deaths, wording
 from exporter.diagnose.deaths import Death
-from exporter.diagnose.phrases import clock, duration, listed
+from exporter.diagnose.phrases import duration, listed, time_in
 from exporter.events.event import Event
 from exporter.events.families import CollectorFailure
 from exporter.events.lifecycle import ChildSwitchedOff, Stopping
@@ -62,7 +62,7 @@ def _of_request(pool: Pool, stop: Stop) -> Story:
     master = next((each for each in wave if each.daemon == "master"), None)
     orders = host.lines("master", Stopping if master else ChildSwitchedOff, stopped - timers.stopping, stopped)
     order = orders[-1] if orders else outage.stop
-    when, why = clock(order.time, pool.zone), " because its binary changed" if outage.reason == "upgrade" else ""
+    when, why = time_in(pool, order.time), " because its binary changed" if outage.reason == "upgrade" else ""
     if master and master.back and not outage.back and host.state("collector") is State.DOWN:
         returned = [each for each in wave if each.back and each is not master]
         missing = wording.daemons(each.daemon for each in [outage, *wave] if not each.back).replace(" and ", " or ")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from exporter.diagnose import wording
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
-from exporter.diagnose.phrases import clock, listed
+from exporter.diagnose.phrases import listed, time_in
 from exporter.model import fallout
 from exporter.model.period import Period
 from exporter.model.pool import Clue, Pool
@@ -43,9 +43,9 @@ def _tell(pool: Pool, group: list[Vanishing]) -> Hypothesis:
     failed = (each.first.time for _, each in episodes if each.last.time > missed - pool.timers.gap)
     first = max(alive, min([missed, *failed]))
     how = (
-        f"The logs end at {clock(alive, pool.zone)}, and the collector dropped the ads at {clock(missed, pool.zone)}."
+        f"The logs end at {time_in(pool, alive)}, and the collector dropped the ads at {time_in(pool, missed)}."
         if dropped
-        else f"No log has been touched since {clock(alive, pool.zone)}, which a running daemon does all the time."
+        else f"No log has been touched since {time_in(pool, alive)}, which a running daemon does all the time."
     )
     return Hypothesis(
         rests_on=[clue for each in group for clue in _clues(pool, each)],

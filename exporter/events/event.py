@@ -12,6 +12,7 @@ class Origin(NamedTuple):
     daemon: str
     log: str  # This name stays the same through all rotations.
     file: str
+    serial: int = 0  # It tells apart the files that have had this name. Only a log that is followed has it.
 
 
 class Event(NamedTuple):

@@ -14,6 +14,7 @@ from exporter.follow.files import LogFile
 HEAD_BYTES = 1024
 ANCHOR_BYTES = 1024
 _FIRST_LINES = 24
+UNNUMBERED = -1  # This is the serial of a file whose first lines were skipped, and so not counted.
 LOST, UNSEEN = "lost", "unseen"  # These say that a file went away with lines that were missed, or may have been.
 
 
@@ -35,6 +36,7 @@ class Cursor:
     size: int = 0
     offset: int = 0  # The last whole line ends here.
     line: int = 1
+    serial: int = 0  # The file's events carry this from its first line on, so they can be traced after a rotation.
     head: str = ""
     anchor: str = ""
     encoding: str | None = None
@@ -77,3 +79,4 @@ class Cursor:
         anchor = min(offset, ANCHOR_BYTES)
         self.head = digest(file.read(0, min(offset, HEAD_BYTES)))
         self.anchor, self.offset = digest(file.read(offset - anchor, anchor)), offset
+        self.serial = UNNUMBERED if offset else self.serial

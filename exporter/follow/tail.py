@@ -77,6 +77,7 @@ class Tail:
         self.cursors.remove(cursor)
         self._listed, self.files_changed = None, True
         cursor.rotated, cursor.gone_at, cursor.end = False, 0.0, ""
+        cursor.serial = min(cursor.serial, 0)  # The other log gives it one of its own.
         return cursor
 
     def survey(self, entries: list[Entry], now: float, first_time: FirstTime, since: float | None) -> None:

@@ -49,7 +49,7 @@ class History:
         missing = [text for daemon, text in _WITHOUT.items() if not self.has_log_of(daemon)]
         if len(missing) == len(_WITHOUT):
             missing = ["The access point's SchedLog and ShadowLog were not read. They tell most of a job's story."]
-        return [*missing, *self.report.notes]
+        return [*missing, *self.report.limits]
 
     def has_log_of(self, daemon: str) -> bool:
         return any(daemon in reader.spans for reader in self._readers)

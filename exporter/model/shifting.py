@@ -8,6 +8,7 @@ from exporter.events.event import Event
 from exporter.model.episodes import Outage
 from exporter.model.host import DaemonStatus, Host
 from exporter.model.period import Period
+from exporter.model.quoted import with_lines
 from exporter.model.tallies import RunTimes
 
 
@@ -31,26 +32,20 @@ def shifted(host: Host, seconds: float) -> Host:
     def outage(old: Outage) -> Outage:
         return replace(
             old,
-            stop=line(old.stop),
             last_stop=old.last_stop + seconds,
-            back=old.back and line(old.back),
             earlier=[tuple(time + seconds for time in times) for times in old.earlier],
-            unlike=[line(each) for each in old.unlike],
             last_alive=moved(old.last_alive),
         )
 
     def runs(times: RunTimes) -> RunTimes:
         return {start + round(seconds): number for start, number in times.items()}
 
+    host = with_lines(host, line)
     journal = replace(
         host.journal,
-        episodes=[replace(each, first=line(each.first), last=line(each.last)) for each in host.episodes],
         outages=[outage(each) for each in host.outages],
         runs={name: runs(times) for name, times in host.journal.runs.items()},
-        other_errors={
-            key: replace(each, first=line(each.first), last=each.last + seconds)
-            for key, each in host.journal.other_errors.items()
-        },
+        other_errors={key: replace(each, last=each.last + seconds) for key, each in host.journal.other_errors.items()},
     )
     return replace(
         host,
@@ -62,12 +57,7 @@ def shifted(host: Host, seconds: float) -> Host:
         reach=replace(host.reach, down_since={name: moved(time) for name, time in host.reach.down_since.items()}),
         vanished=moved(host.vanished),
         idle=[period(each) for each in host.idle],
-        standstills=[
-            replace(each, period=period(each.period), line=each.line and line(each.line)) for each in host.standstills
-        ],
-        suspicions=[
-            replace(each, first=moved(each.first), last=moved(each.last), line=each.line and line(each.line))
-            for each in host.suspicions
-        ],
+        standstills=[replace(each, period=period(each.period)) for each in host.standstills],
+        suspicions=[replace(each, first=moved(each.first), last=moved(each.last)) for each in host.suspicions],
         starter_runs=[replace(each, began=moved(each.began), ended=moved(each.ended)) for each in host.starter_runs],
     )

@@ -25,6 +25,7 @@ _SECONDS, _READING_SECONDS = 4.5, 3.0
 _MOST_BYTES = 48 << 20
 _MOST_NAMED = 10  # So many exporters' own warnings and clocks are told.
 _NOTED_SKEW = 10
+_NO_STATE = "so it is of an older release, no exporter, or a pool's page, whose address must be given alone"
 _SILENT_ERRORS = ("deadline exceeded", "timeout", "no route", "unreachable", "host is down")
 log = logging.getLogger(__name__)
 
@@ -76,7 +77,7 @@ def _gather(asked: list[Target], others: list[Target], config: HttpConfig, view:
             else:
                 heard.append(Heard(target, *result))
         elif result.status == HTTPStatus.NOT_FOUND:
-            unanswered.append(_unanswered(target, f"has no {ROUTE}, so it is of an older release or no exporter"))
+            unanswered.append(_unanswered(target, f"has no {ROUTE}, {_NO_STATE}"))
         elif not (target.is_ephemeral and target.scrape_error):
             unanswered.append(_unanswered(target, str(result), is_silent=result.is_silent))
     for target in others:
@@ -178,6 +179,7 @@ def _of_pool(seen: Observation, heard: list[Heard], since: float) -> Report:
     seen.hosts = sorted(hosts.values(), key=lambda host: (host.name, host.installation))
     seen.files = sorted({_by_our_clock(file, each) for each in heard for file in each.state.files})
     seen.probes = [probe for each in heard for probe in each.state.probes]
+    seen.withholding = [host.name for each in heard if not each.state.has_lines for host in each.state.hosts]
     seen.notes = _first(skews, "clock is off")
     seen.warnings += _first(warnings, "warning is on its exporter's own page")
     return Report(**vars(seen))

@@ -6,7 +6,7 @@ import json
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from exporter import __version__, jsonstate
 from exporter.events.lifecycle import DaemonDown
@@ -22,6 +22,7 @@ FORMAT = 2
 _LARGEST, _LONGEST_TEXT = 1e11, 4096
 _MOST_EPISODES = 2000  # A journal keeps far fewer, and the causes compare each with many others.
 _CLOCKS_AGREE = 2.0
+T = TypeVar("T")
 
 
 @dataclass
@@ -33,6 +34,7 @@ class State:
     files: list[FileRead] = field(default_factory=list)
     probes: list[Probe] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    has_lines: bool = True
 
 
 def as_we_see(host: Host, pool: str, since: float, ahead: int) -> Host:
@@ -44,7 +46,11 @@ def as_we_see(host: Host, pool: str, since: float, ahead: int) -> Host:
 
 
 def write_state(seen: Observation, clock: Callable[[], float], *, with_lines: bool) -> bytes:
-    state = State(FORMAT, __version__, 0.0, seen.hosts, seen.files, seen.probes, seen.warnings)
+    state = State(FORMAT, __version__, 0.0, seen.hosts, seen.files, seen.probes, seen.warnings, with_lines)
+    return to_wire(state, clock, with_lines=with_lines)
+
+
+def to_wire(state: object, clock: Callable[[], float], *, with_lines: bool) -> bytes:
     data = _guard_lines(jsonstate.dump(state), with_lines)
     return json.dumps(data | {"clock": clock()}, separators=(",", ":")).encode()
 
@@ -63,21 +69,34 @@ def _guard_lines(data: Any, with_lines: bool) -> Any:
 
 def read_state(body: bytes, asked_at: float, answered_at: float) -> tuple[State, int]:
     """The state, and by how many seconds its clock is ahead of ours. Raises ValueError for rubbish."""
+    state = from_wire(State, body)
+    check_hosts(state.hosts)
+    return state, seconds_ahead(state.clock, asked_at, answered_at)
+
+
+def from_wire(kind: type[T], body: bytes) -> T:
     try:
         data = json.loads(body)
-        state = jsonstate.load(State, _checked(data)) if (its_format := int(data["format"])) == FORMAT else None
+        state = jsonstate.load(kind, _checked(data)) if (its_format := int(data["format"])) == FORMAT else None
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError):
         raise ValueError("it is not an exporter's state") from None
     if state is None:
         raise ValueError(f"its format is {its_format}, and this release reads {FORMAT}; upgrade the older of the two")
-    if any(len(host.journal.episodes) + len(host.journal.outages) > _MOST_EPISODES for host in state.hosts):
+    return state
+
+
+def check_hosts(hosts: list[Host]) -> None:
+    if any(len(host.journal.episodes) + len(host.journal.outages) > _MOST_EPISODES for host in hosts):
         raise ValueError("it holds more than an exporter keeps")
-    if any(len(host.suspicions) + len(host.starter_runs) > 10 * _MOST_EPISODES for host in state.hosts):
+    if any(len(host.suspicions) + len(host.starter_runs) > 10 * _MOST_EPISODES for host in hosts):
         raise ValueError("it holds more than an exporter keeps")
-    if not all(0 < seconds <= DAY for host in state.hosts for seconds in host.timers.intervals):
+    if not all(0 < seconds <= DAY for host in hosts for seconds in host.timers.intervals):
         raise ValueError("it holds a timer that cannot be")
-    in_step = asked_at - _CLOCKS_AGREE <= state.clock <= answered_at + _CLOCKS_AGREE
-    return state, 0 if in_step else round(state.clock - (asked_at + answered_at) / 2)
+
+
+def seconds_ahead(clock: float, asked_at: float, answered_at: float) -> int:
+    in_step = asked_at - _CLOCKS_AGREE <= clock <= answered_at + _CLOCKS_AGREE
+    return 0 if in_step else round(clock - (asked_at + answered_at) / 2)
 
 
 def _checked(data: Any, key: str = "") -> Any:

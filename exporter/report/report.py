@@ -24,10 +24,6 @@ from exporter.parse.secrets import display, printable
 from exporter.report.other_errors import ErrorGroup, error_groups
 
 RECENT = 86400.0  # A status page looks back this far.
-_WITHHELD = (
-    "Some evidence has only its file and line. An exporter gives out log text only if it asks for authentication, or "
-    "was started with --web.show-log-lines."
-)
 
 
 class Quote(NamedTuple):
@@ -76,6 +72,8 @@ class Observation:
     unanswered: list[Unanswered] = field(default_factory=list)
     not_asked: list[NotAsked] = field(default_factory=list)
     pool: str = ""  # This is the label that Prometheus gives all of it.
+    withholding: list[str] = field(default_factory=list)  # The exporters of these hosts gave no line's text.
+    withholding_page: str = ""  # These words name the pool's page that passed all this on, if it gave none.
 
     def __post_init__(self) -> None:
         self.notes = [printable(note) for note in self.notes]
@@ -101,12 +99,6 @@ class Report(Observation):
         self.pools = [self._pool(name) for name in dict.fromkeys(host.installation for host in self.hosts)]
         self.findings = worst_first([finding for pool in self.pools for finding in find_causes(pool)])
         self.other_errors = error_groups(self.hosts, self.findings, self.began, self.now)
-        if self.withholds_lines:
-            self.notes.append(_WITHHELD)
-        if dropped := sum(host.journal.dropped_errors for host in self.hosts):
-            self.notes.append(
-                f"{phrases.counted(dropped, 'other error line')} of rare shapes were left out to save memory."
-            )
 
     @classmethod
     def of_pools(cls, parts: Sequence[Report]) -> Report:
@@ -134,6 +126,8 @@ class Report(Observation):
             warnings=told(lambda part: part.warnings),
             unanswered=[each for part in parts for each in part.unanswered],
             not_asked=[each for part in parts for each in part.not_asked],
+            withholding=[name for part in parts for name in part.withholding],
+            withholding_page=parts[0].withholding_page,
             parts=parts,
         )
 
@@ -178,12 +172,43 @@ class Report(Observation):
         return [each for each in self.not_asked if each.trouble]
 
     @property
-    def withholds_lines(self) -> bool:
-        quoted = [
-            *(line for each in self.findings for line in each.evidence),
-            *(each.example for each in self.other_errors),
+    def quoted(self) -> list[tuple[Event, list[str]]]:
+        """Each line that the report quotes, and the hosts from one of which it is."""
+        return [
+            *((line, [host.name for host in each.hosts]) for each in self.findings for line in each.evidence),
+            *((each.example, each.hosts) for each in self.other_errors),
         ]
-        return not all(line.text for line in quoted)
+
+    def why_withheld(self, quoted: Sequence[tuple[Event, list[str]]], page: str = "") -> str:
+        """Name each server that keeps the text of these lines back. `page` is one more, which keeps back all."""
+        hosts = {host for line, hosts in quoted if not line.text for host in hosts}
+        if not (hosts or (page and quoted)):
+            return ""
+        names = sorted(hosts.intersection(self.withholding))
+        exporters = f"the exporter{'s' if names[1:] else ''} on {phrases.listed(names)}" * bool(names)
+        servers = " and ".join(filter(None, (page, self.withholding_page, exporters))) or "the exporters"
+        return printable(
+            f"The text of log lines is withheld. To see it, start {servers} "
+            "with `--web.show-log-lines`, or with authentication in `--web.config.file`."
+        )
+
+    @property
+    def limits(self) -> list[str]:
+        """What was not read, or not kept."""
+        dropped = sum(host.journal.dropped_errors for host in self.hosts)
+        left_out = f"{phrases.counted(dropped, 'other error line')} of rare shapes were left out to save memory."
+        return [*self.notes, *[left_out] * bool(dropped)]
+
+    @property
+    def all_notes(self) -> list[str]:
+        return [*self.limits, *filter(None, [self.why_withheld(self.quoted)])]
+
+    def place_of(self, event: Event) -> str:
+        """Where to look the line up. Once its file has been rotated away, only its time can help."""
+        file = printable(event.origin.file).removeprefix(self.common_folder)
+        if event.line:
+            return f"{file}:{event.line}"
+        return f"{file} as it was at {phrases.stamp(event.time, self.zone)} {phrases.zone_name(event.time, self.zone)}"
 
     @property
     def no_findings(self) -> str:
@@ -243,7 +268,7 @@ class Report(Observation):
             "files": [printable(file.path) for file in self.files if not file.problem],
             "first": time(self.began),
             "last": time(self.now),
-            "notes": self.notes,
+            "notes": self.all_notes,
             "warnings": self.all_warnings,
             "unanswered": [
                 {"host": each.host, "url": each.url, "error": each.why, "pool": each.pool} for each in self.unanswered

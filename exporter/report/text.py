@@ -10,9 +10,10 @@ from functools import partial
 from exporter.diagnose import phrases
 from exporter.diagnose.finding import Finding
 from exporter.diagnose.wording import sentences, spoken
-from exporter.model.changes import Change
+from exporter.events.event import Event
 from exporter.parse.secrets import printable
 from exporter.report import gathering
+from exporter.report.changes import rounds
 from exporter.report.report import Quote, Report
 
 MAX_FINDINGS, MAX_OTHER_ERRORS = 20, 10
@@ -37,10 +38,10 @@ def wrapped(width: int, text: str, first: str = "", rest: str = "", style: str =
 def lines(report: Report, width: int) -> Iterator[Line]:
     wrap = partial(wrapped, width)
 
-    def quoted(quote: Quote) -> Iterator[Line]:
-        yield from wrap(f"{quote.file.removeprefix(report.common_folder)}:{quote.line}", "   ", style="cyan")
-        if quote.text:
-            yield from wrap(quote.text, "     ", "       ")
+    def quoted(event: Event) -> Iterator[Line]:
+        yield from wrap(report.place_of(event), "   ", style="cyan")
+        if text := Quote.of(event).text:
+            yield from wrap(text, "     ", "       ")
 
     def describe(number: int, finding: Finding) -> Iterator[Line]:
         yield from wrap(
@@ -57,8 +58,8 @@ def lines(report: Report, width: int) -> Iterator[Line]:
         if finding.evidence:
             yield "", ""
             yield "   Evidence", "bold"
-        for quote in map(Quote.of, finding.evidence):
-            yield from quoted(quote)
+        for event in finding.evidence:
+            yield from quoted(event)
         yield "", ""
         yield "   Next steps", "bold"
         for step in finding.next_steps:
@@ -86,7 +87,7 @@ def lines(report: Report, width: int) -> Iterator[Line]:
             yield from wrap(
                 f"{', '.join(filter(None, marks))}; {when}; on {phrases.listed(group.hosts)}", "-  ", style="dim"
             )
-            yield from quoted(Quote.of(group.example))
+            yield from quoted(group.example)
         if rest := report.other_errors[MAX_OTHER_ERRORS:]:
             yield from wrap(f"{phrases.counted(len(rest), 'more shape')}: use --format json.")
         yield "", ""
@@ -99,7 +100,7 @@ def lines(report: Report, width: int) -> Iterator[Line]:
     yield from wrap(report.what_was_read)
     for sentence in _not_heard(report):
         yield from wrap(printable(sentence), "", "  ", style="yellow")
-    for note in report.notes:
+    for note in report.all_notes:
         yield from wrap(note, "Note: ", style="yellow")
     if report.wants_more_logs:
         yield "", ""
@@ -110,17 +111,10 @@ def lines(report: Report, width: int) -> Iterator[Line]:
 
 def _changes(report: Report) -> list[str]:
     """The latest changes, with the same one on many hosts as one line. Then what is still under way."""
-    rounds: list[list[Change]] = []
-    for each in report.changes:
-        lead = rounds[-1][0] if rounds else None
-        if lead and lead[2:] == each[2:] and each.time - lead.time <= lead.host.timers.restart:
-            rounds[-1].append(each)
-        else:
-            rounds.append([each])
     told = [
         f"{_period(report, same[0].time, same[0].time)}: {same[0].what} of the {spoken(same[0].daemon)} on "
         f"{phrases.listed(each.host.name for each in same)}"
-        for same in rounds
+        for same in rounds(report.changes)
     ]
     if earlier := len(told[:-_MAX_NAMED]):
         told[:-_MAX_NAMED] = [f"{earlier:,} earlier: use --format json."]
@@ -138,7 +132,9 @@ def _when(report: Report, finding: Finding) -> str:
     length = phrases.length(finding.period, report.now)
     if finding.ongoing:
         state = "ongoing at the logs' end," if report.began else "ongoing"
-        return f"{state} since {_period(report, finding.first, finding.first)} (for {length})"
+        return (
+            f"{state} since {_period(report, finding.first, finding.first)}{f' (for {length})' * (finding.lasted >= 1)}"
+        )
     return f"{_period(report, finding.first, finding.last)}{f' ({length})' * (finding.lasted >= 1)}, over"
 
 

@@ -86,6 +86,11 @@ class LiveLog:
         reached = all(cursor.offset >= size or cursor.gone_at for cursor, size in self._goal.items())
         return reached or not self.behind
 
+    @property
+    def file_names(self) -> dict[int, str]:
+        """The present name of each file that is still there, by its serial."""
+        return {each.serial: each.file for each in self.state.cursors[:] if each.serial > 0 and not each.gone_at}
+
     def is_settled(self, now: float, until: float) -> bool:
         """Tell whether there is nothing to do for this log up to `until`, if none of its files changes."""
         return not self.hidden and self.release_at == math.inf and self.tail.is_settled(now, until)
@@ -120,7 +125,9 @@ class LiveLog:
         if chunk is None:
             return False
         stream, before = self.state.stream, self.state.stream.time
-        batch = self.stream.feed(chunk.lines, now, chunk.path, chunk.cursor.line)
+        # Beginning at the time keeps a serial from coming again after the log has been gone and forgotten.
+        chunk.cursor.serial = chunk.cursor.serial or max(int(now), *(each.serial + 1 for each in self.state.cursors))
+        batch = self.stream.feed(chunk.lines, now, chunk.path, chunk.cursor.line, chunk.cursor.serial)
         chunk.cursor.line = self.stream.next_line
         if chunk.ends_history and stream.time < chunk.since:
             batch += self.stream.release()  # If they were released any later, they would count.

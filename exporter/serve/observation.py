@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 from exporter.diagnose.phrases import duration, listed
+from exporter.events.event import Event
 from exporter.follow.system import touched_at
 from exporter.model.collectors import Probe
 from exporter.model.host import Host, State
+from exporter.model.quoted import with_lines
 from exporter.model.shifting import shifted
 from exporter.report import blindness
 from exporter.report.report import RECENT, FileRead, Observation, Report
@@ -75,7 +80,20 @@ def _hosts_and_warnings(live: Reading, now: float, recent: float) -> tuple[list[
 
 
 def _with_journal(host: LiveHost, since: float) -> Host:
-    return shifted(host.model.since(since + host.stamps_ahead, host.state.journal), -host.stamps_ahead)
+    view = host.model.since(since + host.stamps_ahead, host.state.journal)
+    names = {key: log.file_names for key, log in host.logs.copy().items()}
+    return shifted(with_lines(view, partial(_as_rotated, names)), -host.stamps_ahead)
+
+
+def _as_rotated(names: dict[str, dict[int, str]], event: Event) -> Event:
+    """The line under the name that its file has now. It has no number if that file is gone."""
+    if not event.line:
+        return event
+    origin = event.origin
+    if not (name := names.get(origin.log, {}).get(origin.serial)):
+        return event._replace(line=0)
+    folder, old_name = os.path.split(origin.file)
+    return event if name == old_name else event._replace(origin=origin._replace(file=str(Path(folder, name))))
 
 
 def _unread(host: Host, why: str) -> Host:

@@ -24,6 +24,7 @@ from exporter.web.policy import Policy
 from exporter.web.status import StatusPage
 
 _TEXT = "text/plain; charset=utf-8"
+_HTML = "text/html; charset=utf-8"
 _READ = ("GET", "HEAD")
 _AUTHENTICATED = "exporter.authenticated"
 _PAGE_POLICY = f"{status_page_policy()}; frame-ancestors 'none'"
@@ -60,7 +61,7 @@ def _status_page(live: Live | NoLogs) -> StatusPage:
     from exporter.pool.watch import PoolWatch
 
     watch = PoolWatch(lambda: live.settings.pool, live.findings.report if isinstance(live, Live) else None)
-    return StatusPage(watch.report, watch.want_host)
+    return StatusPage(watch.report, watch.want_host, is_of_pool=True)
 
 
 class App:
@@ -75,8 +76,10 @@ class App:
         ProcessCollector(registry=self._process)
         self._routes: dict[str, tuple[tuple[str, ...], Callable[[WSGIEnvironment], Response]]] = {
             "/": (_READ, self._index),
+            "/report.html": (_READ, self._download),
             "/metrics": (_READ, self._metrics),
             "/api/v1/state": (_READ, self._state),
+            "/api/v1/pool": (_READ, self._pools),
             "/-/healthy": (_READ, self._healthy),
             "/-/ready": (_READ, self._ready),
             "/-/reload": (("POST", "PUT"), self._reloaded),
@@ -110,7 +113,19 @@ class App:
         with self._slow_work.turn():
             page = self._status.render(request.get("QUERY_STRING", ""), show_lines=self._may_quote(request))
         headers = (("Content-Security-Policy", _PAGE_POLICY), ("Referrer-Policy", "no-referrer"))
-        return Response(HTTPStatus.OK, page, "text/html; charset=utf-8", headers)
+        return Response(HTTPStatus.OK, page, _HTML, headers)
+
+    def _download(self, request: WSGIEnvironment) -> Response:
+        with self._slow_work.turn():
+            name, page = self._status.download(request.get("QUERY_STRING", ""), show_lines=self._may_quote(request))
+        return Response(HTTPStatus.OK, page, _HTML, (("Content-Disposition", f'attachment; filename="{name}"'),))
+
+    def _pools(self, request: WSGIEnvironment) -> Response:
+        if not self._status.is_of_pool:
+            return say(HTTPStatus.NOT_FOUND, "This exporter has no pool's page; that takes --prometheus.")
+        with self._slow_work.turn():
+            body = self._status.gathered(request.get("QUERY_STRING", ""), show_lines=self._may_quote(request))
+        return Response(HTTPStatus.OK, body, "application/json")
 
     def _state(self, request: WSGIEnvironment) -> Response:
         if isinstance(self._live, NoLogs):

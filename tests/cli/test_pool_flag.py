@@ -1,4 +1,4 @@
-"""`diagnose --pool` goes only with Prometheus."""
+"""`diagnose --pool` goes only with Prometheus or a pool's page."""
 
 import pytest
 
@@ -15,8 +15,10 @@ def test_prometheus_may_come_from_a_flag_or_from_the_file(tmp_path):
         assert parse_arguments(["diagnose", *source]).settings().pool.pool == ""
 
 
-@pytest.mark.parametrize("source", [[], ["."], ["http://cm.invalid:19618"], [".", "--config", "config.yaml"]])
+@pytest.mark.parametrize(
+    "source", [[], ["."], ["http://cm.invalid:19618", "http://ap.invalid:19618"], [".", "--config", "config.yaml"]]
+)
 def test_any_other_source_is_refused(source, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "config.yaml").write_text(f"prometheus: {PROMETHEUS}\n")
-    assert "give --prometheus URL, and no PATH" in refusal("diagnose", "--pool", "physics", *source)
+    assert "--prometheus URL and no PATH" in refusal("diagnose", "--pool", "physics", *source)

@@ -1,19 +1,15 @@
 """The HTML report and the status page, in Chromium."""
 
 import re
-import threading
-from contextlib import contextmanager
 from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from exporter.report.report import NotAsked, Unanswered
-from exporter.web.status import StatusPage
-from tests.browser import DESKTOP, Tab, chromium
+from tests.browser import DESKTOP, Tab, chromium, front, page_of, saved
 from tests.diagnose.pools import CUT_OFF_WORKER, MANAGER, STOPPED_MANAGER, WORKER, pool
 from tests.diagnose.support import at, died, hostile_logs, started, write
-from tests.support import RECORDINGS, Served, run
+from tests.support import RECORDINGS, Served
 from tests.tiers import Topic, slow
 
 pytestmark = slow(Topic.BROWSER)
@@ -34,36 +30,6 @@ def browser(running):
     yield running
     for context in running.contexts:
         context.close()
-
-
-@contextmanager
-def front(answer):
-    """A server in front of the page, such as a proxy. `answer` gives the status and the body for a path and a query."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            status, body = answer(*self.path.partition("?")[::2])
-            self.send_response(status)
-            self.send_header("Content-Type", "text/html; charset=utf-8")
-            self.end_headers()
-            self.wfile.write(body)
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
-
-
-def page_of(made, query=""):
-    return 200, StatusPage(lambda: made, clock=lambda: made.now).render(query, show_lines=True)
-
-
-def saved(logs, folder):
-    file = folder / "report.html"
-    file.write_text(run("diagnose", "--format", "html", logs).stdout, encoding="utf-8")
-    return file.as_uri()
 
 
 @pytest.mark.parametrize("scheme", ["dark", "light"])

@@ -110,4 +110,4 @@ def test_a_long_storm_over_many_peers_keeps_its_start_and_count_in_few_episodes(
 def test_what_is_dropped_for_memory_is_said(tmp_path):
     made = report(write(tmp_path, {"ep/StartLog": every(4000, 0, 4000 * 1200, *failed_update())}))
     assert len(made.hosts[0].episodes) <= 2000
-    assert "left out to save memory" in made.notes[0]
+    assert "left out to save memory" in made.all_notes[0]

@@ -176,7 +176,7 @@ def test_its_words_are_withheld_as_lines_are(tmp_path):
     shown = json.dumps(found.as_json()) + html.render(found)
     assert "carol broke" in shown and SECRET not in shown
     for withheld in (
-        html.render(found, html.LiveView(show_lines=False)),
+        html.render(found, html.View(show_lines=False), age=0),
         write_state(found, float, with_lines=False).decode(),
     ):
         assert "carol" not in withheld and "dave" not in withheld

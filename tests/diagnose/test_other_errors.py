@@ -77,4 +77,4 @@ def test_memory_is_bounded_and_what_is_left_out_is_said(tmp_path):
     assert len(jsonstate.dump(journal)["other_errors"]) <= 200
     assert max(group.lines for group in found.other_errors) == 3000
     assert found.error_lines + journal.dropped_errors == 6000
-    assert f"{journal.dropped_errors:,} other error lines" in found.notes[0]
+    assert f"{journal.dropped_errors:,} other error lines" in found.all_notes[0]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from exporter.diagnose import wording
 from exporter.diagnose.claims import lost_on_the_way
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
-from exporter.diagnose.phrases import clock, counted, duration, listed
+from exporter.diagnose.phrases import counted, duration, listed, time_in
 from exporter.model.host import HostEpisode
 from exporter.model.incidents import incidents, total
 from exporter.model.pool import Pool
@@ -62,7 +62,7 @@ def _by_shadow(pool: Pool, shadows: list[HostEpisode], reason: str) -> tuple[str
 def _by_startd(pool: Pool, startds: list[HostEpisode], shadows: list[HostEpisode], reason: str) -> tuple[str, str, str]:
     gave_up, peer = startds[0].episode.first.time, startds[0].episode.peer
     ended = "waited for the shadow to send the job, and gave up" if reason == "timeout" else "and lost the shadow"
-    summary = f"The startd on {wording.names(startds)} had granted a claim, {ended} at {clock(gave_up, pool.zone)}."
+    summary = f"The startd on {wording.names(startds)} had granted a claim, {ended} at {time_in(pool, gave_up)}."
     if not shadows:
         submitter = pool.names.host_of(peer)
         hosts = [submitter] if submitter or peer.name else [*pool.hosts]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from exporter.diagnose import stops, wording
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
-from exporter.diagnose.phrases import clock, times
+from exporter.diagnose.phrases import time_in, times
 from exporter.diagnose.unanswered import tell_dead, tell_silence
 from exporter.events.notes import ViewServerLost
 from exporter.model import fallout, probes
@@ -67,7 +67,7 @@ def _why(pool: Pool, spare: Spare, blackouts: Sequence[Blackout]) -> str:
     if not blackouts:
         return _WHY[spare]
     dark = hull([each.period for each in blackouts])
-    first, last = clock(dark.first, pool.zone), clock(dark.last, pool.zone)
+    first, last = time_in(pool, dark.first), time_in(pool, dark.last)
     when = f"since {first}" if dark.ongoing else f"at {first}" if first == last else f"from {first} to {last}"
     when = f"{times(len(blackouts))} {when}" if blackouts[1:] else when
     return f"{_WHY[spare].removesuffix('.')}, except {when}, when no other collector answered either."

@@ -8,7 +8,7 @@ from dataclasses import replace
 from exporter.diagnose import wording
 from exporter.diagnose.deaths import Death, deaths, tell_death
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
-from exporter.diagnose.phrases import clock, listed
+from exporter.diagnose.phrases import listed, time_in
 from exporter.events.lifecycle import FatalError, GaveUp, Misconfigured, Reread, Rereading
 from exporter.model import fallout
 from exporter.model.episodes import Ending
@@ -58,7 +58,7 @@ def _bad_setting(pool: Pool, group: list[HostEpisode]) -> Hypothesis:
         effect = (
             "It has since started, or read its configuration, without that error."
             if not still
-            else f"It gave up over that at {clock(fatal[-1].episode.last.time, pool.zone)}."
+            else f"It gave up over that at {time_in(pool, fatal[-1].episode.last.time)}."
             if fatal
             else "It runs on without that, so it may take no jobs, or the wrong ones."
         )
@@ -92,7 +92,7 @@ def _silent_master(pool: Pool, one: HostEpisode) -> Iterator[Hypothesis]:
         rests_on=[one],
         explains=[*gone, *(each for each in pool.collectors.gaps if each.stop.outage in gone), *followed],
         summary=wording.sentences(
-            f"The master on {host.name} was told to read its configuration again at {clock(time, pool.zone)}, and "
+            f"The master on {host.name} was told to read its configuration again at {time_in(pool, time)}, and "
             "logged nothing more. That is how it exits on a syntax error.",
             f"It took {wording.daemons(children)} with it." if children else "",
             "" if still else "It has been started again since.",

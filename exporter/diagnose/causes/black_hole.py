@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from exporter.diagnose import failed_runs, wording
 from exporter.diagnose.failed_runs import AFTERWARDS, LEAD, by_problem, problem_of, together, worker_of
-from exporter.diagnose.hypothesis import Culprit, Explanation, Hypothesis, Impact
+from exporter.diagnose.hypothesis import Culprit, Explanation, FailingWorker, Hypothesis, Impact
 from exporter.diagnose.phrases import counted, listed
 from exporter.events.families import HostError, JobFailure, JobHold
 from exporter.model.episodes import Episode
@@ -96,7 +97,7 @@ def _explain(pool: Pool, group: list[Suspicion], ongoing: bool) -> Explanation:
         for each in pool.suspicions
         if not each.blames_worker and worker_of(pool, each) in failed and each.first <= end and start <= each.last
     ]
-    best = min(group, key=lambda each: list(Grounds).index(each.grounds))
+    best = _surest(group)
     doubt, held = _DOUBTS.get(best.grounds, ""), total(episodes, JobHold)
     where = f"{len(names):,} workers ({listed(names, _MAX_NAMED)})" if names[1:] else f"the worker {names[0]}"
     return Hypothesis(
@@ -120,7 +121,7 @@ def _explain(pool: Pool, group: list[Suspicion], ongoing: bool) -> Explanation:
         lines=[*failed_runs.first_of_each(own)[:1], best.line, *(each.first for _, each in short[:1])],
         culprit=Culprit(workers[0], "starter"),
         also_on=workers[1:],
-        workers=names,
+        workers=_each_worker(pool, group, workers, failed),
         doubt=doubt,
         wanted=wording.would_show("The worker's", ["starter"], workers[:1], "what went wrong"),
         variants=[
@@ -131,6 +132,25 @@ def _explain(pool: Pool, group: list[Suspicion], ongoing: bool) -> Explanation:
         ],
         blanks={"host": names[0]},
     )
+
+
+def _surest(group: list[Suspicion]) -> Suspicion:
+    return min(group, key=lambda each: list(Grounds).index(each.grounds))
+
+
+def _each_worker(pool: Pool, group: list[Suspicion], workers: list[Host], failed: Counter[Host]) -> list[FailingWorker]:
+    spells: dict[Host, list[Suspicion]] = {worker: [] for worker in workers}
+    for each in group:
+        spells[worker_of(pool, each)].append(each)
+    found = []
+    for worker, own in spells.items():
+        remembered, runs = _counts(pool, own)
+        good = runs - remembered.total()
+        verdict = replace(_surest(own), problem=why_it_fails(pool, worker, own))
+        found.append(
+            FailingWorker(worker, failed[worker], failed[worker] + good, verdict, max(each.last for each in own))
+        )
+    return found
 
 
 def _counts(pool: Pool, group: list[Suspicion]) -> tuple[Counter[Host], int]:

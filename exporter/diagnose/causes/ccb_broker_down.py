@@ -7,7 +7,7 @@ from functools import partial
 
 from exporter.diagnose import wording
 from exporter.diagnose.hypothesis import Culprit, Explanation, Hypothesis, Impact
-from exporter.diagnose.phrases import clock
+from exporter.diagnose.phrases import time_in
 from exporter.events.families import ClaimFailure, SharedPortFailure, SocketError
 from exporter.events.notes import BrokerLost, PeerFailure
 from exporter.model.episodes import Episode, Outage
@@ -49,7 +49,7 @@ def _tell(pool: Pool, group: list[HostEpisode], claims: list[HostEpisode]) -> Hy
         )
     why = "Shared port there found that it was not running." if handed else ""
     if stops:
-        why = f"It {'was stopped on request' if stops[0].asked else 'died'} at {clock(stops[0].stop.time, pool.zone)}."
+        why = f"It {'was stopped on request' if stops[0].asked else 'died'} at {time_in(pool, stops[0].stop.time)}."
     is_back = any(each.back and each.back.time >= period.last for each in stops)
     return Hypothesis(
         rests_on=[*behind, *group],

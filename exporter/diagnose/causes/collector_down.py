@@ -8,7 +8,7 @@ from dataclasses import replace
 from exporter.diagnose import stops, wording
 from exporter.diagnose.deaths import CANNOT_LOG_GIST, Death, why_it_died
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
-from exporter.diagnose.phrases import clock
+from exporter.diagnose.phrases import time_in
 from exporter.diagnose.silent import tell_silent
 from exporter.diagnose.unanswered import tell_blocked, tell_dead, tell_silence
 from exporter.events.families import NegotiationFailure
@@ -109,12 +109,12 @@ def _unanswered(pool: Pool, silence: Silence) -> Hypothesis:
     elif shows is Shows.MANAGER_BLIND and manager:
         doubt = f"Its own logs cannot say why: {manager.name} {manager.blind}."
     elif shows is Shows.MANAGER_MUTE and (answer := pool.answers.latest):
-        since = clock(answer.last.time, pool.zone)
+        since = time_in(pool, answer.last.time)
         verdict = f"It logged no exit, and its negotiator has logged no answer or failure since {since}."
         doubt = "So HTCondor there may have been killed, or the machine gone down, unless its logs were copied earlier."
     elif shows is Shows.WOKE:
         woke = max(each.last.time for _, each in fallout.episodes_among(silence.followed) if is_waking(each))
-        verdict = f"It was frozen or overloaded: when it woke at {clock(woke, pool.zone)}, its clients had gone."
+        verdict = f"It was frozen or overloaded: when it woke at {time_in(pool, woke)}, its clients had gone."
         variant = frozen
     elif shows is Shows.ONE_FAILURE:
         doubt = "One failure does not prove an outage."

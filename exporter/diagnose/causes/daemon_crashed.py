@@ -10,7 +10,7 @@ from exporter.diagnose.claims import BUSY
 from exporter.diagnose.deaths import Death, deaths, how_it_crashed, last_words, tell_death, why_it_died
 from exporter.diagnose.hypothesis import Culprit, Explanation, Hypothesis, Impact
 from exporter.diagnose.last_words import Reason, leading_to, reason_in
-from exporter.diagnose.phrases import clock, listed, times
+from exporter.diagnose.phrases import listed, time_in, times
 from exporter.diagnose.vanished import tell_vanished
 from exporter.events.families import ClaimFailure, JobFailure, JobQueueError
 from exporter.events.lifecycle import (
@@ -106,7 +106,7 @@ def _crashed(pool: Pool, group: list[HostEpisode]) -> Hypothesis:
     last = max((each for _, each in group), key=lambda each: each.last.time).last
     why, number = reason_in([last]), max(total(group, kind) for kind in _CRASHES)
     subject = f"A {daemon}" if is_of_a_job else f"The {wording.spoken(daemon)}"
-    again = f", and went down {times(number)} in all since {clock(start, pool.zone)}" * (number > 1)
+    again = f", and went down {times(number)} in all since {time_in(pool, start)}" * (number > 1)
     is_back = is_of_a_job or bool(host.lines(daemon, DaemonUp, end + 1, pool.now))
     # An unnamed daemon's start is not followed, so only the end of the logs shows that it stayed away.
     ongoing = not is_back and (daemon != UNKNOWN or pool.now - end <= pool.timers.gap)
@@ -114,7 +114,7 @@ def _crashed(pool: Pool, group: list[HostEpisode]) -> Hypothesis:
         rests_on=group,
         explains=_damage(pool, host, why, start, end),
         summary=wording.sentences(
-            f"{subject} on {host.name} {how_it_crashed(last.fact, clock(end, pool.zone))}{again}.", why.sentence
+            f"{subject} on {host.name} {how_it_crashed(last.fact, time_in(pool, end))}{again}.", why.sentence
         ),
         impact=Impact.LITTLE if is_of_a_job else Impact.DAEMON,
         period=Period(start, end, ongoing),

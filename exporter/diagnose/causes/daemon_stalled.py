@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from exporter.diagnose import wording
 from exporter.diagnose.deaths import deaths, tell_death
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
-from exporter.diagnose.phrases import clock, duration, times
+from exporter.diagnose.phrases import duration, time_in, times
 from exporter.diagnose.silent import tell_silent
 from exporter.diagnose.stalls import stalls
 from exporter.events.notes import StopOverdue, WaitedForDisk
@@ -52,7 +52,7 @@ def _would_not_stop(pool: Pool) -> Iterator[Hypothesis]:
             explains=fallout.of_absence(pool, host, daemon, start - timers.update_interval, time + timers.aftermath),
             summary=f"The {wording.spoken(daemon)} on {host.name} "
             "was told to stop at once, and did not. Its master gave up waiting at "
-            f"{clock(time, pool.zone)}, and killed it.",
+            f"{time_in(pool, time)}, and killed it.",
             impact=Impact.DAEMON,
             period=Period(start, time, not ended and host.runs(daemon) and pool.now - time <= timers.update_interval),
             culprit=Culprit(host, daemon),

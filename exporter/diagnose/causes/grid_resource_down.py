@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from exporter.diagnose import wording
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
-from exporter.diagnose.phrases import clock
+from exporter.diagnose.phrases import time_in
 from exporter.events.notes import GridResourceDown, GridResourceUp
 from exporter.model.host import HostEpisode
 from exporter.model.incidents import span
@@ -25,8 +25,8 @@ def propose(pool: Pool) -> Iterator[Hypothesis]:
             explains=pool.with_connections(group)[len(group) :],
             summary=wording.sentences(
                 f"The gridmanager on {wording.names(group)} found {f'the grid resource {name}'.strip()} down at "
-                f"{clock(start, pool.zone)}. Jobs for it wait while it is.",
-                f"It has answered again since {clock(back.time, pool.zone)}." if back else "",
+                f"{time_in(pool, start)}. Jobs for it wait while it is.",
+                f"It has answered again since {time_in(pool, back.time)}." if back else "",
             ),
             impact=Impact.JOBS,
             # The gridmanager pings only while it has jobs for the resource, so the lines can just end.

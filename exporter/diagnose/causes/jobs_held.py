@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from exporter.diagnose import failed_runs, wording
-from exporter.diagnose.failed_runs import AFTERWARDS, LEAD, by_problem, problem_of
+from exporter.diagnose.failed_runs import LEAD, by_problem, problem_of
 from exporter.diagnose.hypothesis import Culprit, Explanation, Hypothesis, Impact
 from exporter.diagnose.phrases import counted, listed
 from exporter.events.families import HostError, JobHold
@@ -20,7 +20,6 @@ from exporter.model.runs.problems import ALSO_HARMLESS, ENDED_BADLY, PROBLEMS, B
 
 _LEAST_UNHELD, _SHARE_UNHELD = 5, 0.5  # Jobs that only end badly are the user's business, unless most do.
 _MAX_REASONS = 5
-_SEEN_BY_SHADOWS = ("input", "output")  # The access point learns by itself why a transfer failed.
 
 
 def propose(pool: Pool) -> Iterator[Explanation]:
@@ -36,33 +35,15 @@ def propose(pool: Pool) -> Iterator[Explanation]:
         if failed_runs.stand_out(max(total(held), problems.total() - ended), runs):
             reasons = [one for one in failures if problem_of(one.episode) not in ENDED_BADLY]
             yield _explain(
-                pool, group, held, *(_reasons(pool, held, on_starters) if held else (by_problem(reasons), reasons))
+                pool,
+                group,
+                held,
+                *(failed_runs.why_held(pool, held, on_starters) if held else (by_problem(reasons), reasons)),
             )
         elif ended >= max(_LEAST_UNHELD, _SHARE_UNHELD * runs):
             yield _explain(pool, group, [], problems, failures)
         else:
             yield Explanation(rests_on=group)
-
-
-def _reasons(
-    pool: Pool, held: list[HostEpisode], on_starters: list[HostEpisode]
-) -> tuple[Counter[str], list[HostEpisode]]:
-    """The holds by their problem, and the episodes that show it. A worker's log has what the shadow's lacks."""
-    problems, untold = by_problem(held), [one for one in held if not problem_of(one.episode)]
-    shown = [one for one in held if problem_of(one.episode)]
-    for worker, episode in on_starters if untold else ():
-        name = problem_of(episode)
-        there = [
-            one
-            for one in untold
-            if one.episode.overlaps(episode.first.time, episode.last.time + AFTERWARDS)
-            and (not one.episode.peer.machine or pool.names.host_of(one.episode.peer) is worker)
-        ]
-        is_known = PROBLEMS[name].hold in _SEEN_BY_SHADOWS and any(problem_of(each) == name for _, each in held)
-        if name not in ENDED_BADLY and not is_known and (joined := min(episode.count, total(there), problems[""])):
-            problems.update({name: joined, "": -joined})
-            shown.append(HostEpisode(worker, episode))
-    return +problems, shown + (untold if problems[""] else [])
 
 
 def _explain(

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from exporter.diagnose import wording
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
-from exporter.diagnose.phrases import clock
+from exporter.diagnose.phrases import time_in
 from exporter.events.families import MatchRejection
 from exporter.model.host import Host, HostEpisode
 from exporter.model.period import Period
@@ -34,7 +34,7 @@ def propose(pool: Pool) -> Iterator[Hypothesis]:
 
 
 def _what(pool: Pool, host: Host, period: Period) -> str:
-    return f"From {clock(period.first, pool.zone)} on, jobs waited on {host.name}, and none started or ran."
+    return f"From {time_in(pool, period.first)} on, jobs waited on {host.name}, and none started or ran."
 
 
 def _at_its_limit(pool: Pool, host: Host, standstill: Standstill) -> Hypothesis:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from exporter.diagnose import wording
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
-from exporter.diagnose.phrases import clock, duration, times
+from exporter.diagnose.phrases import duration, time_in, times
 from exporter.events.families import AuthFailure, CollectorFailure
 from exporter.events.lifecycle import ChildSwitchedOff, DaemonUp
 from exporter.events.notes import NoNegotiator
@@ -69,7 +69,7 @@ def _switched_off(pool: Pool, host: Host, outage: Outage, elsewhere: list[Period
     yield Hypothesis(
         rests_on=[outage],
         explains=[outage, *missed, *(each for each in together if each.daemon == "negotiator" and each.asked)],
-        summary=f"The negotiator on {host.name} was stopped on request at {clock(start, pool.zone)}, and {after}. "
+        summary=f"The negotiator on {host.name} was stopped on request at {time_in(pool, start)}, and {after}. "
         f"{_effect(missed)}",
         impact=Impact.POOL,
         period=period,
@@ -114,7 +114,7 @@ def _without_cycles(pool: Pool) -> Iterator[Hypothesis]:
     ):
         yield Hypothesis(
             rests_on=[host.daemons["negotiator"]],
-            summary=f"The negotiator on {host.name} runs, but has finished no cycle since {clock(ended, pool.zone)}. "
+            summary=f"The negotiator on {host.name} runs, but has finished no cycle since {time_in(pool, ended)}. "
             "No job is matched.",
             impact=Impact.POOL,
             period=Period(ended, ended, ongoing=True, is_exact=True),

@@ -8,7 +8,7 @@ from exporter.diagnose import wording
 from exporter.diagnose.addresses import address_of
 from exporter.diagnose.deaths import deaths, gone_with
 from exporter.diagnose.hypothesis import Culprit, Explanation, Hypothesis, Impact
-from exporter.diagnose.phrases import clock, listed, times
+from exporter.diagnose.phrases import listed, time_in, times
 from exporter.events.families import ClaimFailure, NegotiationFailure, SharedPortFailure
 from exporter.events.notes import PeerFailure, UnknownNegotiator
 from exporter.model import fallout
@@ -55,7 +55,7 @@ def _tell(pool: Pool, group: list[HostEpisode]) -> Hypothesis:
     read = at if machines else pool.that_logged("schedd")
     verdict, doubt, wanted, variants, gone = "", "", "", [], []
     if host and master:
-        when, gone = clock(master.stop.time, pool.zone), [master, *gone_with(pool, host, master)]
+        when, gone = time_in(pool, master.stop.time), [master, *gone_with(pool, host, master)]
         verdict = f"The master there had died without a word by {when}, so the schedd is probably gone too."
         doubt, variants = f"The system log on {host.name} may show what killed them.", ["gone"]
         period = period._replace(ongoing=not master.back)

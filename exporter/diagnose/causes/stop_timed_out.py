@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from exporter.diagnose import wording
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
-from exporter.diagnose.phrases import clock
+from exporter.diagnose.phrases import time_in
 from exporter.events.notes import StopOverdue
 from exporter.model import fallout
 from exporter.model.host import HostEpisode
@@ -27,7 +27,7 @@ def propose(pool: Pool) -> Iterator[Hypothesis]:
             explains=fallout.of_absence(pool, host, daemon, start, end + pool.timers.aftermath),
             summary=f"The {wording.spoken(daemon)} on {host.name} "
             "was told to stop gracefully, and had not done so when its time ran "
-            f"out at {clock(start, pool.zone)}. It was then told to stop at once{cost}.",
+            f"out at {time_in(pool, start)}. It was then told to stop at once{cost}.",
             impact=Impact.JOBS if cost else Impact.LITTLE,
             period=Period(start, end),
             culprit=Culprit(host, daemon),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from exporter.diagnose import wording
 from exporter.diagnose.hypothesis import Culprit, Explanation, Hypothesis, Impact
-from exporter.diagnose.phrases import clock
+from exporter.diagnose.phrases import time_in
 from exporter.diagnose.rejections import rejections
 from exporter.model import fallout
 from exporter.model.host import State
@@ -32,7 +32,7 @@ def _not_back(pool: Pool) -> Iterator[Hypothesis]:
                 rests_on=missing,
                 explains=[*missing, *(clue for each in missing for clue in fallout.of_outage(pool, host, each))],
                 summary=f"On {host.name}, {wording.daemons(each.daemon for each in missing)} stopped for a restart at "
-                f"{clock(missing[0].stop.time, pool.zone)} and never came back.",
+                f"{time_in(pool, missing[0].stop.time)} and never came back.",
                 impact=Impact.DAEMON,
                 period=host.downtime(missing[0], pool.now),
                 culprit=Culprit(host, missing[0].daemon),

@@ -10,6 +10,14 @@ from typing import NamedTuple
 from exporter.diagnose.finding import Finding
 
 
+class Room(NamedTuple):
+    """How much of each list is shown. The page states what it leaves out."""
+
+    groups: int
+    repeats: int  # So many findings of a group are shown in full.
+    rows: int = 30
+
+
 class FindingRow(NamedTuple):
     finding: Finding
 
@@ -26,6 +34,15 @@ class Repeats(NamedTuple):
 
     id: str
     rows: list[FindingRow]
+
+    def has(self, finding_id: str) -> bool:
+        return any(row.finding.id == finding_id for row in self.rows)
+
+    def split(self, most: int, linked: str) -> tuple[list[FindingRow], list[FindingRow]]:
+        """The rows to show in full, which always include the one that a link leads to, and the others."""
+        rest = self.rows[most:]
+        full = self.rows[:most] + [row for row in rest if row.finding.id == linked]
+        return full, [row for row in rest if row.finding.id != linked]
 
     @property
     def hosts(self) -> list[str]:

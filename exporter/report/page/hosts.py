@@ -67,8 +67,8 @@ def host_rows(selection: Selection) -> list[HostRow]:
     blamed: dict[Host, list[Finding]] = defaultdict(list)
     affected: dict[Host, Finding] = {}
     for finding in ongoing:
-        if finding.culprit.host:
-            blamed[finding.culprit.host].append(finding)
+        for host in [each.host for each in finding.compared] or filter(None, [finding.culprit.host]):
+            blamed[host].append(finding)
         for host in finding.hosts:
             affected.setdefault(host, finding)
     rows = [_row(host, blamed.get(host, []), affected.get(host)) for host in selection.hosts]

@@ -8,12 +8,13 @@ from hashlib import sha256
 from pathlib import Path
 
 TEMPLATES = Path(__file__).parent.with_name("templates")
+_SCRIPTS = ("start.js", "follow.js", "place.js", "copy.js")
 REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; base-uri 'none'"
 
 
 @cache
 def script() -> str:
-    return (TEMPLATES / "follow.js").read_text(encoding="utf-8")
+    return "\n".join((TEMPLATES / name).read_text(encoding="utf-8") for name in _SCRIPTS)
 
 
 @cache

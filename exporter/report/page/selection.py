@@ -41,9 +41,9 @@ class Selection:
     def shown(self, findings: Iterable[Finding]) -> list[Finding]:
         return [each for each in findings if self.shows(*(host.name for host in each.hosts))]
 
-    def link(self, host: str = "", pool: str | None = None) -> str:
+    def link(self, host: str = "", pool: str | None = None, finding: str = "") -> str:
         """The address has only a query, so it works under any path."""
-        wanted = {"pool": self.pool if pool is None else pool, "host": host}
+        wanted = {"pool": self.pool if pool is None else pool, "host": host, "finding": finding}
         return "?" + urlencode({key: value for key, value in wanted.items() if value}, errors="replace")
 
     def _match(self, wanted: str) -> set[str]:

@@ -1,10 +1,11 @@
-"""Text as markup in which no word, time or command breaks. All of it is escaped, so the only markup is our own."""
+"""Text as markup in which no word, time or command breaks if it fits a line. All is escaped but our own markup."""
 
 from __future__ import annotations
 
+import math
 import re
 from dataclasses import dataclass
-from datetime import tzinfo
+from datetime import date, datetime, timedelta, tzinfo
 
 from markupsafe import Markup, escape
 
@@ -12,10 +13,13 @@ from exporter.diagnose import phrases
 from exporter.model.period import Period
 from exporter.parse.secrets import printable
 
-_PHONE_LINE = 24  # A longer word may not fit a phone's line, so it gets a box that scrolls by itself.
+_PHONE_LINE = 24  # A longer word may not fit a phone's line, so it gets a box in which it may break.
 _WORD = re.compile(r"(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\S*|\b\d+ s\b\S*|\S+)")
 _BREAKS_INSIDE = re.compile(r"[-/?!|}\] ].|.[(\[{]")  # A browser would end a line at these.
 _COMMAND = re.compile(r"`([^`]+)`([.,:;)]{0,2})")
+_CAN_BE_RUN = re.compile(r" |^condor_")
+_COPY = Markup('<button class="copy" aria-label="Copy the command" title="Copy"></button>')
+_MOST_DAY_MARKS = 6
 
 
 def unbroken(text: str) -> Markup:
@@ -23,12 +27,14 @@ def unbroken(text: str) -> Markup:
     return Markup().join(_word(part) if place % 2 else part for place, part in enumerate(parts))
 
 
-def prose(text: str) -> Markup:
-    """What stands in backticks is a command. The mark after it stays on its line."""
+def prose(text: str, *, buttons: bool = False) -> Markup:
+    """What stands in backticks is a command. The mark after it stays on its line, as does the button that copies it."""
     parts = _COMMAND.split(text)
     markup = unbroken(parts[0])
     for command, mark, after in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
-        markup += _whole(Markup("<code>{}</code>{}").format(unbroken(command), mark)) + unbroken(after)
+        button = _COPY if buttons and _CAN_BE_RUN.search(command) else ""
+        markup += Markup('<span class="command"><code>{}</code>{}{}</span>').format(unbroken(command), button, mark)
+        markup += unbroken(after)
     return markup
 
 
@@ -44,15 +50,33 @@ def _whole(text: str) -> Markup:
 
 @dataclass(frozen=True)
 class Times:
-    """Words each time with its zone. The date is left out where it is that of the report."""
+    """Words each time with its zone. The date is left out only if the whole report is of one day."""
 
     now: float
     zone: tzinfo | None
+    earliest: float
+
+    @property
+    def zone_name(self) -> str:
+        return phrases.zone_name(self.now, self.zone)
 
     def text(self, time: float, *, dated: bool = False) -> str:
         moment = phrases.local(time, self.zone)
-        is_today = moment.date() == phrases.local(self.now, self.zone).date()
+        is_today = moment.date() == self._date(self.now) == self._date(self.earliest)
         return f"{moment:%H:%M:%S %Z}" if is_today and not dated else f"{moment:%Y-%m-%d %H:%M:%S %Z}"
+
+    def midnights(self, start: float, end: float) -> list[tuple[float, str]]:
+        """When the days in that time begin, and their names. Of many days, only every so many are given."""
+        first, days = self._date(start), (self._date(end) - self._date(start)).days
+        step = max(1, math.ceil(days / _MOST_DAY_MARKS))
+        dates = (first + timedelta(number) for number in range(1, days + 1, step))
+        return [
+            (datetime.combine(each, datetime.min.time(), self.zone).timestamp(), f"{each:%b} {each.day}")
+            for each in dates
+        ]
+
+    def _date(self, time: float) -> date:
+        return phrases.local(time, self.zone).date()
 
     def span_text(self, first: float, last: float) -> str:
         return " to ".join(dict.fromkeys((self.text(first), self.text(last))))

@@ -1,11 +1,9 @@
-"use strict";
 // Keeps the status page current. It fetches the page again and changes only what differs, so that the visitor's
 // scroll position, focus, selection and typing stay as they are.
 
 // The pause and the patience together stay under 10 s.
 const PAUSE_MS = 2500, PATIENCE_MS = 6500, GIVE_UP_MS = 20000;
 const AMBER = "%23e09a1a";
-const byId = (id) => document.getElementById(id);
 let lastAnswer = Date.now(), lastHeadline = byId("headline").textContent, nextRound = null;
 
 function patch(old, fresh) {
@@ -69,19 +67,37 @@ function show(fresh) {
   lastHeadline = byId("headline").textContent;
 }
 
-function showLost(why) {
+function showNotice(...words) {
+  byId("lost").replaceChildren(...words);
+  byId("lost").hidden = false;
+}
+
+function timeOfReport() {
+  return Object.assign(document.createElement("span"), { className: "whole", textContent: byId("page").dataset.made });
+}
+
+function showLost({ headline, why }) {
   const seconds = Math.round((Date.now() - lastAnswer) / 1000);
   const age = seconds < 120 ? `${seconds}\u00a0s` : `${Math.round(seconds / 60)}\u00a0minutes`;
-  const made = Object.assign(document.createElement("span"), { className: "whole" });
-  made.textContent = byId("page").dataset.made;
   keepingPlace(() => {
     byId("page").className = "stale";
     byId("headline").className = "warn";
-    byId("headline").textContent = document.title = "The exporter does not answer";
+    byId("headline").textContent = document.title = headline;
     byId("icon").href = byId("icon").href.replace(/%23\w{6}/, AMBER);
-    byId("lost").replaceChildren(`No report for ${age}: ${why}. The last, of `, made, `, said “${lastHeadline}”.`);
-    byId("lost").hidden = false;
+    showNotice(`No report for ${age}: ${why}. The last, of `, timeOfReport(), `, said “${lastHeadline}”.`);
   });
+}
+
+function unanswered(why) {
+  return { headline: `${byId("page").dataset.server} does not answer`, why };
+}
+
+function refused(status) {
+  const why = `the request got HTTP status ${status}`;
+  if (status === 401 || status === 403) return { headline: "Reload this page to log in again", why };
+  // With these two, a proxy says that it cannot reach the server.
+  if (status === 502 || status === 504) return unanswered(why);
+  return { headline: `${byId("page").dataset.server} gives no report`, why };
 }
 
 // Gives the new page, or the words for why there is none.
@@ -90,22 +106,22 @@ async function ask() {
     // An address with a password in it cannot be fetched, so it is built anew.
     const address = location.origin + location.pathname + location.search;
     const answer = await fetch(address, { cache: "no-store", signal: AbortSignal.timeout(GIVE_UP_MS) });
-    if (!answer.ok) return `the request got HTTP status ${answer.status}`;
+    if (!answer.ok) return refused(answer.status);
     const fresh = new DOMParser().parseFromString(await answer.text(), "text/html");
-    return fresh.querySelector("#page > #footer") ? fresh : "something else answers at this address";
+    return fresh.querySelector("#page > #footer") ? fresh : unanswered("something else answers at this address");
   } catch (error) {
-    return error.name === "TimeoutError" ? "the request hangs" : "the connection fails";
+    return unanswered(error.name === "TimeoutError" ? "the request hangs" : "the connection fails");
   }
 }
 
 async function follow() {
   nextRound = null;
-  const impatience = setTimeout(showLost, PATIENCE_MS, "the request hangs");
+  const impatience = setTimeout(showLost, PATIENCE_MS, unanswered("the request hangs"));
   const result = await ask();
   clearTimeout(impatience);
   nextRound = setTimeout(follow, PAUSE_MS);
-  if (typeof result === "string") showLost(result);
-  else show(result);
+  if (result instanceof Document) show(result);
+  else showLost(result);
 }
 
 // Browsers slow the timers of a hidden tab, so it catches up as soon as it is looked at.
@@ -114,4 +130,11 @@ document.addEventListener("visibilitychange", () => {
   clearTimeout(nextRound);
   follow();
 });
-nextRound = setTimeout(follow, PAUSE_MS);
+
+if (location.protocol.startsWith("http")) {
+  nextRound = setTimeout(follow, PAUSE_MS);
+} else {
+  // The browser has saved the page to a file, which has no server to lose.
+  document.documentElement.classList.add("saved");
+  showNotice("This is a saved copy. It shows how things were at ", timeOfReport(), ".");
+}
