@@ -18,6 +18,7 @@ from exporter.report.report import Report, Unanswered
 
 _PAGE_SECONDS = 15.0  # A page that nobody has open must first ask Prometheus and the exporters.
 _PAGE_BYTES = 96 << 20
+_NO_PAGE = (HTTPStatus.NOT_FOUND, HTTPStatus.FORBIDDEN)  # A proxy may let only an exporter's own routes through.
 
 
 def ask_pool(settings: PoolSettings, since: float) -> Report:
@@ -41,15 +42,17 @@ def _ask_page(url: str, pool: str, config: HttpConfig, view: View) -> Report | N
     wanted = pool or parse_qs(parts.query).get("pool", [""])[0]
     route = f"{target.url}{relay.ROUTE}?{urlencode({'pool': wanted})}"
     answer = Round(config, _PAGE_SECONDS, _PAGE_BYTES).fetch([route])[route]
+
+    def failed(why: str, *, is_silent: bool = False) -> Report:
+        unanswered = Unanswered(target.host, shown(target.url), why, is_silent=is_silent)
+        return Report([], [], 0.0, view.clock(), view.zone, unanswered=[unanswered])
+
     if isinstance(answer, Failure):
-        if answer.status == HTTPStatus.NOT_FOUND:
-            return None
-        failed = Unanswered(target.host, shown(target.url), str(answer), is_silent=answer.is_silent)
-        return Report([], [], 0.0, view.clock(), view.zone, unanswered=[failed])
+        return None if answer.status in _NO_PAGE else failed(str(answer), is_silent=answer.is_silent)
     try:
         seen, names = relay.read_pools(answer, shown(target.url), view.since, view.zone)
-    except ValueError:
-        return None  # Asked as an exporter, it is named with what is wrong with its answer.
+    except ValueError as error:
+        return failed(f"sent something that cannot be used: {error}")
     if not seen or (pool and not names and seen[0].hosts):
         others = f"its pools are {listed(names, 20)}" if names else "none of its targets has a pool label"
         raise ExporterError(f"the page at {shown(target.url)} has no pool {wanted!r}; {others}")

@@ -12,7 +12,7 @@ from exporter.report import html
 from exporter.report.report import NotAsked, Report, Unanswered
 from tests.diagnose.pools import CUT_OFF_WORKER, STOPPED_MANAGER, pool
 from tests.diagnose.support import report
-from tests.pool.support import Prometheus, diagnosis, exporters, target
+from tests.pool.support import Prometheus, diagnosis, exporters, says, server, target
 from tests.pool.test_state import sent, told
 from tests.support import ROOT, TROUBLES, Served, run
 from tests.tiers import Topic, slow
@@ -50,6 +50,15 @@ def test_owners_and_the_texts_of_holds_go_only_where_lines_may(tmp_path):
     assert all("asks for more than any worker has" in each for each in handed_out(True))
     for each in handed_out(False):
         assert not [words for words in ("zenobia", "asks for more", "in.dat") if words in each]
+
+
+@pytest.mark.parametrize(
+    ("answer", "words"), [(says(b'{"format":9}'), "its format is 9"), (says(b"", 429), "status 429")]
+)
+def test_a_page_that_gives_no_report_is_named_and_is_no_all_clear(answer, words):
+    with server(answer) as (url, _):
+        done = run("diagnose", url, check=False)
+    assert done.returncode == 1 and words in " ".join(done.stdout.split()) and "No findings." not in done.stdout
 
 
 @slow(Topic.SCRAPING)
