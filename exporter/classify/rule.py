@@ -109,7 +109,7 @@ class Rule:
     def opening(self) -> bytes:
         """The words that lead all its messages, where those are too common for `starts`. They spare it the sieve."""
         found = _OPENING.match(self.pattern)
-        return found[1] if found and not (self.own_words or isinstance(self, SiteRule)) else b""
+        return found[1] if found and self.contains and not (self.own_words or isinstance(self, SiteRule)) else b""
 
     def applies_to(self, daemon: str) -> bool:
         if isinstance(self.event, LifeCycle) and (daemon in SHORT_LIVED or daemon == UNKNOWN):
@@ -121,10 +121,10 @@ class Rule:
 
     def match(self, message: bytes) -> Groups | None:
         """The pattern's named groups, or None if the message does not fall under this rule."""
-        if message.startswith(self.starts):
+        if message.startswith(self.starts) or self.opening:
             found = self.regex.match(message, 0, _REACH)
         elif self.contains and self._is_inside(message):
-            found = (self.regex.match if self.opening else self.regex.search)(message, 0, _REACH)
+            found = self.regex.search(message, 0, _REACH)
         else:
             return None
         return found and found.groupdict(b"")

@@ -37,7 +37,6 @@ class CounterKey(NamedTuple):
     labels: tuple[str, ...]
 
 
-@dataclass(frozen=True)
 class Counted(Fact):
     """One event with such a fact is one count."""
 
@@ -54,7 +53,6 @@ class Counted(Fact):
         return [CounterKey(self.kind, values) for values in product(*choices)]
 
 
-@dataclass(frozen=True)
 class Failure(Counted):
     """The journal keeps these, and `diagnose` reports them even if no cause knows them."""
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import FrozenInstanceError, dataclass, field, fields, replace
 from functools import cached_property, lru_cache
-from typing import Any, ClassVar, TypeVar, cast
+from typing import Any, ClassVar, TypeVar, cast, dataclass_transform
 
 T = TypeVar("T")
 F = TypeVar("F", bound="Fact")
@@ -20,9 +20,12 @@ def parsed(default: T, parse: Callable[[bytes], T] | None = None, *, varies: boo
     return field(default=default, metadata={"parse": parse, "varies": varies})
 
 
-@dataclass(frozen=True)
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
 class Fact:
-    """Every field needs a default, so that a checkpoint from before the field still opens."""
+    """Each subclass is a frozen dataclass. Every field needs a default, so that a checkpoint from before it opens.
+
+    All share the methods here, since to generate them for each class would take a sixth of the time to start.
+    """
 
     # The name of this kind of fact in rules and checkpoints, which never changes once it is released.
     kind: ClassVar[str]
@@ -30,6 +33,39 @@ class Fact:
     routine: ClassVar[bool] = False
     # A fact that explains is no failure, but the journal keeps it to say why one happened.
     explains: ClassVar[bool] = False
+    _defaults: ClassVar[dict[str, Any]] = {}
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    def __init_subclass__(cls) -> None:
+        cls.__doc__ = cls.__doc__ or cls.__name__  # Without one, `dataclass` slowly works out a signature.
+        dataclass(init=False, repr=False, eq=False, match_args=False)(cls)
+        cls._defaults = {each.name: each.default for each in fields(cls)}
+
+    def __init__(self, *values: object, **named: object) -> None:
+        given, defaults = vars(self), self._defaults
+        given.update(defaults)
+        given.update(zip(defaults, values, strict=False), **named)
+        if len(given) > len(defaults) or len(values) > len(defaults):
+            raise TypeError(f"{type(self).__name__} has only the fields {', '.join(defaults)}")
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise FrozenInstanceError(f"a fact's {name} cannot be changed")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Fact) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in self._defaults)})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._identity[1:]
+
+    @cached_property
+    def _identity(self) -> tuple[Any, ...]:
+        return type(self), *map(vars(self).__getitem__, self._defaults)
 
     @cached_property
     def likeness(self) -> tuple[Any, ...]:

@@ -7,7 +7,6 @@ series at 0, the dashboards' panels and the fallback finding follow from the dec
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
 
 from exporter.events.counted import Counted, CounterKey, Failure, Family
@@ -22,7 +21,6 @@ SOCKET_REASONS = {
 NEVER_UPDATE = frozenset({"shared_port", "shadow", "starter", "gridmanager", "kbdd", "librarian"})
 
 
-@dataclass(frozen=True)
 class CollectorFailure(Failure):
     kind = "collector_failure"
     family = Family(
@@ -40,7 +38,6 @@ class CollectorFailure(Failure):
         return () if daemon in NEVER_UPDATE else Counted.possible_counters(CollectorFailure(), daemon)
 
 
-@dataclass(frozen=True)
 class NegotiationFailure(Failure):
     kind = "negotiation_failure"
     family = Family(
@@ -65,7 +62,6 @@ class Match(Counted):
     family = Family(metric="matches", help="Matches that the negotiator made.", title="Matches", noun="match")
 
 
-@dataclass(frozen=True)
 class MatchRejection(Counted):
     """It stands for all jobs that are like the one that it names. The peer is their access point."""
 
@@ -81,7 +77,6 @@ class MatchRejection(Counted):
     reason: str = ""
 
 
-@dataclass(frozen=True)
 class ClaimFailure(Failure):
     kind = "claim_failure"
     family = Family(
@@ -104,7 +99,6 @@ class ClaimFailure(Failure):
         return self.reason in ("", "network")
 
 
-@dataclass(frozen=True)
 class Claim(Counted):
     kind = "claim"
     routine = True
@@ -117,7 +111,6 @@ class Claim(Counted):
     owner: str = parsed("", varies=True)  # Only the schedd names it.
 
 
-@dataclass(frozen=True)
 class SharedPortFailure(Failure):
     kind = "shared_port_failure"
     family = Family(
@@ -136,7 +129,6 @@ class SharedPortFailure(Failure):
         return super().possible_counters(daemon) if daemon == "shared_port" else ()
 
 
-@dataclass(frozen=True)
 class AuthFailure(Failure):
     kind = "auth_failure"
     family = Family(
@@ -153,7 +145,6 @@ class AuthFailure(Failure):
     timed_out: bool = parsed(False)
 
 
-@dataclass(frozen=True)
 class StaleAd(Failure):
     kind = "stale_ad"
     family = Family(
@@ -186,7 +177,6 @@ class JobRun(Counted):
     family = Family(metric="job_runs", help="Jobs that the starter was given.", title="Job runs", noun="run")
 
 
-@dataclass(frozen=True)
 class JobFailure(Failure):
     kind = "job_failure"
     family = Family(
@@ -204,7 +194,6 @@ class JobFailure(Failure):
     in_a_row: bool = False
 
 
-@dataclass(frozen=True)
 class JobExit(Counted):
     kind = "job_exit"
     family = Family(
@@ -219,7 +208,6 @@ class JobExit(Counted):
     signal: int = parsed(0, varies=True)
 
 
-@dataclass(frozen=True)
 class JobHold(Failure):
     """No rule raises this. The ledger joins the schedd's hold with the reason that the job's shadow gave."""
 
@@ -246,7 +234,6 @@ class JobQueueError(Failure):
     )
 
 
-@dataclass(frozen=True)
 class SocketError(Failure):
     kind = "socket_error"
     family = Family(
@@ -266,7 +253,6 @@ class SocketError(Failure):
         return [CounterKey(self.kind, (op, reason)) for op, reasons in SOCKET_REASONS.items() for reason in reasons]
 
 
-@dataclass(frozen=True)
 class OtherError(Counted):
     kind = "other_error"
     family = Family(
@@ -278,7 +264,6 @@ class OtherError(Counted):
     shape: int = 0  # Lines that differ only in names and numbers have the same.
 
 
-@dataclass(frozen=True)
 class Restart(Counted):
     """No rule raises this. The ledger derives it from the life cycle."""
 
@@ -301,7 +286,6 @@ class Reconfig(Counted):
     )
 
 
-@dataclass(frozen=True)
 class LimitOverflow(Counted):
     """No rule raises this. The classifier does, when it has to give something up."""
 
@@ -317,7 +301,6 @@ class LimitOverflow(Counted):
     limit: str = ""
 
 
-@dataclass(frozen=True)
 class SiteCount(Counted):
     """A site's rule names the metric, so each such counter is a family of its own."""
 

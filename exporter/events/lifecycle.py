@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-
 from exporter.events.fact import Fact, UnknownFact, parsed
 from exporter.parse.lognames import binary_name
 
@@ -22,38 +20,32 @@ class Banner(OwnLifeCycle):
     kind = "started"
 
 
-@dataclass(frozen=True)
 class BannerVersion(OwnLifeCycle):
     kind = "version"
     version: str = parsed("")
 
 
-@dataclass(frozen=True)
 class BannerPid(OwnLifeCycle):
     kind = "pid"
     pid: str = parsed("")
 
 
-@dataclass(frozen=True)
 class RanBefore(OwnLifeCycle):
     kind = "ran_before"
     touched: str = parsed("", varies=True)  # The last run touched the log at this local time, which has no year.
 
 
-@dataclass(frozen=True)
 class Stopping(OwnLifeCycle):
     kind = "stopping"
     explains = True
     reason: str = ""
 
 
-@dataclass(frozen=True)
 class Exited(OwnLifeCycle):
     kind = "exited"
     status: int = parsed(0)
 
 
-@dataclass(frozen=True)
 class Crash(OwnLifeCycle):
     """A process ends without an orderly exit. With another pid than the daemon's, it is only a forked worker."""
 
@@ -61,7 +53,6 @@ class Crash(OwnLifeCycle):
     pid: str = parsed("", varies=True)
 
 
-@dataclass(frozen=True)
 class FatalError(Crash):
     """`parse/fatalerrors.py` fills the fields, unless the rule gives the trouble."""
 
@@ -86,7 +77,6 @@ class GaveUp(Crash):
     kind = "gave_up"
 
 
-@dataclass(frozen=True)
 class LastLine(Fact):
     """One of the lines just before a daemon's end. Its event has the time of that end."""
 
@@ -96,7 +86,6 @@ class LastLine(Fact):
     text: bytes = parsed(b"", varies=True)  # Only the very last has its message here.
 
 
-@dataclass(frozen=True)
 class CaughtSignal(Crash):
     """The line has no header, so its event has the time of the line before, and no pid."""
 
@@ -104,7 +93,6 @@ class CaughtSignal(Crash):
     signal: int = parsed(0)
 
 
-@dataclass(frozen=True)
 class StackDump(Crash):
     """The line has no header, so its event has the time of the line before, which can be far earlier."""
 
@@ -122,7 +110,6 @@ class CommandSocket(OwnLifeCycle):
     kind = "command_socket"
 
 
-@dataclass(frozen=True)
 class Misconfigured(OwnLifeCycle):
     kind = "misconfigured"
     explains = True
@@ -168,30 +155,25 @@ class MasterLifeCycle(LifeCycle):
     """The master's log says this of its children, or of all daemons together."""
 
 
-@dataclass(frozen=True)
 class ChildByBinary(MasterLifeCycle):
     binary: str = parsed("", binary_name)
 
 
-@dataclass(frozen=True)
 class ChildByName(MasterLifeCycle):
     name: str = parsed("", lambda name: name.decode(errors="replace").lower())  # DAEMON_LIST gives the name.
     pid: str = parsed("", varies=True)
 
 
-@dataclass(frozen=True)
 class ChildStarted(ChildByBinary):
     kind = "child_started"
     pid: str = parsed("", varies=True)
 
 
-@dataclass(frozen=True)
 class ChildNotStarted(ChildByBinary):
     kind = "child_not_started"
     errno: int = parsed(0)
 
 
-@dataclass(frozen=True)
 class ChildDue(ChildByBinary):
     kind = "child_due"
     seconds: int = parsed(0, varies=True)
@@ -214,13 +196,11 @@ class ChildSignalled(ChildByName):
     kind = "child_signalled"
 
 
-@dataclass(frozen=True)
 class ChildHung(MasterLifeCycle):
     kind = "child_hung"
     pid: str = parsed("", varies=True)
 
 
-@dataclass(frozen=True)
 class ChildExited(ChildByName):
     """A Windows exception has neither a status nor a signal."""
 
@@ -238,7 +218,6 @@ class SecondMaster(MasterLifeCycle):
     kind = "not_alone"
 
 
-@dataclass(frozen=True)
 class MasterLeaving(MasterLifeCycle):
     kind = "master_leaving"
     returns: bool = False
@@ -258,7 +237,6 @@ class NewVersion(Fact):
     explains = True
 
 
-@dataclass(frozen=True)
 class LastAlive(Fact):
     """The ledger derives this from a banner. It dates an end that was not logged."""
 
@@ -266,13 +244,12 @@ class LastAlive(Fact):
     ago: float = 0.0
 
 
-@dataclass(frozen=True)
 class DaemonDown(Fact):
     """The ledger derives one for each log that shows a daemon's end. `shown_by` is the fact of that line."""
 
     kind = "stop"
     reason: str = ""
-    shown_by: Fact = field(default_factory=UnknownFact)
+    shown_by: Fact = UnknownFact()
 
     @property
     def status(self) -> int | None:

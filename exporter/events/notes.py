@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 
 from exporter.events.fact import Fact, parsed
 from exporter.parse.addresses import machine_in
 from exporter.parse.jobproblems import job_problem, transfer_stage
 
 
-@dataclass(frozen=True)
 class CollectorContact(Fact):
     """A collector answered, if only to say no."""
 
@@ -20,7 +18,6 @@ class CollectorContact(Fact):
     refused: str = parsed("", varies=True)  # It said no to the daemon (`auth`), or only to its old `session`.
 
 
-@dataclass(frozen=True)
 class CollectorAvoided(Fact):
     kind = "collector_avoided"
     explains = True
@@ -39,7 +36,6 @@ class UnknownNegotiator(Fact):
     explains = True
 
 
-@dataclass(frozen=True)
 class PeerFailure(Fact):
     """A connection failed, and no other event puts that down to its peer."""
 
@@ -51,7 +47,6 @@ class Sign(Fact):
     """A sign of trouble that has no counter. The journal keeps it as it does a failure."""
 
 
-@dataclass(frozen=True)
 class RunLost(Sign):
     """A run failed in a way that no counter of this daemon's has. In the shadow's log, the peer is the worker."""
 
@@ -61,7 +56,6 @@ class RunLost(Sign):
     signal: int = parsed(0, varies=True)
 
 
-@dataclass(frozen=True)
 class RunEnded(Fact):
     """A shadow's line shows that its run ends, other than by the job's exit. Several can follow each other."""
 
@@ -79,7 +73,6 @@ class RunResumed(Fact):
     kind = "run_resumed"
 
 
-@dataclass(frozen=True)
 class JobsWaiting(Fact):
     """The schedd has idle jobs, and got no slot for them in this cycle."""
 
@@ -108,14 +101,12 @@ class JobNamed(Fact):
     routine = True
 
 
-@dataclass(frozen=True)
 class JobOwned(Fact):
     kind = "job_owned"
     routine = True
     owner: str = parsed("")
 
 
-@dataclass(frozen=True)
 class JobStep(Fact):
     """A step in a job's life that no metric needs. Only the command `jobs` has the rules for these."""
 
@@ -143,13 +134,11 @@ class NoNegotiator(Sign):
     kind = "no_negotiator"
 
 
-@dataclass(frozen=True)
 class WaitedForDisk(Sign):
     kind = "waited_for_disk"
     seconds: int = parsed(0, varies=True)
 
 
-@dataclass(frozen=True)
 class StopOverdue(Sign):
     """A daemon has not stopped in time. Without a name, it is the one that logs this."""
 
@@ -158,7 +147,6 @@ class StopOverdue(Sign):
     was_graceful: bool = False  # It is now told to stop at once. Otherwise it had been, and is killed.
 
 
-@dataclass(frozen=True)
 class BrokerLost(Sign):
     """A connection broker (CCB) did not answer. The peer is the broker."""
 
@@ -167,7 +155,6 @@ class BrokerLost(Sign):
     as_client: bool = False  # The daemon wanted to reach a machine behind the broker, and is not behind it itself.
 
 
-@dataclass(frozen=True)
 class MethodsFailed(Sign):
     kind = "methods_failed"
     # These are the methods of authentication that were tried, with spaces between.
@@ -188,13 +175,11 @@ class ViewServerLost(Sign):
     kind = "view_server_lost"
 
 
-@dataclass(frozen=True)
 class GridResourceDown(Sign):
     kind = "grid_resource_down"
     resource: str = parsed("", machine_in)
 
 
-@dataclass(frozen=True)
 class GridResourceUp(Fact):
     kind = "grid_resource_up"
     explains = True

@@ -148,7 +148,7 @@
 - id: master-ad-inserted
   meaning: A machine has joined the pool, or is back in it.
   daemons: [collector]
-  contains: ": Inserting ** "
-  pattern: '^MasterAd +: Inserting \*\* "(?P<peer>[^"]*)'
+  starts: "MasterAd     : Inserting ** "
+  pattern: 'MasterAd +: Inserting \*\* "(?P<peer>[^"]*)'
   event: ad_inserted
   samples: ['MasterAd     : Inserting ** "< n07.example.net >"']
