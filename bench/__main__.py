@@ -47,7 +47,7 @@ def main() -> int:
     sizes = dataclasses.replace(QUICK if options.quick else Sizes(), **given)
     figures, status = [], 0
     with tempfile.TemporaryDirectory(prefix="bench-") as work:
-        rig = Rig(Path(work), sizes, shutil.which(options.mtail), shutil.which(options.prometheus))
+        rig = Rig(Path(work), sizes, shutil.which(options.mtail), shutil.which(options.prometheus), options.other)
         heading = machine.describe(rig)
         for name in dict.fromkeys(options.parts or PARTS):
             began = time.monotonic()
@@ -83,9 +83,17 @@ def _parse() -> argparse.Namespace:
     for program in ("mtail", "prometheus"):
         parser.add_argument(f"--{program}", default=program, metavar="PROGRAM", help="default: the one on PATH")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="write the rates of the part `scan` as SVG")
+    parser.add_argument(
+        "--other",
+        type=lambda text: Path(text).resolve(),
+        metavar="FOLDER",
+        help="a checkout that `scan` must keep up with",
+    )
     options = parser.parse_intermixed_args()
     if unknown := set(options.parts) - PARTS.keys():
         parser.error(f"there is no part {min(unknown)!r}; choose from {', '.join(PARTS)}")
+    if options.other and not (options.other / "exporter/__main__.py").exists():
+        parser.error(f"--other needs a checkout of the exporter, and {options.other} is none")
     if options.plot and "scan" not in (options.parts or PARTS):
         parser.error("--plot draws the part `scan`; add that part")
     if options.plot and (options.plot.is_dir() or not options.plot.parent.is_dir()):

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from bench.figures import rounded
-from bench.parts.scan import FALLBACK, LIMIT, MTAIL, SCAN
+from bench.parts.scan import FALLBACK, LIMIT, MTAIL, ONE_CORE, SCAN
 
 _WIDTH, _LEFT, _LONGEST, _ROW, _GAP, _TOP = 760, 210, 390, 22, 18, 62
-_KINDS = {LIMIT: "other", SCAN: "ours", FALLBACK: "fallback", MTAIL: "other"}
+_KINDS = {LIMIT: "other", SCAN: "ours", ONE_CORE: "fallback", FALLBACK: "fallback", MTAIL: "other"}
 _STYLE = """
 svg { --page: #ffffff; --ink: #1f2328; --ours: #0969da; --fallback: #79b8f3; --other: #8c959f; }
 @media (prefers-color-scheme: dark) {

@@ -37,9 +37,14 @@ def exporter(*arguments: object) -> list[object]:
     return [sys.executable, "-m", "exporter", *arguments]
 
 
-def measure(command: Sequence[object]) -> Run:
+def on_one_core(command: Sequence[object]) -> list[object]:
+    return ["taskset", "--cpu-list", min(os.sched_getaffinity(0)), *command]
+
+
+def measure(command: Sequence[object], checkout: Path = ROOT) -> Run:
     argv = list(map(str, command))
-    done = subprocess.run([sys.executable, "-IS", "-c", _LAUNCHER, *argv], capture_output=True, env=ENVIRONMENT)
+    launch, environment = [sys.executable, "-IS", "-c", _LAUNCHER], ENVIRONMENT | {"PYTHONPATH": str(checkout)}
+    done = subprocess.run([*launch, *argv], capture_output=True, env=environment, cwd=checkout)
     if done.returncode:
         raise BenchError(f"`{' '.join(argv)}` failed: {done.stderr.decode(errors='replace')[-500:].strip()}")
     seconds, kib = done.stderr.split()[-2:]

@@ -53,6 +53,7 @@ class Rig:
     sizes: Sizes
     mtail: str | None = None
     prometheus: str | None = None
+    other: Path | None = None  # This is another checkout, to compare with.
     rates: dict[str, dict[str, float]] = field(default_factory=dict)  # MiB/s by workload and reader, for the plot
     _workloads: dict[str, Workload] = field(default_factory=dict)
     _scans: dict[tuple[Path, tuple[str, ...]], list[Run]] = field(default_factory=dict)  # by folder and settings

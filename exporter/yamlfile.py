@@ -88,14 +88,14 @@ class Node:
         return [] if self.is_empty else [self]
 
     def text(self) -> str:
-        if not isinstance(self._node, yaml.ScalarNode):
+        value, style = self._node.value, getattr(self._node, "style", None)
+        if not isinstance(value, str):
             raise self.error(f"{self.name} must be text; put it in quotes if it holds ': ' or starts with [ or {{")
-        if self.is_empty or not self._node.value:
+        if not value or self._node.tag == _NULL:
             raise self.error(f"{self.name} has no value; give one or remove the line")
-        value = str(self._node.value)
-        if not self._node.style and value[0] in _TYPESET_QUOTES:
+        if not style and value[0] in _TYPESET_QUOTES:
             raise self.error(f"{self.name} is in typographic quotes, which YAML keeps; use 'straight' ones")
-        if self._node.style == '"' and re.search(r"[\0-\b\v-\x1f]", value):
+        if style == '"' and not value.isprintable() and re.search(r"[\0-\b\v-\x1f]", value):
             raise self.error(
                 f"{self.name} has a backslash that \"double quotes\" turn into a control character; use 'single' ones"
             )

@@ -61,7 +61,7 @@ class LaterLines:
         self._state, self._matcher = state, matcher
         self._stamps, self._max_line = stamps, max_line
         self._match_header: Callable[..., re.Match[bytes] | None] = dialect.header.match
-        self._quotation_of = built_in_quotations().of
+        self._quotation_of, self._has_ending = built_in_quotations().of, built_in_quotations().match_with_ending
 
     def join(self, block: bytes, openings: list[int], *, is_last: bool) -> bytes:
         """The block without what is now held. Joined lines leave empty ones in their place.
@@ -75,7 +75,10 @@ class LaterLines:
                 continue
             start, end = block.rfind(b"\n", 0, hit) + 1, block.find(b"\n", hit) + 1
             header = self._match_header(block, start, end)
-            if not header or not (quotation := self._quotation_of(block[header.end() : end])):
+            # Nearly always the next line has the same header, and few quotations could go on beyond that.
+            if not header or (block.startswith(header[0], end) and not self._has_ending(block, header.end(), end)):
+                continue
+            if not (quotation := self._quotation_of(block[header.end() : end])):
                 continue
             following = not quotation.ending and self._match_header(block, end)
             if following and can_follow(following, header, self._stamps):

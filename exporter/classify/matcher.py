@@ -16,7 +16,7 @@ from exporter.events.fact import variant
 from exporter.events.families import LimitOverflow, OtherError
 from exporter.parse.error_shapes import shape_of
 from exporter.parse.lognames import UNKNOWN
-from exporter.parse.secrets import HASH, SIGNS_OF_SECRETS, cut_secrets
+from exporter.parse.secrets import HASH, SIGNS_OF_SECRETS, cut_claim_ids, cut_secrets
 
 _SIEVE_BYTES = 40  # The sieve may catch too much, and short literals keep it within the scanners' limits.
 _MAX_CHOICES = 1024  # Only hostile text combines the rules' literals in so many ways.
@@ -68,8 +68,8 @@ class Matcher:
         return {text: self._read(text, at in caught, False) for at, text in enumerate(distinct)}
 
     def _read(self, text: bytes, is_caught: bool, headerless: bool) -> Message | None:
-        is_caught = is_caught or HASH in text  # In the sieve, a line of many would cost a call for each.
-        clean = cut_secrets(text) if is_caught else text
+        # HASH is not in the sieve, where a line of many would cost a call for each.
+        clean = cut_secrets(text) if is_caught else cut_claim_ids(text) if HASH in text else text
         stripped = clean.rstrip()
         inner = tuple(filter(stripped.decode("latin-1").__contains__, self._inner)) if is_caught else ()
         key = bisect_right(self._starts, stripped), inner
@@ -97,7 +97,7 @@ class Matcher:
                 break
         if first is None:
             return None if headerless or not stripped else self._as_other_error(stripped)
-        if is_caught and clean != text:
+        if clean is not text and clean != text:
             first.is_simple = False
         return first
 

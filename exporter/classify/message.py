@@ -52,12 +52,14 @@ def read_message(rule: Rule, groups: Groups) -> Message:
         words = words_of(said)[0][:MAX_FIELD]
         fact = FatalError(**sort_fatal_error(said)._asdict(), shape=shape_of(words), text=words)
     ignored, is_simple = rule.kind is _IGNORE, not (rule.unterminated or rule.looks_back)
-    quotable = not (ignored or (fact is not None and fact.routine))
-    message = Message(rule, fact, ignored, quotable, is_simple)
+    is_routine = fact is not None and fact.routine
+    message = Message(rule, fact, ignored, not (ignored or is_routine), is_simple)
     if (text := group("peer")) and (peer := parse_peer(text[:MAX_FIELD])) != _NOBODY:
         message.peer = peer
     if subject := group("subject"):
         message.subject = subject[:MAX_FIELD]
+    if is_routine:
+        return message
     if (retry := group("retry")) and retry.isdigit():
         message.retry_seconds = min(int(retry[:9]), _LONGEST_RETRY)
     if stack := group("stack"):

@@ -41,6 +41,11 @@ class Quotations:
         """This is slow to compile, and many logs quote nobody."""
         return re.compile(b"|".join(b"(%b)" % each.opening for each in self.listed)).match
 
+    @cached_property
+    def match_with_ending(self) -> Callable[[bytes, int, int], re.Match[bytes] | None]:
+        """This finds only the quotations that have an ending."""
+        return re.compile(b"|".join(each.opening for each in self.listed if each.ending)).match
+
     def of(self, message: bytes) -> Quotation | None:
         found = self._open(message)
         return self.listed[found.lastindex - 1] if found and found.lastindex else None

@@ -80,7 +80,8 @@ def _read_rule(node: Node, make: type[R], keys: tuple[str, ...], events: tuple[s
 
     if ("event" in given) == ("counter" in given):
         raise node.error("a rule needs either 'counter: NAME' or 'event' (such as 'event: ignore')")
-    if not texts("starts") and not texts("contains") and not texts("strerror"):
+    starts, contains, strerror = (tuple(map(str.encode, texts(key))) for key in ("starts", "contains", "strerror"))
+    if not (starts or contains or strerror):
         raise node.error("a rule needs 'starts' or 'contains': the fixed text that finds its lines")
     flags = {flag: given[flag].boolean() for flag in (*_FLAGS, *_BUILT_IN_FLAGS) if flag in given}
     daemons = given["daemons"].items() if "daemons" in given else []
@@ -90,9 +91,9 @@ def _read_rule(node: Node, make: type[R], keys: tuple[str, ...], events: tuple[s
         event=_read_site_count(given) if "counter" in given else _read_event(given, events),
         where=node.where,
         daemons=frozenset(item.choice(DAEMONS) for item in daemons),
-        starts=tuple(text.encode() for text in texts("starts")),
-        contains=tuple(text.encode() for text in texts("contains") + texts("strerror")),
-        strerror=tuple(text.encode() for text in texts("strerror")),
+        starts=starts,
+        contains=contains + strerror,
+        strerror=strerror,
         pattern=given["pattern"].text().encode() if "pattern" in given else b"",
         group=given["group"].text() if "group" in given else "",
         step=given["step"].integer(0, 9) if "step" in given else 1,

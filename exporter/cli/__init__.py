@@ -53,6 +53,8 @@ def _run(argv: Sequence[str]) -> int:
     from exporter.cli.arguments import parse_arguments  # here, so that an early Ctrl-C is caught too
 
     call = parse_arguments(argv)
+    if call.command in _SERVICES:
+        gc.set_threshold(20_000)  # A service must stay small.
     handler = logging.StreamHandler()
     lead = "%(asctime)s %(levelname)s" if call.command in _SERVICES else f"{PROGRAM}:"
     handler.setFormatter(_PlainFormatter(f"{lead} %(message)s"))
@@ -66,7 +68,7 @@ def _run(argv: Sequence[str]) -> int:
 
 
 def _tune_memory() -> None:
-    gc.set_threshold(20_000)  # more than the events of a block, which form no cycles and die young
+    gc.set_threshold(100_000)  # Neither the imports nor the events of a block leave cycles behind.
     atexit.register(gc.freeze)  # no need to search for garbage on the way out
     # glibc keeps twice as much free memory as the largest piece that it got back. Without this one, it would return
     # each block of a log to the kernel and fault in the next.

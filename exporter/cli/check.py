@@ -43,8 +43,7 @@ def run(call: Call) -> int:
     _say(_asked(settings))
     stored = StoredLogs(settings, time.time())
     with reading_bar(stored):
-        for host in stored.hosts:
-            stored.read(host)
+        stored.for_each_host(stored.read)
     _say(_describe(stored))
     for warning in (*_warnings(stored), *_unwritable(settings)):
         _say(["", f"warning: {warning}"])
@@ -136,6 +135,6 @@ def _may_write_in(folder: Path) -> bool:
 
 
 def _header(file: InputFile) -> str:
-    if file.failed:
+    if file.error:
         return "CANNOT BE READ"
     return f"header: {file.header}" if file.header else "empty" if file.empty else "NO KNOWN HEADER"

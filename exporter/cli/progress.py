@@ -27,5 +27,5 @@ def progress_bar(what: str, total: int, *, wanted: bool) -> Iterator[Callable[[i
 
 @contextmanager
 def reading_bar(stored: StoredLogs) -> Iterator[None]:
-    with progress_bar("Reading", stored.inputs.size, wanted=stored.inputs.size > LARGE) as stored.on_progress:
+    with progress_bar("Reading", stored.inputs.size, wanted=stored.inputs.size > LARGE) as stored.reader.on_progress:
         yield

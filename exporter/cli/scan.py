@@ -19,7 +19,7 @@ def run(call: Call) -> int:
     apply_log_level(settings)
     stored = StoredLogs(settings, time.time())
     series = Series(stored.matchers.rules)
-    pipelines = {host: stored.read(host) for host in stored.hosts}
+    pipelines = stored.for_each_host(stored.read)
     status = stored.finish()
     now = stored.newest
     parts = [
@@ -30,7 +30,7 @@ def run(call: Call) -> int:
         catalog.BUILD_INFO: {(__version__, engine_name(settings.scanner)): 1},
         catalog.BYTES_READ: {(): stored.inputs.bytes_read},
         catalog.PROBLEMS: {
-            ("unreadable",): len(stored.inputs.errors),
+            ("unreadable",): len(stored.errors),
             ("no_header",): len(stored.headerless),
             ("limit",): len(stored.overflows),
         }

@@ -6,6 +6,7 @@ import json
 import logging
 import os
 import re
+import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -62,13 +63,13 @@ def ask(program: str) -> dict[str, Setting]:
 
 
 def _output(program: str) -> str:
+    if not shutil.which(program, os.F_OK):
+        raise NotInstalled(f"{program} is not installed, or not in PATH")
     import subprocess
 
     command = [program, "-verbose", *NAMES[:2], *["COLLECTOR_HOST"] * _DRAWS, *NAMES[2:]]
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=PATIENCE_SECONDS)
-    except FileNotFoundError:
-        raise NotInstalled(f"{program} is not installed, or not in PATH") from None
     except OSError as error:
         raise NotRunnable(f"`{program}` cannot be run: {error.strerror}") from None
     except subprocess.TimeoutExpired:

@@ -69,8 +69,8 @@ class HostPipeline:
         if events or batch.daemon not in self.ledger.logged:
             self._counters = None
         self.ledger.see_log(batch.daemon, batch.log, batch.last_line if batch.last_line <= self._until else 0.0)
-        self.ledger.apply(events)
-        self._note_overflows(events)
+        if LimitOverflow in self.ledger.apply(events):
+            self._note_overflows(events)
         if self._journal and events:
             self._journal.add(events)
 

@@ -25,7 +25,7 @@ from exporter.jobs.steps import NOT_MATCHED, Step, Steps, What
 from exporter.model.runs.problems import problem_named
 from exporter.parse.header import Dialect
 from exporter.parse.joblines import access_point_in, claim_in, job_in, pid_in, submitter_in
-from exporter.scan.logs import Block
+from exporter.scan.reader import Block
 
 
 class HostReader:

@@ -173,10 +173,10 @@ class Ledger:
             self.daemons.add_log(daemon, log)
             self.daemons.wrote(daemon, log, last_line)
 
-    def apply(self, batch: list[Event]) -> None:
-        """The events are of one log."""
+    def apply(self, batch: list[Event]) -> Collection[type[Fact]]:
+        """The events are of one log. The result is the kinds of their facts."""
         if not batch:
-            return
+            return ()
         self._count(batch)
         self._newest = max(self._newest, batch[-1].time)
         kinds = [type(each.fact) for each in batch]
@@ -195,6 +195,7 @@ class Ledger:
                 table.add(event.peer, event.time, places)
         for event in of(_STATE_SETTERS):
             _STATE_SETTERS[type(event.fact)](self, event, event.fact)
+        return present
 
     def advance(self, horizon: float, clock: float | None = None, shadows_to: float = math.inf) -> list[Event]:
         """Act on the life cycle up to `horizon`, to which the logs are read. The ShadowLog is read to `shadows_to`.

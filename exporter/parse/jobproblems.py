@@ -33,13 +33,14 @@ _PROBLEMS = {
     rb"|(?:Spooled e|E)xecutable (?:is not|unknown)",
     "job_files": rb"as standard (?:in|out|err)|Cannot access initial working|Failed to open .* standard",
 }
-_ANY = re.compile(b"|".join(b"(?P<%b>%b)" % (name.encode(), pattern) for name, pattern in _PROBLEMS.items()))
+# `re` compiles this when it is first needed.
+_ANY = b"|".join(b"(?P<%b>%b)" % (name.encode(), pattern) for name, pattern in _PROBLEMS.items())
 _STAGE = re.compile(rb"[Tt]ransfer (input|output) files")
 
 
 def job_problem(text: bytes) -> str:
     """The problem's name, or '' if the text tells of none that is known."""
-    if found := _ANY.search(text):
+    if found := re.search(_ANY, text):
         return found.lastgroup or ""
     return transfer_stage(text)
 

@@ -93,7 +93,7 @@ def cut_secrets(line: bytes) -> bytes:
             line = jobwords.cut_job_words(line)
             break
     if HASH in line:
-        line = _CLAIM_SECRET.sub(rb"\1...", line)
+        line = cut_claim_ids(line)
     for hint in _HINTS:
         if hint in lowered:
             break
@@ -103,6 +103,11 @@ def cut_secrets(line: bytes) -> bytes:
     if _PERCENT in line:
         line = _ENCODED_URL.sub(_cut_query, _ENCODED_USER_INFO.sub(rb"\1...", line))
     return _cut_named_values(_JWT.sub(b"...", line))
+
+
+def cut_claim_ids(line: bytes) -> bytes:
+    """This is all that `cut_secrets` does to a line that has none of the SIGNS_OF_SECRETS."""
+    return _CLAIM_SECRET.sub(rb"\1...", line)
 
 
 def _cut_query(url: re.Match[bytes]) -> bytes:

@@ -19,7 +19,8 @@ from exporter.model.lives import is_long_lived
 from exporter.model.merge import TimeMerge
 from exporter.parse.header import BlockTimes
 from exporter.parse.strays import LONG_GAP, stamp_times, stray_times
-from exporter.scan.logs import Block, StoredLogs
+from exporter.scan.logs import StoredLogs
+from exporter.scan.reader import Block
 
 log = logging.getLogger(__name__)
 
@@ -133,7 +134,7 @@ def replay(
     """Record those of `steps` that the logs cover. The result is the last of them."""
     recorders = [_Recorder(logs, series, history, host, labels[host], steps) for host in logs.hosts]
     for host, recorder in zip(logs.hosts, recorders, strict=True):
-        logs.read(host, until=steps[-1], feed=recorder.feed)
+        logs.read(host, until=steps[-1], feed=recorder.feed, with_lines=True)
     last = min(math.ceil(logs.newest / steps.step) * steps.step, steps[-1])
     for recorder in recorders:
         recorder.record_before(last + 1)

@@ -33,19 +33,19 @@ from exporter.parse.paste.repair import repair_if_pasted, whole_lines
 from exporter.parse.secrets import printable
 from exporter.scan.blocks import Content
 from exporter.scan.grouping import Found, Group, group
-from exporter.scan.joined import JoinedLog, split_logs
 from exporter.scan.pastes import is_a_mail, logs_in
-from exporter.scan.spool import Spool
 from exporter.scan.stored import StoredFile, is_an_archive, unpacked_head
 from exporter.scan.unreadable import Unreadable, refuse_unmarked_utf_16, why_unread
 
 if TYPE_CHECKING:
     from exporter.scan.archives import ArchiveReader
+    from exporter.scan.joined import JoinedLog
 
 _NO_LOGS = "has no HTCondor logs, so the state of its host is not known"
 _UNREAD_FOLDER = "has logs that were not read; if they are another host's, give a folder of hosts' folders"
 _DEAD_LINK = "is a link to a file that is not here"
 _DEEPEST = 4  # A host's folder may have its logs in var/log/condor.
+_EFFORT_OF_A_FILE = 64 << 10
 _FIRST_BLOCK = 1 << 20  # bzip2 gives nothing before it has a whole block.
 
 
@@ -59,7 +59,7 @@ class InputFile:
     # The reader fills these in.
     header: str = ""
     empty: bool = True
-    failed: bool = False
+    error: str = ""
 
 
 @dataclass
@@ -70,6 +70,11 @@ class InputLog:
     daemon: str
     source: Source
     files: list[InputFile]
+
+    @property
+    def effort(self) -> int:
+        """How long it takes to read, in bytes. It is 0 for a share of a stream, which only one process can read."""
+        return sum(file.size + _EFFORT_OF_A_FILE for file in self.files if file.size)
 
 
 @dataclass
@@ -333,6 +338,9 @@ class _Finder:
             raise ExporterError(f"{what} is an archive without HTCondor logs")
 
     def _add_stream(self, source: Source, stream: IO[bytes], path: str) -> None:
+        from exporter.scan.joined import split_logs
+        from exporter.scan.spool import Spool
+
         if not stream.isatty():
             stream = buffered = io.BufferedReader(cast("io.RawIOBase", stream), _FIRST_BLOCK)
             with suppress(OSError):  # The reading reports it.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from exporter.config.settings import Source
 from exporter.follow import files
@@ -13,10 +13,11 @@ from exporter.parse.header import Dialect
 from exporter.parse.lognames import UNKNOWN_PACKING, read_name
 from exporter.parse.paste.repair import repair, repair_if_pasted, whole_lines
 from exporter.parse.paste.titles import find_titles
-from exporter.scan.joined import JoinedLog, split_logs
-from exporter.scan.spool import Spool
 from exporter.scan.stored import StoredFile, content_of, is_an_archive, unpacked_head
 from exporter.scan.unreadable import Unreadable, refuse_unmarked_utf_16
+
+if TYPE_CHECKING:
+    from exporter.scan.joined import JoinedLog
 
 _LARGEST_ATTACHMENT = 64 << 20  # A mail is held in memory, and an attachment can unpack to any size.
 
@@ -28,6 +29,9 @@ class Text(NamedTuple):
 
 def logs_in(data: bytes, source: Source, now: float) -> list[JoinedLog]:
     """Repair the text if it is a paste, and split it into its logs."""
+    from exporter.scan.joined import split_logs
+    from exporter.scan.spool import Spool
+
     texts, offset = texts_in(data, source.dialect), 0
     titles: dict[int, str | None] = {}
     for given, repaired in texts:

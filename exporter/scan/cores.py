@@ -1,0 +1,90 @@
+"""Let other processes do shares of the reading. They are forked, so they start at once and know all that we know."""
+
+from __future__ import annotations
+
+import heapq
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, TypeVar
+
+from exporter.errors import ExporterError
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+T = TypeVar("T")
+LEAST_SHARE = 8 << 20  # Fewer bytes of logs are read before another process would have helped.
+_MOST = 16  # With more, the one process that takes their results is the limit.
+_PIPE_BYTES = 1 << 20  # A process may be this far ahead of us.
+
+
+def usable_cores() -> int:
+    """`taskset` lowers this. Only Linux forks safely."""
+    if sys.platform != "linux":
+        return 1
+    return min(len(os.sched_getaffinity(0)), _MOST)
+
+
+def shares(sizes: Sequence[int], head_start: int = 0) -> list[list[int]]:
+    """The sizes' numbers in equal shares, each in rising order. The first has `head_start`, and all without a size."""
+    count = max(1, min(usable_cores(), sum(sizes) // LEAST_SHARE))
+    loads = sorted((0 if share else head_start, share) for share in range(count))
+    found: list[list[int]] = [[number for number, size in enumerate(sizes) if not size], *([] for _ in loads[1:])]
+    for size, number in sorted(((size, number) for number, size in enumerate(sizes) if size), reverse=True):
+        load, share = loads[0]
+        heapq.heapreplace(loads, (load + size, share))
+        found[share].append(number)
+    return [sorted(found[0]), *(sorted(each) for each in found[1:] if each)]
+
+
+@contextmanager
+def elsewhere(work: Callable[[], Iterable[T]]) -> Iterator[Iterator[T]]:
+    """Gives what `work` yields in another process, and raises what that raises."""
+    if sys.platform != "linux":
+        raise NotImplementedError
+    import fcntl
+    import multiprocessing
+
+    forking = multiprocessing.get_context("fork")
+    ours, theirs = forking.Pipe(duplex=False)
+    with suppress(OSError):
+        fcntl.fcntl(ours, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    process = forking.Process(target=_send, args=(work, ours, theirs), daemon=True)
+    with ours:
+        with theirs:
+            process.start()
+        try:
+            yield _received(ours)
+        finally:
+            process.kill()
+            process.join()
+
+
+def _send(work: Callable[[], Iterable[object]], unused: Connection, pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The first process says that it was interrupted, and ends us.
+    unused.close()
+    with suppress(BrokenPipeError):
+        try:
+            for item in work():
+                pipe.send([item])
+            pipe.send([])
+        except Exception as error:
+            pipe.send(error)
+
+
+def _received(pipe: Connection) -> Iterator[T]:
+    while True:
+        try:
+            message = pipe.recv()
+        except (EOFError, OSError):
+            raise ExporterError(
+                "a process that read logs was killed, perhaps for lack of memory; run this under `taskset -c 0`"
+            ) from None
+        if isinstance(message, Exception):
+            raise message
+        if not message:
+            return
+        yield message[0]
