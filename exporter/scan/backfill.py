@@ -96,7 +96,7 @@ class _Recorder:
         step, ledger = self._steps.step, self._pipeline.ledger
         for due, group in groupby(ordered, lambda event: math.ceil(event.time / step) * step):
             self.record_before(due)
-            for (daemon, name, _), run in groupby(group, lambda event: event.origin):
+            for (daemon, name, *_), run in groupby(group, lambda event: event.origin):
                 events, last_line = [], 0.0
                 for event in run:
                     if isinstance(event.fact, _Wrote):

@@ -49,7 +49,8 @@ def test_with_no_logs_to_fall_back_on_the_cause_is_the_error(script, mode, words
 
 def test_a_program_that_hangs_is_asked_only_once_for_each_installation(install, tmp_path, caplog):
     write(tmp_path, {"usual/MasterLog": refused_updates()})
-    with mock.patch("subprocess.run", side_effect=subprocess.TimeoutExpired("", 10)) as run:
+    hangs = mock.patch("subprocess.run", side_effect=subprocess.TimeoutExpired("", 10))
+    with mock.patch("shutil.which", return_value="found"), hangs as run:
         assert load() == ("usual", [])
     assert [call.args[0][0] for call in run.call_args_list] == ["condor_config_val", "condor_ce_config_val"]
     assert "timed out after 10 s" in caplog.text

@@ -94,6 +94,6 @@ def test_a_helpers_error_is_ours():
 
 
 def test_a_killed_helper_is_no_end_of_the_logs():
-    with cores.elsewhere(lambda: os.kill(os.getpid(), signal.SIGKILL)) as sent:
-        with pytest.raises(ExporterError, match="was killed"):
-            next(sent)
+    dying = cores.elsewhere(lambda: os.kill(os.getpid(), signal.SIGKILL))
+    with dying as sent, pytest.raises(ExporterError, match="was killed"):
+        next(sent)
