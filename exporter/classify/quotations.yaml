@@ -107,6 +107,7 @@
     - "Runnning singularity test for job "
     - "Error running singularity test job: "
     - "Non zero return code "
+    - "singularity output was "
     - "LocalUserLog::initFromJobAd: UserLog file "
   samples: ["About to exec /bin/echo {}", "Env = A={}", "IWD: /home/{}", "Got vacate code=21 subcode=0 reason={}"]
 

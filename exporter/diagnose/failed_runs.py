@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from exporter.diagnose.phrases import listed
 from exporter.events.event import Event
-from exporter.events.families import JobFailure, JobHold, SharedPortFailure, SocketError
+from exporter.events.families import ClaimFailure, JobFailure, JobHold, SharedPortFailure, SocketError
 from exporter.events.notes import PeerFailure, RunLost
 from exporter.model.episodes import MANY, Episode
 from exporter.model.host import Host, HostEpisode
@@ -20,6 +21,8 @@ LEAD = 15.0  # A run that fails began about this long before.
 AFTERWARDS = 120.0  # What follows from a failed run has been logged within this time.
 _SEEN_BY_SHADOWS = ("input", "output")  # The access point learns by itself why a transfer failed.
 _SHARE, _MANY = 0.05, 100  # A large access point always has a few failures.
+_WITHOUT_A_WORD = ("vanished", "sent_back", "worker_memory", "")
+_SIDES = 2  # The shadow and the startd can each log a broken claim.
 
 
 def problem_of(episode: Episode) -> str:
@@ -82,7 +85,7 @@ def first_of_each(group: Sequence[HostEpisode]) -> list[Event]:
 
 def worker_of(pool: Pool, suspicion: Suspicion) -> Host:
     """Its logs need not have been read."""
-    host = pool.names.any_host(suspicion.worker)
+    host = pool.names.worker(suspicion.worker)
     assert host is not None
     return host
 
@@ -97,7 +100,7 @@ def behind(pool: Pool, suspicions: Sequence[Suspicion]) -> list[HostEpisode]:
         episode = one.episode
         if episode.reason == "shadow" or (PROBLEMS[name := problem_of(episode)].blame is Blame.JOB and name):
             continue
-        worker = one.host if episode.daemon == "starter" else pool.names.any_host(pool.names.machine(episode.peer))
+        worker = one.host if episode.daemon == "starter" else pool.names.worker(pool.names.machine(episode.peer))
         during = suspicions if episode.target == MANY else spells.get(worker, ())
         if any(episode.overlaps(each.first - LEAD, each.last + LEAD) for each in during):
             (crowd if episode.target == MANY else found).append(one)
@@ -116,11 +119,21 @@ def how_they_ended(suspicions: Sequence[Suspicion]) -> str:
 def clusters(suspicions: Sequence[Suspicion]) -> str:
     """As in 'cluster 12', or '' where the logs give no ids."""
     names = list(dict.fromkeys(name for each in suspicions for name in each.clusters))
-    return f"cluster{'s' if names[1:] else ''} {listed(names[:4])}" if names else ""
+    word = "clusters such as" if names[2:] else "clusters" if names[1:] else "cluster"  # A verdict names only three.
+    return f"{word} {listed(names[:3])}" if names else ""
 
 
-def fallout(pool: Pool, workers: Sequence[Host], start: float, end: float) -> list[HostEpisode]:
-    """The sockets and claims that break when starters give up, on the workers and on the shadows' side."""
+def given_up(group: Iterable[HostEpisode]) -> int:
+    """In so many of these failures the starter may have left without a word. Any other ends its claim in order."""
+    numbers = by_problem(group)
+    return sum(numbers[name] for name in numbers if PROBLEMS[name].hold == "start" or name in _WITHOUT_A_WORD)
+
+
+def fallout(pool: Pool, workers: Sequence[Host], start: float, end: float, gone: float = math.inf) -> list[HostEpisode]:
+    """The sockets and claims that break when starters give up, on the workers and on the shadows' side.
+
+    If more claims fail than `gone` starters can have broken, they have a cause of their own.
+    """
 
     def is_of_a_job(each: Episode) -> bool:
         if each.kind is SharedPortFailure:
@@ -136,7 +149,10 @@ def fallout(pool: Pool, workers: Sequence[Host], start: float, end: float) -> li
 
     found = [one for host in workers for one in pool.on(host, start - LEAD, end + AFTERWARDS, is_of_a_job)]
     found += [one for host in pool.hosts for one in pool.on(host, start - LEAD, end + AFTERWARDS, is_on_the_shadow)]
-    return [one for one in found if one.episode.first.time >= start - LEAD]
+    found = [one for one in found if one.episode.first.time >= start - LEAD]
+    if total(found, ClaimFailure) > _SIDES * gone:
+        return [one for one in found if one.episode.kind is not ClaimFailure]
+    return found
 
 
 def together(suspicions: Iterable[Suspicion], gap: float) -> list[list[Suspicion]]:

@@ -39,6 +39,7 @@ class HostReader:
         self.last_requests: dict[tuple[str, str], tuple[str, Step]] = {}
         # These are the last lines that say why jobs wait, and name none. A key is the owner, if any, and the reason.
         self.hindrances: dict[tuple[str, str], Step] = {}
+        self.last_cycle = 0.0  # The negotiator's last whole cycle began then.
         self._dialect = Dialect()
         self._starters = StarterReader(host, selection, steps, self.access_points)
         self._job_of_shadow: dict[str, str] = {}
@@ -77,7 +78,7 @@ class HostReader:
         elif isinstance(fact, CycleStarted):
             self._cycle_began = event.time
         elif isinstance(fact, CycleFinished):  # What this cycle has not said again is over.
-            said = self.hindrances.items()
+            said, self.last_cycle = self.hindrances.items(), self._cycle_began
             self.hindrances = {key: s for key, s in said if s.daemon != "negotiator" or s.time >= self._cycle_began}
         elif isinstance(fact, JobsWaiting):
             self._take_hindrance(event, fact.limit.lower() or NOT_MATCHED)

@@ -155,10 +155,12 @@ class Summary:
         history, tally = self._history, self._tally
         named = sorted(filter(history.selection.has_worker, {*tally.workers, *history.verdicts.by_worker}))
         for worker in named or [history.selection.worker] * bool(not history.selection.job):
-            verdict, runs = history.verdicts.of(worker), tally.workers.get(worker, [0])
+            verdict, runs = history.verdicts.of(worker), tally.workers.get(worker, [0] * len(ENDS))
             last = self._page.stamp(verdict.spell.last) if verdict.spell else ""
             style = "bold red" if verdict.standing is Standing.FAILING else "bold"
-            yield from self._page.wrap(words.verdict_on(worker, verdict, last, runs[0], sum(runs)), style=style)
+            well, untold = runs[ENDS.index(WELL)], runs[ENDS.index(End.EXITED)]
+            text = words.verdict_on(worker, verdict, last, well=well, untold=untold, runs=sum(runs))
+            yield from self._page.wrap(text, style=style)
             yield BLANK
 
     def _whose(self, group: Group) -> str:

@@ -12,7 +12,7 @@ from exporter.diagnose.causes.black_hole import still_fails, why_it_fails
 from exporter.diagnose.failed_runs import LEAD, together, worker_of
 from exporter.jobs.story import Run
 from exporter.model.pool import Pool
-from exporter.model.runs.spells import MENDED_AFTER, Suspicion
+from exporter.model.runs.spells import Suspicion
 
 
 class Standing(StrEnum):
@@ -58,7 +58,7 @@ def _verdict(pool: Pool, suspicions: list[Suspicion]) -> Verdict:
     latest = [each for each in spell if last - each.last <= LEAD]
     told, good = max(latest, key=lambda each: each.failed), max(each.good_since for each in latest)
     told = replace(told, problem=why_it_fails(pool, worker_of(pool, told), spell))
-    if good >= MENDED_AFTER:
+    if any(each.is_mended for each in latest):
         return Verdict(Standing.MENDED if told.blames_worker else Standing.CLEAR, told, good)
     if not told.blames_worker:
         return Verdict(Standing.UNSURE, told, good)

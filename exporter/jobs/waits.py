@@ -22,7 +22,9 @@ class Waits:
         self._of_clusters: dict[tuple[str, str], tuple[str, Step]] = {}
         # A key is an access point and an owner. Where one is empty, the line is about all.
         self._general: dict[tuple[str, str], list[Step]] = {}
+        self._cycles: list[float] = []
         for name, reader in readers:
+            self._cycles += filter(None, [reader.last_cycle])
             for (_, cluster), last in reader.last_requests.items():
                 self._of_clusters[access_point_of(last[1]), cluster] = last
             for (owner, _), step in reader.hindrances.items():
@@ -31,8 +33,12 @@ class Waits:
     def current(self, since: float) -> Iterator[tuple[str, str, Step]]:
         """What keeps jobs waiting at the logs' end, and names none of them. Each has its access point and owner."""
         since = max(since, self._now - _CURRENT)
+        # An owner whose jobs were not offered in the last cycle has had them held or removed.
+        offered = max(since, min(self._cycles, default=0.0) - _SAME_CYCLE)
         for (access_point, owner), steps in sorted(self._general.items()):
-            yield from ((access_point, owner, step) for step in steps if step.time >= since)
+            for step in steps:
+                if step.time >= (offered if step.reason == NOT_MATCHED else since):
+                    yield access_point, owner, step
 
     def explain(self, job: Job, own: Step | None) -> None:
         """`own` is the negotiator's last line about this very job."""

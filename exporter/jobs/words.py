@@ -9,7 +9,6 @@ from exporter.jobs.steps import NOT_MATCHED, What
 from exporter.jobs.story import End, Hold, Job, Run, State, Wait
 from exporter.jobs.verdicts import Standing, Verdict
 from exporter.model.runs.problems import problem_named
-from exporter.model.runs.spells import MENDED_AFTER
 
 _ENDS = {
     End.RUNNING: "was still running at the logs' end",
@@ -103,12 +102,14 @@ def where_else(job: Job) -> list[str]:
     return found
 
 
-def verdict_on(worker: str, verdict: Verdict, last_failure: str, well: int, runs: int) -> str:
-    """`well` and `runs` count the selected runs there."""
+def verdict_on(worker: str, verdict: Verdict, last_failure: str, *, well: int, untold: int, runs: int) -> str:
+    """The numbers count the selected runs there. The `untold` ones ended with a status that the logs lack."""
     spell, standing = verdict.spell, verdict.standing
     if not spell:
         if not runs:
             return f"These logs show no run on {worker}, so they cannot tell whether it works."
+        if untold and not well:
+            return f"These logs do not say how the runs on {worker} ended, so they cannot tell whether it works."
         proof = f"{well:,} of {counted(runs, 'run')} there ended well" if well else "no run has ended well there yet"
         return f"The comparison with other workers holds nothing against {worker}{':' if well else ', but'} {proof}."
     failures = sentences(
@@ -117,7 +118,7 @@ def verdict_on(worker: str, verdict: Verdict, last_failure: str, well: int, runs
         how_they_ended([spell]),
     )
     since = f"It has had {counted(verdict.good_since, 'good run') if verdict.good_since else 'no good run'} since."
-    trial = f"It counts as mended after {MENDED_AFTER} good runs in a row of such jobs as it failed."
+    trial = f"It counts as mended after {spell.good_needed} good runs in a row of such jobs as it failed."
     lead, advice = {
         Standing.FAILING: ("is not safe: it fails its jobs", f"{trial} `diagnose` has the next steps."),
         Standing.UNPROVEN: ("failed its jobs, and nothing shows a repair yet", trial),

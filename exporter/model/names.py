@@ -8,7 +8,7 @@ from functools import cached_property
 from exporter.model.episodes import MANY
 from exporter.model.exporters import Unanswered, UnansweredByName
 from exporter.model.host import Host, HostEpisode
-from exporter.parse.addresses import Peer
+from exporter.parse.addresses import Peer, same_name
 
 
 class Names:
@@ -63,8 +63,15 @@ class Names:
         """The host of that name, whether its logs were read or not. It goes by its exporter's name if it has one."""
         if not name or name == MANY:
             return None
-        if host := self.host_named(name):
-            return host
+        return self.host_named(name) or self._unread(name)
+
+    def worker(self, name: str) -> Host | None:
+        """The same for the machine in a slot's name. That is its own full name, and other sites have an `n07` too."""
+        host = self.any_host(name)
+        is_its = not host or name in self._by_name or same_name(name, host.full_name.lower())
+        return host if is_its else self._unread(name)
+
+    def _unread(self, name: str) -> Host:
         exporter, like = self.unanswered.on(name), self._hosts[0]
         known_as = exporter.host if exporter else name
         return self._unseen.setdefault(known_as, Host(known_as, like.installation, called=name, pool=like.pool))

@@ -9,7 +9,9 @@ from exporter.parse.addresses import parse_peer
 _JOB = re.compile(rb"\((\d{1,10}\.\d{1,10})\)")
 _SLOT = re.compile(rb"([A-Za-z_][\w-]*\d)(?:\[[^\]]*\])?: +$")
 _PID = re.compile(rb"\bpid(?: = |[ =])(\d+)")
-_CLAIM = re.compile(rb'(?:Started shadow for job \S+ on "?|[Mm]atch (?:record )?\()(.*?)(?: for ([^\s,)]+)[,)].*)?$')
+_CLAIM = re.compile(
+    rb'(?:Started shadow for job \S+ on "?|[Mm]atch (?:record )?\()(?:[^\s<]*@)?(.*?)(?: for ([^\s,)]+)[,)].*)?$'
+)
 _SUBMITTER = re.compile(rb"(?:(?:Matched|Rejected) \S+|Negotiation with|Finished negotiating for) ([^\s@]+)")
 _SCHEDD = re.compile(rb"(?:Matched|Rejected) [^<]*(<[^>]*>)")
 _SUBMITTING = re.compile(rb'Submitting machine is "([^"]*)"')

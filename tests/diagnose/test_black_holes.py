@@ -10,7 +10,7 @@ import pytest
 from exporter.metrics.catalog import OF_HOSTS
 from exporter.metrics.exposition import render
 from exporter.metrics.series import Series
-from tests.diagnose.support import START, report, scanned_parts, stored, write
+from tests.diagnose.support import EP, START, report, scanned_parts, stored, write
 from tests.support import Page
 
 WELL, NO_WRAPPER, NO_OUTPUT, SENT_BACK, RETRIED, STILL_RUNS = 0, "wrapper", "output", "back", "retried", None
@@ -188,6 +188,144 @@ def test_clusters_of_one_job_are_compared_with_their_owners_others(pool, elsewhe
         pool.run(f"n{number % 4}", 200 + number, 4 * number + 1, 2, elsewhere)
         pool.run("ep3", 300 + number, 4 * number, 2, WELL, owner="bob")
     assert pool.blamed() == blamed
+
+
+def test_a_row_of_broken_jobs_on_the_one_free_slot_blames_nobody(pool):
+    for worker in range(4):
+        pool.runs(f"n{worker}", 1, range(100 + 400 * worker, 9000, 1800), 1790, WELL)
+    pool.runs("n0", 1, range(3620, 3680, 3), 2, 1, slot=2)
+    pool.run("n0", 1, 3681, 1800, WELL, slot=2)
+    assert [pool.blamed(until=until) for until in (3700, 4500, 9000)] == [[]] * 3
+
+
+@pytest.mark.parametrize(("owners", "blamed"), [(["bob"], []), (["bob", "carol"], ["gpu"])])
+def test_one_user_who_submits_a_broken_job_again_and_again_blames_nobody(pool, owners, blamed):
+    for number in range(12):
+        pool.run("gpu", 10 + number, 200 * number, 3, 1, owner=owners[number % len(owners)])
+    pool.runs("ep", 1, range(0, 2400, 100), 90, WELL)
+    assert pool.blamed() == blamed
+
+
+def test_a_pools_only_worker_that_fails_cluster_after_cluster_is_named_with_a_doubt(pool):
+    for number in range(12):
+        pool.run("ep", 10 + number, 200 * number, 3, 127)
+    (finding,) = pool.findings()
+    assert (finding["cause"], "they may all be broken" in finding["summary"]) == ("black_hole", True)
+
+
+@pytest.mark.parametrize("others_begin", [0, 1500])
+def test_a_worker_that_uses_up_a_dag_while_the_others_run_long_nodes(pool, others_begin):
+    for number in range(1000):
+        pool.run("ep", 100 + number, 2 * number, 1, 1)
+    for number in range(6):
+        pool.run(f"n{number}", 1 + number, others_begin + number / 10, 0, STILL_RUNS)
+    assert pool.blamed() == ["ep"]
+
+
+def test_a_worker_that_fails_half_its_runs_is_not_mended_by_luck(pool):
+    ends = iter([1, 1, WELL, 1, WELL, 1, WELL, WELL] * 4 + [WELL] * 2)
+    pool.work(4, 1, 21 * 34, lambda worker, _: (1, 20, next(ends) if worker == "n0" else WELL))
+    (finding,) = pool.findings()
+    assert (finding["ongoing"], "4 good runs since, too few to tell" in finding["summary"]) == (True, True)
+    pool.runs("n0", 1, range(800, 900, 21), 20, WELL)
+    assert [each["ongoing"] for each in pool.findings()] == [False]
+
+
+@pytest.mark.parametrize("slot", ["slot1_1", "gpu2_1", "glidein_12_34", "slot1_1@glidein_12_34"])
+def test_a_worker_is_the_machine_in_its_slots_name_and_no_namesake(pool, slot):
+    pool.runs("ep", 1, range(0, 200, 10), 8, WELL)
+    pool.logs["ep/StartLog"] = [(0, f"DaemonCore: command socket at {EP}")]
+    pool.runs("far", 1, range(0, 60, 3), 1, 1)
+    del pool.logs["far/StarterLog.slot1_1"]
+    for lines in pool.logs.values():
+        lines[:] = [(time, text.replace("slot1_1@far.example.org", f"{slot}@ep.example.net")) for time, text in lines]
+    (finding,) = pool.findings("all")
+    assert (finding["workers"], finding["hosts"]) == (["ep.example.net"], ["ep.example.net", "ap"])
+
+
+@pytest.mark.parametrize(
+    ("reason", "blamed"),
+    [
+        ("Failed to execute '/home/alice/solve': (errno=2: 'No such file or directory')", []),
+        ("Singularity test failed:FATAL:   stat /srv/solve: no such file or directory", []),
+        ('Error running docker job: exec: "solve": executable file not found in $PATH', []),
+        ("Singularity test failed:FATAL:   Unable to handle docker://solver uri: not found", []),
+        ("Singularity test failed:ERROR  : Failed to create user namespace", ["docker-01"]),
+    ],
+)
+def test_only_a_runtime_that_does_not_work_is_the_workers_fault(pool, reason, blamed):
+    for number in range(3):
+        pool.run("docker-01", 1, 9 * number, 0, STILL_RUNS)
+        said = f"Job 1.{number} going into Hold state (code 6,2): Error from slot1@docker-01.example.org: {reason}"
+        pool.logs["ap/ShadowLog"].append((9 * number + 2, f"(1.{number}) ({100 + number}): {said}"))
+    assert pool.blamed() == blamed
+
+
+@pytest.mark.parametrize(
+    ("line", "problem"),
+    [
+        ("     singularity output was ERROR  : Failed to create user namespace", "the container runtime did not work"),
+        ("     singularity output was FATAL:   stat /srv/solve: no such file", "the executable could not be run"),
+        (
+            "Evicting job because system is out of memory, even though the job is below requested memory: Usage is 20 "
+            "Mb limit is 128",
+            "the worker itself ran out of memory",
+        ),
+    ],
+)
+def test_a_starter_says_whose_fault_it_was(pool, line, problem):
+    for number in range(8):
+        pool.run("ep", 1, 9 * number, 2, SENT_BACK)
+        pool.logs["ep/StarterLog.slot1_1"].append((9 * number + 1, f"(pid:{100 + number}) {line}"))
+    (finding,) = pool.findings("workers")
+    assert f"8 runs failed, because {problem}." in finding["summary"]
+
+
+def hold_idle_jobs(pool):
+    pool.logs["ap/SchedLog"] += [(280 + 5 * each, f"Job 9.{each} put on hold: too big") for each in range(40)]
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        hold_idle_jobs,
+        lambda pool: pool.work(4, 2, 500, lambda *_: (7, 20, 1)),
+        lambda pool: pool.work(4, 2, 500, lambda worker, _: (7, 20, int(worker == "n2"))),
+        lambda pool: pool.runs("gpu", 7, range(0, 500, 5), 2, 1),
+    ],
+)
+def test_jobs_that_end_in_order_do_not_hide_workers_that_are_lost(pool, beside):
+    for number in range(30):
+        pool.run(f"far{number}", 1, 0, 0, STILL_RUNS)
+        said = "Reconnect FAILED: Job disconnected too long: JobLeaseDuration (40 seconds) expired"
+        pool.logs["ap/ShadowLog"].append((400 + number, f"(1.{number}) ({100 + number}): {said}"))
+    beside(pool)
+    causes = [each["cause"] for each in pool.findings()]
+    assert (len(causes), causes.count("lease_expired")) == (2, 1)
+
+
+def test_holds_do_not_hide_other_jobs_that_fail_everywhere(pool):
+    pool.work(4, 2, 500, lambda *_: (7, 20, -11))
+    hold_idle_jobs(pool)
+    failed, held = sorted(pool.findings(), key=lambda each: each["summary"])
+    assert (failed["summary"][:15], held["summary"][:21]) == ("192 runs failed", "HTCondor held 40 jobs")
+    assert all("put on hold" in line["text"] for line in held["evidence"])
+    assert "ExitBySignal" in failed["next_steps"][0]
+
+
+def test_a_jobs_own_hold_reason_names_no_worker(pool):
+    said = "going into Hold state (code 3,0): Error from slot1@private-words: USER_JOB_WRAPPER"
+    pool.logs["ap/ShadowLog"] = [(each, f"(1.{each}) ({100 + each}): Job 1.{each} {said}") for each in range(4)]
+    (finding,) = pool.findings()
+    assert "private-words" not in finding["summary"] + str(finding["hosts"]) + pool.page().text
+
+
+def test_a_cluster_that_fails_everywhere_is_not_said_to_run_well(pool):
+    pool.work(4, 2, 200, lambda worker, _: (1, 9, -4) if worker == "n2" else (1, 30, WELL))
+    for worker in range(4):
+        pool.runs(f"n{worker}", 2, range(10 * ((worker + 2) % 4), 200, 3), 1, 1, slot=3, owner="bob")
+    said = {each["cause"]: each["summary"] for each in pool.findings()}
+    assert "runs of cluster 1 that were compared" in said["black_hole"]
 
 
 def test_one_job_that_is_tried_again_and_again_blames_nobody(pool):

@@ -7,7 +7,7 @@ from exporter.classify.rulebook import built_in_rules, story_rules
 from exporter.classify.samples import sample_faults
 from exporter.jobs.steps import What
 from exporter.parse.header import Dialect
-from tests.jobs.support import Host, ends, jobs, slot, text, told
+from tests.jobs.support import RUNS, Host, ends, jobs, slot, text, told
 from tests.oneshot.support import call
 
 
@@ -262,3 +262,16 @@ def test_a_wrong_call_names_its_flag(ap, flags):
 
 def test_an_id_without_its_flag_gets_a_hint():
     assert "write --job 12.3" in call("jobs", "12.3").err
+
+
+def test_the_schedds_log_alone_clears_no_worker():
+    said = text(RUNS / "illegal-instruction" / "ap" / "SchedLog", "--worker", "ep2")
+    assert "do not say how the runs on ep2.example.org ended" in said
+
+
+@pytest.mark.parametrize("how", ["graceful", "fast"])
+def test_a_removal_is_no_eviction_however_fast_it_is(tmp_path, how):
+    host = Host(tmp_path)
+    host.start(0, "5.0")
+    host.shadow(5, "5.0", f"Requesting {how} removal of job.", "Job 5.0 is being evicted from slot1@n07.example.net")
+    assert ends(jobs(tmp_path)["5.0"]) == [("n07", "removed")]

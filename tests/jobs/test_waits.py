@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.jobs.support import Host, jobs, text, told
+from tests.jobs.support import RUNS, Host, jobs, text, told
 
 
 @pytest.fixture
@@ -102,6 +102,10 @@ def test_a_reason_to_wait_is_over_once_a_cycle_does_not_repeat_it_or_a_job_start
     cm.write("NegotiatorLog", 70, started, finished)
     ap.start(70, "5.0")
     assert told(tmp_path)["waits"] == []
+
+
+def test_an_owner_whose_jobs_were_all_held_no_longer_waits():
+    assert "alice" not in [each.get("owner") for each in told(RUNS / "holds")["waits"]]
 
 
 def test_a_held_job_that_the_negotiator_sees_again_was_released(ap, cm, tmp_path):

@@ -60,6 +60,21 @@ def test_a_hold_that_is_read_just_before_its_reason_waits_for_it(rig, logs, is_k
     assert holds(rig) == ({"memory": 1}, 1)
 
 
+@pytest.mark.parametrize("later", [0, 1])
+def test_a_reason_that_is_the_last_line_is_not_taken_from_an_earlier_run(rig, logs, later):
+    shadow, schedd = logs
+    shadow.say(f"(7.0) (50): Error from {SLOT}: Cannot find/execute USER_JOB_WRAPPER file /opt/wrap")
+    rig.wait(20)
+    shadow.say(f"(7.0) (50): Request to run on {SLOT} <10.1.0.7:9618> was ACCEPTED")
+    rig.wait(20)
+    shadow.say(REASON, ago=later)
+    schedd.say(HOLD)
+    for _ in range(3):
+        rig.turn()
+    assert holds(rig) == ({"memory": 1}, 1)
+    assert [n for name, n in rig.scanned(rig.folder).items() if "job_holds" in name and "memory" in name] == [1]
+
+
 def test_a_block_that_ends_within_a_second_loses_no_reason(rig, logs):
     shadow, schedd = logs
     shadow.say(*[NOISE] * 20_000, REASON, NOISE)

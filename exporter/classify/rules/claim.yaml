@@ -342,10 +342,10 @@
     - "DCStartd::activateClaim: Failed to receive reply from <10.1.0.7:50100>"
 
 - id: activation-accepted
-  meaning: The job starts.
+  meaning: The job starts. A site or a glidein can give its slots any name, and the machine follows the last `@`.
   daemons: [shadow]
   starts: "Request to run on "
-  pattern: 'Request to run on (?P<peer>.*) was ACCEPTED'
+  pattern: 'Request to run on (?:(?!slot\d)[^\s<]*@)?(?P<peer>.*) was ACCEPTED'
   event: claim
   samples: ["Request to run on slot4@n07 <10.1.0.7:9618> was ACCEPTED"]
 
@@ -353,7 +353,7 @@
   meaning: The startd said no.
   daemons: [shadow]
   starts: "Request to run on "
-  pattern: 'Request to run on (?P<peer>.*) was REFUSED'
+  pattern: 'Request to run on (?:(?!slot\d)[^\s<]*@)?(?P<peer>.*) was REFUSED'
   event: claim_failure
   labels: {stage: activate, reason: refused}
   samples:

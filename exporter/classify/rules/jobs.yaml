@@ -66,14 +66,16 @@
   samples: ["**** condor_starter (condor_STARTER) pid 5120 EXITING WITH STATUS 0"]
 
 - id: job-out-of-memory
-  meaning: The kernel killed the job at its memory limit.
+  meaning: The kernel killed the job at its memory limit, or below it because the whole machine had none left.
   daemons: [starter]
   starts: ["Job was held due to OOM event", "Evicting job because system is out of memory"]
   pattern: '(?P<problem>.*)'
   event: run_lost
   fields: {problem: memory}
   early: true
-  samples: ["Job was held due to OOM event: Job has gone over memory limit of 128 megabytes."]
+  samples:
+    - "Job was held due to OOM event: Job has gone over memory limit of 128 megabytes."
+    - "Evicting job because system is out of memory, even though the job is below requested memory: Usage is 20 Mb limit is 128"
 
 - id: job-held-by-worker
   meaning: The startd's policy, WANT_HOLD, ends the run. The schedd counts the hold, and does not log why.
@@ -146,7 +148,7 @@
     - "ERROR in StarterHookMgr::tryHookPrepareJob"
     - "Singularity job has been requested but"
     - "Singularity enabled but setup failed"
-    - "Singularity test failed"
+    - "singularity output was "
     - "DockerAPI::createContainer("
     - "Create_Process("
   pattern: '(?!(?:Create_Process|DockerAPI::createContainer)\((?!.*\) failed))(?P<problem>.*)'
@@ -157,6 +159,7 @@
     - "ERROR in HookPrepareJobClient::hookExited: PREPARE_JOB (prepare) failed (exited with status 1): <no message>"
     - "Create_Process(/opt/apps/solve,-n 4, ...) failed: (errno=2: 'No such file or directory')"
     - "DockerAPI::createContainer( debian, /bin/true, ... ) failed with return value -1"
+    - "     singularity output was ERROR  : Failed to create user namespace"
 
 - id: job-not-started
   meaning: The starter gives up. An error line just before this one says why.
@@ -308,12 +311,12 @@
 - id: job-removed
   meaning: The job is removed or held by a person, or removed by its policy.
   daemons: [shadow]
-  starts: "Requesting graceful removal of job"
+  starts: ["Requesting graceful removal of job", "Requesting fast removal of job"]
   contains: " is being removed: "
   pattern: '^(?:Requesting|Job (?P<subject>\d{1,10}\.\d{1,10}) is being removed)'
   event: run_ended
   fields: {how: removed}
-  samples: ["Requesting graceful removal of job.", "Job 88.2 is being removed: PeriodicRemove is true"]
+  samples: ["Requesting graceful removal of job.", "Requesting fast removal of job.", "Job 88.2 is being removed: PeriodicRemove is true"]
 
 - id: shadow-input-failed
   meaning: The input was not transferred, for a fault at either end.
@@ -346,10 +349,10 @@
   samples: ["Job 88.2 going into Hold state (code 1,0): via condor_hold"]
 
 - id: shadow-holds-job
-  meaning: The shadow puts the job on hold, and says why.
+  meaning: The shadow puts the job on hold, and says why. With codes 3 and 26 a policy wrote all of that, so it names no worker.
   daemons: [shadow]
   contains: " going into Hold state "
-  pattern: '^Job (?P<subject>\d{1,10}\.\d{1,10}) going into Hold state (?=(?P<stage>.*))(?P<problem>(?:\(code [^)]*\): Error from (?:starter on )?(?P<peer>[^\s:]+):)?.*)'
+  pattern: '^Job (?P<subject>\d{1,10}\.\d{1,10}) going into Hold state (?=(?P<stage>.*))(?P<problem>(?:\(code (?!3,|26,)[^)]*\): Error from (?:starter on )?(?P<peer>[^\s:]+):)?.*)'
   event: run_ended
   fields: {how: held, problem: unlisted}
   samples: ["Job 88.2 going into Hold state (code 6,2): Error from slot4@n07.example.net: Failed to execute '/opt/apps/solve': (errno=2: 'No such file or directory')"]

@@ -30,5 +30,5 @@ variants:
     when: the jobs end with an error, and are not held
     steps:
       - >-
-        On {host}, `condor_history -limit 50 -constraint 'ExitCode != 0' -af:j Owner ExitCode Err` shows whose they are,
-        and their error files. Tell the owners.
+        On {host}, `condor_history -limit 50 -constraint 'ExitBySignal || ExitCode != 0' -af:j Owner ExitCode ExitSignal Err`
+        shows whose they are, and their error files. Tell the owners.

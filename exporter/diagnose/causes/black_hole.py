@@ -17,7 +17,7 @@ from exporter.model.incidents import total
 from exporter.model.period import Period
 from exporter.model.pool import Pool
 from exporter.model.runs.problems import ALSO_HARMLESS, ENDED_BADLY, problem_named
-from exporter.model.runs.spells import MENDED_AFTER, Grounds, Suspicion
+from exporter.model.runs.spells import Grounds, Suspicion
 
 _SLACK = 3  # The schedd may have so many more exceptions than the workers have failures.
 _MAX_NAMED = 10
@@ -107,7 +107,7 @@ def _explain(pool: Pool, group: list[Suspicion], ongoing: bool) -> Explanation:
             *unsure,
             *short,
             *_exceptions(pool, start, end, failed.total()),
-            *failed_runs.fallout(pool, read, start, end),
+            *failed_runs.fallout(pool, read, start, end, failed_runs.given_up(behind)),
         ],
         summary=wording.sentences(
             f"On {where}, {failed.total():,} of {counted(runs, 'run')} failed, because {problem_named(problem).words}.",
@@ -182,7 +182,7 @@ def _since(group: list[Suspicion], ongoing: bool, *, several: bool) -> str:
         each.worker: each for each in sorted(group, key=lambda each: (each.last, each.good_since))
     }
     good, subject = sum(each.good_since for each in latest.values()), "They have" if several else "It has"
-    if good and not (ongoing and good >= MENDED_AFTER):
+    if good and not (ongoing and good >= max(each.good_needed for each in latest.values())):
         return f"{subject} had {counted(good, 'good run')} since" + (", too few to tell." if ongoing else ".")
     if ongoing and all(each.runs_others_well for each in group):
         return "Other jobs run well there, so these probably need something that is missing."

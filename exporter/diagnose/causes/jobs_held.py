@@ -25,25 +25,36 @@ _MAX_REASONS = 5
 def propose(pool: Pool) -> Iterator[Explanation]:
     on_shadows = pool.episodes(RunLost, where=lambda each: each.daemon != "starter")
     for group in pool.incidents([*failed_runs.on_starters(pool), *on_shadows, *pool.episodes(JobHold)]):
-        held = [one for one in group if one.episode.kind is JobHold]
-        on_starters = [one for one in group if one.episode.daemon == "starter"]
-        lost = [one for one in group if one.episode.daemon == "shadow" and problem_of(one.episode) not in ALSO_HARMLESS]
-        failures = max(on_starters, lost, key=total)  # Both sides see most of them.
-        problems = by_problem(failures)
-        ended, runs = sum(problems[name] for name in ENDED_BADLY), failed_runs.runs_around(pool, *span(group))
-        # Any other failure ends in a hold, which the worker's logs alone do not show.
-        if failed_runs.stand_out(max(total(held), problems.total() - ended), runs):
-            reasons = [one for one in failures if problem_of(one.episode) not in ENDED_BADLY]
-            yield _explain(
-                pool,
-                group,
-                held,
-                *(failed_runs.why_held(pool, held, on_starters) if held else (by_problem(reasons), reasons)),
-            )
-        elif ended >= max(_LEAST_UNHELD, _SHARE_UNHELD * runs):
-            yield _explain(pool, group, [], problems, failures)
-        else:
-            yield Explanation(rests_on=group)
+        yield from _of_incident(pool, group)
+
+
+def _of_incident(pool: Pool, group: list[HostEpisode]) -> Iterator[Explanation]:
+    held = [one for one in group if one.episode.kind is JobHold]
+    on_starters = [one for one in group if one.episode.daemon == "starter"]
+    lost = [one for one in group if one.episode.daemon == "shadow" and problem_of(one.episode) not in ALSO_HARMLESS]
+    failures = max(on_starters, lost, key=total)  # Both sides see most of them.
+    problems = by_problem(failures)
+    ended, runs = sum(problems[name] for name in ENDED_BADLY), failed_runs.runs_around(pool, *span(group))
+    # Any other failure ends in a hold, which the worker's logs alone do not show.
+    if failed_runs.stand_out(holds := max(total(held), problems.total() - ended), runs):
+        reasons = _apart_from_exits(failures)
+        told = failed_runs.why_held(pool, held, on_starters) if held else (by_problem(reasons), reasons)
+        yield _explain(pool, _apart_from_exits(group), held, *told)
+        # A job that ends badly can also be held, as for the output that it has not made.
+        ended -= holds
+        group, failures = _exits(group), _exits(failures)
+    if ended >= max(_LEAST_UNHELD, _SHARE_UNHELD * runs):
+        yield _explain(pool, group, [], by_problem(failures), failures)
+    else:
+        yield Explanation(rests_on=group)
+
+
+def _exits(group: list[HostEpisode]) -> list[HostEpisode]:
+    return [one for one in group if problem_of(one.episode) in ENDED_BADLY]
+
+
+def _apart_from_exits(group: list[HostEpisode]) -> list[HostEpisode]:
+    return [one for one in group if problem_of(one.episode) not in ENDED_BADLY]
 
 
 def _explain(
@@ -66,7 +77,7 @@ def _explain(
     on_workers = hosts_of(one for one in group if one.episode.daemon == "starter")
     return Hypothesis(
         rests_on=[*held, *group],
-        explains=[*short, *failed_runs.fallout(pool, on_workers, start, end)],
+        explains=[*short, *failed_runs.fallout(pool, on_workers, start, end, failed_runs.given_up(group))],
         summary=wording.sentences(
             f"{what if held else counted(problems.total(), 'run') + ' failed'}{why}.",
             f"They fail on {listed(names)}, so no single worker is to blame."

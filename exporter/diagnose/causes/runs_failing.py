@@ -34,11 +34,11 @@ def _explain(pool: Pool, group: list[Suspicion]) -> Explanation:
         return Explanation(rests_on=group)
     worst = max(group, key=lambda each: each.failed)
     workers = list(dict.fromkeys(failed_runs.worker_of(pool, each) for each in (worst, *group)))
-    jobs = failed_runs.clusters(group)
+    jobs, read = failed_runs.clusters(group), [each for each in workers if each.logged]
     one_of_them = f"cluster {worst.clusters[0]}" if worst.clusters else "them"
     return Hypothesis(
         rests_on=[*group, *episodes],
-        explains=[*episodes, *failed_runs.fallout(pool, [each for each in workers if each.logged], start, end)],
+        explains=[*episodes, *failed_runs.fallout(pool, read, start, end, failed_runs.given_up(behind))],
         summary=wording.sentences(
             f"On {listed(each.full_name for each in workers)}, {failed:,} of "
             f"{counted(sum(each.runs for each in group), 'run')} failed, because {problem_named(worst.problem).words}.",

@@ -11,7 +11,7 @@ from typing import TypeVar
 from exporter.events.event import Event
 from exporter.model.runs.clusters import SEVERAL, Cluster
 from exporter.model.runs.problems import Blame, problem_named
-from exporter.model.runs.spells import MENDED_AFTER, STAYS_FOR, Spell, Suspicion
+from exporter.model.runs.spells import STAYS_FOR, Spell, Suspicion
 from exporter.model.runs.verdict import LEAST_FAILURES, Judge, OpenRun
 from exporter.model.timers import DAY, Timers
 
@@ -91,7 +91,7 @@ class Comparison:
                 cluster.end_control(number, well=well)
         if well and (spell := self._spells.get(worker) or self._state.mended.get(worker)):
             spell.add_good(name, self._state.owners.get(name, ""), began)
-            if spell.good_since >= MENDED_AFTER and worker in self._spells:
+            if spell.good_since >= spell.good_needed and worker in self._spells:
                 self._mend(worker)
 
     def fail(
@@ -142,7 +142,7 @@ class Comparison:
                 spell.suspicion = judge.verdict(worker, spell, running.get(worker, ()))
             else:
                 spell.outlive_clusters()
-            if self._spells.get(worker) is spell and spell.suspicion and spell.suspicion.good_since >= MENDED_AFTER:
+            if self._spells.get(worker) is spell and spell.suspicion and spell.suspicion.is_mended:
                 self._mend(worker)
         for spells in (self._spells, state.mended):
             over = [worker for worker, each in spells.items() if abs(now - each.last) > STAYS_FOR]

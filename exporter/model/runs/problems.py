@@ -29,6 +29,7 @@ PROBLEMS = {
     "account": Problem(Blame.EITHER, "start", "there was no account to run the job as"),
     "starter": Problem(Blame.EITHER, "start", "the starter died"),
     "start": Problem(Blame.EITHER, "start", "the job could not be set up"),
+    "worker_memory": Problem(Blame.EITHER, "other", "the worker itself ran out of memory"),
     "vanished": Problem(Blame.EITHER, "other", "the starter was gone moments after it had the job"),
     "sent_back": Problem(Blame.EITHER, "other", "the worker sent the job back at once"),
     "quick_exit": Problem(Blame.EITHER, "other", "the job ended with an error within seconds"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -10,10 +11,11 @@ from exporter.model.runs.clusters import SEVERAL
 from exporter.model.runs.problems import Blame, problem_named
 from exporter.model.timers import MOMENT
 
-MENDED_AFTER = 3  # So many good runs in a row end a spell.
+MENDED_AFTER = 3  # So many good runs in a row end a spell, unless the worker fails only some.
 STAYS_FOR = 3600.0  # A black hole that gets no more jobs is still one for this long.
 MAX_CLUSTERS = 24  # A spell tells so many clusters apart, which is more than a verdict needs.
 _MAX_WAYS = 4
+_LUCK = 0.01  # A worker that fails only some runs passes for mended with at most this chance.
 
 
 class Grounds(StrEnum):
@@ -38,7 +40,7 @@ class Suspicion:
     failed: int
     runs: int
     problem: str  # This is the commonest.
-    clusters: tuple[str, ...] = ()  # These failed most often.
+    clusters: tuple[str, ...] = ()  # These failed most often, of those that run well elsewhere if there are any.
     statuses: tuple[int, ...] = ()
     signals: tuple[int, ...] = ()
     well_elsewhere: int = 0
@@ -46,13 +48,18 @@ class Suspicion:
     good_since: int = 0
     runs_others_well: bool = False
     line: Event | None = None
+    good_needed: int = MENDED_AFTER
+
+    @property
+    def is_mended(self) -> bool:
+        return self.good_since >= self.good_needed
 
     @property
     def blames_worker(self) -> bool:
         return self.grounds is not Grounds.NONE
 
     def goes_on(self, now: float) -> bool:
-        return self.good_since < MENDED_AFTER and now - self.last <= STAYS_FOR
+        return not self.is_mended and now - self.last <= STAYS_FOR
 
 
 @dataclass(slots=True)
@@ -81,6 +88,7 @@ class Spell:
     failed: int = 0
     good: int = 0
     good_since: int = 0  # These show that it is mended.
+    good_needed: int = MENDED_AFTER
     fails_again: bool = False  # A run failed that it had taken after its first failure.
     among: int = 0  # The host had seen so many runs in the day before the last failure.
     owner: str = ""  # This is the one owner whose jobs have failed, or SEVERAL.
@@ -140,6 +148,11 @@ class Spell:
         self.fails_again |= self.failed > 0 and began >= self.first
         self.began, self.last = min(self.began, began), max(self.last, time)
         self.failed, self.good_since, self.longest = self.failed + 1, 0, max(self.longest, time - began)
+        if self.suspicion and self.suspicion.blames_worker:
+            # The more of the same jobs it runs well between its failures, the less a few good runs show.
+            good = sum(each.good for each in self.trials.values() if each.failed)
+            by_luck = math.ceil(math.log(_LUCK, good / (good + self.failed))) if good else 0
+            self.good_needed = max(MENDED_AFTER, by_luck)
         self.problems[problem] = self.problems.get(problem, 0) + 1
         for seen, way in ((self.statuses, status), (self.signals, signal)):
             if way and way not in seen and len(seen) < _MAX_WAYS:

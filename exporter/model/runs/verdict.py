@@ -19,7 +19,7 @@ from exporter.model.runs.problems import ALSO_HARMLESS, ENDED_BADLY, Blame, prob
 from exporter.model.runs.spells import Grounds, Spell, Suspicion, Trial
 from exporter.model.timers import MOMENT
 
-FALSE_BLAMES_A_DAY = 0.01  # This holds for an access point of any size, where jobs fail independently of each other.
+FALSE_BLAMES_A_DAY = 0.01  # This is the aim for an access point of any size, where jobs fail independently.
 LEAST_FAILURES = 2
 _USUAL = 0.05  # However well the controls ran, this share of jobs is taken to fail anyway.
 _ALIKE = 0.25  # Where one cluster of an owner's is broken, so is the next with this chance.
@@ -50,7 +50,13 @@ class Judge:
         within = [each.cluster for each in lasting if each.began < spell.last]
         runs = spell.failed + spell.good + len(within)
         trials = {name: each for name, each in spell.trials.items() if each.failed}
-        compared = {name: self._same_jobs(worker, spell, name, each) for name, each in trials.items()}
+        runs_well = {each.cluster for each in lasting} | {
+            name for name, each in spell.trials.items() if each.good or each.good_since
+        }
+        compared = {
+            name: self._same_jobs(worker, spell, name, each, runs_well=name in runs_well)
+            for name, each in trials.items()
+        }
         known = {name: each for name, each in compared.items() if each}
         lone = [name for name in trials.keys() - known.keys() if self._failed_on(name) != SEVERAL]
 
@@ -70,6 +76,7 @@ class Judge:
                 return None
             best = best._replace(grounds=Grounds.NONE)
         mending = sum(self._now - each.began >= spell.patience and spell.shows_mending(*each) for each in lasting)
+        telling = [name for name, each in known.items() if each.elsewhere.well > each.elsewhere.failed]
         return Suspicion(
             worker,
             best.grounds,
@@ -78,27 +85,33 @@ class Judge:
             spell.failed,
             runs,
             problem,
-            tuple(sorted(filter(None, trials), key=lambda name: -trials[name].failed)[:3]),
+            tuple(sorted(filter(None, telling or trials), key=lambda name: -trials[name].failed)[:3]),
             tuple(sorted(spell.statuses)),
             tuple(sorted(spell.signals)),
             *best.elsewhere,
             spell.good_since + mending,
             any(each.good or each.good_since for each in spell.trials.values() if not each.failed),
             spell.line,
+            spell.good_needed,
         )
 
     def _failed_on(self, name: str) -> str:
         return cluster.failed_on if (cluster := self._clusters.get(name)) else ""
 
-    def _same_jobs(self, worker: str, spell: Spell, name: str, trial: Trial) -> _Evidence | None:
-        """Jobs can break at any time, so only runs that began while the worker was failing them count in full."""
+    def _same_jobs(self, worker: str, spell: Spell, name: str, trial: Trial, *, runs_well: bool) -> _Evidence | None:
+        """Jobs can break at any time, so only runs that began while the worker was failing them count in full.
+
+        A row of broken jobs all land on the one free slot. So if this worker `runs_well` the rest of the cluster too,
+        the good runs of other times show nothing by themselves.
+        """
         cluster, begun_by = self._clusters.get(name), self._now - spell.patience
         if cluster:
             meanwhile = cluster.outcomes(trial.after, trial.up_to, begun_by)
             if meanwhile.total >= trial.well_elsewhere + trial.failed_elsewhere:
                 trial.well_elsewhere, trial.failed_elsewhere = meanwhile
         choices = [(Outcomes(trial.well_elsewhere, trial.failed_elsewhere), Grounds.SAME_JOBS)]
-        if cluster and (trial.from_the_start or cluster.failed_on == worker):
+        may_be_a_row = runs_well and not trial.well_elsewhere
+        if cluster and (trial.from_the_start or (cluster.failed_on == worker and not may_be_a_row)):
             well, failed = cluster.outcomes(
                 0, cluster.controls if cluster.failed_on == worker else trial.up_to, begun_by
             )
@@ -115,19 +128,24 @@ class Judge:
         for name in lone:
             failed[self._owners.get(name, "")] += 1
         for owner, number in failed.items() if sum(failed.values()) > 1 else ():
-            others = [each for each in self._sample(owner, spell) if each.failed_on != worker]
-            controls = [
-                each.outcomes(0, each.controls, self._now - spell.patience)
-                for each in others
-                if each.began >= spell.first and not each.began_on_suspect and worker not in each.workers
+            others = [
+                (each.began, each.outcomes(0, each.controls, self._now - spell.patience))
+                for each in self._sample(owner, spell)
+                if each.failed_on != worker and worker not in each.workers
             ]
+            controls = [each for began, each in others if began >= spell.first]
             elsewhere = Outcomes(
                 sum(each.well > each.failed for each in controls),
                 sum(each.well <= each.failed > 0 for each in controls),
             )
             if elsewhere.total:
                 yield _Evidence(_log_chance(number, elsewhere), Grounds.SAME_OWNER, elsewhere)
-            elif _fails_in_one_way(spell) and not any(each.failed_on for each in others):
+                continue
+            # One user can submit the same broken job many times, and ask for this worker or find only it free.
+            # A pool's only worker is not chosen so, and no comparison can ever come for it.
+            is_one_users = owner and len(failed) == 1 and self._has_several_workers
+            is_one_users = is_one_users and not any(each.well for _, each in others)
+            if _fails_in_one_way(spell) and not is_one_users and self._failing[owner] <= {worker}:
                 yield _Evidence(math.log(_USUAL) + (number - 1) * math.log(_ALIKE), Grounds.EVERY_CLUSTER)
 
     def _sample(self, owner: str, spell: Spell) -> list[Cluster]:
@@ -138,10 +156,25 @@ class Judge:
 
     @cached_property
     def _by_owner(self) -> dict[str, list[Cluster]]:
+        """A black hole takes most clusters, which would crowd the others out of a sample."""
         found = defaultdict(list)
         for name, cluster in self._clusters.items():
-            found[self._owners.get(name, "")].append(cluster)
+            if not cluster.began_on_suspect:
+                found[self._owners.get(name, "")].append(cluster)
         return {owner: sorted(clusters, key=_BEGAN) for owner, clusters in found.items()}
+
+    @cached_property
+    def _has_several_workers(self) -> bool:
+        return len({worker for cluster in self._clusters.values() for worker in cluster.workers}) > 1
+
+    @cached_property
+    def _failing(self) -> dict[str, set[str]]:
+        """The workers on which each owner's clusters have failed."""
+        found = defaultdict(set)
+        for name, cluster in self._clusters.items():
+            if cluster.failed_on:
+                found[self._owners.get(name, "")].add(cluster.failed_on)
+        return found
 
 
 def _fails_in_one_way(spell: Spell) -> bool:
