@@ -16,6 +16,7 @@ VERDICTS = {
     },
     Kind.ABSENT: {
         "older": "Only versions before 23 write it.",
+        "dropped": "Version 23 writes it, and 25.14 no longer does.",
         "variant": "It covers a wording that no audited version has, and whose versions are not known.",
         "windows": "Only Windows builds write it.",
         "composed": "HTCondor puts it together from several strings, or takes it from the operating system.",
