@@ -47,7 +47,7 @@ def run(call: Call) -> int:
     _say(_describe(stored))
     for warning in (*_warnings(stored), *_unwritable(settings)):
         _say(["", f"warning: {warning}"])
-    return stored.finish() or int(bool(stored.headerless))
+    return stored.finish() or int(bool(stored.headerless or stored.missing))
 
 
 def _say(lines: Iterable[str]) -> None:
@@ -115,6 +115,7 @@ def _warnings(stored: StoredLogs) -> Iterator[str]:
         yield f"no collectors are set for {installation}; list them under `collectors` in its entry of `logs`"
     if unknown := [log.files[-1].path for log in stored.inputs.logs if log.daemon == UNKNOWN and log.files[-1].header]:
         yield f"nothing tells which daemon wrote {unknown[0]}; say so under `names` in the configuration"
+    yield from stored.notes
     if (ahead := stored.newest - stored.now) > _WRONG_CLOCK:
         yield f"the newest line is {ahead / 3600:.1f} hours ahead of this clock; give the daemons' zone with --timezone"
 

@@ -30,6 +30,7 @@ def run(call: Call) -> int:
         catalog.BUILD_INFO: {(__version__, engine_name(settings.scanner)): 1},
         catalog.BYTES_READ: {(): stored.inputs.bytes_read},
         catalog.PROBLEMS: {
+            ("missing",): len(stored.missing),
             ("unreadable",): len(stored.errors),
             ("no_header",): len(stored.headerless),
             ("limit",): len(stored.overflows),

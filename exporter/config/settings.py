@@ -126,4 +126,6 @@ class Settings:
             source.dialect.zone,
             limits.open_runs,
             source.answers.daemons if source.answers else (),
+            source.learns_timers,
+            self.update_interval is not None,
         )

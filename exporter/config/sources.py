@@ -19,9 +19,8 @@ from exporter.errors import ExporterError
 from exporter.follow.discovery import Names
 from exporter.parse.collectorhost import DEFAULT_COLLECTOR_PORT
 from exporter.parse.header import Dialect
-from exporter.parse.lognames import IGNORED, STANDARD_NAMES, read_name
+from exporter.parse.lognames import FILE_OF, IGNORED, read_name
 
-_FILE_OF = {daemon: name for name, daemon in STANDARD_NAMES.items()}
 log = logging.getLogger(__name__)
 
 
@@ -139,7 +138,7 @@ def _patterns(daemon: str, file: str) -> Names:
 
 def _unusual_names(logs: Mapping[str, Path], path: Path) -> Names:
     """The patterns for those logs under this PATH whose names are the site's own."""
-    unusual = ((daemon, file) for daemon, file in logs.items() if file.name != _FILE_OF[daemon])
+    unusual = ((daemon, file) for daemon, file in logs.items() if file.name != FILE_OF[daemon])
     folder = path.parent if logs and os.path.isfile(path) else path
     here = ((daemon, file) for daemon, file in unusual if _is_same(file.parent, folder))
     return tuple(pattern for daemon, file in here for pattern in _patterns(daemon, file.name))
@@ -156,7 +155,7 @@ def _elsewhere(folder: Path, logs: Mapping[str, Path], all_paths: set[str]) -> t
 
 def _as_seen_from(folder: Path, daemon: str, file: Path) -> Path:
     """A log that a link in the log folder leads to is read there, and must not be read twice."""
-    links = (folder / name for name in (file.name, _FILE_OF[daemon]))
+    links = (folder / name for name in (file.name, FILE_OF[daemon]))
     return next((link for link in links if _is_same(link, file)), Path(os.path.normpath(file)))
 
 

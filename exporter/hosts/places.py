@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,10 +11,10 @@ from exporter.classify.matcher import Matchers
 from exporter.classify.sniff import sniff_daemon
 from exporter.classify.stream import StreamOptions
 from exporter.config.settings import Settings, Source
-from exporter.follow.discovery import Layout, Names
+from exporter.follow.discovery import Layout, Names, name_of
 from exporter.follow.packing import Damaged
 from exporter.parse.header import Dialect
-from exporter.parse.lognames import IGNORED, UNKNOWN
+from exporter.parse.lognames import FILE_OF, IGNORED, UNKNOWN
 from exporter.parse.secrets import printable
 from exporter.parse.timeformats import STOCK
 
@@ -86,6 +87,18 @@ def cannot_read(path: Path | str, error: OSError) -> str:
     if isinstance(error, Damaged):
         return f"cannot read {path}: {error.strerror}; copy the file again, or remove it"
     return f"cannot read {path}: {error.strerror or error}; check the file and its disk or mount"
+
+
+def missing_logs(source: Source, host: str, daemons: Iterable[str]) -> dict[str, str]:
+    """The words for each of these running daemons, whose logs are not read. The site may have told us to ignore one."""
+    told = {}
+    for daemon in daemons:
+        path = source.answers.logs.get(daemon) if source.answers else None
+        if not name_of(path.name if path else FILE_OF[daemon], source.names).skipped:
+            setting = f"`condor_config_val {daemon.upper()}_LOG` shows where it is"
+            remedy = f"check that {path} exists and may be read" if path else f"{setting}, so add that to the logs"
+            told[daemon] = f"the {daemon} on {host} runs, but its log is not read; {remedy}"
+    return told
 
 
 def no_logs(path: Path) -> str:

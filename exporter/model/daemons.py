@@ -25,7 +25,7 @@ class Daemons:
     """The daemons of one host. `records` is their whole state."""
 
     def __init__(self, records: dict[str, Daemon], timers: Timers, zone: tzinfo | None, listed: Sequence[str]) -> None:
-        self.records, self._timers, self._lives = records, timers, Lives(records, timers)
+        self.records, self.timers, self._lives = records, timers, Lives(records, timers)
         self._master_log = MasterLog(self._lives)
         self._own_log = OwnLog(self._lives, self._master_log, zone)
         self._listed = listed  # This is DAEMON_LIST, or empty if that is not known.
@@ -92,12 +92,20 @@ class Daemons:
             self._leaving(record, pulse) if state in (State.RUNNING, State.SILENT) else "",
         )
 
+    def running(self, started_by: float) -> list[str]:
+        """The daemons that run by their master's log and were started by that time, apart from a site's own."""
+        master = self.records.get(MASTER)
+        if not master or master.own.down or master.master.down:
+            return []
+        running = (name for name, each in self.records.items() if each.master.up and each.master.time <= started_by)
+        return [name for name in running if name in DAEMONS]
+
     def vanished(self, statuses: Mapping[str, DaemonStatus], now: float) -> float:
         """If the master and all that ran with it have fallen silent, the last sign of life of any. Otherwise 0.
 
         Each touches its log at its own moment, so the last of them has missed one touch less than the first.
         """
-        master, timers = statuses.get(MASTER), self._timers
+        master, timers = statuses.get(MASTER), self.timers
         running = [each for each in statuses.values() if each.is_up]
         if not (master and master.is_up and master.alive) or all(each.state is State.RUNNING for each in running):
             return 0.0
@@ -105,7 +113,7 @@ class Daemons:
         return alive if now - alive > timers.silent_after(MASTER) - timers.touch_log_interval else 0.0
 
     def _state(self, name: str, now: float, pulse: Pulse, heard: float) -> State:
-        record, timers = self.records[name], self._timers
+        record, timers = self.records[name], self.timers
         witness = record.master if record.master.time >= record.own.time else record.own
         if name != MASTER and not record.master.time and self._is_left_over(record, now, pulse.alive):
             return State.RETIRED
@@ -140,7 +148,7 @@ class Daemons:
         since = record.rereading_since
         if not since or record.last_line > since + _LAST_WORDS:
             return False
-        return now - since > self._timers.starting or record.master.down
+        return now - since > self.timers.starting or record.master.down
 
     def _last_said(self, record: Daemon) -> float:
         """The time of the last start or stop in this daemon's log."""
@@ -153,12 +161,12 @@ class Daemons:
         if master and master.starts and 0 < record.last_line < master.starts[-1].time - HOLD:
             return True
         # Its master would long have killed a daemon that hangs.
-        return 0 < alive < now - 2 * self._timers.not_responding_timeout
+        return 0 < alive < now - 2 * self.timers.not_responding_timeout
 
     def _leaving(self, record: Daemon, pulse: Pulse) -> str:
         """No line says that a machine has woken, so any later sign of life does."""
         is_asked = any(each.up and each.asked_at and each.reason in ASKED for each in (record.own, record.master))
-        sleeps = record.asleep and max(record.last_line, pulse.alive) <= record.asleep + self._timers.stopping
+        sleeps = record.asleep and max(record.last_line, pulse.alive) <= record.asleep + self.timers.stopping
         return "stopping" if is_asked or sleeps else "draining" * record.draining
 
 

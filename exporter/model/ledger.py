@@ -15,7 +15,7 @@ from exporter.events.event import Event
 from exporter.events.fact import Fact
 from exporter.events.families import NEVER_UPDATE, CollectorFailure
 from exporter.events.kinds import FAMILIES, KINDS
-from exporter.events.lifecycle import LifeCycle
+from exporter.events.lifecycle import Banner, LifeCycle, Rereading
 from exporter.events.notes import (
     CollectorAvoided,
     CollectorContact,
@@ -33,6 +33,7 @@ from exporter.model.peers import PeerTable
 from exporter.model.period import Period
 from exporter.model.pulse import Pulse
 from exporter.model.reach import reach_of
+from exporter.model.rhythms import UPDATING, Rhythms
 from exporter.model.runs import shadows, starters
 from exporter.model.runs.comparison import MAX_OPEN_RUNS
 from exporter.model.runs.shadows import Shadows, ShadowsState
@@ -52,6 +53,8 @@ class LedgerOptions:
     zone: tzinfo | None = None
     max_open_runs: int = MAX_OPEN_RUNS
     daemon_list: tuple[str, ...] = ()  # It is empty if it is not known.
+    learns_timers: bool = False  # Then `timers` are only the stock ones.
+    knows_updates: bool = False  # Even so, the update interval has been given.
 
 
 @dataclass
@@ -65,6 +68,7 @@ class LedgerState:
     life_cycle: TimeMerge = field(default_factory=TimeMerge)
     shadows: ShadowsState = field(default_factory=ShadowsState)
     starter_runs: list[StarterRun] = field(default_factory=list)
+    rhythms: Rhythms = field(default_factory=Rhythms)
 
 
 class Ledger:
@@ -87,6 +91,14 @@ class Ledger:
             self.counts[daemon, CounterKey(kind, tuple(labels))] = count
         for table in self.peers.values():
             table.shrink(options.max_peers)
+        self.timers, self._rhythms = options.timers, self._state.rhythms
+        self._learn()
+
+    def _learn(self) -> None:
+        """Put in force what the logs' rhythm has shown."""
+        if (options := self.options).learns_timers:
+            timers = self._rhythms.timers(options.timers, self._pulses, with_updates=not options.knows_updates)
+            self.timers = self.daemons.timers = self.collectors.timers = self.shadows.activity.timers = timers
 
     def state(self) -> LedgerState:
         self._state.counts = {
@@ -103,8 +115,11 @@ class Ledger:
         records, known = self.daemons.records, self._pulses
         self._job_touches = {name: time for name, time in touched.items() if name not in records}
         self._pulses = {name: known.get(name) or Pulse() for name, time in touched.items() if time and name in records}
+        for name in self._pulses if self.options.learns_timers else ():
+            self._rhythms.touched(name, touched[name], records[name].last_line)
+        self._learn()
         for name, pulse in self._pulses.items():
-            pulse.feel(name, touched[name], records[name].last_line, now, self.options.timers)
+            pulse.feel(name, touched[name], records[name].last_line, now, self.timers)
 
     def host(self, name: str, installation: str, now: float) -> Host:
         """The host as it is at that time, if nothing more is logged until then. It has no journal yet."""
@@ -123,7 +138,7 @@ class Ledger:
         host = Host(
             name,
             installation,
-            self.options.timers,
+            self.timers,
             daemons,
             tuple(self.logged),
             links.listed,
@@ -148,7 +163,7 @@ class Ledger:
 
     def _has_jobs(self, idle: list[Period], now: float) -> bool | None:
         touched = self._job_touches.get("starter") if "startd" in self.logged else None
-        if touched and now - touched <= self.options.timers.silent_after("starter"):
+        if touched and now - touched <= self.timers.silent_after("starter"):
             return True
         return not (idle and idle[-1].ongoing) if self._sees_shadows else None
 
@@ -161,7 +176,7 @@ class Ledger:
         stopped = max(record.master.time, record.own.time)
         if record.master.time and any(self.collectors.is_failing(link, now) for link in links):
             return replace(collector, state=State.STOPPED)
-        return replace(collector, state=State.RETIRED) if now - stopped > self.options.timers.unnoticed else collector
+        return replace(collector, state=State.RETIRED) if now - stopped > self.timers.unnoticed else collector
 
     def see_log(self, daemon: str, log: str, last_line: float) -> None:
         self._newest = max(self._newest, last_line)
@@ -223,12 +238,27 @@ class Ledger:
         self.collectors.failed(daemon, event.peer, event.time, unresolved=unresolved)
         if daemon == "negotiator" and (failure.by_all or unresolved):
             self.collectors.aborted_cycle(event.time)
+        self._update_failed(daemon, event.time)
+
+    def _update_failed(self, daemon: str, time: float) -> None:
+        if (
+            self.options.learns_timers
+            and daemon in UPDATING
+            and (interval := self._rhythms.update_failed(daemon, time))
+        ):
+            hold = self.collectors.hold
+            self._learn()
+            if self.collectors.hold > hold:
+                self.collectors.failed_throughout(daemon, time - 2 * interval, time)
 
     def _collector_answered(self, event: Event, contact: CollectorContact) -> None:
         daemon = event.origin.daemon
         self.collectors.answered(daemon, event.peer, event.time)
         if contact.refused:
             self.collectors.refused(daemon, event.peer, event.time, stale_session=contact.refused == "session")
+            self._update_failed(daemon, event.time)
+        else:
+            self._rhythms.update_taken(daemon)
 
     def _collector_avoided(self, event: Event, avoided: CollectorAvoided) -> None:
         self.collectors.avoided(event.origin.daemon, event.peer, event.time, avoided.seconds)
@@ -242,8 +272,12 @@ class Ledger:
     def _cycle_finished(self, event: Event, _: CycleFinished) -> None:
         began, self.cycles.began, self.cycles.ended = self.cycles.began, 0.0, event.time
         self.cycles.seconds = event.time - began if 0 < began <= event.time else None
+        if self.options.learns_timers and began and self._rhythms.cycle_ended(began, event.time - began):
+            self._learn()
 
-    def _queue_in_time_order(self, event: Event, _: LifeCycle) -> None:
+    def _queue_in_time_order(self, event: Event, fact: LifeCycle) -> None:
+        if isinstance(fact, Banner | Rereading):
+            self._rhythms.doubt(event.origin.daemon)
         self._state.life_cycle.add(event)
 
 

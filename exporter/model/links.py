@@ -48,12 +48,16 @@ class LinksState:
 
 class Links:
     def __init__(self, state: LinksState, configured: tuple[CollectorAddress, ...], timers: Timers, limit: int) -> None:
-        self.state, self.hold, self._timers, self._limit = state, timers.update_due, timers, limit
+        self.state, self.timers, self._limit = state, timers, limit
         self._configured = {collector.label: collector for collector in configured}
         self.listed = tuple(self._configured)
         self._addresses: Mapping[str, frozenset[str]] = {}
         self._labels: dict[tuple[str, Peer | None], str] = {}
         self._relabel()
+
+    @property
+    def hold(self) -> float:
+        return self.timers.update_due
 
     def use_addresses(self, addresses: Mapping[str, frozenset[str]]) -> None:
         """What DNS says of the configured names. It is asked elsewhere, and may never answer."""
@@ -77,8 +81,14 @@ class Links:
         elif not link.failing_since:  # An earlier release saved this link.
             link.failing_since = link.failed_at
         link.failed_at = time
-        if link.down_until < time + self.hold:
-            link.down_until = time + self.hold
+        link.down_until = max(link.down_until, time + self.hold)
+
+    def failed_throughout(self, daemon: str, since: float, time: float) -> None:
+        """The updates have turned out to be so slow that the failure at this time belongs with those since then."""
+        for link in self.state.links.get(daemon, {}).values():
+            if link.failed_at == time:
+                link.failing_since = min(link.failing_since, since)
+                link.down_until = max(link.down_until, time + self.hold)
 
     def is_failing(self, link: Link, now: float) -> bool:
         """A collector can be avoided for an hour after it is back, so it must also have failed lately."""
@@ -132,7 +142,7 @@ class Links:
         """A log whose clock is ahead must not keep a collector down for that much longer."""
         for links in self.state.links.values():
             for link in links.values():
-                if link.failed_at > now + self._timers.connecting and not link.avoided:
+                if link.failed_at > now + self.timers.connecting and not link.avoided:
                     link.down_until = min(link.down_until, now + self.hold)
 
     def listed_as(self, own: Peer | None) -> str:

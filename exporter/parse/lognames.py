@@ -28,6 +28,7 @@ STANDARD_NAMES = {
     "MetricdLog": "metricd",
     "PlacementdLog": "placementd",
 }
+FILE_OF = {daemon: name for name, daemon in STANDARD_NAMES.items()}
 UNKNOWN = "unknown"
 IGNORED = "ignore"  # in place of a daemon, where a site names its files
 DAEMONS = (*STANDARD_NAMES.values(), UNKNOWN)

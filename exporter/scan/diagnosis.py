@@ -18,6 +18,7 @@ from exporter.scan.logs import Feed, StoredLogs, feed_at_once
 from exporter.scan.reader import Block
 
 _NO_LINES = "has no lines in the time given by --since and --until"
+_MOST_MISSING = 5
 _EPISODES = 20_000  # The hosts share these.
 _MOST_A_HOST, _LEAST_A_HOST = 2000, 100
 
@@ -61,6 +62,7 @@ def diagnose(logs: StoredLogs, since: float, until: float, feed_of: Callable[[Ho
         if pipeline.ledger.logged
     ]
     notes = [*logs.errors, *(f"{file.path}: {NO_HEADER}" for file in logs.headerless), *logs.overflows]
+    notes += logs.notes
     if dropped := sum(journal.dropped for _, journal, _ in read.values()):
         remedy = "narrow the time with --since and --until"
         notes.append(f"{dropped:,} older stretches of failures were left out to save memory; {remedy}.")
@@ -69,6 +71,9 @@ def diagnose(logs: StoredLogs, since: float, until: float, feed_of: Callable[[Ho
         notes.append("The logs have no lines in the time given by --since and --until.")
         began, hosts = 0.0, [Host(*each, blind=_NO_LINES) for each in logs.hosts]
     warnings = blindness.warnings_about(hosts)
+    warnings += [f"Reading problem: {each}." for each in logs.missing[:_MOST_MISSING]]
+    if more := len(logs.missing[_MOST_MISSING:]):
+        warnings.append(f"The logs of {more:,} more of the running daemons are not read either.")
     if unread := len(logs.errors) + len(logs.headerless):
         warnings.append(f"{counted(unread, 'file')} could not be read.")
     warnings += blindness.warnings_about_unread(logs.inputs.unread)

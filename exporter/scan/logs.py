@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
+import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
@@ -12,12 +13,14 @@ from typing import NamedTuple, TypeVar
 from exporter.config.settings import Settings
 from exporter.errors import ExporterError
 from exporter.hosts.pipeline import HostPipeline, JournalOptions
-from exporter.hosts.places import NO_HEADER, HostKey
+from exporter.hosts.places import NO_HEADER, HostKey, missing_logs
 from exporter.hosts.resolver import Resolver
 from exporter.scan import cores
+from exporter.scan.dates import settle_dates
 from exporter.scan.inputs import InputFile, InputLog, find_inputs
 from exporter.scan.reader import Block, Learnt, LogReader
 
+_MAIN_DAEMONS = ("collector", "negotiator", "schedd", "startd")
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 Feed = Callable[[HostPipeline, Iterator[Block]], None]
@@ -29,6 +32,7 @@ class _Remarks(NamedTuple):
     """What there is to say about the reading of one host."""
 
     overflows: list[str]
+    missing: list[str]  # Each tells of a daemon that runs, and has no log here.
 
 
 def feed_at_once(pipeline: HostPipeline, blocks: Iterator[Block]) -> None:
@@ -45,6 +49,7 @@ class StoredLogs:
         self.settings, self.now = settings, now
         self.resolver = Resolver(settings)
         self.inputs = find_inputs(settings, now)
+        self.notes = settle_dates(self.inputs, now)
         self.reader = LogReader(settings, self.inputs, now, number_lines=number_lines, stories=stories)
         self.matchers = self.reader.matchers
         self._remarks: dict[HostKey, _Remarks] = {}
@@ -67,6 +72,10 @@ class StoredLogs:
         ]
 
     @property
+    def missing(self) -> list[str]:
+        return [each for _, remarks in sorted(self._remarks.items()) for each in remarks.missing]
+
+    @property
     def hosts(self) -> list[HostKey]:
         return sorted(self.inputs.hosts)
 
@@ -86,7 +95,8 @@ class StoredLogs:
         feed(pipeline, self.reader.blocks(logs) if alone else self.reader.blocks_from_all_cores(logs, until))
         pipeline.advance(math.inf)
         pipeline.ledger.collectors.use_addresses(self.resolver.first_answers())
-        self._remarks[host] = _Remarks([f"on {host.name}, {overflow}" for overflow in pipeline.overflows])
+        overflows = [f"on {host.name}, {overflow}" for overflow in pipeline.overflows]
+        self._remarks[host] = _Remarks(overflows, self._missing_on(host, pipeline))
         return pipeline
 
     def for_each_host(self, read: Callable[[HostKey], T]) -> dict[HostKey, T]:
@@ -118,6 +128,19 @@ class StoredLogs:
     def _logs_of(self, hosts: list[HostKey]) -> list[InputLog]:
         return [each for host in hosts for each in self.inputs.hosts[host]]
 
+    def _missing_on(self, host: HostKey, pipeline: HostPipeline) -> list[str]:
+        """Whoever names single files, or sends a stream, has chosen what is to be read.
+
+        Gathered logs seldom have those of the lesser daemons, such as the shared port's.
+        """
+        logs = self.inputs.hosts[host]
+        if not any(os.path.isdir(each.source.path) for each in logs):
+            return []
+        read = {each.daemon for each in logs}
+        unread = (each for each in pipeline.ledger.daemons.running(math.inf) if each not in read)
+        wanted = (each for each in unread if logs[0].source.answers or each in _MAIN_DAEMONS)
+        return list(missing_logs(logs[0].source, host.name, wanted).values())
+
     @property
     def headerless(self) -> list[InputFile]:
         return [
@@ -131,6 +154,6 @@ class StoredLogs:
         if problems and not self.newest:
             more = f" (and {len(problems) - 1} more like it)" if problems[1:] else ""
             raise ExporterError(problems[0] + more)
-        for problem in (*problems, *self.inputs.warnings, *self.overflows):
+        for problem in (*problems, *self.missing, *self.inputs.warnings, *self.overflows):
             log.warning("%s", problem)
         return 1 if self.errors else 0

@@ -22,7 +22,7 @@ from exporter.follow.discovery import Listing
 from exporter.follow.fingerprint import Fingerprint
 from exporter.follow.tail import Loss
 from exporter.hosts.pipeline import Batch, HostPipeline, JournalOptions
-from exporter.hosts.places import NO_HEADER, HostKey, Place
+from exporter.hosts.places import NO_HEADER, HostKey, Place, missing_logs
 from exporter.metrics.exposition import Part
 from exporter.metrics.series import JOB_DAEMON_OF, Samples
 from exporter.model.host import Host, State
@@ -308,6 +308,12 @@ class LiveHost:
         log.warning("lines lost on %s: %s was rotated away or cut before it was read to the end (%s); keep more "
                     "rotations with MAX_NUM_<SUBSYS>_LOG", name, loss.file, amount)  # fmt: skip
 
+    def _missing_logs(self, now: float) -> dict[str, Problem]:
+        read = {each.daemon for each in self.logs.values()}
+        running = self.ledger.daemons.running(now + self.stamps_ahead - self.ledger.timers.starting)
+        told = missing_logs(self.source, self.host.name, (each for each in running if each not in read))
+        return {f"the {daemon} on {self.host.name}": Problem("missing", words) for daemon, words in told.items()}
+
     def _report_problems(self, now: float) -> None:
         problems = dict(self._listing_problems)
         for overflow, time in self.pipeline.overflows.items():
@@ -318,6 +324,8 @@ class LiveHost:
                 problems |= unreadable(os.path.join(each.state.folder, file), error)
             if each.current and each.has_no_header and not each.behind:
                 problems[str(each.current.path)] = Problem("no_header", f"{each.current.path}: {NO_HEADER}")
+        if self.part and not (problems or self.state.missing_since or self.places[0].only):
+            problems = self._missing_logs(now)
         self.problems.update(problems)
         self.totals.problems = self.problems.begun
         self.behind = sum(each.behind for each in self.logs.values())

@@ -80,7 +80,7 @@ def test_a_frozen_collector_shows_by_its_heartbeat(site):
     site.write({"cm/CollectorLog": at(0, "Housekeeper:  Done cleaning")})
     site.start()
     assert "Nothing is failing now" in site.page()
-    site.now += 240
+    site.now += 1860  # No touch has shown its pace.
     site.live.turn()
     assert "has not touched the log since" in site.page()
 

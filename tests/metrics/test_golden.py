@@ -10,6 +10,7 @@ from tests.support import need
 
 GOLDEN = Path(__file__).with_name("golden.prom")
 _VOLATILE = r"daemon_heartbeat_timestamp_seconds|exporter_(?:checkpoint_age_seconds|folders_polled|read_bytes_total)"
+_VOLATILE += r"|negotiator_idle_seconds\S*no_cycle"
 
 
 def steady(text):

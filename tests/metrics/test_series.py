@@ -58,7 +58,7 @@ def test_a_limit_that_is_reached_raises_a_series_that_was_at_0(tmp_path):
 @pytest.mark.parametrize("folder", sampled(FAULTS, every=7), ids=lambda path: path.name)
 def test_whatever_a_fault_raises_was_at_0_while_the_logs_were_empty(folder, tmp_path):
     write(tmp_path, {str(log.relative_to(folder)): "" for log in folder.glob("*/*Log*")})
-    empty, full = scan(tmp_path), scan(folder)
+    empty, full = scan(tmp_path), Page(call("scan", folder).out)  # Some recordings lack a daemon's log.
     for name in FROM_THE_LOG:
         assert not empty.total(name)
         at_0 = [labels for labels, _ in empty.select(name)]

@@ -46,7 +46,7 @@ def call(*arguments, stdin=b""):
 
 def scan(*arguments, stdin=b""):
     done = call("scan", *arguments, stdin=stdin)
-    assert (done.status, done.err) == (0, "")
+    assert (done.status, done.err) == (0, ""), done.err
     return Page(done.out)
 
 

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from exporter.parse.lognames import STANDARD_NAMES
 from exporter.pool.gather import View, ask_all
 from exporter.pool.httpconfig import HttpConfig
 from exporter.pool.state import write_state
@@ -20,13 +21,18 @@ from tests.support import free_port
 ODD = "ERROR: the flux capacitor failed"
 
 
+def _starts(lines, log):
+    return f"condor_{STANDARD_NAMES[log]}" in str(lines)
+
+
 @pytest.fixture
 def serving(tmp_path, request):
     """A server that answers as the exporter of one host would whose logs end now."""
 
     def serve(pool, name, lines, **changes):
         began = datetime.now(UTC) - timedelta(seconds=NOW)
-        made = report(write(tmp_path / pool / name, {f"{name}/MasterLog": lines}, began))
+        logs = {f"{name}/{log}": [] for log in ("StartLog", "CollectorLog", "NegotiatorLog") if _starts(lines, log)}
+        made = report(write(tmp_path / pool / name, logs | {f"{name}/MasterLog": lines}, began))
         made = replace(made, hosts=[followed(made.hosts[0], made.now)], **changes)
         running = server(lambda *asked: says(write_state(made, time.time, with_lines=True))(*asked))
         url, _ = running.__enter__()

@@ -46,7 +46,7 @@ class Activity:
     """The SchedLog and the ShadowLog are read apart, so each keeps its own stretches, and `standstills` joins them."""
 
     def __init__(self, state: ActivityState, timers: Timers) -> None:
-        self._state, self._timers = state, timers
+        self._state, self.timers = state, timers
 
     def follow(self, event: Event, open_runs: Collection[str]) -> None:
         """A shadow has logged this, and these runs are open after it."""
@@ -56,7 +56,7 @@ class Activity:
         elif lost:
             lost.pop(event.job, None)
         is_busy = len(open_runs) > len(lost)
-        if is_busy and not state.is_busy and event.time - state.idle_since >= self._timers.starving:
+        if is_busy and not state.is_busy and event.time - state.idle_since >= self.timers.starving:
             state.idle = [*state.idle[1 - _KEPT :], Period(state.idle_since, event.time)]
         elif not is_busy:
             state.idle_since = event.time
@@ -70,7 +70,7 @@ class Activity:
         self._state.idle = []
 
     def waited(self, event: Event, waiting: JobsWaiting) -> None:
-        waits, timers = self._state.waits, self._timers
+        waits, timers = self._state.waits, self.timers
         pause = abs(event.time - waits[-1].last.time) if waits else 0.0
         if waits and waits[-1].limit == waiting.limit and pause <= self._patience(waits[-1]):
             # Each owner has a line of its own in a cycle, and the short pauses between those are no rhythm.
@@ -81,14 +81,14 @@ class Activity:
 
     def _patience(self, wait: Wait) -> float:
         """A large pool's cycles can be many minutes apart."""
-        return max(self._timers.update_due, self._timers.answer_due(wait.pause))
+        return max(self.timers.update_due, self.timers.answer_due(wait.pause))
 
     def idle_times(self, touched: float, now: float) -> list[Period]:
         """Shadows touch their log while they run, which `touched` has if the log is followed where it is written.
 
         That shows runs whose beginning was not read, and those whose end was never logged.
         """
-        state, timers = self._state, self._timers
+        state, timers = self._state, self.timers
         if touched and not (state.disconnected and not state.is_busy):
             is_busy = state.is_busy or touched > state.idle_since + timers.restart
             since = None if is_busy and now - touched <= timers.silent_after("shadow") else touched
@@ -104,7 +104,7 @@ class Activity:
                 first, last = max(wait.first.time, each.first), min(wait.last.time, each.end(now))
                 is_latest = may_go_on and each.ongoing and wait is self._state.waits[-1]
                 goes_on = is_latest and now - last <= self._patience(wait)
-                if last - first >= (0 if goes_on else self._timers.starving):
+                if last - first >= (0 if goes_on else self.timers.starving):
                     line = next((line for line in (wait.last, wait.first) if first <= line.time <= last), None)
                     found.append(Standstill(Period(first, last, goes_on), wait.limit, line))
         return found
