@@ -39,6 +39,7 @@ _TIMERS = {
     "MASTER_RECOVER_FACTOR": (),
     "MASTER_NEW_BINARY_DELAY": ("master",),
 }
+_SYSLOG = "SYSLOG"
 _STOCK_FORMAT = "%m/%d/%y %H:%M:%S"
 _ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
 log = logging.getLogger(__name__)
@@ -57,10 +58,10 @@ def _spellings(name: str, daemon: str) -> list[str]:
 def _names() -> tuple[str, ...]:
     """Before 8.2, condor_config_val stops at the first name that is not defined, so the most needed come first."""
     first = ["LOG", "COLLECTOR_HOST", "DAEMON_LIST", *(f"{daemon.upper()}_LOG" for daemon in _LOGGING)]
-    plain = ["COLLECTOR_PORT", "DEBUG_TIME_FORMAT", "SHARED_PORT_DEFAULT_ID", "LOG_TO_SYSLOG", "MASTER.DAEMON_LIST"]
+    plain = ["COLLECTOR_PORT", "DEBUG_TIME_FORMAT", "SHARED_PORT_DEFAULT_ID", "MASTER.DAEMON_LIST"]
     used = [(name, daemon) for daemon, name in UPDATES.items()]
     used += [(name, daemon) for name, users in _TIMERS.items() for daemon in users or _LOGGING]
-    used += [(name, daemon) for daemon in _LOGGING for name in ("LOG", f"{daemon.upper()}_LOG")]
+    used += [(name, daemon) for daemon in _LOGGING for name in ("LOG", f"{daemon.upper()}_LOG", "LOG_TO_SYSLOG")]
     return tuple(dict.fromkeys([*first, *plain, *(each for pair in used for each in _spellings(*pair))]))
 
 
@@ -81,7 +82,7 @@ class Answers:
     collector_port: int = DEFAULT_COLLECTOR_PORT
     collector_socket: str = ""
     time_formats: tuple[TimeFormat, ...] = ()
-    to_syslog: bool = False
+    to_syslog: frozenset[str] = frozenset()  # These daemons log there, and to no file.
     timers: Timers = field(default_factory=Timers)
     settings: dict[str, Setting] = field(default_factory=dict, compare=False)  # All the above comes from these.
 
@@ -107,7 +108,7 @@ class _Reader:
             _collector_port(self._text("COLLECTOR_PORT")),
             self._text("SHARED_PORT_DEFAULT_ID"),
             _time_formats(self._text("DEBUG_TIME_FORMAT")),
-            self._text("LOG_TO_SYSLOG").lower() in ("true", "t", "1"),
+            frozenset(daemon for daemon in STANDARD_NAMES.values() if self._logs_to_syslog(daemon)),
             self._timers(),
             self._used,
         )
@@ -123,11 +124,18 @@ class _Reader:
             return True
         return not {daemon, _STARTED_BY.get(daemon)}.isdisjoint(("master", *self._listed))
 
+    def _logs_to_syslog(self, daemon: str) -> bool:
+        is_for_all = self._text(*_spellings("LOG_TO_SYSLOG", daemon)).lower() in ("true", "t", "1")
+        is_named = daemon in self._running and self._text(*_spellings(f"{daemon.upper()}_LOG", daemon)) == _SYSLOG
+        return is_for_all or is_named
+
     def _log(self, daemon: str) -> Path | None:
+        if self._logs_to_syslog(daemon):
+            return None
         path, own_folder = Path(self._text(*_spellings(f"{daemon.upper()}_LOG", daemon))), f"{daemon.upper()}.LOG"
         if path.parent == Path(self._folder) and own_folder in self._settings:  # A tool expands $(LOG) for itself.
             path = Path(self._text(own_folder), path.name)
-        return path if path.is_absolute() else None  # The others are such as SYSLOG and NUL.
+        return path if path.is_absolute() else None  # The others are such as NUL.
 
     def _timers(self) -> Timers:
         """Where daemons differ, the longest counts. Only updates shorten waits, since a daemon can block for long."""

@@ -53,6 +53,7 @@ class Source:
     learns_timers: bool = False  # Nobody has told them, so they are taken from the logs' rhythm.
     own_logs: frozenset[str] = frozenset()  # The daemons write these now, and any other log of theirs is left over.
     elsewhere: tuple[tuple[Path, Names], ...] = ()  # These other folders each have logs of these names.
+    syslog: frozenset[str] = frozenset()  # The logs of these daemons are in this machine's journal.
 
     @property
     def collector_addresses(self) -> tuple[CollectorAddress, ...]:

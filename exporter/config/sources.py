@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from exporter.config import machine
-from exporter.config.answers import Answers, Setting
+from exporter.config.answers import Answers, understand
 from exporter.config.condor import PROGRAMS, CondorConfiguration, NoAnswer, NotInstalled, ask, has_logs
 from exporter.config.file import Options
 from exporter.config.settings import DEFAULT_INSTALLATION, STDIN, Source
@@ -19,7 +19,7 @@ from exporter.errors import ExporterError
 from exporter.follow.discovery import Names
 from exporter.parse.collectorhost import DEFAULT_COLLECTOR_PORT
 from exporter.parse.header import Dialect
-from exporter.parse.lognames import FILE_OF, IGNORED, read_name
+from exporter.parse.lognames import FILE_OF, IGNORED, IN_JOURNAL, read_name
 
 log = logging.getLogger(__name__)
 
@@ -50,10 +50,10 @@ class SourcePlan:
     def has_local_logs(self) -> bool:
         """A machine without HTCondor is worth no warning here."""
         try:
-            folder = ask(PROGRAMS[DEFAULT_INSTALLATION]).get("LOG", Setting("")).value
+            answers = understand(ask(PROGRAMS[DEFAULT_INSTALLATION]))
         except NoAnswer:
-            folder = str(self._own_answers.log_folder or "")
-        return has_logs(Path(folder or machine.log_folder()))
+            answers = self._own_answers
+        return bool(answers.to_syslog) or has_logs(answers.log_folder or machine.log_folder())
 
     @property
     def _own_answers(self) -> Answers:
@@ -67,7 +67,7 @@ class SourcePlan:
         others = [
             {"path": answers.log_folder, "installation": installation}
             for installation, answers in self.condor.answers.items()
-            if answers.log_folder not in (None, own) and has_logs(Path(answers.log_folder or ""))
+            if answers.log_folder not in (None, own) and (answers.to_syslog or has_logs(Path(answers.log_folder or "")))
         ]
         return [{"path": own or usual}, *others]
 
@@ -110,6 +110,9 @@ class SourcePlan:
         is_folder = bool(known.log_folder and _is_same(path, known.log_folder))
         logs = {daemon: _as_seen_from(path, daemon, file) for daemon, file in known.logs.items()} if is_folder else {}
         names = entry.get("names", ()) + self.shared.get("names", ())
+        syslog = known.to_syslog if is_folder else frozenset()
+        # The file that such a daemon once wrote would say that it has stopped, or fallen silent.
+        names += tuple((f"{FILE_OF[daemon]}*", IGNORED) for daemon in sorted(syslog))
         return Source(
             path=path,
             host=merged["host"],
@@ -122,8 +125,9 @@ class SourcePlan:
             collector_socket=asked.collector_socket,
             answers=answers,
             learns_timers=answers is None,
-            own_logs=frozenset(map(str, logs.values())),
+            own_logs=frozenset([*map(str, logs.values()), *(IN_JOURNAL + FILE_OF[daemon] for daemon in syslog)]),
             elsewhere=_elsewhere(path, logs, all_paths),
+            syslog=syslog,
         )
 
 

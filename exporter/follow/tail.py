@@ -25,6 +25,7 @@ class Loss(NamedTuple):
     file: str
     known_bytes: int = 0
     certain: bool = True  # If this is False, nothing shows that more was written to the file.
+    why: str = ""  # This gives the cause and the remedy, unless it was a rotation.
 
 
 class Tail:

@@ -94,7 +94,9 @@ def missing_logs(source: Source, host: str, daemons: Iterable[str]) -> dict[str,
     told = {}
     for daemon in daemons:
         path = source.answers.logs.get(daemon) if source.answers else None
-        if not name_of(path.name if path else FILE_OF[daemon], source.names).skipped:
+        if daemon in source.syslog:
+            told[daemon] = f"the {daemon} on {host} runs and logs to syslog, but the journal has none of its lines"
+        elif not name_of(path.name if path else FILE_OF[daemon], source.names).skipped:
             setting = f"`condor_config_val {daemon.upper()}_LOG` shows where it is"
             remedy = f"check that {path} exists and may be read" if path else f"{setting}, so add that to the logs"
             told[daemon] = f"the {daemon} on {host} runs, but its log is not read; {remedy}"

@@ -31,6 +31,7 @@ STANDARD_NAMES = {
 FILE_OF = {daemon: name for name, daemon in STANDARD_NAMES.items()}
 UNKNOWN = "unknown"
 IGNORED = "ignore"  # in place of a daemon, where a site names its files
+IN_JOURNAL = "journal#"  # before the name of a log that is read from systemd's journal
 DAEMONS = (*STANDARD_NAMES.values(), UNKNOWN)
 # One process a job or user: a start is not a restart, and an exit is not an outage.
 SHORT_LIVED = frozenset({"shadow", "starter", "gridmanager"})

@@ -48,6 +48,10 @@ class Content:
     def close(self) -> None:
         self._raw.close()
 
+    @property
+    def first_bytes(self) -> bytes:
+        return self._head[0] if self._head else b""
+
     def take_head(self) -> bytes:
         """Hand over the beginning, which is all of small content. It is not kept, as many files can be half read."""
         head, self._head = b"".join(self._head), []
@@ -57,13 +61,17 @@ class Content:
         """Yield blocks of whole lines. Small content comes as one, repaired if it is a paste."""
         if self.is_small:
             yield b"".join(text.repaired for text in texts_in(self.take_head(), dialect))
-            return
+        else:
+            yield from self.as_written(max_line)
+
+    def as_written(self, max_line: int) -> Iterator[bytes]:
         cutter = LineCutter(max_line)
         with closing(self._raw):
             yield cutter.feed(self.take_head())
             if self._failure:
                 raise self._failure
-            yield from map(cutter.feed, iter(self._read, b""))
+            if not self.is_small:
+                yield from map(cutter.feed, iter(self._read, b""))
             yield cutter.flush()
 
     def _read(self) -> bytes:

@@ -27,7 +27,7 @@ from exporter.follow.discovery import (
 )
 from exporter.follow.packing import packing_of
 from exporter.hosts.places import NOT_A_LOG, HostKey, Place, cannot_read, looks_like_a_log, no_logs, places_of
-from exporter.parse.lognames import ARCHIVE, UNKNOWN, UNKNOWN_PACKING, LogName, unpacked_name
+from exporter.parse.lognames import ARCHIVE, UNKNOWN, UNKNOWN_PACKING, LogName, read_name, unpacked_name
 from exporter.parse.paste import MAX_PASTE
 from exporter.parse.paste.repair import repair_if_pasted, whole_lines
 from exporter.parse.secrets import printable
@@ -40,6 +40,7 @@ from exporter.scan.unreadable import Unreadable, refuse_unmarked_utf_16, why_unr
 if TYPE_CHECKING:
     from exporter.scan.archives import ArchiveReader
     from exporter.scan.joined import JoinedLog
+    from exporter.scan.syslog_inputs import SyslogInputs
 
 _NO_LOGS = "has no HTCondor logs, so the state of its host is not known"
 _UNREAD_FOLDER = "has logs that were not read; if they are another host's, give a folder of hosts' folders"
@@ -133,6 +134,12 @@ class _Finder:
             # A page among other files may be our own report, which quotes their lines.
             if self._has_one_path and stat.S_ISREG(mode) and path.suffix.lower() == ".html":
                 return self._add_stream(source, path.open("rb"), str(path))
+            if (
+                stat.S_ISREG(mode)
+                and path.suffix.lower() == ".json"
+                and _is_syslog(StoredFile.on_disk(path, name_of("", ()), 0))
+            ):
+                return self._add_stream(source, path.open("rb"), str(path))
             found = layout(path, source.names)
         except (FileNotFoundError, NotADirectoryError) as error:
             raise UsageError(cannot_read(path, error)) from None
@@ -146,7 +153,9 @@ class _Finder:
         (own_host, own), *others = places_of(source, found)
         own_files = self._add_place(own_host, own, found.hosts)
         files_of = {place: self._add_place(host, place) for host, place in others}
-        if not own_files and not any(files_of.values()):
+        if source.syslog:
+            self._syslogs.add_journal(own_host, source)
+        elif not own_files and not any(files_of.values()):
             self._inputs.unread[str(path)] = _NO_LOGS
             self._inputs.warnings.append(no_logs(path))
             self._refusals.append(ExporterError(no_logs(path)))
@@ -162,16 +171,40 @@ class _Finder:
         inputs = self._inputs
         groups = list(group(list(self._found.values()), self._now, inputs.skipped))
         for host, folder, name, source, ordered in groups:
+            if not ordered[0].name.daemon and any(map(_is_syslog, ordered)):
+                contents = ((file.path, partial(self._content, file)) for file in ordered)
+                self._syslogs.add_files(host, source, os.path.join(folder, name), contents)
+                continue
             members = [InputFile(file.path, file.size, partial(self._file_blocks, file, source)) for file in ordered]
             log = InputLog(os.path.join(folder, name), ordered[0].name.daemon or UNKNOWN, source, members)
             may_be_a_paste = not ordered[0].name.daemon and members[0].size <= MAX_PASTE
             # A saved mail is named after its subject, which may name one of its logs.
             may_be_a_mail = len(members) == 1 and (may_be_a_paste or name.lower().endswith((".eml", ".mbox")))
             inputs.hosts.setdefault(host, []).extend(self._split(log, ordered[0]) if may_be_a_mail else [log])
+        if "_syslogs" in vars(self):
+            self._take_syslogs()
         if not inputs.hosts:
             raise ExporterError(inputs.errors[0]) if inputs.errors else self._refusals[0]
         self._warn_of_mixed_hosts(groups)
         return inputs
+
+    @cached_property
+    def _syslogs(self) -> SyslogInputs:
+        from exporter.scan.syslog_inputs import SyslogInputs
+
+        return SyslogInputs(self._now)
+
+    def _take_syslogs(self) -> None:
+        inputs, found = self._inputs, self._syslogs
+        for host, daemon, source, files in found.logs():
+            members = [InputFile(path, 0, blocks) for path, blocks in files]
+            inputs.hosts.setdefault(host, []).append(InputLog(members[-1].path, daemon, source, members))
+        inputs.errors += found.errors
+        inputs.warnings += found.warnings
+        for path, what in found.unread.items():
+            self._note_unread(path, what)
+        inputs.skipped |= found.skipped
+        self._refusals += [ExporterError(f"{path} {what}") for path, what in (found.unread | found.skipped).items()]
 
     def _skip(self, path: str, why: str) -> None:
         self._inputs.skipped[path] = why
@@ -204,7 +237,8 @@ class _Finder:
             return 1
         skipped = {} if place.only or place.guests else listing.skipped
         for file, why in skipped.items():
-            self._skip(str(place.folder / file), why)
+            is_left_over = read_name(file).daemon in source.syslog
+            self._skip(str(place.folder / file), "its daemon now logs to syslog" if is_left_over else why)
         count, archives = 0, [file for file, why in listing.skipped.items() if why == ARCHIVE]
         for file, failure in listing.failed.items():
             if name_of(file, place.names).daemon and place.only in ("", file):
@@ -316,6 +350,8 @@ class _Finder:
     def _is_a_log(self, file: StoredFile, source: Source) -> bool:
         try:
             refuse_unmarked_utf_16(head := file.head())
+            if _begins_as_syslog(head):
+                return True
             if is_a_mail(head):
                 head = next(Content(file.open(), lambda _: None).blocks(source.dialect, self._max_line))
             if looks_like_a_log(repair_if_pasted(whole_lines(head), source.dialect), source.dialect, self._now):
@@ -347,6 +383,9 @@ class _Finder:
                 if is_an_archive(unpacked_head(buffered.peek())):
                     return self._add_archive_from_stream(source, stream, path)
         content = Content(stream, self._inputs.count)
+        if _begins_as_syslog(content.first_bytes):
+            host = HostKey(source.host, source.installation)
+            return self._syslogs.add_files(host, source, path, [(path, lambda: content)])
         if not content.is_small:
             spool = Spool(content.blocks(source.dialect, self._max_line))
             parts = split_logs(spool, {}, source, self._now)
@@ -372,7 +411,22 @@ class _Finder:
         return [log]
 
     def _file_blocks(self, file: StoredFile, source: Source) -> Iterator[bytes]:
-        return Content(file.open(), self._inputs.count, file.largest).blocks(source.dialect, self._max_line)
+        return self._content(file).blocks(source.dialect, self._max_line)
+
+    def _content(self, file: StoredFile) -> Content:
+        return Content(file.open(), self._inputs.count, file.largest)
+
+
+def _is_syslog(file: StoredFile) -> bool:
+    with suppress(OSError):  # The reading reports it.
+        return _begins_as_syslog(file.head())
+    return False
+
+
+def _begins_as_syslog(head: bytes) -> bool:
+    from exporter.parse.syslog import is_syslog
+
+    return is_syslog(head)
 
 
 def _holds_an_archive(file: StoredFile) -> bool:

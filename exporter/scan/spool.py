@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
@@ -22,11 +23,11 @@ class Spool:
         self._failure: OSError | None = None  # The stream broke off with this, and all before it is kept.
         try:
             for block in blocks:
-                self._append(block)
+                self.append(block)
         except OSError as error:
             self._failure = error
 
-    def _append(self, block: bytes) -> None:
+    def append(self, block: bytes) -> None:
         try:
             self._file.write(block)
             self._file.flush()
@@ -46,6 +47,12 @@ class Spool:
     def read(self, start: int, end: int) -> bytes:
         self._file.seek(start)
         return self._file.read(end - start)
+
+    def read_in_any_process(self, start: int, end: int) -> bytes:
+        """Forked processes share a file's position."""
+        if self.size > _IN_MEMORY and hasattr(os, "pread"):
+            return os.pread(self._file.fileno(), end - start, start)
+        return self.read(start, end)
 
     def blocks(self, start: int, end: int, size: int = BLOCK) -> Iterator[bytes]:
         """Yield the lines between two offsets, in blocks of about `size` bytes."""

@@ -12,7 +12,7 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from exporter import jsonstate
 from exporter.config.settings import Source
@@ -30,17 +30,20 @@ from exporter.model.journal import JournalState
 from exporter.model.ledger import LedgerState
 from exporter.model.lives import HOLD, is_long_lived
 from exporter.model.shifting import shifted
-from exporter.parse.lognames import UNKNOWN
+from exporter.parse.lognames import IN_JOURNAL, UNKNOWN
 from exporter.serve.context import HostContext
 from exporter.serve.floor import Floor
 from exporter.serve.known_files import KnownFiles
-from exporter.serve.log import LiveLog, LogState
+from exporter.serve.log import LiveLog, LogState, SyslogState
 from exporter.serve.logfinder import FoundLogs, LogFinder
 from exporter.serve.problems import Problem, Problems, unreadable
 from exporter.serve.rest import Rest, rest_seconds
 from exporter.serve.role import Role
 from exporter.serve.schedule import ReadSchedule
 from exporter.serve.stamps import WRONG_CLOCK, stamps_ahead
+
+if TYPE_CHECKING:
+    from exporter.serve.syslog_logs import SyslogLogs
 
 POLL = 1.0
 _OVERFLOW_SHOWN = 1800.0  # This is long enough for the alert on read problems to fire.
@@ -67,6 +70,7 @@ class HostState:
     logs: dict[str, LogState] = field(default_factory=dict)
     missing_since: float = 0.0
     journal: JournalState = field(default_factory=JournalState)  # The status page is made from it.
+    syslog: SyslogState | None = None
 
 
 @dataclass
@@ -113,6 +117,7 @@ class LiveHost:
         self._caught_up_at = math.inf
         self._warned_of_clock = False
         self._has_news = False  # This step has changed more than offsets.
+        self.syslog: SyslogLogs | None = None
         self._set_up(context, state.ledger)
         self.logs = {key: self._open_log(key, each, self.source) for key, each in state.logs.items()}
         self._schedule = ReadSchedule(self.logs)
@@ -151,6 +156,13 @@ class LiveHost:
     def close(self) -> None:
         for each in self.logs.values():
             each.tail.close()
+        if self.syslog:
+            self.syslog.feed.close()
+            self.syslog = None
+
+    def is_resting(self, now: float, addresses: Mapping[str, frozenset[str]]) -> bool:
+        is_still = self.rest and self.rest.goes_on(now, self.places, addresses)
+        return bool(is_still) and (not self.syslog or self.syslog.feed.is_idle())
 
     def wake(self, now: float) -> None:
         """Have a full step in the next turn."""
@@ -160,7 +172,9 @@ class LiveHost:
         """Look at the folders."""
         found = self._finder.find(self.places, self.state.logs, now)
         self.rest, self._listings = None, found.listings
-        self.ledger.daemons.own_logs = {key for key, each in found.logs.items() if each.path in self.source.own_logs}
+        own_files = {key for key, each in found.logs.items() if each.path in self.source.own_logs}
+        self.ledger.daemons.own_logs = own_files | self.source.own_logs
+        in_journal = self._survey_journal(since, now)
         self._admit(found, since, now)
         for key, each in list(self.logs.items()):
             if key in found.hidden:
@@ -176,10 +190,10 @@ class LiveHost:
             self._unsaved_losses += each.losses(now, forget=bool(found.logs))
             self._note(Change.COUNTS, each.tail.files_changed)
             each.tail.files_changed = False
-            if not files and not each.state.cursors:
+            if not (files or each.state.cursors or key in in_journal):
                 del self.logs[key], self.state.logs[key]
-        self.followed, self.surveyed = len(found.logs.keys() & self.logs.keys()), True
-        missing_since = 0.0 if found.logs or found.hidden else self.state.missing_since or now
+        self.followed, self.surveyed = len(found.logs.keys() & self.logs.keys()) + len(in_journal), True
+        missing_since = 0.0 if found.logs or found.hidden or self.syslog else self.state.missing_since or now
         self._note(Change.OFFSETS, self.logs and missing_since != self.state.missing_since)
         self._note(Change.FILES, self._unsaved_losses)
         self.state.missing_since, self._listing_problems = missing_since, found.problems
@@ -189,16 +203,19 @@ class LiveHost:
         ledger = self.ledger
         ledger.collectors.use_addresses(addresses)
         counts, logged, released = dict(ledger.counts), len(ledger.logged), False
-        has_read = self._schedule.read_blocks(self.pipeline, now)
+        has_read = self._schedule.read_blocks(self.pipeline, now) | self._read_journal(now)
+        is_in_backlog = bool(self.syslog and self.syslog.feed.is_catching_up)
         for key, each in self.logs.items():
-            released |= each.release_if_quiet(self.pipeline, now)
+            if not (self.syslog and key.startswith(IN_JOURNAL) and not self.syslog.feed.is_idle()):
+                released |= each.release_if_quiet(self.pipeline, now)
             self._note(Change.OFFSETS, each.tail.bytes_read)
             self.totals.bytes_read, each.tail.bytes_read = self.totals.bytes_read + each.tail.bytes_read, 0
             if each.daemon not in ledger.logged and each.touched and not each.behind:  # The log is empty.
                 self.pipeline.take(Batch(each.daemon, key, []))
-        self.pipeline.advance(
-            self._schedule.horizon(ledger, now, shown=self.part is not None), now, self._schedule.shadows_read_to
-        )
+        horizon = self._schedule.horizon(ledger, now, shown=self.part is not None)
+        if self.syslog and is_in_backlog:
+            horizon = min(horizon, self.syslog.read_to)
+        self.pipeline.advance(horizon, now, self._schedule.shadows_read_to)
         news = counts != ledger.counts or released or logged != len(ledger.logged)
         self._note(Change.OFFSETS, news)
         self._note(Change.FILES, any(map(_is_finished, self._needed_by_saved)))
@@ -209,8 +226,40 @@ class LiveHost:
             if not (has_read or self._has_news):  # Otherwise the next step may build on what this one has done.
                 self.rest = self._plan_rest(now, addresses, readings)
         self._has_news = False
-        pause = 0.0 if self._schedule.cut_short else POLL / 4 if self.behind or not self.part else POLL
+        is_cut_short = self._schedule.cut_short or is_in_backlog or (self.syslog and self.syslog.feed.has_more())
+        pause = 0.0 if is_cut_short else POLL / 4 if self.behind or not self.part else POLL
         self.due = min([now + pause, *(each.release_at for each in self.logs.values() if each.release_at > now)])
+
+    def _survey_journal(self, since: CountFrom, now: float) -> set[str]:
+        """Begin or end the following of the journal, as HTCondor's settings say. Return the keys of its logs."""
+        if not self.source.syslog:
+            self.state.syslog = None
+            return set()
+        if not self.state.syslog:
+            counts_from = since(self.source)
+            self.state.syslog = SyslogState(now if counts_from is None else counts_from)
+            self._note(Change.FILES)
+        if not self.syslog:
+            from exporter.serve.syslog_logs import SyslogLogs
+
+            self.syslog = SyslogLogs(self.state.syslog, self.source, self.logs, self._add_log)
+        return self.syslog.keys
+
+    def _read_journal(self, now: float) -> bool:
+        if not self.syslog:
+            return False
+        has_read, feed = self.syslog.read(self.pipeline, now), self.syslog.feed
+        self.totals.bytes_read += feed.bytes_read
+        self._unsaved_losses += feed.losses
+        self._note(Change.OFFSETS, has_read)
+        self._note(Change.FILES, feed.losses)
+        feed.bytes_read, feed.losses = 0, []
+        return has_read
+
+    def _add_log(self, key: str, state: LogState, source: Source | None = None) -> None:
+        self.state.logs[key], self.logs[key] = state, self._open_log(key, state, source or self.source)
+        self.followed += 1
+        self._note(Change.FILES)
 
     def _note(self, change: Change, has_happened: object = True) -> None:
         if has_happened:
@@ -242,9 +291,7 @@ class LiveHost:
         for key in admitted:
             source = found.logs[key].place.source
             if state := known.first_state(key, since(source), now):
-                self.state.logs[key] = state
-                self.logs[key] = self._open_log(key, state, source)
-                self._note(Change.FILES)
+                self._add_log(key, state, source)
         if len(admitted) < len(new):
             message = f"has more than {limit} logs, and the rest are not read; raise limits.logs_per_host"
             found.problems[self.host.name] = Problem("limit", f"{self.host.name} {message}")
@@ -254,7 +301,7 @@ class LiveHost:
 
     def _has_arrived(self, now: float) -> bool:
         """Tell whether the host has counted all that an earlier process can have shown, even a restart that is held."""
-        if not all(each.caught_up for each in self.logs.values()):
+        if not all(each.caught_up for each in self.logs.values()) or (self.syslog and self.syslog.feed.is_catching_up):
             return False
         self._caught_up_at = min(self._caught_up_at, now)
         return not (self.ledger.daemons.holding or self.ledger.shadows.holding) or now - self._caught_up_at > HOLD
@@ -262,7 +309,7 @@ class LiveHost:
     def _publish(self, now: float) -> _Readings:
         self._note_stamps()
         ahead, records = self.stamps_ahead, {} if self.source.copies else self.ledger.daemons.records
-        touched = {daemon: self.logs[each.log].touched for daemon, each in records.items() if each.log in self.logs}
+        touched = {daemon: self._touched(each.log, now) for daemon, each in records.items() if each.log in self.logs}
         for each in () if self.source.copies else self.logs.values():
             if each.daemon in JOB_DAEMON_OF.values():
                 touched[each.daemon] = max(each.touched, touched.get(each.daemon, 0.0))
@@ -274,6 +321,9 @@ class LiveHost:
         if self.part is None or samples != self.part.samples:
             self.part = Part(self.host.labels, samples, self.part)
         return readings
+
+    def _touched(self, key: str, now: float) -> float:
+        return self.syslog.alive_at(key, now) if self.syslog and key.startswith(IN_JOURNAL) else self.logs[key].touched
 
     def _readings_at(self, time: float) -> tuple[Host, _Readings]:
         """A line that is read as it is written is of the present, whatever its stamp says."""
@@ -303,6 +353,9 @@ class LiveHost:
                      loss.file, name)  # fmt: skip
             return
         self.totals.files_lost += 1
+        if loss.why:
+            log.warning("lines lost on %s: %s", name, loss.why)
+            return
         self.totals.bytes_lost += loss.known_bytes
         amount = f"at least {loss.known_bytes} bytes" if loss.known_bytes else "the amount is unknown"
         log.warning("lines lost on %s: %s was rotated away or cut before it was read to the end (%s); keep more "
@@ -324,7 +377,10 @@ class LiveHost:
                 problems |= unreadable(os.path.join(each.state.folder, file), error)
             if each.current and each.has_no_header and not each.behind:
                 problems[str(each.current.path)] = Problem("no_header", f"{each.current.path}: {NO_HEADER}")
-        if self.part and not (problems or self.state.missing_since or self.places[0].only):
+        if self.syslog and (problem := self.syslog.feed.problem):
+            problems[f"the journal of {self.host.name} ({self.host.installation})"] = problem
+        is_behind = self.syslog and not self.syslog.feed.is_following
+        if self.part and not (problems or is_behind or self.state.missing_since or self.places[0].only):
             problems = self._missing_logs(now)
         self.problems.update(problems)
         self.totals.problems = self.problems.begun

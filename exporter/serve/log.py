@@ -17,6 +17,7 @@ from exporter.follow.reader import Chunk, HandleBudget
 from exporter.follow.system import touched_at
 from exporter.follow.tail import Loss, Tail
 from exporter.hosts.pipeline import ALWAYS, Batch, HostPipeline
+from exporter.parse.relaystate import RelayState
 from exporter.serve.stamps import StampCheck
 
 HISTORY_AGE = 600.0  # In a log that is found late, older lines are history.
@@ -32,6 +33,17 @@ class LogState:
     since: float | None = None
     cursors: list[Cursor] = field(default_factory=list)
     closed_at: float = 0.0  # This is the time of a "Saving log file" that no "Now in new log file" has followed.
+
+
+@dataclass
+class SyslogState:
+    """How far the journal has been read. Its logs have a `LogState` each, without cursors."""
+
+    since: float  # Earlier lines are history. It is 0 once the history has been read.
+    cursor: str = ""
+    is_lost: bool = False  # The cursor's entry has gone, and that has been reported.
+    relay: RelayState = field(default_factory=RelayState)
+    alive: dict[str, float] = field(default_factory=dict)  # The process of each log was last seen then.
 
 
 class LiveLog:
@@ -144,6 +156,15 @@ class LiveLog:
             pipeline.take(Batch(stream.daemon, self.key, batch, stream.time), chunk.since)
         self._expect_quiet(now, starting=starting)
         return True
+
+    def take_lines(self, lines: bytes, pipeline: HostPipeline, now: float, since: float) -> None:
+        """Feed lines that come from no file."""
+        stream = self.state.stream
+        events = self.stream.feed(lines, now, self.key)
+        if stream.time < since:
+            events += self.stream.release()
+        pipeline.take(Batch(self.daemon, self.key, events, stream.time), since or ALWAYS)
+        self._expect_quiet(now, starting=False)
 
     def release_if_quiet(self, pipeline: HostPipeline, now: float) -> bool:
         """Give the held events to the pipeline once the log has gone quiet. Return whether any were held."""

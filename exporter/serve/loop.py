@@ -231,7 +231,7 @@ class Live:
 
     def _poll(self, host: LiveHost, turn_began: float) -> None:
         addresses = self._resolver.addresses
-        if not (host.rest and host.rest.goes_on(self._clock(), host.places, addresses)):
+        if not host.is_resting(self._clock(), addresses):
             now = self._clock()
             host.survey(now, self.host_table.since(host.host, turn_began))
             host.read(now, addresses)

@@ -14,6 +14,7 @@ from exporter.model.collectors import Probe
 from exporter.model.host import Host, State
 from exporter.model.quoted import with_lines
 from exporter.model.shifting import shifted
+from exporter.parse.lognames import IN_JOURNAL
 from exporter.report import blindness
 from exporter.report.report import RECENT, FileRead, Observation, Report
 from exporter.serve.collector_query import Outcome
@@ -35,6 +36,8 @@ def observe_live(live: Reading, now: float, recent: float) -> Observation:
             if entry := log.current:
                 reason = problem.reason if (problem := problems.get(str(entry.path))) else ""
                 files.append(FileRead(host.host.name, str(entry.path), log.daemon, reason, touched_at(entry.status)))
+            elif log.key.startswith(IN_JOURNAL):
+                files.append(FileRead(host.host.name, log.key, log.daemon, "", log.state.stream.time))
     probes = [
         Probe(*each.host, each.collector, each.outcome is not Outcome.NO_CONNECTION, _failing(each, now))
         for each in live.probes
@@ -109,6 +112,8 @@ def _why_unread(live: Reading, host: LiveHost) -> str:
         return "is not being read"
     if host.state.missing_since:
         return _VANISHED
+    if (syslog := host.syslog) and syslog.feed.is_blind:
+        return "has logs in a journal that cannot be read"
     logs = list(host.logs.values())
     if logs and all(each.hidden or (each.current and not each.touched) for each in logs):
         return "has logs that cannot be read"

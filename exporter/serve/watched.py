@@ -53,6 +53,6 @@ class WatchedPath:
             if place.is_host_folder and place.source is self.source
         }
         is_empty = all(host.surveyed and not host.followed and not host.problems.current for host in hosts)
-        if self.found and is_empty and not has_failed_host:
+        if self.found and is_empty and not (has_failed_host or self.source.syslog):
             problems[str(path)] = Problem("no_logs", f"waiting for the logs: {no_logs(path)}")
         return problems

@@ -125,11 +125,27 @@ def test_each_daemon_is_silent_by_its_own_touch_interval(install):
     assert [source_of()[1].silent_after(daemon) for daemon in ("master", "collector")] == [1800, 180]
 
 
+@pytest.mark.parametrize(
+    ("settings", "daemons"),
+    [
+        ({"LOG_TO_SYSLOG": "True"}, {"master", "startd"}),
+        ({"STARTD_LOG": "SYSLOG"}, {"startd"}),
+        ({"LOG_TO_SYSLOG": "true", "STARTD.LOG_TO_SYSLOG": "false"}, {"master"}),
+        ({"LOG_TO_SYSLOG": "false"}, set()),
+    ],
+)
+def test_each_daemon_can_be_told_to_log_to_syslog(settings, daemons, install):
+    install(defining({"MASTER_LOG": "/own/MasterLog", "STARTD_LOG": "/own/StartLog"} | settings, LOG="/own"))
+    source = source_of()[0]
+    assert source.syslog & {"master", "startd"} == daemons
+    assert set(source.answers.logs) == {"master", "startd"} - daemons
+
+
 def test_our_own_settings_win_and_check_says_so(install, tmp_path):
     write(tmp_path, {"own/MasterLog": refused_updates(), "ours.yaml": "update_interval: 60\n"})
-    install(defining(LOG=tmp_path / "own", UPDATE_INTERVAL=900, COLLECTOR_HOST="head", LOG_TO_SYSLOG="True"))
+    install(defining(LOG=tmp_path / "own", UPDATE_INTERVAL=900, COLLECTOR_HOST="head"))
     source, timers = source_of(update_interval=60, collectors=("other",))
-    assert (timers.update_interval, source.collectors, source.answers.to_syslog) == (60, ("other",), True)
+    assert (timers.update_interval, source.collectors) == (60, ("other",))
     lines = [" ".join(line.split()) for line in call("check", "--config", tmp_path / "ours.yaml").out.splitlines()]
     assert f"COLLECTOR_HOST = head {ORIGIN}" in lines
     assert f"UPDATE_INTERVAL = 900 {ORIGIN}; `update_interval` takes its place" in lines

@@ -20,6 +20,7 @@ KNOWN_TO_239 = """
     ProtectControlGroups ProtectHome ProtectKernelModules ProtectKernelTunables ProtectSystem ReadWritePaths RemoveIPC
     RestrictAddressFamilies RestrictNamespaces RestrictRealtime
     SystemCallArchitectures SystemCallErrorNumber SystemCallFilter
+SupplementaryGroups
 """
 LATER_HARDENING = {"ProtectHostname", "RestrictSUIDSGID", "ProtectKernelLogs", "ProtectClock", "ProtectProc"}
 

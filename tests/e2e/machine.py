@@ -59,6 +59,18 @@ def mounts(tree: Path, binds: Mapping[str, Path | None]) -> list[tuple[object, .
     ]
 
 
+def own_devices(root: Path) -> list[tuple[object, ...]]:
+    """The setup of a /dev in which /dev/log leads to the machine's own journald, and which has no kernel log."""
+    nodes = {"null": 3, "zero": 5, "random": 8, "urandom": 9}
+    links = {"log": "/run/systemd/journal/dev-log", "fd": "/proc/self/fd"}
+    return [
+        ("mount", "-t", "tmpfs", "-o", "mode=755", "tmpfs", root / "dev"),
+        ("mkdir", "-m", "1777", root / "dev/shm"),
+        *(("mknod", "-m", "666", root / "dev" / name, "c", 1, minor) for name, minor in nodes.items()),
+        *(("ln", "-s", target, root / "dev" / name) for name, target in links.items()),
+    ]
+
+
 class Machine:
     """`setup` are commands to run in its new namespaces; `root`, if given, then becomes its root folder."""
 

@@ -251,10 +251,12 @@ def test_a_schedd_and_a_worker_that_are_switched_off_raise_nothing(drill):
 @every(["unusual-healthy", "unusual-stopped"])
 def test_on_unusual_settings_the_exporters_read_every_log_at_its_time_and_know_their_pool(drill, name):
     pool = drill.pools[name]
-    for host, daemon in (("ap", "schedd"), ("ep", "startd")):
+    assert not (pool.home("cm") / "log/MasterLog").exists()
+    for host, daemon in (("cm", "negotiator"), ("ap", "master"), ("ap", "schedd"), ("ep", "startd")):
         (started,) = values(drill, "last", catalog.START_TIME.name, host=pool.name(host), daemon=daemon)
         assert drill.began <= started + 1 < drill.broken[name]
     assert sum(values(drill, "max", "htcondor_log_claims_total", pool=name, daemon="startd")) > 0
+    assert sum(values(drill, "max", "htcondor_log_matches_total", pool=name)) > 0
     assert set(values(drill, "max", catalog.PROBLEMS.name, pool=name)) == {0}
     assert values(drill, "max", catalog.SILENT_FOR.name, pool=name) == []
     assert values(drill, "last", catalog.UPDATE_INTERVAL.name, host=pool.name("ep")) == [900]
@@ -272,7 +274,8 @@ def test_the_healthy_pool_on_unusual_settings_raises_nothing_and_answers_the_pro
     assert values(drill, "max", "ALERTS", alertstate="firing", pool=name) == []
     assert values(drill, "max", catalog.FINDING.name, host=drill.pools[name].name("cm")) == []
     assert values(drill, "min", catalog.PROBE_ANSWERED.name, pool=name) == [1, 1]
-    assert "exporter" not in (drill.pools[name].home("cm") / "log/SharedPortLog").read_text()
+    logged = drill.pools[name].run("cm", "journalctl", "--identifier=condor_shared_port")
+    assert ("STARTING UP" in logged, "exporter" in logged) == (True, False)
 
 
 @needs("password-replaced")

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.e2e.machine import Machine, PoolError, Switch, mounts
+from tests.e2e.machine import Machine, PoolError, Switch, mounts, own_devices
 from tests.e2e.tree import SITE, provide
 
 DAEMONS = {"cm": "MASTER COLLECTOR NEGOTIATOR", "ap": "MASTER SCHEDD", "ep": "MASTER STARTD"}
@@ -63,8 +63,8 @@ _ENVIRONMENT = ("env", "-i", "TZ=UTC", "PATH=/usr/sbin:/usr/bin", f"CONDOR_CONFI
 RESET = "meta l4proto tcp reject with tcp reset"
 
 
-def _as(user: str, group: str) -> tuple[str, ...]:
-    return ("setpriv", f"--reuid={user}", f"--regid={group}", "--clear-groups")
+def _as(user: str, group: str, also: str = "") -> tuple[str, ...]:
+    return ("setpriv", f"--reuid={user}", f"--regid={group}", f"--groups={also}" if also else "--clear-groups")
 
 
 class JobEnd(NamedTuple):
@@ -96,6 +96,7 @@ class Pool:
         self._tree, self._work, self._subnet, self._domain, self._site = tree, work, subnet, domain, site
         self._cleanup = ExitStack()
         self._hosts: dict[str, Machine] = {}
+        self._with_journal: set[str] = set()
         self.timeline: list[tuple[float, str]] = []
 
     def __enter__(self) -> Pool:
@@ -118,7 +119,11 @@ class Pool:
         self.timeline.append((time.time(), what))
 
     def boot(self, every: str = "", **extra: str) -> None:
-        """Switch the hosts on, without HTCondor. `every` and `cm=`, `ap=` and so on are extra configuration."""
+        """Switch the hosts on, without HTCondor. `every` and `cm=`, `ap=` and so on are extra configuration.
+
+        A host whose configuration speaks of SYSLOG gets a journald.
+        """
+        self._with_journal = {host for host in self.hosts if "SYSLOG" in every + extra.get(host, "")}
         self._work.mkdir(parents=True)
         names = "".join(f"{self.address(host)} {self.name(host)} {host}\n" for host in self.hosts)
         (self._work / "hosts").write_text("127.0.0.1 localhost\n" + names)
@@ -131,6 +136,8 @@ class Pool:
             self._cleanup.callback(machine.close)
             self._switch.plug(host, machine, "eth0", f"{self.address(host)}/27")
             self.run(host, "sh", "-c", f"cd {HOME} && chown condor: . log spool execute lock exporter")
+            if host in self._with_journal:
+                self._start_journald(host)
 
     def up(self, every: str = "", **extra: str) -> None:
         self.boot(every, **extra)
@@ -197,7 +204,8 @@ class Pool:
     def start_exporter(self, host: str, settings: str = "", path: str = "") -> None:
         """As the user `condor`. It asks HTCondor for the logs and the collector, so it needs no `settings`."""
         command = ("python3", f"{SITE}/bin/htcondor-log-exporter", "--state-dir", f"{HOME}/exporter")
-        argv = [*_ENVIRONMENT, f"PYTHONPATH={SITE}", *_as("condor", "condor"), *command, *filter(None, [path])]
+        user = _as("condor", "condor", "systemd-journal" * (host in self._with_journal))
+        argv = [*_ENVIRONMENT, f"PYTHONPATH={SITE}", *user, *command, *filter(None, [path])]
         if settings:
             (self.home(host) / "exporter.yaml").write_text(settings)
             argv += ["--config", f"{HOME}/exporter.yaml"]
@@ -265,6 +273,11 @@ class Pool:
         self._hosts[host].network("ip", "link", "set", "eth0", "up")
         self.mark(f"{host} plugged in")
 
+    def _start_journald(self, host: str) -> None:
+        self.run(host, "install", "-d", "-m", "2755", "-g", "systemd-journal", "/run/log/journal")
+        self.spawn(host, "/usr/lib/systemd/systemd-journald")
+        self.wait_for(lambda: self.run(host, "journalctl", "--quiet", "--lines=1", check=False), "journald")
+
     def _start_master(self, host: str) -> None:
         self._hosts[host].spawn(*_ENVIRONMENT, "setsid", "condor_master", "-f", log=self.home(host) / "master.out")
 
@@ -283,7 +296,8 @@ class Pool:
     def _setup(self, host: str) -> list[tuple[object, ...]]:
         binds = {HOME: self.home(host), SITE: self._site}
         binds |= {f"/etc/{name}": self._work / name for name in ("hosts", "nsswitch.conf")}
-        return [("hostname", self.name(host)), *mounts(self._tree, binds)]
+        devices = own_devices(self._tree) if host in self._with_journal else []
+        return [("hostname", self.name(host)), *mounts(self._tree, binds), *devices]
 
 
 @contextmanager

@@ -57,7 +57,7 @@ def _bootstrap(root: Path, suite: str) -> None:
     no_services = root / "usr/sbin/policy-rc.d"
     no_services.write_text("#!/bin/sh\nexit 101\n")
     no_services.chmod(0o755)
-    _install(root, "condor", "python3")
+    _install(root, "condor", "python3", "systemd")
 
 
 def _install(root: Path, *packages: str) -> None:
