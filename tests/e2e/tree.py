@@ -120,11 +120,12 @@ def install_exporter(root: Path, work: Path) -> Path:
     (wheel,) = (work / "wheel").glob("*.whl")
     version = (root / "usr/bin/python3").readlink().name.removeprefix("python")
     foreign = ("--target", site, "--python-version", version, "--only-binary", ":all:", "--no-compile")
+    # This comes first, since pip adds nothing to a `bin` that is there already.
+    sh(*pip, "install", *foreign, "--no-deps", wheel)
     # pip would read the requirements' conditions for the Python that runs it.
     listed = map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
     needed = [each.name for each in listed if not each.marker or each.marker.evaluate({"python_version": version})]
     sh(*pip, "install", *foreign, "--constraint", ROOT / "constraints.txt", *needed)
-    sh(*pip, "install", *foreign, "--no-deps", wheel)
     # Compiled once here, since the hosts cannot write to it.
     script = f'mount --bind "$1" "$2{SITE}" && chroot "$2" python3 -B -m compileall -q {SITE}'
     sh(*_CONTAINED, "sh", "-c", script, "sh", site, root)
