@@ -9,6 +9,12 @@ failing_workers: group by (pool, installation, worker) (last_over_time(htcondor_
 
 down_since: last_over_time(htcondor_log_daemon_down_timestamp_seconds{ephemeral!="true"}[5m])
 
+# A manager's last word was that its collector is down. If the machine is then switched off, its packets vanish, and the
+# other hosts can take 25 minutes to notice. So that word holds for longer while its exporter is gone.
+was_down: >-
+  (last_over_time(manager:htcondor_collector:down[7m]) == 1
+  or last_over_time(manager:htcondor_collector:down[30m]) == 1 and on (pool, instance) up == 0)
+
 # A dead exporter leaves its last textfile behind.
 frozen: on (pool, instance) changes(htcondor_log_exporter_textfile_timestamp_seconds[5m]) == 0
 

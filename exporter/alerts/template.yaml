@@ -58,7 +58,7 @@ groups:
         labels: {evidence: manager}
         expr: |
           group by (pool, installation) (
-            last_over_time(manager:htcondor_collector:down[7m]) == 1
+            ${was_down}
             and on (pool, installation, host) (
               min_over_time(htcondor_log_manager_down_seconds[1h]) == 0
               or min_over_time(htcondor_log_manager_down_seconds[14d]) == 0 unless on (pool, installation) pool:htcondor_hosts:majority
@@ -66,9 +66,9 @@ groups:
           )
           unless on (pool, installation) (
             min_over_time(htcondor_log_manager_down_seconds[1h]) == 0
-              unless on (pool, installation, host) last_over_time(manager:htcondor_collector:down[7m]) == 1
+              unless on (pool, installation, host) ${was_down}
             or min by (pool, installation) (htcondor_log_collectors_listed)
-              > sum by (pool, installation) (last_over_time(manager:htcondor_collector:down[7m]))
+              > count by (pool, installation) ${was_down}
             or changes(htcondor_log_collector_last_success_timestamp_seconds{daemon!="schedd"}[${collector_down_after}]) > 0
             or ${answered}
           )
@@ -174,9 +174,9 @@ groups:
           )
 
       # `no_schedd` and `no_workers`: all are down, and none may be working unseen or without an exporter.
-      # `rejected`: most hosts are refused. `no_matchmaking`: a collector works, a negotiator is off, stuck or missing,
-      # and no other has matched lately or may do so unseen. An outage of the collector explains either. A pool on one
-      # machine that loses its negotiator may no longer pass for a manager, so its last word as one counts.
+      # `rejected`: most hosts are refused. `no_matchmaking`: a collector works or only restarts, a negotiator is off, stuck
+      # or missing, and no other has matched lately or may do so unseen. An outage of the collector explains either. A pool
+      # on one machine that loses its negotiator may no longer pass for a manager, so its last word as one counts.
       - alert: HTCondorPoolStopped
         expr: |
           label_replace(
@@ -196,7 +196,8 @@ groups:
               or last_over_time(htcondor_log_finding{cause="no_matchmaking"}[5m] offset ${HTCondorPoolStopped.no_negotiator_after})
             )
             and on (pool, installation) (
-              last_over_time(htcondor_log_manager_down_seconds[14d]) == 0 and last_over_time(htcondor_log_host_has_vote[5m])
+              (last_over_time(htcondor_log_manager_down_seconds[14d]) == 0 or min_over_time(htcondor_log_manager_down_seconds[${collector_down_after}]) == 0)
+              and last_over_time(htcondor_log_host_has_vote[5m])
             )
             unless on (pool, installation) (
               min_over_time(htcondor_log_negotiator_idle_seconds{reason="off"}[${HTCondorPoolStopped.no_negotiator_after}]) == 0

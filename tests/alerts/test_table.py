@@ -66,6 +66,17 @@ def test_the_page_outlasts_the_hour_after_which_a_manager_counts_as_retired(tmp_
     assert [(each.name, each.end) for each in spells] == [(PAGE, None)] * 3
 
 
+def test_work_on_the_manager_does_not_end_a_page(tmp_path):
+    switched_off, restarted = (Pool(Setup(workers=3, spread=True, listed=False), name) for name in ("off", "restarted"))
+    switched_off.stop("cm", FAULT, daemons=["collector"])
+    switched_off.unplug("cm", FAULT + 5 * MINUTE)
+    restarted.stop("cm", FAULT, daemons=["negotiator"])
+    restarted.stop("cm", FAULT + 15 * MINUTE, FAULT + 17 * MINUTE, ["master", "shared_port", "collector"])
+    spells = spells_of([switched_off, restarted], FAULT + 40 * MINUTE, tmp_path)
+    pages = [(each.name, each.end) for each in spells if each.labels["severity"] == "critical"]
+    assert pages == [(PAGE, None), (STOPPED, None)]
+
+
 def test_a_negotiator_that_is_frozen_pages_within_13_minutes(tmp_path):
     pool = Pool(SETUPS[0])
     pool.freeze("cm", FAULT, daemons=["negotiator"])
