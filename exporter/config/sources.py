@@ -21,6 +21,8 @@ from exporter.parse.collectorhost import DEFAULT_COLLECTOR_PORT
 from exporter.parse.header import Dialect
 from exporter.parse.lognames import FILE_OF, IGNORED, IN_JOURNAL, read_name
 
+# With STARTER_LOG = SYSLOG, a starter adds its slot to that word, and so has a file's name after all.
+_STARTERS_FILES = (("SYSLOG.testing*", IGNORED), ("SYSLOG.*", "starter"))
 log = logging.getLogger(__name__)
 
 
@@ -113,6 +115,7 @@ class SourcePlan:
         syslog = known.to_syslog if is_folder else frozenset()
         # The file that such a daemon once wrote would say that it has stopped, or fallen silent.
         names += tuple((f"{FILE_OF[daemon]}*", IGNORED) for daemon in sorted(syslog))
+        names += _STARTERS_FILES if "starter" in syslog else ()
         return Source(
             path=path,
             host=merged["host"],

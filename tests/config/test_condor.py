@@ -10,6 +10,7 @@ import pytest
 from exporter.config import machine
 from exporter.config.condor import CondorConfiguration
 from exporter.config.loader import load_settings
+from exporter.follow.discovery import name_of
 from exporter.model.timers import Timers
 from exporter.scan.inputs import find_inputs
 from tests.config.htcondor import BROKEN, ORIGIN, SYNTAX_ERROR, defining, needs_shell, put
@@ -139,6 +140,12 @@ def test_each_daemon_can_be_told_to_log_to_syslog(settings, daemons, install):
     source = source_of()[0]
     assert source.syslog & {"master", "startd"} == daemons
     assert set(source.answers.logs) == {"master", "startd"} - daemons
+
+
+def test_starters_whose_log_is_syslog_write_files_of_that_name(install, tmp_path):
+    install(defining(LOG=tmp_path / "own", STARTER_LOG="SYSLOG"))
+    names = [name_of(file, source_of()[0].names) for file in ("SYSLOG.slot1_1", "SYSLOG.testing", "SYSLOG")]
+    assert [(name.daemon, bool(name.skipped)) for name in names] == [("starter", False), ("", True), ("", False)]
 
 
 def test_our_own_settings_win_and_check_says_so(install, tmp_path):
