@@ -4,7 +4,7 @@ READY := .venv/.installed
 # Files go out in their own order. Sorted by their number of tests, the long ones would come last and leave a core idle.
 PYTEST := $(BIN)/pytest --quiet -rfE --numprocesses auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test test-all e2e packages packages-check installs lint audit bench dashboards rules targets-script runbooks clean
+.PHONY: demo test test-all e2e packages packages-check installs lint audit bench dashboards rules targets-script docs clean
 
 demo: $(READY)
 	$(BIN)/htcondor-log-exporter demo
@@ -53,8 +53,9 @@ rules: $(READY)
 targets-script:
 	sed -e '/^from exporter.durations /{r exporter/durations.py' -e 'd;}' exporter/cli/pool_targets.py > deploy/prometheus/pool_targets.py
 
-runbooks: $(READY)
+docs: $(READY)
 	$(BIN)/python docs/build_runbooks.py
+	$(BIN)/python docs/build_metrics.py
 
 clean:
 	rm -rf .venv .tools build dist *.egg-info

@@ -104,5 +104,5 @@ limits:
 # Your own rules for log lines; see docs/configuration.md.
 rules: []
 
-# The settings of the alert rules that the command `rules` prints; see docs/alerting.md.
+# The settings of the alert rules that the command `rules` prints; see docs/tuning.md.
 alerts: {}

@@ -12,23 +12,23 @@ from typing import Any
 import yaml
 
 from exporter import report
-from exporter.diagnose.advice import Advice, Step, advice_on, with_stand_ins
-from exporter.diagnose.causes import all_causes
+from exporter.diagnose.advice import Advice, Step, with_stand_ins
+from exporter.diagnose.causes import advice_on, all_causes
 
 PAGE = Path(__file__).with_name("runbooks.md")
 _INTRODUCTION = """\
-<!-- Built by `make runbooks` from exporter/diagnose/advice/ and exporter/report/alerts.yaml. Edit those. -->
+<!-- Built by `make docs` from exporter/diagnose/ and exporter/report/alerts.yaml. Edit those. -->
 # Runbooks
 
 **Start with the status page:** follow the alert's `status_url`, or open `http://HOST:19618/`. Or run
 `htcondor-log-exporter diagnose` on HOST. Both name the [cause](#causes), quote the logs, and print all the steps for
-that incident. This page has the first few.
+that incident. Only the first few are here.
 
 HOST is the machine with the fault, and PEER the other end. CLIENT made a connection, and SERVER took it. SUBSYS is a
 daemon's name (subsys in small letters), and ADDRESS the `<...>` after `command socket at` in its log. JOB is a job's
 id, SETTING a setting's name, and LEVEL an access level such as DAEMON. During a repair,
-[silence the alert](getting-started.md#silences). If it is normal for your pool, change its
-[settings](alerting.md#settings)."""
+[silence the alert](alerting.md#silences). If it is normal for your pool, change its
+[settings](tuning.md)."""
 _FIRST_STEPS = 2
 
 

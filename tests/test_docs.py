@@ -1,13 +1,20 @@
-"""The README's samples are real output, and every link in the docs leads somewhere."""
+"""The manual's examples are real output, and every link in the docs leads somewhere."""
 
 import re
+import shlex
+import subprocess
+import sys
 
 import pytest
 
-from tests.support import RECORDINGS, ROOT, run
+from tests.support import COMMAND, ENVIRONMENT, RECORDINGS, ROOT, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 README = PAGES[0].read_text(encoding="utf-8")
+GUIDE = re.findall(r"(?m)^\d\. \[.*?\]\(docs/(.*?)\)", README)
+EXAMPLES = [
+    each for page in PAGES for each in re.findall(r"(?s)```console\n(.*?)```", page.read_text(encoding="utf-8"))
+]
 
 
 def prose(page):
@@ -19,11 +26,27 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-def test_the_sample_report_is_how_that_of_diagnose_begins():
-    command, start = re.search(r"(?s)```console\n\$ htcondor-log-exporter (.*?)\n(.+?\n)\.\.\.\n```", README).groups()
-    report = run(*command.split(), cwd=ROOT).stdout
-    assert report[: len(start)] == start
-    assert re.findall(r"(?m)^   (Evidence|Next steps)$", report) == ["Evidence", "Next steps"]
+@pytest.mark.parametrize("page", GUIDE)
+def test_each_part_of_the_guide_begins_with_an_example(page):
+    assert "```console" in (ROOT / "docs" / page).read_text(encoding="utf-8").partition("\n## ")[0]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the examples are for a POSIX shell")
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example[2:].partition("\n")[0])
+def test_the_examples_show_real_output(example, tmp_path):
+    """In an example, `...` stands for any text."""
+    if "amtool" in example:
+        pytest.skip("tests/alerts/test_alertmanager.py runs this one")
+    for name in ("tests", "deploy"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    script = "\n".join(re.findall(r"(?m)^\$ (.*)", example)).replace("htcondor-log-exporter", shlex.join(COMMAND))
+    done = subprocess.run(script, shell=True, cwd=tmp_path, env=ENVIRONMENT, capture_output=True, text=True)
+    pattern = ".*".join(map(re.escape, re.split(r"(?m)^\.\.\.\n| ?\.\.\.\n?", re.sub(r"(?m)^\$ .*\n", "", example))))
+    assert re.fullmatch(pattern, done.stdout, re.DOTALL), done.stdout + done.stderr
+
+
+def test_the_manual_stays_short():
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in PAGES) < 13_000
 
 
 def test_the_sample_series_is_what_scan_prints():
@@ -31,7 +54,7 @@ def test_the_sample_series_is_what_scan_prints():
     assert series in run("scan", RECORDINGS / "manager-down").stdout.splitlines()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page)):
         target = page.parent / path if path else page

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from hashlib import sha256
 
-from exporter.diagnose.advice import Advice, advice_on
+from exporter.diagnose.advice import Advice, advice_in_file
+from exporter.diagnose.causes import advice_on
 from exporter.diagnose.hypothesis import Culprit, Hypothesis
 from exporter.diagnose.last_words import quotation
 from exporter.diagnose.phrases import counted, duration, listed
@@ -111,7 +112,7 @@ class Finding:
 
     @property
     def gist(self) -> str:
-        return advice_on(_MACHINE_OFF).title_in_sentence if self.machine_is_off else self._told.gist
+        return advice_in_file(_MACHINE_OFF).title_in_sentence if self.machine_is_off else self._told.gist
 
     @property
     def in_short(self) -> str:
@@ -147,7 +148,9 @@ class Finding:
         values = {"host": host.name if host else "", "daemon": daemon, **self._told.blanks}
         full = {each.name: each.full_name for each in self.hosts} | self._pool.names.in_full
         first = (
-            advice_on(_MACHINE_OFF).next_steps((), {"host": self.hosts[0].name}, full) if self.machine_is_off else []
+            advice_in_file(_MACHINE_OFF).next_steps((), {"host": self.hosts[0].name}, full)
+            if self.machine_is_off
+            else []
         )
         return first + self.cause.next_steps(self._told.variants, values, full)
 

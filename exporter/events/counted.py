@@ -20,6 +20,7 @@ class Family:
     help: str
     title: str  # The dashboards use it.
     noun: str  # Reports count in it, as in "3 failed claims".
+    fine_print: str = ""  # This follows the help in /metrics and the manual.
     # Each label is a field of the fact, with a closed set of values.
     labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # A finding begins with these words when no cause explains such failures.

@@ -1,7 +1,7 @@
 """The families: each class here is a counter, with its labels, its help and its wording in reports.
 
-To add one, declare it here, write its rules in `classify/rules`, and give it a row in docs/metrics.md. The metric, its
-series at 0, the dashboards' panels and the fallback finding follow from the declaration.
+To add one, declare it here and write its rules in `classify/rules`. The metric, its series at 0, its entry in the
+manual and the fallback finding follow from the declaration.
 """
 
 from __future__ import annotations
@@ -26,6 +26,7 @@ class CollectorFailure(Failure):
     family = Family(
         metric="collector_unreachable",
         help="Updates and queries that no collector answered.",
+        fine_print="A rejection is an answer, and a lost CCB connection is only a socket error.",
         title="Collector unreachable",
         noun="unanswered collector contact",
         labels={"reason": ("refused", "closed", "timeout", "unreachable", "dns", "other")},
@@ -70,6 +71,7 @@ class MatchRejection(Counted):
     family = Family(
         metric="match_rejections",
         help="Requests that the negotiator turned down, in each cycle anew.",
+        fine_print="A full pool therefore has many.",
         title="Rejected requests",
         noun="rejected request",
         labels={"reason": ("no_match", "priority", "quota", "concurrency", "other")},
@@ -82,6 +84,7 @@ class ClaimFailure(Failure):
     family = Family(
         metric="claim_failures",
         help="Claims that failed, as this daemon saw it.",
+        fine_print="Refused means by policy. The schedd, shadow and startd can each count the same one.",
         title="Claim failures",
         noun="failed claim",
         labels={
@@ -134,6 +137,7 @@ class AuthFailure(Failure):
     family = Family(
         metric="auth_failures",
         help="Connections that failed authentication or were denied.",
+        fine_print="A stale session after the peer's restart does not count.",
         title="Authentication failures",
         noun="rejected connection",
         labels={"reason": ("authentication", "denied")},
@@ -150,6 +154,7 @@ class StaleAd(Failure):
     family = Family(
         metric="stale_ads",
         help="Ads that the collector dropped because their daemon fell silent.",
+        fine_print="This also sees glideins.",
         title="Stale ads",
         noun="stale ad",
         headline="The collector dropped the ad of a silent daemon",
@@ -164,6 +169,8 @@ class HostError(Failure):
     family = Family(
         metric="host_errors",
         help="Times a daemon was short of a resource or its storage failed, and clock jumps.",
+        fine_print="Ports means that none is free, or that its own is taken. A job over its own memory limit "
+        "does not count.",
         title="Host errors",
         noun="resource error",
         labels={"reason": ("disk", "descriptors", "memory", "clock", "storage", "ports")},
@@ -182,6 +189,9 @@ class JobFailure(Failure):
     family = Family(
         metric="job_failures",
         help="Runs that failed on the starter, and holds and shadow deaths on the schedd.",
+        fine_print="A quick exit comes within 10 s, with a status other than 0. A person's hold, a removal, an "
+        "eviction and a restart from a checkpoint are no failures. One run can fail on both daemons, "
+        "so do not add them up.",
         title="Job failures",
         noun="job failure",
         labels={"reason": ("start", "input", "output", "quick_exit", "signal", "held", "shadow")},
@@ -215,6 +225,8 @@ class JobHold(Failure):
     family = Family(
         metric="job_holds",
         help="Jobs that HTCondor held, by reason.",
+        fine_print="These are the holds of job_failures_total again. The reason is other where only the worker "
+        "logs it.",
         title="Holds",
         noun="hold",
         labels={"reason": ("input", "output", "start", "memory", "disk", "credential", "policy", "other")},
@@ -239,6 +251,7 @@ class SocketError(Failure):
     family = Family(
         metric="socket_errors",
         help="Failed socket operations.",
+        fine_print="A failed bind or accept counts as connect. Foreign traffic and an orderly close do not count.",
         title="Socket errors",
         noun="socket error",
         labels={"op": tuple(SOCKET_REASONS), "reason": ("refused", "closed", "timeout", "unreachable", "other")},
@@ -258,6 +271,7 @@ class OtherError(Counted):
     family = Family(
         metric="other_errors",
         help="Lines that report an error, which no rule knows and which are not known to be harmless.",
+        fine_print="Graph this, but do not alert on it.",
         title="Other errors",
         noun="error line",
     )
@@ -271,6 +285,7 @@ class Restart(Counted):
     family = Family(
         metric="daemon_restarts",
         help="Starts of a long-lived daemon that had run before.",
+        fine_print="Shadows and starters never restart.",
         title="Restarts",
         noun="restart",
         labels={"reason": ("planned", "upgrade", "crash", "hung", "unknown")},

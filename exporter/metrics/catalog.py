@@ -32,9 +32,14 @@ _DAEMON = ("daemon",)
 _LINK = ("daemon", "collector", "role")
 
 COUNTER_OF: dict[type[Counted], Metric] = {
-    each: _counter(each.family.metric, ("daemon", *each.family.labels), each.family.help) for each in FAMILIES
+    kind: _counter(family.metric, ("daemon", *family.labels), f"{family.help} {family.fine_print}".strip())
+    for kind, family in ((each, each.family) for each in FAMILIES)
 }
-PEER_FAILURES = _counter("peer_failures", ("daemon", "peer"), "Failures with one remote machine, or with any other.")
+PEER_FAILURES = _counter(
+    "peer_failures",
+    ("daemon", "peer"),
+    "Failures with one remote machine. Beyond limits.peers, the quietest count as other, so do not alert on it.",
+)
 REACHABLE = _gauge(
     "collector_reachable",
     _LINK,
@@ -48,7 +53,7 @@ LAST_SUCCESS = _gauge(
 PROBE = _gauge(
     "collector_probe_success",
     ("collector",),
-    "Whether a TCP connection to the collector opens. On workers only with probe: on.",
+    "Whether the probe's connection to the collector opens.",
 )
 PROBE_ANSWERED = _gauge(
     "collector_probe_answered",
@@ -63,13 +68,12 @@ FAILING_FOR = _gauge(
 CUT_OFF_FOR = _gauge(
     "collector_cut_off_seconds",
     ("evidence",),
-    "For how long a daemon, or the probe, has failed with every collector of the pool.",
+    "For how long a daemon (logs), or the probe, has failed with every collector of the pool.",
 )
 UNRESPONSIVE_FOR = _gauge(
     "collector_unresponsive_seconds",
     ("evidence",),
-    "For how long a collector that runs has not answered: its log on this machine says that it runs, or it takes "
-    "the probe's connection and stays silent.",
+    "For how long a collector that runs has not answered the negotiator beside it, or the probe.",
 )
 REJECTED_FOR = _gauge(
     "collector_rejected_seconds",
@@ -91,8 +95,8 @@ UPDATE_INTERVAL = _gauge(
 SILENT_FOR = _gauge(
     "daemon_silent_seconds",
     _DAEMON,
-    "For how long a daemon that logged no exit has not touched its log. Absent unless it counts as silent, "
-    "and on a host other than a manager once all of its daemons are.",
+    "For how long a silent daemon has not touched its log. Once all of a host's daemons are silent, only a "
+    "manager has this.",
 )
 MANAGER_DOWN_FOR = _gauge(
     "manager_down_seconds",
@@ -108,7 +112,7 @@ MANAGER_SETTLING_FOR = _gauge(
 NEGOTIATOR_IDLE_FOR = _gauge(
     "negotiator_idle_seconds",
     ("reason",),
-    "For how long the negotiator has been off, or has run without ending a cycle that is overdue; otherwise 0. "
+    "For how long the negotiator has been off, or has not ended a cycle that is overdue (no_cycle). "
     "Absent for a standby.",
 )
 IS_STANDBY = _gauge("negotiator_is_standby", (), "1 while HAD keeps the negotiator stopped. Absent without HAD.")
@@ -121,7 +125,9 @@ FINDING_INFO = _gauge(
     "1, with a few fixed words on an ongoing finding. The words may change between releases.",
 )
 UP = _gauge("daemon_up", _DAEMON, "0 once the daemon has exited and not come back, or has vanished with its master.")
-STATE = _gauge("daemon_state", ("daemon", "state"), "1 for what the daemon is, unless it simply runs.")
+STATE = _gauge(
+    "daemon_state", ("daemon", "state"), "1 while it is draining, stopping, stopped, retired, down, silent or vanished."
+)
 DOWN_SINCE = _gauge(
     "daemon_down_timestamp_seconds",
     _DAEMON,
@@ -130,13 +136,14 @@ DOWN_SINCE = _gauge(
 )
 HAS_JOBS = _gauge("host_has_jobs", (), "1 while a job runs from this access point, or on this worker.")
 WAITING_FOR = _gauge(
-    "jobs_waiting_seconds", ("reason",), "For how long this access point has had jobs waiting, and none running."
+    "jobs_waiting_seconds",
+    ("reason",),
+    "For how long this access point has had jobs waiting and none running, for the reason limit or no_slot.",
 )
 FAILED = _gauge(
     "daemon_failed",
     _DAEMON,
-    "1 while the daemon is down and nobody asked for that: it died. To vanish, or not to come back with "
-    "its master, counts for a day.",
+    "1 while the daemon is down and nobody asked for that. One that has vanished counts for a day.",
 )
 START_TIME = _gauge("daemon_start_time_seconds", _DAEMON, "Log time of the daemon's last start.")
 HEARTBEAT = _gauge("daemon_heartbeat_timestamp_seconds", _DAEMON, "When the daemon's log was last written or touched.")

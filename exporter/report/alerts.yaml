@@ -59,7 +59,6 @@ HTCondorDaemonDown:
   causes: [daemon_crashed, host_resources]
   fix:
     - Start it with `condor_on -daemon {DAEMON}`. A dead master needs `systemctl start condor`.
-    - If you took it out of DAEMON_LIST, silence the alert. It ends after a day.
 
 HTCondorDaemonCrashLooping:
   meaning: A daemon keeps crashing.
@@ -178,7 +177,7 @@ HTCondorHostErrors:
 HTCondorLogExporterMissing:
   meaning: Prometheus has no target of this job or pool, so nothing can page.
   confirm:
-    - "`condor_status -master` lists the hosts that Prometheus's Targets page should have."
+    - "`condor_status -master` lists the hosts that Prometheus should have as targets."
   causes: []
   fix:
     - Check the [file of targets](deploy.md#prometheus), and that the job has the name in the setting `job`.
@@ -193,7 +192,7 @@ HTCondorLogExporterDown:
   causes: []
   fix:
     - On HOST, run `systemctl start htcondor-log-exporter`. It counts what was logged meanwhile.
-    - If it runs, Prometheus's Targets page has the error. Check TCP port 19618, TLS and the password.
+    - If it runs, Prometheus's list of targets has the error. Check TCP port 19618, TLS and the password.
     - Take a retired host out of the [targets](deploy.md#prometheus), and mark those that come and go as ephemeral.
 
 HTCondorLogExporterBlind:
@@ -212,10 +211,10 @@ HTCondorLogExporterBlind:
 
 HTCondorWatchdog:
   meaning: >-
-    This always fires, for a [dead man's switch](getting-started.md#the-watchdog). If the switch calls you, no page can
+    This always fires, for a [dead man's switch](alerting.md#the-watchdog). If the switch calls you, no other alert can
     reach you either.
   confirm:
-    - Follow the alert from Prometheus's Alerts page to `amtool alert query alertname=HTCondorWatchdog` and Alertmanager's log.
+    - Follow the alert from Prometheus's list of alerts to `amtool alert query alertname=HTCondorWatchdog` and Alertmanager's log.
   causes: []
   fix:
     - Mend the first that fails. Then look at the pool, which was not watched meanwhile.

@@ -20,7 +20,7 @@ from tests.tiers import Topic, slow
 
 pytestmark = slow(Topic.PAGING)
 
-GUIDE = (ROOT / "docs/getting-started.md").read_text()
+GUIDE = (ROOT / "docs/alerting.md").read_text()
 STOPPED, WATCHDOG = "HTCondorPoolStopped", "HTCondorWatchdog"
 CUT_OFF = "HTCondorHostCannotReachCollector"
 SYMPTOMS = (
@@ -114,7 +114,7 @@ def alertmanager(tmp_path, request):
 
 @pytest.fixture
 def on_call(alertmanager):
-    """Runs one block of commands under a heading of docs/getting-started.md, against our own Alertmanager alone."""
+    """Runs one block of commands under a heading of docs/alerting.md, against our own Alertmanager alone."""
     need("amtool", "prometheus-alertmanager")
     setting = re.search(r"(?m)^(AM=\S+=).*", GUIDE)
     address = setting[1] + alertmanager.url
@@ -196,6 +196,12 @@ def test_a_stopped_pool_mutes_the_symptoms_of_its_reason_and_gives_way_to_a_dead
     wait_for(lambda: [each for each in alertmanager.inhibited() if each in pages] == pages[:1])
 
 
+def test_the_guides_first_example_shows_real_output():
+    example = re.search(r"(?s)```console\n(.*?)```", GUIDE)[1]
+    shown = re.findall(r"(?m)^\$ amtool (.*)\n(.*)", example.replace("deploy/", f"{ROOT}/deploy/"))
+    assert [amtool(*command.split()).strip() for command, _ in shown] == [output for _, output in shown] != []
+
+
 def test_one_matcher_silences_a_machine_until_it_is_ended(alertmanager, on_call):
     names = ("HTCondorBlackHole", "HTCondorLogExporterDown")
     machine, others = ([alert(name, host=f"{host}.example.org") for name in names] for host in ("ep7", "ep8"))
@@ -219,10 +225,10 @@ def test_planned_work_pages_nobody_and_its_symptoms_stay_muted(alertmanager, on_
 
 
 def test_the_test_page_reaches_the_pager_and_ends(alertmanager, on_call):
-    on_call("Send a test page")
+    on_call("Send a test alert")
     (sent,) = wait_for(lambda: alertmanager.notifications("pager"))
     assert (sent["status"], sent["commonAnnotations"]) == ("firing", {"summary": "This is a test."})
-    on_call("Send a test page", 1)
+    on_call("Send a test alert", 1)
     wait_for(lambda: alertmanager.notifications("pager")[-1]["status"] == "resolved")
 
 
@@ -237,7 +243,7 @@ def with_the_guides_phone():
 
 @pytest.mark.parametrize("alertmanager", [with_the_guides_phone()], ids=["telegram"], indirect=True)
 def test_the_guides_receiver_takes_the_test_page_to_the_phone(alertmanager, on_call):
-    on_call("Send a test page")
+    on_call("Send a test alert")
     assert "This is a test." in wait_for(alertmanager.chat_messages)[0]
 
 

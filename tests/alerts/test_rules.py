@@ -81,7 +81,6 @@ def test_each_alert_has_a_firing_and_a_quiet_case():
 def test_only_an_outage_or_a_stopped_pool_pages_and_each_alert_is_explained():
     books = yaml.safe_load((ROOT / "exporter" / "report" / "alerts.yaml").read_text())
     causes = {cause.id for cause in all_causes()}
-    manual = (ROOT / "docs" / "alerting.md").read_text()
     assert set(books) == EVERY_ALERT
     for name, rule in alerts().items():
         assert rule["labels"] == {"severity": "critical" if name in (PAGE, STOPPED) else "warning"}
@@ -89,7 +88,6 @@ def test_only_an_outage_or_a_stopped_pool_pages_and_each_alert_is_explained():
         assert "{{" not in rule["annotations"]["summary"]
         assert set(books[name]["causes"]) <= set(causes)
         assert re.search(r"(?:`|\$\()(?:ht)?condor[_-]", " ".join(books[name]["confirm"]))
-        assert f"`{name}`" in manual
 
 
 def test_rules_select_only_metrics_labels_and_values_that_exist():

@@ -13,7 +13,7 @@ from tests.alerts.samples import ALERTS, ALL_OFF, MISTAKES, everything_changed
 from tests.oneshot.support import call, refused_updates, write
 from tests.support import ROOT, need
 
-PAGE = (ROOT / "docs/alerting.md").read_text()
+PAGE = (ROOT / "docs/tuning.md").read_text()
 
 
 def rules(folder, text, *flags):

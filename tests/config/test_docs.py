@@ -1,4 +1,4 @@
-"""The manual and the example files have every command, flag and key, with the true defaults, and the examples work."""
+"""The help and the example files have every flag and key, with the true defaults, and the examples work."""
 
 import re
 
@@ -7,7 +7,7 @@ import yaml
 
 from exporter.classify import rulebook
 from exporter.cli import arguments
-from exporter.cli.commands import COMMANDS, Program
+from exporter.cli.commands import Program
 from exporter.cli.flags import FLAGS
 from exporter.config import file
 from exporter.config.settings import Limits, Settings, Web
@@ -45,19 +45,9 @@ def check(tmp_path, config, *flags):
     assert (done.status, done.err) == (0, "")
 
 
-def test_the_page_lists_every_command():
-    assert listed("Commands") == COMMANDS.keys()
-
-
 def test_every_flag_has_help():
     parsers = Program().commands.values()
     assert [flag for parser in parsers for flag, action in parser.flags.items() if not action.help] == []
-
-
-def test_the_page_names_every_key():
-    rows = "".join(re.findall(r"(?m)^\|.*", section("Keys")))
-    assert names(rows) | {"limits"} == {*file.TOP_KEYS, *file.LOG_KEYS, *file.WEB_KEYS}
-    assert names(section("Limits")) >= {"limits", *file.LIMIT_KEYS}
 
 
 def test_the_page_explains_every_key_of_a_site_rule():
@@ -112,8 +102,8 @@ def test_examples(example, tmp_path):
 
 
 def test_example_commands_parse():
-    pages = "".join((ROOT / name).read_text() for name in ("README.md", "docs/configuration.md"))
-    commands = re.findall(r"(?m)^(?:.*\| )?htcondor-log-exporter ([^>#\n]*)", pages)
+    pages = "".join((ROOT / name).read_text() for name in ("README.md", *ROOT.glob("docs/*.md")))
+    commands = re.findall(r"(?m)^(?:.*\| )?htcondor-log-exporter (?!http)([^>#\n]*)", pages)
     assert len(commands) > 3
     for command in commands:
         assert arguments.parse_arguments(command.split()).command == command.split()[0]

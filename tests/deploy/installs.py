@@ -278,7 +278,7 @@ def test_the_manuals_steps_lead_from_the_installer_to_a_package(with_python, tmp
         wait_for(lambda: counted() == 0)
         log_a_failure(machine, 1)
         wait_for(lambda: counted() == 1)
-        steps = re.search(r"(?s)### From `install.sh`.*?```sh\n(.*?)```", (ROOT / "docs/deploy.md").read_text())[1]
+        steps = re.search(r"(?s)## From `install.sh`.*?```sh\n(.*?)```", (ROOT / "docs/upgrading.md").read_text())[1]
         steps = re.sub(r"apt install .*", f"{kind.install} /mnt/dist/*.{kind.suffix}", steps.replace("sudo ", ""))
         machine.run(f"echo '# ours' >>{SETTINGS}; {steps}")
         log_a_failure(machine, 2)

@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 from exporter import diagnose
-from exporter.diagnose.advice import advice_on
-from exporter.diagnose.causes import all_causes
+from exporter.diagnose.causes import advice_on, all_causes
 from exporter.diagnose.engine import find_causes, worst_first
 from exporter.diagnose.hypothesis import Cause, Hypothesis, Impact
 from exporter.events.families import CollectorFailure, SocketError

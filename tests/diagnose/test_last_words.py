@@ -6,7 +6,7 @@ import pytest
 
 from exporter import jsonstate
 from exporter.classify.stream import LogStream, StreamState
-from exporter.diagnose.advice import advice_on
+from exporter.diagnose.causes import advice_on
 from exporter.diagnose.last_words import _TROUBLES
 from exporter.parse import fatalerrors
 from exporter.pool.state import write_state

@@ -8,7 +8,7 @@ from exporter.diagnose.causes import all_causes
 
 
 def test_the_page_is_built_from_the_next_steps():
-    assert PAGE.read_text(encoding="utf-8") == build(), "run `make runbooks`"
+    assert PAGE.read_text(encoding="utf-8") == build(), "run `make docs`"
 
 
 def test_every_alert_and_cause_has_a_section_and_every_link_leads_to_one():

@@ -6,8 +6,8 @@ from functools import cache
 import pytest
 
 from exporter.diagnose.addresses import address_of
-from exporter.diagnose.advice import advice_on, fill, wordings
-from exporter.diagnose.causes import all_causes
+from exporter.diagnose.advice import fill, wordings
+from exporter.diagnose.causes import advice_on, all_causes
 from exporter.parse.addresses import parse_peer
 from tests.diagnose.support import EP, at, every, failed_update, findings, report, started
 from tests.support import RECORDINGS

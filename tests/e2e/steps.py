@@ -12,8 +12,8 @@ import pytest
 import yaml
 
 from exporter.diagnose.addresses import address_of
-from exporter.diagnose.advice import advice_on, fill, wordings
-from exporter.diagnose.causes import all_causes
+from exporter.diagnose.advice import fill, wordings
+from exporter.diagnose.causes import advice_on, all_causes
 from exporter.report import gathering
 from tests.diagnose.support import report
 from tests.e2e import machine, tree

@@ -1,14 +1,13 @@
 """`jobs` on the logs of real pools. Each runs.json is taken from HTCondor's own event log."""
 
 import json
-import re
 from pathlib import Path
 
 import pytest
 
 from tests.jobs.support import RUNS, ends, jobs, text, told
 from tests.oneshot.support import call
-from tests.support import RECORDINGS, ROOT, TROUBLES
+from tests.support import RECORDINGS, TROUBLES
 
 WITH_TRUTH = sorted(path.parent for path in RUNS.glob("*/runs.json"))
 each_recording = pytest.mark.parametrize("folder", WITH_TRUTH, ids=lambda folder: folder.name)
@@ -140,18 +139,6 @@ def test_a_parallel_job_is_one_run_on_the_worker_that_its_error_names():
 def test_a_shadow_that_cannot_load_is_no_run():
     job = jobs(RUNS / "written-shadows-cannot-load")["7.0"]
     assert (job["runs"], job["state"], len(job["failed_starts"])) == ([], "waiting", 1)
-
-
-SAMPLES = re.findall(
-    r"(?s)```console\n\$ htcondor-log-exporter (.*?)\n(.+?)```", (ROOT / "docs" / "jobs.md").read_text(encoding="utf-8")
-)
-
-
-@pytest.mark.parametrize(("command", "sample"), SAMPLES, ids=[command for command, _ in SAMPLES])
-def test_the_manuals_samples_are_real_output(command, sample, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    pattern = ".*".join(map(re.escape, re.split(r"(?m)^\.\.\.\n|\.\.\.", sample)))
-    assert re.fullmatch(pattern, call(*command.split()).out, re.DOTALL)
 
 
 def test_a_verdict_has_the_reason_that_only_the_worker_logs():

@@ -2,31 +2,17 @@
 
 import re
 
+from docs.build_metrics import PAGE, build
+from exporter.classify.rulebook import built_in_rules
 from exporter.metrics import catalog
 from exporter.serve.problems import REASONS
 from tests.support import ROOT
 
-PAGE = (ROOT / "docs/metrics.md").read_text()
-ENTRIES = re.findall(r"`(htcondor_log_\w+)`(?:\s\((.*?)\))?", PAGE, re.DOTALL)
-WITH_DAEMON = PAGE[: PAGE.index("## Gauges of a whole host")]
 ALL = (*catalog.OF_HOSTS, *catalog.OF_EXPORTER)
 
 
-def documented_labels(text):
-    """`name`: value, value; `name`"""
-    return {name: set(re.findall(r"\w+", values)) for name, values in re.findall(r"`(\w+)`([^`]*)", text)}
-
-
-def test_names_types_and_labels_are_those_of_the_catalog():
-    documented = [
-        (
-            name,
-            "counter" if name.endswith("_total") else "gauge",
-            ("daemon",) * (f"`{name}`" in WITH_DAEMON) + tuple(documented_labels(labels)),
-        )
-        for name, labels in ENTRIES
-    ]
-    assert sorted(documented) == sorted((metric.name, metric.type, metric.labels) for metric in ALL)
+def test_the_reference_is_up_to_date():
+    assert PAGE.read_text(encoding="utf-8") == build(), "run `make docs`"
 
 
 def test_all_of_the_catalog_is_served_and_nothing_else(full_page):
@@ -42,12 +28,10 @@ def test_all_of_the_catalog_is_served_and_nothing_else(full_page):
         catalog.WAITING_FOR,
         catalog.WORKER_FAILING,
     )
-    assert served == {(metric.name, metric.type) for metric in ALL if metric not in of_other_setups}
+    listed = {(metric.name, metric.type) for metric in ALL if metric not in of_other_setups}
+    assert served - {(each.name, each.type) for each in catalog.site_counters(built_in_rules()).values()} == listed
 
 
-def test_the_values_of_closed_labels_are_listed():
-    values = {(catalog.PROBLEMS.name, "reason"): set(REASONS)}
-    for kind, metric in catalog.COUNTER_OF.items():
-        values |= {(metric.name, label): set(its) for label, its in kind.family.labels.items()}
-    documented = {name: documented_labels(labels) for name, labels in ENTRIES}
-    assert {(name, label): documented[name][label] for name, label in values} == values
+def test_each_reading_problem_is_explained():
+    faults = (ROOT / "docs/operations.md").read_text(encoding="utf-8").partition("## Faults")[2]
+    assert [reason for reason in REASONS if f"`{reason}`" not in faults] == []

@@ -13,7 +13,7 @@ collectors: []
 timezone: ""
 # More settings, as in deploy/config.example.yaml.
 config: {}
-# The settings of the alert rules, as in docs/alerting.md. files/alert-defaults.yaml has every key.
+# The settings of the alert rules, as in docs/tuning.md. files/alert-defaults.yaml has every key.
 alerts: {}
 # The name of a Secret that holds web.yaml, for --web.config.file, and the files that it names.
 webConfigSecret: ""

@@ -1,4 +1,4 @@
-"""What to tell the admin. Each cause has a file here, from which its runbook is built too.
+"""What to tell the admin. A cause has this as its `ADVICE`, or in a file here. Its runbook is built from it too.
 
 A file has the cause's `title` and `meaning`, and `steps`. Each of its `variants` is one way in which the cause comes
 about, with `when` that is and with `steps` that come before the cause's own. The runbook shows the first variant,
@@ -52,11 +52,11 @@ class Advice:
     def _variant(self, name: str) -> Variant:
         """Another cause's variant is called `cause/variant`."""
         cause, _, name = name.rpartition("/")
-        return (advice_on(cause) if cause else self).variants[name]
+        return (advice_in_file(cause) if cause else self).variants[name]
 
 
 @cache
-def advice_on(cause: str) -> Advice:
+def advice_in_file(cause: str) -> Advice:
     keys = yaml.safe_load(Path(__file__).with_name(f"{cause}.yaml").read_bytes())
     return Advice(
         cause, **keys | {"variants": {name: Variant(**each) for name, each in keys.get("variants", {}).items()}}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from exporter.diagnose import wording
+from exporter.diagnose.advice import Advice
 from exporter.diagnose.hypothesis import Culprit, Hypothesis, Impact
 from exporter.diagnose.phrases import time_in
 from exporter.events.notes import StopOverdue
@@ -13,6 +14,21 @@ from exporter.model.host import HostEpisode
 from exporter.model.incidents import span
 from exporter.model.period import Period
 from exporter.model.pool import Pool
+
+ADVICE = Advice(
+    "stop_timed_out",
+    title="A stop ran into its time-out",
+    of_daemon="did not stop in time",
+    meaning="A daemon was still waiting, usually for jobs, when the time for a graceful stop was over. "
+    "It was not hung.",
+    steps=[
+        "On {host}, `condor_config_val -v SHUTDOWN_GRACEFUL_TIMEOUT` shows how long a graceful stop may take. Raise it "
+        "above the time that jobs may retire and vacate, or use `condor_off -peaceful`, which waits for them without a "
+        "limit.",
+        "On the access points, `condor_q -allusers -af:j JobStatus NumJobStarts` shows whether the jobs that were cut "
+        "short run again.",
+    ],
+)
 
 
 def propose(pool: Pool) -> Iterator[Hypothesis]:
