@@ -25,12 +25,13 @@ class Board(NamedTuple):
         kept = (f"${{{name}:queryparam}}" for name in ("datasource", "job", "pool"))
         return f"/d/{self.uid}?{'&'.join((*kept, *more))}"
 
-    def links_from(self, column: str) -> dict[str, str]:
+    def link_from(self, column: str) -> str:
         """For a table whose column has the name of one of this dashboard's variables."""
-        return {column: self.url(f"var-{column}=${{__data.fields.{column}:percentencode}}", "${__url_time_range}")}
+        return self.url(f"var-{column}=${{__data.fields.{column}:percentencode}}", "${__url_time_range}")
 
 
 POOL = Board("htcondor-log-pool", "Pool")
+JOBS = Board("htcondor-log-jobs", "Jobs")
 HOST = Board("htcondor-log-host", "Host")
 HEALTH = Board("htcondor-log-exporter", "Exporter health")
 
@@ -38,9 +39,9 @@ HEALTH = Board("htcondor-log-exporter", "Exporter health")
 def assemble(
     board: Board,
     about: str,
-    rows: Mapping[str, Sequence[Panel]],
-    annotations: Sequence[dashboard.AnnotationQuery] = (),
-    folded: Sequence[str] = (),
+    panels: Sequence[Panel],
+    folded: Mapping[str, Sequence[Panel]],
+    annotations: Sequence[dashboard.AnnotationQuery],
 ) -> model.Dashboard:
     """The rows in `folded` run no query until they are opened."""
     builder = (
@@ -57,20 +58,18 @@ def assemble(
     )
     for variable in _variables(board):
         builder.with_variable(variable)
-    for other in (POOL, HOST, HEALTH):
+    for other in (POOL, JOBS, HOST, HEALTH):
         if other != board:
             link = dashboard.DashboardLink(other.name).type(model.DashboardLinkType.LINK).icon("dashboard")
             builder.link(link.url(other.url()).keep_time(True))
     ids = count(1)
-    for title, panels in rows.items():
+    for panel in panels:
+        builder.with_panel(panel.id(next(ids)))
+    for title, hidden in folded.items():
         row = dashboard.Row(title).id(next(ids))
-        if title in folded:
-            for panel in panels:
-                row.with_panel(panel.id(next(ids)))
+        for panel in hidden:
+            row.with_panel(panel.id(next(ids)))
         builder.with_row(row)
-        if title not in folded:
-            for panel in panels:
-                builder.with_panel(panel.id(next(ids)))
     built = builder.build()
     # The SDK's default tucks these away in a menu.
     controls: list[model.DashboardLink | model.AnnotationQuery] = [
@@ -99,15 +98,16 @@ def annotation(name: str, color: str, query: str, text: str) -> dashboard.Annota
 def _variables(board: Board) -> list[dashboard.QueryVariable]:
     # Backfilled history has no `up`, and an exporter that is down has nothing else.
     ours, targets = (catalog.BUILD_INFO.name, "up") if board == HEALTH else (catalog.UP.name, catalog.UP.name)
-    of_job = Scope('job=~"$job"')
-    host = _variable("host", POOLS.select(catalog.UP))
-    return [
+    of_job = Scope('job=~"$job"', "")
+    instance = _several(_variable("instance", of_job.select(targets, 'pool=~"$pool"')))
+    found = [
         _several(_variable("job", ours)).current(model.VariableOption(True, [JOB], [JOB])),
         _several(_variable("pool", of_job.select(targets)), everything=".*"),  # also where there is no such label
-        _several(_variable("instance", of_job.select(targets, 'pool=~"$pool"'))),
+        # A verdict from some of a pool's exporters would be wrong.
+        instance if board == HEALTH else instance.hide(model.VariableHide.HIDE_VARIABLE),
         _several(_variable("installation", EXPORTERS.select(catalog.UP))),
-        host if board == HOST else _several(host),
     ]
+    return [*found, _variable("host", POOLS.select(catalog.UP))] if board == HOST else found
 
 
 def _variable(label: str, selector: str) -> dashboard.QueryVariable:

@@ -1,276 +1,192 @@
-"""The pool: is it up, since when, and who fails most. No query returns a series for each host."""
+"""The pool: is it working, what is wrong, where, and since when. No query returns a series for each host."""
 
 from __future__ import annotations
 
 from grafana_foundation_sdk.models.dashboard import Dashboard
 
 from exporter.metrics import catalog
-from grafana import frame
-from grafana.failures import (
-    CLAIM_FAILURES,
-    CLAIMS,
-    FAMILIES,
-    JOB_FAILURES,
-    JOB_RUNS,
-    ON_ACCESS_POINTS,
-    ON_WORKERS,
-    OTHER_ERRORS,
-    RESTARTS,
-    runs_and_failures,
+from grafana import changes, frame, reports, states
+from grafana.failures import KINDS, RESTARTS, failures_by_kind
+from grafana.panels import (
+    NONE_COUNTED,
+    WHOLE_STEPS,
+    Column,
+    Panel,
+    count,
+    graph,
+    lasting,
+    listing,
+    number,
+    state,
+    timeline,
+    with_bars,
 )
-from grafana.panels import Panel, graph, legend_of, listing, number, state, timeline
-from grafana.promql import HOSTS, POOLS, TOP, Scope, top, union
-
-_POOL = "pool, installation"
-_HOST = f"{_POOL}, host"
-_POOL_NAME = legend_of("pool", "installation")
-_STATES = {0: ("Up", "green"), 1: ("Down", "red")}
-_TO_HOST = frame.HOST.links_from("host")
-_CENTRAL = "collector|negotiator|schedd"
-_ALERTS = Scope('pool=~"$pool"')  # an alert on a whole pool has no job and no instance
-_LEAST_FAILED = 3  # Otherwise workers that failed their only run would fill the ranking.
-
-_COLLECTOR = 'daemon="collector"'
-_COLLECTORS = POOLS.select(catalog.UP, _COLLECTOR)
-_OWN = 'role="pool"'
-_EACH_HOST = f"group by ({_HOST}) ({POOLS.select(catalog.UP)})"
-_REPORTING = f"count by ({_POOL}) ({_EACH_HOST})"
-# 1 or 0 for each host. Without a list of collectors, a host has no link until one fails.
-_IS_CUT_OFF = (
-    f"1 - min by ({_HOST}) (max by ({_HOST}, daemon) ({POOLS.select(catalog.REACHABLE, _OWN)})) or 0 * {_EACH_HOST}"
+from grafana.promql import (
+    DAEMON,
+    EXPORTERS,
+    HOST,
+    NOW,
+    POOL,
+    POOLS,
+    TOP,
+    WHOLE_STEP,
+    either,
+    gravest,
+    labelled,
+    settled,
+    top,
+    union,
+    with_pool_name,
 )
+from grafana.reports import HOST_COLUMN, POOL_COLUMN
+from grafana.states import State
+
+_MEANING = (
+    "Collector down and Pool stopped are the two pages. No answer comes before the first: every probe fails, or every "
+    "manager's collector is away. Unknown means that exporters are down or blind, and none vouches for a collector. "
+    "Trouble is any finding, firing alert, or row under Daemons in trouble."
+)
+_CENTRAL_FIRST = 100  # added to the state of a daemon that the whole pool depends on
 
 
 def build() -> Dashboard:
-    rows = {
-        "Is the pool up?": _state(),
-        "Where it hurts": _worst(),
-        "Jobs": _jobs(),
-        "Matchmaking": _matchmaking(),
-        "Failures by reason": _failures(),
-    }
-    annotations = [
-        frame.annotation(
-            "Central restarts",
-            "blue",
-            HOSTS.just_grew(RESTARTS, "host, daemon, reason", f'daemon=~"{_CENTRAL}"'),
-            "{{daemon}} on {{host}}: {{reason}}",
-        ),
-        frame.annotation(
-            "Other crashes",
-            "orange",
-            HOSTS.just_grew(RESTARTS, "daemon, reason", f'daemon!~"{_CENTRAL}"', 'reason=~"crash|hung"'),
-            "{{daemon}}: {{reason}}",
-        ),
+    panels = [
+        *_tiles(),
+        reports.findings(POOLS, name_hosts=True).span(24).height(5),
+        reports.alerts(POOLS, name_hosts=True).span(13).height(6),
+        _daemons_in_trouble().span(11).height(6),
+        timeline(
+            "State over time",
+            f"The worst state of each step. {_MEANING}",
+            with_pool_name(states.pool_state(WHOLE_STEP)),
+            "{{pool}}",
+            states.POOL_LOOKS,
+        ).per_page(4),
+        _hosts(),
+        _last_cycle(),
     ]
-    about = "Whether the collector answers, whether jobs are matched and run, and which hosts and peers fail most."
-    return frame.assemble(frame.POOL, about, rows, annotations, folded=["Failures by reason"])
+    about = "Whether the pool works, what is wrong, where, and since when."
+    return frame.assemble(frame.POOL, about, panels, {"Failures in the time range": _failures()}, changes.of_pool())
 
 
-def _down() -> str:
-    """1 or 0 for each pool."""
-    links = POOLS.select(catalog.REACHABLE, _OWN, _COLLECTOR)
-    named = f"count by ({_POOL}) (group by ({_POOL}, collector) ({links}))"
-    paging = _ALERTS.select(
-        "ALERTS", 'installation=~"$installation"', 'alertname="HTCondorCollectorDown"', 'alertstate="firing"'
-    )
-    # A collector whose logs nobody reads may still run.
-    exited = f"max by ({_POOL}) ({_COLLECTORS}) == 0 unless {named} > count by ({_POOL}) ({_COLLECTORS})"
-    return f"group by ({_POOL}) ({paging}\nor ({exited}))\nor avg by ({_POOL}) ({_IS_CUT_OFF}) > bool 0.5"
+def _count(query: str) -> str:
+    """It is 0 only where some host is seen."""
+    return f"count({query}) or 0 * group({states.hosts_seen(POOLS, NOW)})"
 
 
-def _since() -> str:
-    """When each state was last seen. The one that is not the latest step ended at the change."""
-    last_seen = f'max_over_time((0 * count_values by ({_POOL}) ("down", {_down()}) + time())[$__range:$__interval])'
-    return f"1000 * (min by ({_POOL}) ({last_seen}) <= time() - $__interval_ms / 1000)\nand {_REPORTING}"
-
-
-def _state() -> list[Panel]:
-    meaning = (
-        "Down while the page fires, or all collectors have exited, or most hosts reach none. "
-        "Unlike the page it does not wait, so a short restart shows too."
-    )
-    cut_off = f"sum by ({_POOL}) ({_IS_CUT_OFF})"
-    alerts = _ALERTS.select("ALERTS", 'alertname=~"HTCondor.+"')
+def _tiles() -> list[Panel]:
+    outage = f"group({either(*states.outages(NOW).values())})"
+    last_without, last_with = (f"max_over_time((vector(time()) {how} {outage})[1d:1m])" for how in ("unless", "and"))
     return [
-        state("Collector", meaning, _down(), _POOL_NAME, _STATES),
+        state("Pool", f"The worst of the chosen pools. {_MEANING}", states.worst_pool(), states.POOL_LOOKS).span(6),
+        lasting(
+            "Outage",
+            "The latest time of No answer, Pool stopped or Collector down, to a minute.",
+            {
+                "has lasted": f"time() - {last_without} and {outage}",
+                "has lasted over": f"86400 * {outage} unless {last_without}",
+                "has been over for": f"time() - {last_with} unless {outage}",
+            },
+            "None seen in a day",
+        ).span(6),
+        number("Hosts seen", "Hosts whose logs are read.", f"count({states.hosts_seen(POOLS, NOW)})"),
         number(
-            "Since",
-            "When the collector last went down or came up, to one step of the graphs.",
-            _since(),
-            unit="dateTimeAsIso",
-            legend=_POOL_NAME,
-            empty="Before this time range",
+            "Hosts cut off",
+            "Hosts that reach no collector, by their probe or their logs.",
+            _count(states.cut_off(POOLS, NOW)),
+            alarm="orange",
         ),
         number(
-            "Collector started",
-            "The latest start of a collector, by its log.",
-            f"1000 * max by ({_POOL}) ({POOLS.select(catalog.START_TIME, _COLLECTOR)})",
-            unit="dateTimeFromNow",
-            legend=_POOL_NAME,
-            empty="Not in the logs",
-        ),
-        number("Hosts", "Hosts whose logs are read.", f"sum({_REPORTING})"),
-        number("Hosts cut off", "Hosts with a daemon that reaches no collector.", f"sum({cut_off})", alarm="orange"),
-        number(
-            "Daemons failed",
-            "Daemons that are down although nobody asked for that.",
-            f"sum({POOLS.select(catalog.FAILED)})",
-            alarm="red",
-        ),
-        timeline("Collector over time", meaning, _down(), _POOL_NAME, _STATES).height(4),
-        graph(
-            "Hosts that reach no collector",
-            "Most of the hosts means the collector, a few means their network. "
-            "HTCondor logs no recovery, so a host stays here for up to one update interval longer.",
-            "short",
-            {f"cut off: {_POOL_NAME}": cut_off, f"all: {_POOL_NAME}": _REPORTING},
-        ).height(8),
-        listing(
-            "Alerts",
-            "The shipped alerts that fire or are about to, silenced or not. Backfilled history has none.",
-            f"count by (alertname, alertstate, severity, pool) ({alerts})",
-            ("alertname", "alertstate", "severity", "pool"),
-            "Count",
+            "Exporters down",
+            "Nothing is known of their hosts. Ephemeral targets do not count.",
+            _count(states.exporters_missed(NOW)),
+            alarm="orange",
         ),
     ]
 
 
-def _worst() -> list[Panel]:
-    kinds = {family.title: HOSTS.in_range(family.metric, "pool, host") for family in FAMILIES}
-    trouble = {
-        "failed": f"max by ({_HOST}, daemon) ({HOSTS.select(catalog.FAILED)}) == 1",
-        "reaches no collector": f"max by ({_HOST}, daemon) ({HOSTS.select(catalog.REACHABLE, _OWN)}) == 0",
-    }
-    return [
-        listing(
-            "Worst hosts",
-            f"The {TOP} largest counts of one kind of failure on one host, in the time range.",
-            top(union("kind", kinds)),
-            ("host", "pool", "kind"),
-            "Failures",
-            links=_TO_HOST,
-        ),
-        listing(
-            "Worst peers",
-            "The machines that schedds, shadows, negotiators and collectors failed with most, in the time range. "
-            "They need no exporter of their own. `other` is all that have no series.",
-            top(HOSTS.in_range(catalog.PEER_FAILURES, "pool, peer")),
-            ("peer", "pool"),
-            "Failures",
-        ),
-        listing(
-            "Daemons in trouble",
-            f"Up to {TOP} daemons that have failed or reach no collector, at the end of the time range.",
-            top(union("trouble", trouble)),
-            ("host", "pool", "installation", "daemon", "trouble"),
-            links=_TO_HOST,
-        ),
-        listing(
-            "Most restarts",
-            f"The {TOP} daemons that restarted most, in the time range.",
-            top(HOSTS.in_range(RESTARTS, "pool, host, daemon, reason")),
-            ("host", "pool", "daemon", "reason"),
-            "Restarts",
-            links=_TO_HOST,
-        ),
-        listing(
-            "Misconfigured daemons",
-            f"Up to {TOP} daemons that have logged a configuration error, and no start or reconfig without one, "
-            "at the end of the time range. `diagnose` on the host quotes the error.",
-            top(f"max by ({_HOST}, daemon) ({HOSTS.select(catalog.MISCONFIGURED)}) == 1"),
-            ("host", "pool", "installation", "daemon"),
-            links=_TO_HOST,
-        ),
-        listing(
-            "Most other errors",
-            f"The {TOP} daemons with the most error lines that no rule knows, in the time range. "
-            "`diagnose` on the host quotes them.",
-            top(HOSTS.in_range(OTHER_ERRORS, "pool, host, daemon")),
-            ("host", "pool", "daemon"),
-            "Lines",
-            links=_TO_HOST,
-        ),
-    ]
-
-
-def _jobs() -> list[Panel]:
-    failed, runs = (
-        f"sum by (pool, host) (increase({HOSTS.select(metric, ON_WORKERS)}[$__range]))"
-        for metric in (JOB_FAILURES, JOB_RUNS)
+def _daemons_in_trouble() -> Panel:
+    daemons = gravest(DAEMON, {**states.daemon_faults(POOLS, NOW), State.STOPPED: states.missed_daemons(NOW)})
+    central = f"{_CENTRAL_FIRST} * group by ({DAEMON}) ({POOLS.select(catalog.UP, states.CENTRAL)})"
+    hosts = labelled(gravest(HOST, states.host_faults(POOLS, NOW)), "daemon", "all")
+    # The rules give an exporter of one host that host's name.
+    faulty = f"({states.exporters_missed(NOW)} or on (pool, instance) {states.exporter_faults(states.LASTING)})"
+    named = f"{EXPORTERS.select('instance:htcondor_exporter:host')} and on (pool, instance) {faulty}"
+    unnamed = f'label_replace({faulty}, "host", "$1", "instance", "(.*?)(?::[0-9]+)?")'
+    unseen = gravest("pool, host", {State.UNKNOWN: f"{named} or on (pool, instance) {unnamed}"})
+    managers = f"group by (pool, host) (present_over_time({POOLS.select('manager:htcondor_collector:down')}[14d]))"
+    exporters = labelled(f"{unseen} + {_CENTRAL_FIRST} * {managers} or {unseen}", "daemon", "exporter")
+    rows = either(f"{daemons} + {central}", daemons, hosts, exporters)
+    looks = {level: look for level, look in states.LOOKS.items() if level > State.TROUBLE}
+    looks[State.STOPPED] = ("Stopped", "orange")  # Here it is always one that the pool misses.
+    looks |= {level + _CENTRAL_FIRST: look for level, look in looks.items()}
+    return listing(
+        "Daemons in trouble",
+        f"The {TOP} gravest: collectors, negotiators, schedds and the managers' exporters first. "
+        "Crashed means in the last 5 minutes. "
+        "A daemon that was stopped on request is here if it is a manager's collector or the last of its kind.",
+        top(with_pool_name(rows)),
+        (Column("Value", "State", 120, looks=looks), Column("daemon", "Daemon", 105), HOST_COLUMN, POOL_COLUMN),
+        "None is seen in trouble",
     )
-    return [
-        runs_and_failures(HOSTS).span(24),
-        listing(
-            "Workers by share of failed runs",
-            f"The {TOP} highest shares in the time range, among workers with {_LEAST_FAILED} failed runs or more. "
-            "One that stands out is a black hole. If all are alike, look at the jobs.",
-            # `increase` extrapolates, and a run that began before the time range can fail in it.
-            top(f"clamp_max(({failed} > {_LEAST_FAILED - 0.5}) / {runs}, 1)"),
-            ("host", "pool"),
-            "Failed",
-            unit="percentunit",
-            links=_TO_HOST,
-        ),
-        listing(
-            "Holds and shadow deaths",
-            "By access point, in the time range: jobs that HTCondor held (`held`), and shadows that died (`shadow`). "
-            "These include the runs on workers without an exporter.",
-            top(HOSTS.in_range(JOB_FAILURES, "pool, host, reason", ON_ACCESS_POINTS)),
-            ("host", "pool", "reason"),
-            "Jobs",
-            links=_TO_HOST,
-        ),
-    ]
 
 
-def _matchmaking() -> list[Panel]:
-    ended = POOLS.select(catalog.CYCLE_END)
-    # A standby negotiator keeps the figures of its last cycle, however old that is.
-    is_latest = f"{ended} == on ({_POOL}) group_left () max by ({_POOL}) ({ended})"
-    return [
-        graph(
-            "Negotiation cycle duration",
-            "How long the pool's last complete cycle took.",
-            "s",
-            {_POOL_NAME: f"max by ({_POOL}) ({POOLS.select(catalog.CYCLE_DURATION)} and ({is_latest}))"},
-        ),
-        graph(
-            "Time since the last cycle",
-            "It stays near NEGOTIATOR_INTERVAL plus a cycle's duration. While it climbs, no cycle is completed.",
-            "s",
-            {_POOL_NAME: f"time() - max by ({_POOL}) ({ended})"},
-        ),
-    ]
+def _hosts() -> Panel:
+    panel = graph(
+        "Hosts",
+        "If most are cut off it is the collector, and if a few it is their network. "
+        "HTCondor logs no recovery, so a host stays cut off for up to one update interval longer.",
+        "short",
+        {
+            "seen": settled(f"count({states.hosts_seen(POOLS, WHOLE_STEP)})"),
+            "cut off": f"count({states.cut_off(POOLS, WHOLE_STEP)})",
+            "exporter down": f"count({states.exporters_missed(WHOLE_STEP)})",
+        },
+        {"cut off": "orange", "exporter down": "gray"},
+        WHOLE_STEPS,
+    )
+    return with_bars(panel, "cut off|exporter down").decimals(0).no_value("Unknown")
+
+
+def _last_cycle() -> Panel:
+    ended = f"max by ({POOL}) ({POOLS.select(catalog.CYCLE_END)})"
+    # A series outlives its last sample, so at the end of the history this would climb by itself.
+    fresh = f"present_over_time({POOLS.select(catalog.CYCLE_END)}[1m])"
+    return graph(
+        "Time since the last negotiation cycle",
+        "The longest of each step and of the chosen pools. It stays near NEGOTIATOR_INTERVAL plus a cycle's duration. "
+        "While it climbs, no job is matched.",
+        "s",
+        {"longest": f"max({WHOLE_STEP.ever(f'time() - {ended} and on ({POOL}) {fresh}')})"},
+        {},
+        WHOLE_STEPS,
+    ).no_value("No negotiator's log is read")
 
 
 def _failures() -> list[Panel]:
-    panels: list[Panel] = []
-    for family in FAMILIES:
-        labels = family.reasons or ("daemon",)
-        query = HOSTS.per_minute(family.metric, ", ".join(labels))
-        panels.append(graph(family.title, family.metric.help, "cpm", {legend_of(*labels): query}))
+    kinds = {kind.title: POOLS.in_range(kind.metric, HOST, *kind.only) for kind in KINDS}
     return [
-        *panels,
-        graph("Other errors", OTHER_ERRORS.help, "cpm", {"{{daemon}}": HOSTS.per_minute(OTHER_ERRORS, "daemon")}),
-        graph(
-            "Claims",
-            "Accepted and failed claims, as each kind of daemon saw them. A healthy pool always refuses some.",
-            "cpm",
-            {
-                "accepted: {{daemon}}": HOSTS.per_minute(CLAIMS, "daemon"),
-                "failed: {{daemon}}": HOSTS.per_minute(CLAIM_FAILURES, "daemon"),
-            },
+        failures_by_kind(POOLS),
+        listing(
+            "Worst hosts",
+            f"The {TOP} largest counts of one kind of failure on one host.",
+            top(with_pool_name(union("kind", kinds))),
+            (HOST_COLUMN, POOL_COLUMN, Column("kind", "Kind", 190), count("Failures")),
+            NONE_COUNTED,
         ),
-        graph(
-            "Collector probes",
-            "The share of probing hosts that each collector answers, or for one before 8.7.1 whose connection opens. "
-            "Backfilled history has none.",
-            "percentunit",
-            {
-                "{{collector}}": (
-                    f"avg by (collector) ({HOSTS.select(catalog.PROBE_ANSWERED)} or {HOSTS.select(catalog.PROBE)})"
-                )
-            },
-        ).max(1),
+        listing(
+            "Worst peers",
+            "The machines that schedds, shadows, negotiators and collectors failed with most. "
+            "They need no exporter of their own. `other` is all that have no series.",
+            top(with_pool_name(POOLS.in_range(catalog.PEER_FAILURES, f"{POOL}, peer"))),
+            (Column("peer", "Peer"), POOL_COLUMN, count("Failures")),
+            NONE_COUNTED,
+        ),
+        listing(
+            "Most restarts",
+            f"The {TOP} daemons that restarted most.",
+            top(with_pool_name(POOLS.in_range(RESTARTS, f"{DAEMON}, reason"))),
+            (HOST_COLUMN, POOL_COLUMN, Column("daemon", "Daemon", 105), Column("reason", "Reason", 90), count("Times")),
+            NONE_COUNTED,
+        ),
     ]

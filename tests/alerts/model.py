@@ -46,6 +46,8 @@ class Setup:
 
 
 class Pool:
+    make_ledger = Ledger
+
     def __init__(self, setup, name="", managers=("cm",), installation="condor"):
         self.setup, self.name, self.installation = setup, name, installation
         self.collectors = list(managers)
@@ -213,11 +215,15 @@ class Pool:
         touches = [time for time in self.updates(host, end, TOUCH) if self._works(host, daemon, time)]
         return sorted([*self._starts(host, daemon), *thaws, *touches, *stops])
 
+    def _gauges(self, ledger, host, now):
+        return gauges(ledger.host(host, self.installation, now), now)
+
     def _log_series(self, host, end):
         """Each as a name, labels, and its value as a function of time. None is no sample."""
         listed = tuple(parse_collector(_named(each)["collector"]) for each in self.collectors if self.setup.listed)
         timers = Timers(max(self.update_every.get(daemon, UPDATE) for daemon in self.hosts[host]))
-        ledger, events, shown = Ledger(LedgerOptions(listed, timers)), self._events(host, end), defaultdict(dict)
+        ledger = self.make_ledger(LedgerOptions(listed, timers))
+        events, shown = self._events(host, end), defaultdict(dict)
         touches = {daemon: self._touches(host, daemon, end) for daemon in self.hosts[host]}
         for time in range(self.setup.scrape, end + 1, STEP):
             now, touched = EPOCH + time, {daemon: EPOCH + last(times, time) for daemon, times in touches.items()}
@@ -227,7 +233,7 @@ class Pool:
                 ledger.apply([events.pop()])
             ledger.advance(now + 1)
             ledger.feel_pulses(touched, now)
-            for metric, series in gauges(ledger.host(host, self.installation, now), now).items():
+            for metric, series in self._gauges(ledger, host, now).items():
                 is_time = metric.name.endswith(("_timestamp_seconds", "_time_seconds"))
                 for labels, value in series.items():
                     shown[metric, labels][time] = value and value - EPOCH * is_time

@@ -51,6 +51,10 @@ class Scrapes:
     def add(self, name, labels, time, value):
         self._series.setdefault((name, *sorted(labels.items())), {})[time] = value
 
+    def __iter__(self):
+        for (name, *labels), samples in self._series.items():
+            yield name, dict(labels), samples
+
     def tick(self):
         """The longest interval that has every sample on it. promtool is slow to read the gaps of a shorter one."""
         return math.gcd(STEP, *(min(samples) for samples in self._series.values()))
@@ -68,10 +72,10 @@ class Scrapes:
             yield {"series": f"{name}{{{selector}}}", "values": lead + gap.join(values)}
 
 
-def evaluate(scrapes, end, folder, rule_file=RULES):
+def answers_to(query, scrapes, end, folder, rule_file=RULES):
     """promtool prints only what it did not expect, so this expects nothing at every step and reads the complaints."""
     times = range(0, end + 1, STEP)
-    queries = [{"expr": 'ALERTS{alertstate="firing"} or vector(0)', "eval_time": f"{time}s"} for time in times]
+    queries = [{"expr": f"{query} or vector(0)", "eval_time": f"{time}s"} for time in times]
     read = set(re.findall(r"\w+", rule_file.read_text()))
     inputs = list(scrapes.inputs(end, read))
     test = {"interval": f"{scrapes.tick()}s", "input_series": inputs, "promql_expr_test": queries}
@@ -82,9 +86,13 @@ def evaluate(scrapes, end, folder, rule_file=RULES):
     output = promtool("test", "rules", path).stdout
     answers = re.findall(r"^\s+got: ?(.*)", output, re.MULTILINE)
     assert len(answers) == len(times), output[:2000]
+    return dict(zip(times, answers, strict=True))
 
+
+def evaluate(scrapes, end, folder, rule_file=RULES):
+    answers = answers_to('ALERTS{alertstate="firing"}', scrapes, end, folder, rule_file)
     spells, started = [], {}
-    for time, answer in zip([*times, None], [*answers, ""], strict=True):
+    for time, answer in [*answers.items(), (None, "")]:
         firing = {tuple(re.findall(r'(\w+)="([^"]*)"', each)) for each in re.findall(r"\{([^}]+)\}", answer)}
         for gone in started.keys() - firing:
             labels = {label: value for label, value in gone if label not in ("__name__", "alertstate")}

@@ -12,34 +12,31 @@ import pytest
 import yaml
 
 from bench.servers import Prometheus
-from tests.grafana.boards import interpolate
-from tests.support import PATIENCE, RECORDINGS, ROOT, Served, need, run, wait_for
+from tests.grafana.boards import Period
+from tests.support import PATIENCE, RECORDINGS, ROOT, RUNS, STOPPAGES, TROUBLES, Served, need, run, wait_for
 
 # Each is a pool of its name, but for the first, which has no `pool` label.
 POOLS = (
     *("stock-collector-off", "stock-manager-down", "stock-manager-firewalled", "stock-worker-cut-off"),
     *("stock-second-collector-dead", "stock-flock-target-down", "healthy", "claims-firewalled", "not-authorized"),
-    *("disk-full", "stale-ads", "startd-crash-loop"),
+    *("stock-manager-upgrade", "disk-full", "stale-ads", "startd-crash-loop"),
 )
-# These last two minutes, and are moved so that they end in the outages of the others.
-TROUBLES = (
-    "wrapper-not-executable-25",
-    "files-missing-23",
-    "shadows-killed-25",
-    "bad-rank-25",
-    "schedd-frozen-25",
-    "slot-user-unknown-25",
-)
-TROUBLES_AFTER = 420
+# These last a few minutes, and are moved so that they end in the outages of the others.
+SHORT = {
+    "files-missing-23": TROUBLES,
+    "shadows-killed-25": TROUBLES,
+    "bad-rank-25": TROUBLES,
+    "schedd-frozen-25": TROUBLES,
+    "slot-user-unknown-25": TROUBLES,
+    "wrapper-not-executable-25": TROUBLES,
+    "holds": RUNS,
+    "illegal-instruction": RUNS,
+    "schedd-limit-zero": STOPPAGES,
+}
+SHORT_AFTER = 420
 OVER_THE_LIMIT = "shadows-killed-25"
 SETTINGS = "resolve_collectors: false\nprobe: on\n"
 STEP = 60
-
-
-class Period(NamedTuple):
-    start: float
-    end: float
-    step: int = STEP
 
 
 class Monitoring(NamedTuple):
@@ -48,36 +45,26 @@ class Monitoring(NamedTuple):
     past: Period
     present: Period
 
-    def ask(self, query, period, **chosen):
-        """The series, each as its labels and its values."""
-        start, end, step = period
-        text = interpolate(query.board, query.expr, round(end - start), step, **chosen)
-        if query.instant:
-            found = self.prometheus.api("query", query=text, time=end)["result"]
-        else:
-            found = self.prometheus.api("query_range", query=text, start=start, end=end, step=step)["result"]
-        return [(each["metric"], [float(v) for _, v in each.get("values") or [each["value"]]]) for each in found]
-
 
 def backfill(work, start):
     """Every recording is moved to a fixed time from `start`, so that the test holds on any date."""
     timelines, families = {}, {}
-    for name in (*POOLS, *TROUBLES):
-        folder = (RECORDINGS if name in POOLS else ROOT / "tests/troubles") / name
+    for name in (*POOLS, *SHORT):
+        folder = SHORT.get(name, RECORDINGS) / name
         actions = json.loads((folder / "timeline.json").read_text())
         times = [int(datetime.fromisoformat(action["time"]).timestamp()) for action in actions]
-        shift = start - times[0] // STEP * STEP + TROUBLES_AFTER * (name in TROUBLES)
+        shift = start - times[0] // STEP * STEP + SHORT_AFTER * (name in SHORT)
         timelines[name] = [each + shift for each in times]
         second = ["--collector", "ap.example.org:9620"] * (name == "stock-second-collector-dead")
         label = ["--label", f"pool={name}"] * (name != POOLS[0])
-        step = ["--step", 10] * (name in TROUBLES)
+        step = ["--step", 10] * (name in SHORT)
         config = work / f"{name}.yaml"
         config.write_text(SETTINGS + "limits: {pending_processes: 1}\n" * (name == OVER_THE_LIMIT))
         flags = ["--config", config, "--collector", "cm.example.org", *second, *label, *step]
         for line in run("backfill", *flags, folder).stdout.splitlines():
             if not line.startswith("#"):
                 metric, (series, value, stamp) = line.partition("{")[0], line.rsplit(" ", 2)
-                value = float(value) + shift * metric.endswith(("_timestamp_seconds", "_time_seconds"))
+                value = float(value) and float(value) + shift * metric.endswith(("_timestamp_seconds", "_time_seconds"))
                 families.setdefault(metric, []).append(f"{series} {value} {int(stamp) + shift}\n")
     (work / "history").write_text("".join(line for lines in families.values() for line in lines) + "# EOF\n")
     load = [need("promtool", "prometheus"), "tsdb", "create-blocks-from", "openmetrics"]
@@ -140,4 +127,4 @@ def monitoring(tmp_path_factory):
             with Prometheus(program, work, config) as prometheus:
                 prometheus.wait_ready()
                 end = wait_for(lambda: complete_scrape(prometheus), 4 * PATIENCE)
-                yield Monitoring(prometheus, timelines, past, Period(end - 60, end, 1))
+                yield Monitoring(prometheus, timelines, past, Period(end - 60, end, 10))

@@ -7,10 +7,19 @@ from itertools import combinations
 import pytest
 import yaml
 
+from exporter.metrics import catalog
+from tests.alerts.promtool import rules
 from tests.grafana.boards import BOARDS, FOLDER, QUERIES, SELECTOR, panels, variables
 
 DATASOURCE = {"type": "prometheus", "uid": "${datasource}"}
-UNITS = {"short", "string", "cpm", "s", "bytes", "Bps", "percentunit", "dateTimeAsIso", "dateTimeFromNow"}
+UNITS = {"short", "locale", "string", "s", "bytes", "Bps", "percentunit", "dtdurations"}
+RULES = rules()
+ALERTS = {rule["alert"] for rule in RULES if "alert" in rule}
+RESULTS_OF_RULES = {"ALERTS", "ALERTS_FOR_STATE", *(rule["record"] for rule in RULES if "record" in rule)}
+OF_ANY_TARGET = {"up", "scrape_duration_seconds"} | {
+    f"process_{name}" for name in ("start_time_seconds", "cpu_seconds_total", "resident_memory_bytes")
+}
+COMMON_LABELS = {"job", "instance", "pool", "ephemeral", "host", "installation"}
 each_board = pytest.mark.parametrize("board", BOARDS)
 
 
@@ -32,7 +41,7 @@ def test_the_variables_follow_the_linter(board):
     found = variables(board)
     source = found.pop("datasource")
     assert (source["type"], source["label"], source["query"]) == ("datasource", "Data source", "prometheus")
-    assert {"job", "instance", "pool", "host"} <= found.keys()
+    assert {"job", "instance", "pool"} <= found.keys()
     for name, variable in found.items():
         assert (variable["type"], variable["refresh"], variable["label"]) == ("query", 2, name.capitalize())
         assert variable["datasource"] == DATASOURCE
@@ -52,16 +61,66 @@ def test_the_panels_follow_the_linter(board):
 
 
 @pytest.mark.parametrize("label", ["job", "instance"])
-def test_every_selector_has_job_and_instance_but_for_the_listed_exceptions(label):
+def test_every_selector_has_job_and_instance_but_for_the_results_of_rules(label):
     lacking = {
-        (BOARDS[query.board]["title"], query.title, name)
+        name
         for query in QUERIES
         for name, matchers in SELECTOR.findall(query.expr)
         if f'{label}=~"${label}"' not in matchers
     }
-    exclusion = yaml.safe_load((FOLDER / ".lint").read_text())["exclusions"][f"target-{label}-rule"]
-    assert exclusion["reason"]
-    assert lacking == {(entry["dashboard"], entry["panel"], "ALERTS") for entry in exclusion["entries"]}
+    assert lacking <= RESULTS_OF_RULES
+    assert yaml.safe_load((FOLDER / ".lint").read_text())["exclusions"][f"target-{label}-rule"]["reason"]
+
+
+def test_every_selector_names_a_series_and_labels_that_exist():
+    """A misspelt one could hide behind an `or`."""
+    labels = {metric.name: set(metric.labels) for metric in (*catalog.OF_HOSTS, *catalog.OF_EXPORTER)}
+    for query in QUERIES:
+        for name, matchers in SELECTOR.findall(query.expr):
+            if name not in RESULTS_OF_RULES | OF_ANY_TARGET:
+                assert set(re.findall(r"(\w+)(?:=~?|![=~])\"", matchers)) <= labels[name] | COMMON_LABELS, query
+            assert set(re.findall(r'alertname="(\w+)"', matchers)) <= ALERTS, query
+
+
+@each_board
+def test_only_a_good_state_is_green(board):
+    """Grafana's own first colour is green, and so is its threshold for a tile without data."""
+    for panel in panels(board):
+        defaults, overrides = panel["fieldConfig"]["defaults"], panel["fieldConfig"].get("overrides", ())
+        assert "green" not in json.dumps([defaults.get("thresholds"), defaults.get("color")]), panel["title"]
+        assert panel["type"] == "table" or defaults.get("thresholds") or defaults["color"]["mode"] == "fixed"
+        green = {each["matcher"]["options"] for each in overrides if "green" in json.dumps(each["properties"])}
+        green |= set(re.findall(r'"color": "[\w-]*green", "index": \d+, "text": "([^"]+)"', json.dumps(defaults)))
+        assert green <= {"All is well", "Running", "Reachable", "success", "matched"}, panel["title"]
+
+
+@each_board
+def test_an_empty_panel_says_what_that_means(board):
+    assert [panel["title"] for panel in panels(board) if not panel["fieldConfig"]["defaults"].get("noValue")] == []
+
+
+@each_board
+def test_tables_fit_a_narrow_screen(board):
+    """A column without a width needs room for a host's short name."""
+    for panel in (each for each in panels(board) if each["type"] == "table"):
+        settings = [
+            {each["id"]: each["value"] for each in one["properties"]} for one in panel["fieldConfig"]["overrides"]
+        ]
+        assert sum(each.get("custom.width", 130) for each in settings) <= 1334 * panel["gridPos"]["w"] / 24, panel[
+            "title"
+        ]
+
+
+@pytest.mark.parametrize(
+    ("board", "titles"),
+    [
+        ("pool", {"Pool", "Outage", "What is wrong", "Alerts", "Daemons in trouble"}),
+        ("host", {"Host", "What is wrong", "Alerts", "Daemons"}),
+    ],
+)
+def test_the_trouble_is_on_the_first_screen(board, titles):
+    """A window of 768 pixels holds 15 of Grafana's rows."""
+    assert titles <= {each["title"] for each in panels(board) if each["gridPos"]["y"] + each["gridPos"]["h"] <= 15}
 
 
 def test_no_metric_is_named_without_a_selector():
