@@ -112,7 +112,7 @@ class Links:
             if not spell and len(spells) >= self._limit + len(self.listed):
                 del spells[min(spells, key=lambda name: spells[name].last)]
             spell = spells[label] = Spell(time)
-        if not stale_session:
+        if not stale_session or spell.last >= spell.first:  # To restart the collector need not end its refusals.
             spell.last = time
 
     def avoided(self, daemon: str, peer: Peer | None, time: float, seconds: float) -> None:

@@ -77,6 +77,14 @@ def test_work_on_the_manager_does_not_end_a_page(tmp_path):
     assert pages == [(PAGE, None), (STOPPED, None)]
 
 
+def test_a_restart_of_the_collector_does_not_end_the_page_for_its_refusals(tmp_path):
+    pool = Pool(Setup(workers=3, spread=True))
+    pool.reject(pool.others, FAULT)
+    pool.stop("cm", FAULT + 20 * MINUTE, FAULT + 20 * MINUTE + 15)
+    spells = spells_of([pool], FAULT + 40 * MINUTE, tmp_path)
+    assert [(each.name, each.end) for each in spells if each.labels["severity"] == "critical"] == [(STOPPED, None)]
+
+
 def test_a_negotiator_that_is_frozen_pages_within_13_minutes(tmp_path):
     pool = Pool(SETUPS[0])
     pool.freeze("cm", FAULT, daemons=["negotiator"])
