@@ -10,7 +10,7 @@
 #    # The label that keeps a second set of daemons on one host apart. Default: condor-ce for a folder of that name,
 #    # else condor. Any but condor takes only the collectors of its own entry.
 #    installation: condor-ce
-#    # The files are copied here, as by rsync, so their times give no heartbeat. Default: false.
+#    # The files are copied here, as by rsync, so their times give no heartbeat. Default: false, until they show it.
 #    copies: true
 
 # The label `host` (--host). Default: this machine's full name, in lower case.

@@ -6,22 +6,22 @@ import math
 from typing import Protocol
 
 from exporter.follow.copy_matcher import CopyMatch, CopyMatcher
+from exporter.follow.copy_signs import AFTER_ROTATION
 from exporter.follow.cursor import LOST, Cursor, line_digests
 from exporter.follow.discovery import Entry
 from exporter.follow.files import oldest_first
 from exporter.follow.reader import FileReader, HandleBudget
-from exporter.follow.tail import FILLING_TIME, FirstTime, Tail
+from exporter.follow.tail import FILLING_TIME, INTERRUPTED_COPY, FirstTime, Tail
 
 COPY_PAUSE = 60.0  # A copy that looks whole may still be in progress for this many seconds.
-INTERRUPTED_COPY = 3600.0  # A copy that is visibly cut gets this long, since only the next run may complete it.
 _MAX_AWAITED = 64
-_AFTER_ROTATION = b"Now in new log file"
 
 
 class LogProgress(Protocol):
     """What the lines that were read say about the log."""
 
     since: float | None  # Earlier lines are history.
+    first_line: float  # No earlier line has ever been read. This is 0 if it is not known.
     closed_at: float  # This is 0 unless the last file that was read has announced its rotation.
 
 
@@ -30,6 +30,8 @@ class CopiedTail(Tail):
 
     def __init__(self, cursors: list[Cursor], progress: LogProgress) -> None:
         cursors[:] = [cursor for cursor in cursors if not cursor.copy]
+        if any(each.offset for each in cursors):  # A plain Tail takes a copy that has only begun for a new file.
+            cursors[:] = [each for each in cursors if each.offset or each.first_lines or _is_first_history(each)]
         # A file that is overwritten in place gains nothing from being held open.
         super().__init__(cursors, HandleBudget(0))
         self._progress = progress
@@ -88,7 +90,7 @@ class CopiedTail(Tail):
     def _mark_history(self, cursor: Cursor, last: Cursor | None, now: float, since: float | None) -> None:
         """Decide which lines count in a file that turns up, unless it takes over after a rotation."""
         begun = [each.began for each in self.cursors if each.offset and each.began]
-        if cursor.rotated and begun and cursor.began >= min(begun):
+        if cursor.rotated and (cursor.began < self._progress.first_line or (begun and cursor.began >= min(begun))):
             since = self._progress.since  # No cursor of its age has been forgotten, so it cannot have been read.
         if last and cursor.rotated:  # Within one second, a rotated file is older than one that is still current.
             cursor.straggler = cursor.began < last.began or (cursor.began == last.began and last.is_current)
@@ -110,7 +112,7 @@ class CopiedTail(Tail):
             (each for each in reversed(self.cursors[: self.cursors.index(cursor)]) if not each.straggler), None
         )
         whole = before.offset and self._progress.closed_at if before else not self._lacks_older_file(cursor, now)
-        if not whole and not (cursor.history and cursor.since is None):
+        if not whole and not _is_first_history(cursor):
             self._waiting_since = self._waiting_since or now
             if abs(now - self._waiting_since) < (INTERRUPTED_COPY if before and self._is_cut(before) else COPY_PAUSE):
                 return True
@@ -121,7 +123,7 @@ class CopiedTail(Tail):
         """Tell whether the file before a log's first known one may be about to be copied."""
         entry = self._readers[first].entry
         fresh = entry is not None and abs(now - entry.status.st_mtime) < COPY_PAUSE
-        rotated = first.is_current and _AFTER_ROTATION in self._match.heads.get(first.file, b"")
+        rotated = first.is_current and AFTER_ROTATION in self._match.heads.get(first.file, b"")
         return fresh and (rotated or self._match.unidentified)
 
     def _may_return(self, cursor: Cursor, now: float) -> bool:
@@ -133,6 +135,10 @@ class CopiedTail(Tail):
 
     def _last_begun(self) -> Cursor | None:
         return next((each for each in reversed(self.cursors) if each.offset and not each.straggler), None)
+
+
+def _is_first_history(cursor: Cursor) -> bool:
+    return bool(cursor.history) and cursor.since is None
 
 
 def _place_in_line(unread: Cursor) -> tuple[int, float, bool]:

@@ -49,9 +49,9 @@ class Cursor:
     copy: bool = False  # The file is a copy of the current one, which is about to be truncated.
     gone_at: float = 0.0
     end: str = ""  # This is LOST or UNSEEN until the loss is reported.
-    # Only copied logs have these two. They identify a copy that is too short for `head`, and put files in order.
+    # These identify a copy that is too short for `head`. A log that is not known to be copied has only one.
     first_lines: list[str] = field(default_factory=list)
-    began: float = 0.0
+    began: float = 0.0  # It puts the files of a copied log in order.
 
     @property
     def is_current(self) -> bool:
@@ -71,7 +71,8 @@ class Cursor:
     def advance(self, known: bytes, data: bytes, used: int) -> None:
         """Move the cursor behind `data[:used]`. `known` is the anchor's bytes, which came just before."""
         if self.offset < HEAD_BYTES:
-            self.head = digest((known + data[: min(used, HEAD_BYTES)])[:HEAD_BYTES])
+            head = (known + data[: min(used, HEAD_BYTES)])[:HEAD_BYTES]
+            self.head, self.first_lines = digest(head), self.first_lines or line_digests(head)[:1]
         self.anchor = digest((known + data[max(0, used - ANCHOR_BYTES) : used])[-ANCHOR_BYTES:])
         self.offset += used
 

@@ -32,6 +32,7 @@ _ON_THE_WAY = re.compile(
 )
 _BESIDE_HOSTS = re.compile(r"etc|conf(?:ig)?s?(?:\.d)?|notes?|docs?|scripts?|bin|out(?:put)?|reports?", re.IGNORECASE)
 _LOGS_OF = re.compile(r"[-_.](?:(?:ht)?condor[-_.]?)?logs?$|^(?:(?:ht)?condor[-_.]?)?logs?[-_.]", re.IGNORECASE)
+_DATED = re.compile(r"[-_.](?:19|20)\d\d-?[01]\d-?[0-3]\d(?:[-_.T]?\d\d){0,3}(?=$|[-_.])")
 
 
 class Entry(NamedTuple):
@@ -142,14 +143,19 @@ def is_a_copys_tag(name: str) -> bool:
     return not re.search(r"[a-z]", _NOT_A_HOST.sub("", name), re.IGNORECASE) and bool(_NOT_A_HOST.search(name))
 
 
+def is_rotated_away(name: LogName) -> bool:
+    """Tell whether a file in a subfolder such as `old` belongs to a log above it, as with logrotate's `olddir`."""
+    return bool(name.daemon) and name.rotated and not name.skipped
+
+
 def may_be_a_host(name: str) -> bool:
     return not (is_a_copys_tag(name) or is_on_the_way(name) or _BESIDE_HOSTS.fullmatch(name))
 
 
 def host_of_archive(file: str) -> str:
-    """Return `n07` for `n07-logs.tar.gz`, and '' for a name that tells no host."""
+    """Return `n07` for `n07-logs-20250330.tgz`, and '' for a name that tells no host."""
     stem = re.sub(ARCHIVE_ENDING, "", file, flags=re.IGNORECASE)
-    name = _LOGS_OF.sub("", stem)
+    name = _LOGS_OF.sub("", _DATED.sub("", stem))
     return name if may_be_a_host(stem) and may_be_a_host(name) and not read_name(name).daemon else ""
 
 

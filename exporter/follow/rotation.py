@@ -135,10 +135,8 @@ class FileMatcher:
         was_copy = self._was_copy(entry)
         current = next((cursor for cursor in self._cursors if cursor.is_current), None)
         original = match.continued.get(current) if current else None
-        # After a rename, equal content is no copy. In a log that is new, nothing tells.
-        renamed = current and self._current and current.file_id != self._current.file_id
-        source = original or (self._current if self._cursors and not renamed else None)
-        if source and not source.name.rotated and self._files.is_start_of(entry, source):
+        # Two files of a log differ in their stamps, so equal content is a copy. In a log that is new, nothing tells.
+        if self._cursors and self._current and self._files.is_start_of(entry, self._current):
             match.copies.append(self._at_end(entry, copy=True))
         elif was_copy and original and self._files.is_start_of(entry, original):  # The original has rotated since.
             match.read_elsewhere[self._at_end(entry)] = entry

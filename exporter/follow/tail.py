@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from exporter.follow import system
+from exporter.follow.copy_signs import BeingCopied, is_overwritten
 from exporter.follow.cursor import LOST, UNSEEN, Cursor
 from exporter.follow.discovery import Entry
 from exporter.follow.files import oldest_first
@@ -15,6 +16,7 @@ from exporter.follow.rotation import FileMatch, FileMatcher
 
 REMEMBER_GONE = 900.0
 FILLING_TIME = 60.0  # A file that is being copied in is found before its old lines are.
+INTERRUPTED_COPY = 3600.0  # A copy that is visibly cut gets this long, since only the next run may complete it.
 _LOSS_WAIT = 0.5  # A missing file may be on its way to another name.
 _MAX_GONE = 4
 
@@ -34,6 +36,7 @@ class Tail:
     def __init__(self, cursors: list[Cursor], handles: HandleBudget) -> None:
         self.cursors, self._handles = cursors, handles
         self.files_changed = False  # Files came, went or were renamed.
+        self.was_replaced = False  # Another file with the same lines has taken the current one's place, as rsync's do.
         self.bytes_read = 0
         self._readers = {cursor: self._new_reader(cursor) for cursor in cursors if not cursor.copy}
         self._listed: list[tuple[str, str, int]] | None = None
@@ -85,7 +88,7 @@ class Tail:
         """Take note of the log's files.
 
         What a file already holds when it turns up counts from the time `since` on, or not at all for None. Only the
-        file that takes over after a rotation always counts in full.
+        file that takes over after a rotation always counts in full. Raise BeingCopied if the files need a CopiedTail.
         """
         listed = [(entry.file, _settled_version(entry, now), entry.status.st_ctime_ns) for entry in entries]
         if listed == self._listed and all(version for _, version, _ in listed) and not self.errors:
@@ -162,7 +165,9 @@ class Tail:
 
     def _may_return(self, cursor: Cursor, now: float) -> bool:
         """Tell whether a file that has gone is expected back, so that it is neither reported nor forgotten."""
-        return False
+        # The empty file in its place may be a copy that has only begun.
+        is_emptied = cursor in self.cursors[-2:-1] and self.cursors[-1].is_current and not self.cursors[-1].offset
+        return is_emptied and not cursor.end and abs(now - cursor.gone_at) < INTERRUPTED_COPY
 
     def _history_end(self, cursor: Cursor, now: float) -> int:
         return cursor.size if now < cursor.found_at + FILLING_TIME else min(cursor.history, cursor.size)
@@ -170,6 +175,8 @@ class Tail:
     def _update(self, entries: list[Entry], now: float, first_time: FirstTime, since: float | None) -> None:
         """Bring the cursors in line with the files, or raise FolderChanged and leave them as they are."""
         match = FileMatcher(self.cursors, entries, self._damaged).run()
+        if is_overwritten(self.cursors, match):
+            raise BeingCopied
         known, self._damaged = bool(self.cursors), match.damaged
         self.cursors[:] = [cursor for cursor in self.cursors if not cursor.copy]
         for cursor in self.cursors:
@@ -205,6 +212,9 @@ class Tail:
         self._found(cursor, entry, match, now)
 
     def _found(self, cursor: Cursor, entry: Entry, match: FileMatch, now: float) -> None:
+        if cursor.offset and (before := self._readers[cursor].entry) and before.file == entry.file:
+            # The device's number is left out, since it changes when a share is mounted again.
+            self.was_replaced |= cursor.is_current and entry.status.st_ino != before.status.st_ino
         self._readers[cursor].follow(entry, match.errors.get(entry.file), now)
         if entry.file in match.sizes:
             cursor.size, cursor.version = match.sizes[entry.file], _settled_version(entry, now)

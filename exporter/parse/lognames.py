@@ -38,7 +38,8 @@ SHORT_LIVED = frozenset({"shadow", "starter", "gridmanager"})
 
 _BY_NAME = {name.lower(): daemon for name, daemon in STANDARD_NAMES.items()}
 _BY_NAME |= {"startdlog": "startd", "scheddlog": "schedd"}
-_DAEMON = re.compile(rf"(?:^|[-_. ])({'|'.join(_BY_NAME)})(?![a-z])")
+_WORD = r"(?:^|[-_. ])"  # A host's name may come first, as in `n07-StartLog`.
+_DAEMON = re.compile(rf"{_WORD}({'|'.join(_BY_NAME)})(?![a-z])")
 _PACKED = r"\.(?:gz|xz|bz2|zstd?)"
 _PACKED_ENDING = re.compile(rf"{_PACKED}$", re.I)
 _ROTATED = re.compile(
@@ -47,12 +48,13 @@ _ROTATED = re.compile(
 ARCHIVE_ENDING = rf"\.(?:zip|tar(?:{_PACKED})?|tgz|txz|tbz2?|tzst)$"
 ARCHIVE = "an archive, which only the one-shot commands read"
 UNKNOWN_PACKING = "packed in a format that is not read, so unpack it first"
+_OF_A_HELPER = "written by a short-lived helper, not by a daemon"
 _SKIPPED = {
     r"^\.": "hidden file",
-    r"^matchlog": "repeats lines of the NegotiatorLog",
-    r"^starterlog\.(?:testing|boinc)": "start-up probe, full of harmless failures",
-    r"^(?:xferstatslog|[a-z]*auditlog|proclog|procdlog|shadowreconnectlog|toollog)": "not a daemon's own log",
-    r"^(?:[a-z0-9]*gahp(?:worker)?log|annexlog|transfererlog)": "written by a short-lived helper, not by a daemon",
+    rf"{_WORD}matchlog": "repeats lines of the NegotiatorLog",
+    rf"{_WORD}starterlog\.(?:testing|boinc)": "start-up probe, full of harmless failures",
+    rf"{_WORD}(?:xferstatslog|[a-z]*auditlog|proclog|procdlog|shadowreconnectlog|toollog)": "not a daemon's own log",
+    rf"{_WORD}(?:[a-z0-9]*gahp(?:worker)?log|annexlog|transfererlog)": _OF_A_HELPER,
     r"^(?:adstash|credmon[a-z]*log)": "written by a Python service, in a format of its own",
     r"^(?:job_queue\.log|annexcommand\.state)": "state, not a log",
     r"^(?:(?:startd_|transfer_|epoch_)?history|eventlog|scheddrestartreport|kerneltuning|dprintf_failure)": "not a log",
@@ -60,6 +62,8 @@ _SKIPPED = {
     r"(?:~|\.bak|\.orig|\.swp|\.tmp)$": "backup or temporary copy",
     ARCHIVE_ENDING: ARCHIVE,
     r"\.(?:7z|rar|lz4|lz|lzo|lzma|z|br|cab|cpio|zipx|gpg)$": UNKNOWN_PACKING,
+    # This is a piece of an archive that was split.
+    ARCHIVE_ENDING.removesuffix("$") + r"[-_.](?:part[-_.]?)?(?:[a-z]{2}|\d{2,3})$|\.z\d\d$": UNKNOWN_PACKING,
 }
 _BINARY = re.compile(rb"(?:^|[/\\])condor_(\w+)(?:\.exe)?(?: |$)", re.IGNORECASE)
 _ANY_SKIPPED = re.compile("|".join(f"({pattern})" for pattern in _SKIPPED))

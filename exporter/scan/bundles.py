@@ -5,7 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from exporter.config.settings import Source
-from exporter.follow.discovery import MASTER_FILES, host_of_archive, hosts_beside_logs, is_on_the_way, may_be_a_host
+from exporter.follow.discovery import (
+    MASTER_FILES,
+    host_of_archive,
+    hosts_beside_logs,
+    is_a_copys_tag,
+    is_on_the_way,
+    is_rotated_away,
+    may_be_a_host,
+)
 from exporter.hosts.places import HostKey
 from exporter.parse.lognames import UNKNOWN_PACKING
 from exporter.scan.archives import Folder
@@ -47,6 +55,9 @@ class Bundle:
         for name, child in folder.folders.items():
             if name in hosts:
                 self.add(child, host._replace(name=name), is_named=True)
+                continue
+            if is_a_copys_tag(name) and (old := [each for each in child.files.values() if is_rotated_away(each.name)]):
+                self.found += (Found(host, child.path, self.source, each, is_packed=True) for each in old)
                 continue
             self.skipped[child.path] = "a folder"
             if may_be_a_host(name) and _has_logs(child):

@@ -25,7 +25,7 @@ class Found(NamedTuple):
     folder: str
     source: Source
     file: StoredFile
-    is_packed: bool = False  # It is in an archive, so the host may have the same log elsewhere too.
+    is_packed: bool = False  # It is in an archive or was moved aside, so the host may have the same log elsewhere too.
 
 
 class Group(NamedTuple):

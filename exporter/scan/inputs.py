@@ -19,7 +19,9 @@ from exporter.follow.discovery import (
     Listing,
     describe_strays,
     host_of_archive,
+    is_a_copys_tag,
     is_on_the_way,
+    is_rotated_away,
     layout,
     list_logs,
     may_be_a_host,
@@ -276,7 +278,7 @@ class _Finder:
                 self._inputs.skipped[path] = self._inputs.unread[path] = _DEAD_LINK
 
     def _add_folders(self, host: HostKey, place: Place, folders: list[str], depth: int, *, has_logs: bool) -> int:
-        """Look for a host's logs further down, or else for logs that the choice of hosts has left out."""
+        """Look for a host's logs further down, or else for rotated ones and those that no host has got."""
         if not has_logs:
             ways = filter(is_on_the_way, folders if place.is_host_folder and depth < _DEEPEST else ())
             return sum(self._add_place(host, place._replace(folder=place.folder / way), (), depth + 1) for way in ways)
@@ -285,7 +287,20 @@ class _Finder:
                 names = (name_of(file, place.names) for file in os.listdir(folder))
                 if any(name.daemon and not name.skipped for name in names):
                     self._inputs.unread[str(folder)] = _UNREAD_FOLDER
-        return 0
+        return sum(self._add_rotated(host, place, name) for name in folders if is_a_copys_tag(name))
+
+    def _add_rotated(self, host: HostKey, place: Place, name: str) -> int:
+        folder = place.folder / name
+        try:
+            logs = list_logs(folder, place.names).logs.values()
+        except OSError:  # HTCondor keeps private folders there too.
+            return 0
+        entries = [entry for log in logs for entry in log if is_rotated_away(entry.name)]
+        for entry in entries:
+            stored = StoredFile.on_disk(entry.path, entry.name, entry.status.st_size)
+            self._found[host, stored.path] = Found(host, str(folder), place.source, stored, is_packed=True)
+            self._inputs.skipped.pop(str(folder), None)
+        return len(entries)
 
     def _add_archive_on_disk(self, host: HostKey, place: Place, file: str, *, are_hosts: bool) -> int:
         path = place.folder / file

@@ -40,7 +40,7 @@ from exporter.serve.problems import Problem, Problems, unreadable
 from exporter.serve.rest import Rest, rest_seconds
 from exporter.serve.role import Role
 from exporter.serve.schedule import ReadSchedule
-from exporter.serve.stamps import WRONG_CLOCK, stamps_ahead
+from exporter.serve.stamps import WRONG_CLOCK, HostClock, stamps_ahead
 
 if TYPE_CHECKING:
     from exporter.serve.syslog_logs import SyslogLogs
@@ -71,6 +71,8 @@ class HostState:
     missing_since: float = 0.0
     journal: JournalState = field(default_factory=JournalState)  # The status page is made from it.
     syslog: SyslogState | None = None
+    clock: HostClock = field(default_factory=HostClock)
+    copied_at: float = 0.0  # The logs last showed then that they are copies. It is 0 while they pass for live ones.
 
 
 @dataclass
@@ -106,8 +108,6 @@ class LiveHost:
         self.behind = self.followed = 0
         self.clock_offset = 0.0
         self.newest_line = 0.0
-        # The newest lines are stamped this much later than they were written, if that is enough to mislead.
-        self.stamps_ahead = 0.0
         self.model = Host(*self.host)  # It has no journal, and its times are those of the logs' clock.
         self.change = Change.NONE  # This much has changed since `saved` was made.
         self.saved = saved  # The last consistent state, as JSON.
@@ -122,6 +122,16 @@ class LiveHost:
         self.logs = {key: self._open_log(key, each, self.source) for key, each in state.logs.items()}
         self._schedule = ReadSchedule(self.logs)
         self._needed_by_saved = self._unfinished_files()
+
+    @property
+    def stamps_ahead(self) -> float:
+        """The model's times are this much ahead of ours."""
+        return self.state.clock.model or 0.0
+
+    @property
+    def is_copied(self) -> bool:
+        """Whether the logs have no heartbeat. Those of this machine's HTCondor have one, whatever is done to them."""
+        return self.source.copies or bool(self.state.copied_at and not (self.source.own_logs or self.source.syslog))
 
     def configure(self, context: HostContext) -> None:
         """Put new settings in force. The logs get the new rules at the next survey."""
@@ -181,7 +191,7 @@ class LiveHost:
                 each.hide()
                 continue
             if files := found.logs.get(key):
-                each.use(self.context.options[files.place.source], copied=files.place.source.copies)
+                each.use(self.context.options[files.place.source], copied=self._are_copies(files.place.source))
                 each.state.folder, each.state.stream.daemon = str(files.place.folder), files.daemon or each.daemon
                 each.survey(files.entries, now)
             else:
@@ -192,6 +202,7 @@ class LiveHost:
             each.tail.files_changed = False
             if not (files or each.state.cursors or key in in_journal):
                 del self.logs[key], self.state.logs[key]
+        self._note_copying(now)
         self.followed, self.surveyed = len(found.logs.keys() & self.logs.keys()) + len(in_journal), True
         missing_since = 0.0 if found.logs or found.hidden or self.syslog else self.state.missing_since or now
         self._note(Change.OFFSETS, self.logs and missing_since != self.state.missing_since)
@@ -219,6 +230,7 @@ class LiveHost:
         news = counts != ledger.counts or released or logged != len(ledger.logged)
         self._note(Change.OFFSETS, news)
         self._note(Change.FILES, any(map(_is_finished, self._needed_by_saved)))
+        self._note_copying(now)
         self._report_problems(now)
         if self.part or self._has_arrived(now):
             self._note(Change.COUNTS, news or (self.change and not self.part))
@@ -297,7 +309,31 @@ class LiveHost:
             found.problems[self.host.name] = Problem("limit", f"{self.host.name} {message}")
 
     def _open_log(self, key: str, state: LogState, source: Source) -> LiveLog:
-        return LiveLog(key, state, self.context.options[source], self.context.handles, copied=source.copies)
+        options, handles = self.context.options[source], self.context.handles
+        return LiveLog(key, state, options, handles, self.state.clock, copied=self._are_copies(source))
+
+    def _are_copies(self, source: Source) -> bool:
+        return source.copies or bool(self.state.copied_at)
+
+    def _note_copying(self, now: float) -> None:
+        """Logs that behave like copies are followed as such, until one is touched at a daemon's pace again."""
+        state, before, logs = self.state, self.state.copied_at, self.logs.values()
+        if self.source.copies:
+            return
+        if [each for each in logs if each.shows_copying()]:
+            state.copied_at = now
+        elif before and any(map(self._has_beaten, logs)) and not any(each.is_incomplete for each in logs):
+            state.copied_at = 0.0
+        if bool(before) != bool(state.copied_at):
+            kind = "a daemon's own again" if before else "copies, which have no heartbeat"
+            log.info("the logs of %s behave like %s", self.host.name, kind)
+            self._note(Change.COUNTS)
+            for each in logs:
+                each.use(each.stream.options, copied=not before)
+
+    def _has_beaten(self, each: LiveLog) -> bool:
+        (first, second), interval = each.arrivals.beat, self.ledger.options.timers.touch_interval(each.daemon)
+        return first > self.state.copied_at and interval / 2 <= second - first <= 2 * interval
 
     def _has_arrived(self, now: float) -> bool:
         """Tell whether the host has counted all that an earlier process can have shown, even a restart that is held."""
@@ -308,9 +344,9 @@ class LiveHost:
 
     def _publish(self, now: float) -> _Readings:
         self._note_stamps()
-        ahead, records = self.stamps_ahead, {} if self.source.copies else self.ledger.daemons.records
+        ahead, records = self.stamps_ahead, {} if self.is_copied else self.ledger.daemons.records
         touched = {daemon: self._touched(each.log, now) for daemon, each in records.items() if each.log in self.logs}
-        for each in () if self.source.copies else self.logs.values():
+        for each in () if self.is_copied else self.logs.values():
             if each.daemon in JOB_DAEMON_OF.values():
                 touched[each.daemon] = max(each.touched, touched.get(each.daemon, 0.0))
         self.ledger.feel_pulses({daemon: time + ahead for daemon, time in touched.items() if time}, now + ahead)
@@ -342,9 +378,12 @@ class LiveHost:
         return Rest(now, ends, self.places, addresses, list(map(Fingerprint, self._listings)))
 
     def _note_stamps(self) -> None:
-        self.newest_line = max((each.state.stream.time for each in self.logs.values()), default=0.0)
-        checks = () if self.source.copies else (each.check_stamps() for each in self.logs.values())
-        self.stamps_ahead = stamps_ahead(filter(None, checks))
+        self.newest_line = max((each.time for each in self.logs.values()), default=0.0)
+        if self.newest_line:
+            clock, checks = self.state.clock, (each.check_stamps() for each in self.logs.values())
+            ahead = stamps_ahead(filter(None, checks), clock.lines or 0.0)
+            self._note(Change.OFFSETS, ahead != clock.lines)
+            clock.model, clock.lines = ahead if clock.model is None else clock.model, ahead
 
     def _report_loss(self, loss: Loss) -> None:
         name = self.host.name
@@ -385,7 +424,7 @@ class LiveHost:
         self.problems.update(problems)
         self.totals.problems = self.problems.begun
         self.behind = sum(each.behind for each in self.logs.values())
-        offsets = () if self.source.copies else (each.clock_offset for each in self.logs.values())
+        offsets = (each.clock_offset for each in self.logs.values())
         self.clock_offset = max(offsets, key=abs, default=0.0)
         if abs(self.clock_offset) > WRONG_CLOCK and not self._warned_of_clock:
             self._warned_of_clock = True

@@ -62,13 +62,14 @@ def _hosts_and_warnings(live: Reading, now: float, recent: float) -> tuple[list[
     for host in live.hosts:
         if not host.part or not host.ledger.logged or host.host in failed:
             continue
-        if offset := host.stamps_ahead:
+        if offset := host.state.clock.lines:
             offsets.setdefault(offset, []).append(host.host.name)
         view = _with_journal(host, now - recent)
         if why := _why_unread(live, host):
             unread.append(_unread(view, why))
-        elif host.source.copies:
-            read.append(blindness.if_copies_stopped(view, now - host.newest_line if host.newest_line else 0.0))
+        elif host.is_copied:
+            quiet = now + host.stamps_ahead - host.newest_line if host.newest_line else 0.0
+            read.append(blindness.if_copies_stopped(view, quiet))
         else:
             read.append(blindness.if_all_still(view, now))
     unread += (Host(*key, blind="is not being read because of a bug") for key in failed)

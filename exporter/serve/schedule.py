@@ -43,7 +43,7 @@ class ReadSchedule:
                 limit = _horizon(self._logs.values()) if pipeline.ledger.waiting > _MAX_WAITING else math.inf
                 check_at = spent + allowance // 16
             before = log.tail.bytes_read
-            if log.state.stream.time <= limit and log.read_block(pipeline, now):
+            if log.time <= limit and log.read_block(pipeline, now):
                 spent += max(_LEAST_CHARGE, log.tail.bytes_read - before)
                 queue.append(log)
                 self._logs[log.key] = self._logs.pop(log.key)  # It goes last in the next turn too.
@@ -58,15 +58,15 @@ class ReadSchedule:
     @property
     def shadows_read_to(self) -> float:
         """A hold's reason that is the log's last line is kept back, in case it has more lines."""
-        shadows = ((log.behind, log.state.stream) for log in self._logs.values() if log.daemon == "shadow")
-        return min((stream.time for behind, stream in shadows if behind or stream.later_lines.held), default=math.inf)
+        shadows = (log for log in self._logs.values() if log.daemon == "shadow")
+        return min((log.time for log in shadows if log.behind or log.state.stream.later_lines.held), default=math.inf)
 
     def _is_ahead(self, log: LiveLog) -> bool:
         """The SchedLog's holds are joined with the ShadowLog's reasons, so the two are read abreast."""
         other = _PARTNER.get(log.daemon)
-        time = log.state.stream.time
+        time = log.time
         return bool(other) and any(
-            each.daemon == other and each not in self._stuck and each.behind and each.state.stream.time < time
+            each.daemon == other and each not in self._stuck and each.behind and each.time < time
             for each in self._logs.values()
         )
 
@@ -81,4 +81,4 @@ class ReadSchedule:
 def _horizon(logs: Iterable[LiveLog]) -> float:
     """Return the log time up to which every long-lived daemon's log has been read."""
     behind = (log for log in logs if log.daemon not in SHORT_LIVED and log.behind)
-    return min((log.state.stream.time for log in behind), default=math.inf)
+    return min((log.time for log in behind), default=math.inf)

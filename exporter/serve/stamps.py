@@ -3,10 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NamedTuple
 
-WRONG_CLOCK = 900.0
+NFS_DELAY = 90.0  # A line or a touch can show this many seconds late on a shared folder.
+WRONG_CLOCK = 120.0
 _ZONE_STEP = 900.0  # Time zones differ by multiples of this.
+_WIDEST = 26 * 3600
+
+
+@dataclass
+class HostClock:
+    """How far a host's times are ahead of ours. Each is None until a line has been read.
+
+    The model keeps the clock of the first lines for good, and later lines are moved onto that. So what it has
+    recorded stays in place when the stamps jump, as they do when only one of two zones changes to summer time.
+    """
+
+    model: float | None = None
+    lines: float | None = None
 
 
 class StampCheck(NamedTuple):
@@ -16,20 +31,39 @@ class StampCheck(NamedTuple):
     ahead: float
 
     @classmethod
-    def of_old_line(cls, written_at: float, stamp: float) -> StampCheck:
-        """A copy or a touch also makes a file newer than its last line, but hardly by exactly what a zone does."""
+    def of_old_line(cls, written_at: float, stamp: float) -> StampCheck | None:
+        """A copy or a touch also makes a file newer than its last line, but hardly by exactly what a zone does.
+
+        The result is None if the line tells nothing.
+        """
         ahead = stamp - written_at
-        is_zone = -26 * 3600 < ahead < -3590 and (1 - ahead) % 1800 <= 4
-        return cls(written_at, ahead if ahead > 0 or is_zone else 0.0)
+        is_zone = -_WIDEST < ahead < -3590 and (1 - ahead) % 1800 <= 4
+        return cls(written_at, ahead) if ahead > -WRONG_CLOCK or is_zone else None
+
+    @classmethod
+    def of_copied_line(cls, previous_copy: float, this_copy: float, stamp: float) -> StampCheck | None:
+        """The line was written between the two copies, which tells the zone if only one fits."""
+        least, most = stamp - this_copy - 2, stamp - previous_copy + 2
+        if least - NFS_DELAY <= 0 <= most + NFS_DELAY:
+            return cls(this_copy, 0.0) if most - least < 3600 else None
+        zone = most // 1800 * 1800
+        fits = least <= zone < least + 1800 and 3600 <= abs(zone) < _WIDEST
+        return cls(this_copy, zone) if fits else None
 
 
-def stamps_ahead(checks: Iterable[StampCheck]) -> float:
-    """The offset, if it is enough to mislead. It is rounded, so that it stays the same from line to line.
+def is_of_zones(seconds: float) -> bool:
+    return abs(seconds - round(seconds / _ZONE_STEP) * _ZONE_STEP) <= 60
 
-    The log that was written last decides, since a quiet one keeps an offset that has been put right.
-    """
-    ahead = max(checks, default=StampCheck(0.0, 0.0)).ahead
+
+def stamps_ahead(checks: Iterable[StampCheck], known: float) -> float:
+    """The log that was written last decides, since a quiet one keeps an offset that has been put right."""
+    return steady(max(checks, default=StampCheck(0.0, known)).ahead, known)
+
+
+def steady(ahead: float, known: float) -> float:
+    """The offset, if it is enough to mislead. It is rounded, so that it stays the same from line to line."""
     if abs(ahead) <= WRONG_CLOCK:
         return 0.0
-    of_zones = round(ahead / _ZONE_STEP) * _ZONE_STEP
-    return of_zones if abs(ahead - of_zones) <= 60 else round(ahead / 60) * 60.0
+    if abs(ahead - known) <= 30:
+        return known
+    return round(ahead / _ZONE_STEP) * _ZONE_STEP if is_of_zones(ahead) else float(round(ahead))

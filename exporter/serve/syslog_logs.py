@@ -36,7 +36,7 @@ class SyslogLogs:
     @property
     def read_to(self) -> float:
         """The journal is in the order of time, so all its logs have been read as far as any."""
-        return max((self._logs[key].state.stream.time for key in self.keys), default=0.0)
+        return max((self._logs[key].time for key in self.keys), default=0.0)
 
     def read(self, pipeline: HostPipeline, now: float) -> bool:
         """Feed the next entries to the pipeline. Return whether the state has changed."""

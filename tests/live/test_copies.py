@@ -1,21 +1,35 @@
 """Logs that `cp` overwrites in place, seen empty, half written, and on both sides of a rotation at the source."""
 
 import gzip
+import os
 import random
+import shutil
+from pathlib import Path
 
 import pytest
 
 from exporter.follow.copied_tail import COPY_PAUSE
-from tests.live.rig import FAILED_UPDATE, NOISE, REFUSED_REQUEST, SOCKET_ERROR, Log, counters, failed_claim, fallen
+from tests.live.rig import (
+    FAILED_UPDATE,
+    HEARTBEAT,
+    NOISE,
+    REFUSED_REQUEST,
+    SOCKET_ERROR,
+    Log,
+    banner,
+    counters,
+    failed_claim,
+    fallen,
+)
 from tests.tiers import sampled
 
 
 class Copier:
     """A log at its source, and the `cp` that brings it to the exporter's folder."""
 
-    def __init__(self, rig, **options):
+    def __init__(self, rig, declared=True, **options):
         self.rig, self.source = rig, Log(rig.folder.with_name("source") / "StartLog", rig.clock)
-        rig.configure(rig.source(copies=True), **options)
+        rig.configure(rig.source(copies=declared), **options)
 
     def put(self, data, name="StartLog"):
         target = self.rig.folder / name
@@ -26,10 +40,16 @@ class Copier:
         self.put(self.source.path.with_name(name).read_bytes()[:upto], name)
 
 
+@pytest.fixture(params=["declared", "undeclared"])
+def declared(request):
+    """Whether the configuration has `copies: true`."""
+    return request.param == "declared"
+
+
 @pytest.fixture
-def copier(rig):
+def copier(rig, declared):
     """Thirty failures of one second have been copied and counted."""
-    copier = Copier(rig)
+    copier = Copier(rig, declared)
     copier.copy()
     rig.start()
     copier.stamp = rig.clock()
@@ -124,6 +144,31 @@ def test_a_packed_file_that_is_half_written(rig, copier):
         assert (rig.failures(), rig.problems()) == (40, {})
 
 
+@pytest.mark.parametrize("upto", [0, -700])
+@pytest.mark.parametrize("at_start", ["no file", "an empty file", "lines", "lines after a rotation"])
+@pytest.mark.parametrize("marks", [True, False])
+def test_a_rotation_just_after_the_start_with_the_old_file_last(rig, declared, at_start, upto, marks):
+    copier = Copier(rig, declared, from_start=True)
+    source = copier.source
+    if at_start == "lines after a rotation":
+        source.rotate()
+    if "lines" in at_start:
+        source.fail(20)
+    if at_start != "no file":
+        copier.copy()
+    rig.start()
+    source.fail(10 if "lines" in at_start else 30)
+    source.rotate() if marks else source.path.replace(source.old)
+    rig.clock.now += 1
+    source.fail(10)
+    for name, end in [("StartLog", None), ("StartLog.old", upto), ("StartLog.old", None)]:
+        copier.copy(name, end)
+        rig.settle()
+    rig.wait(COPY_PAUSE)
+    rig.wait(COPY_PAUSE)
+    assert (rig.failures(), rig.value("exporter_lost_files")) == (40, 0)
+
+
 def test_the_rest_of_a_copy_that_was_cut_at_the_first_start_is_history(rig):
     copier = Copier(rig)
     copier.source.fail(30, ago=60)
@@ -135,10 +180,12 @@ def test_the_rest_of_a_copy_that_was_cut_at_the_first_start_is_history(rig):
 
 
 @pytest.mark.parametrize("seed", sampled(range(60), every=6))
-def test_any_way_of_copying_gives_the_counts_of_scan(rig, seed):
-    chance, copier, shown = random.Random(seed), Copier(rig, from_start=True), {}
+def test_any_way_of_copying_gives_the_counts_of_scan(rig, seed, declared):
+    chance, copier, shown = random.Random(seed), Copier(rig, declared, from_start=True), {}
     source, whole = copier.source, Log(rig.folder.with_name("whole") / "StartLog", rig.clock)
     stamp, pending = rig.clock(), []
+    # Until copying has shown itself, a pause within a failure is taken for its end.
+    stories = [FAILED_UPDATE, REFUSED_REQUEST, failed_claim()] * declared + [(SOCKET_ERROR,), (NOISE,)]
 
     def look():
         for _ in range(chance.choice([0, 1, 1, 3])):
@@ -158,7 +205,7 @@ def test_any_way_of_copying_gives_the_counts_of_scan(rig, seed):
     def write_some():
         """Stop at any line, so that a rotation may fall within a failure."""
         for _ in range(chance.choice([0, 1, 3, 20])):
-            pending.extend(chance.choice([FAILED_UPDATE, REFUSED_REQUEST, failed_claim(), (SOCKET_ERROR,), (NOISE,)]))
+            pending.extend(chance.choice(stories))
         count = max(0, len(pending) - chance.randrange(3))
         write(*pending[:count])
         del pending[:count]
@@ -185,3 +232,73 @@ def test_any_way_of_copying_gives_the_counts_of_scan(rig, seed):
     rig.wait(COPY_PAUSE)
     assert counters(rig.live.page().decode()) == rig.scanned(whole.path.parent)
     assert rig.value("exporter_lost_files") == 0
+
+
+class TestNotDeclared:
+    """Copies are told by how they behave, so that the time between two of them is no hang."""
+
+    def copy_for_a_while(self, rig, put, lines_a_copy):
+        """Return the daemon's states just before each copy, which comes every five minutes."""
+        source, states = Log(rig.folder.with_name("source") / "StartLog", rig.clock), []
+        source.say(*banner("startd"))
+        put(source.path, rig.folder / "StartLog")
+        rig.start()
+        for number in range(4):
+            for step in range(10):
+                rig.turn(30)
+                if lines_a_copy == "many" or step == number % 2 * 4:
+                    source.fail()
+            states.append(state_of(rig))
+            put(source.path, rig.folder / "StartLog")
+            rig.settle()
+        return states
+
+    @pytest.mark.parametrize(
+        ("tool", "lines", "first_right"), [("cp", "many", 1), ("cp", "one", 2), ("rsync", "one", 1)]
+    )
+    def test_copies_at_intervals_do_not_look_frozen(self, rig, tool, lines, first_right):
+        def put(source, target):
+            if tool == "rsync":
+                Path(shutil.copy2(source, target.with_name(".part"))).replace(target)
+            else:
+                shutil.copyfile(source, target)
+                os.utime(target, (rig.clock(), rig.clock()))
+
+        assert set(self.copy_for_a_while(rig, put, lines)[first_right:]) == {"running"}
+        rig.restart()
+        rig.wait(290)
+        assert (state_of(rig), rig.value(HEARTBEAT), rig.failures()) == ("running", None, 40 if lines == "many" else 4)
+
+    def edit(self, rig, log):
+        Path(shutil.copy2(log.path, rig.folder / ".edited")).replace(log.path)
+        rig.settle()
+
+    def test_a_live_log_that_was_edited_gets_its_heartbeat_back(self, rig, log):
+        self.edit(rig, log)
+        for _ in range(2):
+            rig.clock.now += 57
+            log.touch()
+            rig.settle()
+        rig.wait(200)
+        assert (state_of(rig), rig.failures()) == ("silent", 1)
+
+    def test_a_log_of_this_machine_never_loses_it(self, rig):
+        log = rig.log()
+        rig.configure(rig.source(own_logs=frozenset({str(log.path)})))
+        log.say(*banner("startd"))
+        rig.start()
+        self.edit(rig, log)
+        rig.wait(200)
+        assert state_of(rig) == "silent"
+
+    def test_lines_that_a_stalled_exporter_reads_late_are_no_copy(self, rig, log):
+        for _ in range(5):
+            rig.clock.now += 100
+            log.fail()
+        rig.settle()
+        rig.wait(200)
+        assert (state_of(rig), rig.failures()) == ("silent", 6)
+
+
+def state_of(rig):
+    return rig.live.published[0].model.daemons["startd"].state.value

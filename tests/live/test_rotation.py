@@ -113,6 +113,17 @@ def test_a_copy_that_is_seen_before_the_truncation(rig, older):
     assert (rig.failures(), lost(rig)) == (3, 0)
 
 
+def test_a_copy_that_is_seen_just_after_an_unseen_rename(rig, log, unseen):
+    log.rotate_stamped()
+    log.fail(2)
+    log.copy()
+    unseen()
+    assert rig.failures() == 3
+    log.truncate()
+    log.fail()
+    assert (rig.failures(), lost(rig)) == (4, 0)
+
+
 def test_a_file_that_is_packed_before_it_was_read(rig):
     log = rig.log()
     rig.start()

@@ -137,7 +137,7 @@ class Following(RuleBasedStateMachine):
             log.truncate()
         elif how == "copied":
             log.copy()
-            self.step(midway and writer.rotations == 1)  # after an unseen rename, equal content is taken as it is
+            self.step(midway)
             log.truncate()
         elif how == "inode":
             log.rotate_reusing_inode()

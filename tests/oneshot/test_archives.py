@@ -18,6 +18,7 @@ RECORDING = Path(__file__).parents[2] / "exporter/demo/recording"
 POOL = {path.relative_to(RECORDING).as_posix(): path.read_bytes() for path in sorted(RECORDING.glob("*/*"))}
 HEALTHY = "06/03/24 09:00:00 Getting monitoring info for pid 880\n"
 ONE, TWO = refused_updates(1), refused_updates(2, minute=1)
+OTHER = refused_updates(1, minute=2)
 
 
 def failures(*paths, stdin=b""):
@@ -88,6 +89,12 @@ def tgz(files):
         {"a/StartLog": ONE, "b/StartLog": TWO, "pool.tar.gz": tgz({"a/StartLog": ONE, "b/StartLog": TWO})},
         {"a/StartLog": ONE, "b/StartLog.old": TWO, "b/logs.tar.gz": tgz({"StartLog": refused_updates(1, minute=1)})},
         {"a/StartLog": ONE, "b/StartLog": refused_updates(1, minute=1), "b/old.tar.gz": tgz({"StartLog": ONE})},
+        {"a-logs-20240603.tgz": tgz({"StartLog": ONE}), "b_2024-06-03_0930.tgz": tgz({"StartLog": TWO})},
+        # logrotate has moved the older files into a folder of their own.
+        {"a/StartLog": ONE, "b/StartLog": ONE, "b/old/StartLog.1.xz": PACKERS["xz"](OTHER.encode())},
+        {"a/StartLog": ONE, "b/StartLog": TWO, "b/backup/StartLog.old": TWO},
+        {"all.tar.gz": tgz({"a/StartLog": ONE, "b/StartLog": ONE, "b/archive/StartLog-20240603": OTHER})},
+        {"a_StartLog": ONE, "b_StartLog": TWO, "b_MatchLog": ONE, "b_ProcLog.txt": ONE, "b_StarterLog.testing": ONE},
         {"StartLog.a": ONE, "StartLog.b": TWO},
         {"a-StartLog.txt": ONE, "b-StartLog.txt": TWO, "a-MasterLog.txt": HEALTHY, "b-MasterLog.txt": HEALTHY},
     ],
@@ -95,6 +102,12 @@ def tgz(files):
 def test_the_ways_to_gather_two_hosts(files, tmp_path):
     assert failures(write(tmp_path, files)) == {"a startd": 1, "b startd": 2}
     assert report(tmp_path)["read"]["warnings"] == []
+
+
+@pytest.mark.parametrize("piece", ["logs.tar.gz.aa", "logs.zip.001", "logs.tgz.part-00", "logs.z01"])
+def test_a_piece_of_a_split_archive_prevents_an_all_clear(piece, tmp_path):
+    write(tmp_path, {"MasterLog": HEALTHY, piece: tgz({"StartLog": TWO})[:60]})
+    assert [piece in each for each in report(tmp_path)["read"]["warnings"]] == [True]
 
 
 @pytest.mark.parametrize("names", [("a.tar.gz", "b.tar.gz"), ("a/logs.tar.gz", "b/logs.tar.gz")])
