@@ -1,4 +1,4 @@
-"""The shipped rules in a real Prometheus, which scrapes a large pool in an outage.
+"""The shipped rules and dashboards in a real Prometheus, which scrapes a large pool in an outage.
 
 Prometheus first gets the raw series' past, so that every range is full. The rules start in mid-outage, see the
 workers fail once more, and must page on their vote, which is the costliest way.
@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from bench import targets
+from bench import dashboards, targets
 from bench.figures import Figure, at_most, rounded
 from bench.outage import Outage
 from bench.pages import total
@@ -76,6 +76,10 @@ def run(rig: Rig) -> Iterator[Figure]:
         scraped = f"count(max_over_time(scrape_samples_scraped[1h]) > 0) == {len(hosts)}"
         seen.wait_until("a scrape of every host", lambda: prometheus.query(scraped))
 
+        try:
+            loads = list(dashboards.loads(prometheus, what, hosts[-1], _PAST))
+        except BenchError as error:  # The rules' figures have taken long, and still hold.
+            loads = [Figure(f"{what}: the dashboards", f"failed: {error}", met=False)]
         memory = prometheus.memory("VmHWM")
         series = int(total(prometheus.request("/metrics")[1], "prometheus_tsdb_head_series") or 0)
         paging = 'ALERTS{alertname=~"HTCondor.*", alertstate="firing", severity="critical"}'
@@ -89,6 +93,7 @@ def run(rig: Rig) -> Iterator[Figure]:
     load = sum(_load(each, pace) for each in seen.of_group.values())
     yield Figure(f"{what}: cost", f"{rounded(60 * load)} s a minute, by each group's quickest")
     yield Figure(f"{what}: pages", str(pages), "exactly 1", pages == 1)
+    yield from loads
     each = f"{rounded(1024 * (memory - empty) / series)} KiB for each of {series:,} series"
     yield Figure(
         f"{what}: Prometheus's peak memory", f"{rounded(memory)} MiB ({rounded(empty)} when empty, and {each})"

@@ -118,3 +118,4 @@ def test_the_cloned_outage_pages_once_in_a_real_prometheus():
     assert done.returncode == 0, done.stdout
     assert row(done, "pages")[1] == "1"
     assert "KiB for each of" in row(done, "peak memory")[1]
+    assert "queries, the slowest" in row(done, "dashboard `pool`")[1]
