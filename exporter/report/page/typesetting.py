@@ -16,8 +16,9 @@ from exporter.parse.secrets import printable
 _PHONE_LINE = 24  # A longer word may not fit a phone's line, so it gets a box in which it may break.
 _WORD = re.compile(r"(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\S*|\b\d+ s\b\S*|\S+)")
 _BREAKS_INSIDE = re.compile(r"[-/?!|}\] ].|.[(\[{]")  # A browser would end a line at these.
-_COMMAND = re.compile(r"`([^`]+)`([.,:;)]{0,2})")
+_COMMAND = re.compile(r"(\(?)`([^`]+)`([.,:;)]{0,2})")
 _CAN_BE_RUN = re.compile(r" |^condor_")
+_BOX = Markup('<span class="command">{}<code>{}</code>{}{}</span>')
 _COPY = Markup('<button class="copy" aria-label="Copy the command" title="Copy"></button>')
 _MOST_DAY_MARKS = 6
 
@@ -28,13 +29,12 @@ def unbroken(text: str) -> Markup:
 
 
 def prose(text: str, *, buttons: bool = False) -> Markup:
-    """What stands in backticks is a command. The mark after it stays on its line, as does the button that copies it."""
+    """What stands in backticks is a command. The marks around it stay on its line, as does its copy button."""
     parts = _COMMAND.split(text)
     markup = unbroken(parts[0])
-    for command, mark, after in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+    for bracket, command, mark, after in zip(parts[1::4], parts[2::4], parts[3::4], parts[4::4], strict=True):
         button = _COPY if buttons and _CAN_BE_RUN.search(command) else ""
-        markup += Markup('<span class="command"><code>{}</code>{}{}</span>').format(unbroken(command), button, mark)
-        markup += unbroken(after)
+        markup += _BOX.format(bracket, unbroken(command), button, mark) + unbroken(after)
     return markup
 
 
