@@ -4,6 +4,7 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import sync_playwright
 
 from exporter.web.status import StatusPage
@@ -101,7 +102,10 @@ class Tab:
 
     def wait_for_headline(self, tone, words):
         """The tab's title must say the same."""
-        self.page.locator(f"h1.{tone}", has_text=words).wait_for()
+        try:
+            self.page.locator(f"h1.{tone}", has_text=words).wait_for()
+        except PlaywrightTimeout:
+            raise AssertionError(f"the page says: {self.first_screen()}") from None
         assert words in self.page.title()
 
     def wait_for_a_new_report(self):

@@ -73,7 +73,8 @@ class Visit:
 @pytest.fixture
 def visit(tmp_path):
     logs = {host: Log(tmp_path / host / "MasterLog", time.time) for host in ("cm", "ep")}
-    for host, daemon in (("cm", "collector"), ("ep", "startd")):
+    for host, daemon, name in (("cm", "collector", "CollectorLog"), ("ep", "startd", "StartLog")):
+        Log(tmp_path / host / name, time.time).say(*banner(daemon, 40), NOISE, ago=100)
         logs[host].say(*banner("master"), started(daemon), NOISE, ago=100)
     (tmp_path / "web.yml").write_text(users(admin="secret"))
     with ExitStack() as stack:
