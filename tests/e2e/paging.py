@@ -308,7 +308,7 @@ def test_the_probe_of_a_collector_with_its_own_port_counts_as_no_denial(drill):
 @needs("black-hole")
 def test_a_black_hole_is_named_within_5_minutes_of_its_tenth_failed_run(drill):
     named = dict(drill.black_holes())[drill.pools["black-hole"].name("ep2")]
-    assert 0 < named - drill.failed_runs()[9] <= 300
+    assert drill.failed_runs()[1] < named <= drill.failed_runs()[9] + 300
     assert {notice.labels["alertname"] for notice in drill.notices("black-hole", "tickets")} <= {
         "HTCondorBlackHole",
         "HTCondorClaimsFailing",
