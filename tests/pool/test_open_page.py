@@ -8,6 +8,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from exporter.parse.lognames import FILE_OF
 from tests.browser import Tab, chromium
 from tests.diagnose.support import failed_update, started, stopped
 from tests.live.rig import NOISE, Log, banner
@@ -76,6 +77,7 @@ def visit(tmp_path):
     for host, daemon, name in (("cm", "collector", "CollectorLog"), ("ep", "startd", "StartLog")):
         Log(tmp_path / host / name, time.time).say(*banner(daemon, 40), NOISE, ago=100)
         logs[host].say(*banner("master"), started(daemon), NOISE, ago=100)
+        Log(tmp_path / host / FILE_OF[daemon], time.time)
     (tmp_path / "web.yml").write_text(users(admin="secret"))
     with ExitStack() as stack:
         browser = stack.enter_context(chromium())
