@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from exporter.errors import ExporterError
@@ -19,6 +19,7 @@ T = TypeVar("T")
 LEAST_SHARE = 8 << 20  # Fewer bytes of logs are read before another process would have helped.
 _MOST = 16  # With more, the one process that takes their results is the limit.
 _PIPE_BYTES = 1 << 20  # A process may be this far ahead of us.
+_PR_SET_PDEATHSIG = 1
 
 
 def usable_cores() -> int:
@@ -41,8 +42,11 @@ def shares(sizes: Sequence[int], head_start: int = 0) -> list[list[int]]:
 
 
 @contextmanager
-def elsewhere(work: Callable[[], Iterable[T]]) -> Iterator[Iterator[T]]:
-    """Gives what `work` yields in another process, and raises what that raises."""
+def elsewhere(work: Callable[[], Iterable[T]], prepare: Callable[[], object] = lambda: None) -> Iterator[Iterator[T]]:
+    """Gives what `work` yields in another process, after `prepare`, and raises what that raises.
+
+    If the system has no process to spare, `work` runs in this one, without `prepare`.
+    """
     if sys.platform != "linux":
         raise NotImplementedError
     import fcntl
@@ -52,20 +56,30 @@ def elsewhere(work: Callable[[], Iterable[T]]) -> Iterator[Iterator[T]]:
     ours, theirs = forking.Pipe(duplex=False)
     with suppress(OSError):
         fcntl.fcntl(ours, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-    process = forking.Process(target=_send, args=(work, ours, theirs), daemon=True)
-    with ours:
-        with theirs:
-            process.start()
+    process = forking.Process(target=_send, args=(work, prepare, os.getpid(), theirs), daemon=True)
+    with ours, ExitStack() as ending:
+        # The other process keeps Ctrl-C blocked from its first moment. We say that we were interrupted, and end it.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         try:
-            yield _received(ours)
+            with theirs, suppress(OSError):
+                process.start()
+                ending.callback(process.join)
+                ending.callback(process.kill)
         finally:
-            process.kill()
-            process.join()
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        yield _received(ours) if process.pid else iter(work())
 
 
-def _send(work: Callable[[], Iterable[object]], unused: Connection, pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The first process says that it was interrupted, and ends us.
-    unused.close()
+def _send(work: Callable[[], Iterable[object]], prepare: Callable[[], object], parent: int, pipe: Connection) -> None:
+    if sys.platform != "linux":
+        raise NotImplementedError
+    import ctypes
+
+    # A parent that is killed cannot end us, so the kernel must.
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+    if os.getppid() != parent:
+        return
+    prepare()
     with suppress(BrokenPipeError):
         try:
             for item in work():

@@ -110,7 +110,10 @@ class StoredLogs:
             self.resolver.first_answers()  # Its thread does not go along.
         self._cores_are_taken, self.reader.pace = True, 1 + len(others)
         with ExitStack() as processes:
-            sent = [processes.enter_context(cores.elsewhere(partial(self._share, each, read))) for each in others]
+            sent = [
+                processes.enter_context(cores.elsewhere(partial(self._share, each, read), self.reader.forget_bytes))
+                for each in others
+            ]
             results = {host: read(host) for host in own}
             self.reader.pace = 1
             for share, (theirs, remarks, learnt) in zip(others, map(next, sent), strict=True):
@@ -122,7 +125,6 @@ class StoredLogs:
     def _share(
         self, hosts: list[HostKey], read: Callable[[HostKey], T]
     ) -> Iterator[tuple[dict[HostKey, T], dict[HostKey, _Remarks], Learnt]]:
-        self.reader.forget_bytes()
         yield {host: read(host) for host in hosts}, self._remarks, self.reader.learnt(self._logs_of(hosts))
 
     def _logs_of(self, hosts: list[HostKey]) -> list[InputLog]:

@@ -71,7 +71,9 @@ class LogReader:
             for share in others:
                 theirs = [logs[number] for number in share]
                 # The other process goes by the same order, so what it sends next is what is wanted next.
-                sent = processes.enter_context(cores.elsewhere(partial(self._to_send, theirs, until)))
+                sent = processes.enter_context(
+                    cores.elsewhere(partial(self._to_send, theirs, until), self.forget_bytes)
+                )
                 readers |= {number: self._received(sent, logs[number]) for number in share}
             yield from (block for _, block in _abreast([readers[number] for number in range(len(logs))]) if block)
 
@@ -94,7 +96,6 @@ class LogReader:
 
     def _to_send(self, logs: Sequence[InputLog], until: float) -> Iterator[tuple[Any, ...]]:
         """Events travel as columns, which is three times as fast. A log's end is a message too."""
-        self.forget_bytes()
         for number, block in _abreast([self._read(each) for each in logs]):
             learnt = self.learnt([logs[number]])
             if block is None:

@@ -4,6 +4,7 @@ import gzip
 import os
 import shutil
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -26,7 +27,7 @@ def on_cores(monkeypatch):
     monkeypatch.setattr("exporter.scan.blocks.MAX_PASTE", 100)
     monkeypatch.setattr("exporter.follow.files.BLOCK", 3000)
     started, elsewhere = [], cores.elsewhere
-    monkeypatch.setattr(cores, "elsewhere", lambda work: started.append(work) or elsewhere(work))
+    monkeypatch.setattr(cores, "elsewhere", lambda *work: started.append(work) or elsewhere(*work))
 
     def run(count, *arguments, **named):
         monkeypatch.setattr(cores, "usable_cores", lambda: count)
@@ -77,6 +78,15 @@ def test_a_stream_is_read_beside_files(on_cores):
     assert_same(on_cores, "scan", "-", TESTS / "recordings/manager-down/cm", stdin=stream)
 
 
+@pytest.mark.parametrize("hosts", ["many", "one"])
+def test_the_result_is_the_same_where_no_process_can_be_started(on_cores, pool, monkeypatch, hosts):
+    def fork():
+        raise BlockingIOError
+
+    monkeypatch.setattr(os, "fork", fork)
+    assert_same(on_cores, "scan", pool if hosts == "many" else BLACK_HOLE / "ap")
+
+
 def test_little_is_read_in_one_process(monkeypatch):
     monkeypatch.setattr(cores, "usable_cores", lambda: 8)
     assert cores.shares([cores.LEAST_SHARE // 3] * 5) == [[0, 1, 2, 3, 4]]
@@ -97,3 +107,24 @@ def test_a_killed_helper_is_no_end_of_the_logs():
     dying = cores.elsewhere(lambda: os.kill(os.getpid(), signal.SIGKILL))
     with dying as sent, pytest.raises(ExporterError, match="was killed"):
         next(sent)
+
+
+KILLED_WHILE_HELPED = """
+import os, signal
+from exporter.scan import cores
+
+def work():
+    yield
+    signal.alarm(120)
+    signal.pause()
+
+with cores.elsewhere(work) as sent:
+    next(sent)
+    os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+def test_a_busy_helper_ends_with_a_killed_command():
+    """The output ends only when the helper, which has it too, is gone."""
+    done = subprocess.run([sys.executable, "-c", KILLED_WHILE_HELPED], capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (-signal.SIGKILL, b"")
