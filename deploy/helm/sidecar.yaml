@@ -18,7 +18,7 @@ spec:
         # restartPolicy makes it a sidecar, which starts before HTCondor and stops after it.
         - name: htcondor-log-exporter
           restartPolicy: Always
-          image: htcondor-log-exporter:0.1.0
+          image: htcondor-log-exporter:0.2.0
           args:
             - serve
             # Here the pod is HTCondor's machine, and one node may hold several.
