@@ -18,7 +18,7 @@ labels: {}  # Labels for all alerts.
 runbook_base_url: docs/  # The URL of the folder that holds runbooks.md.
 status_url: ""  # The status page that pages link to, with ?pool=NAME added. If empty, an exporter of that pool.
 
-collector_down_after: 3m45s  # How long a stopped collector may stay away without a page.
+collector_down_after: 3m45s  # How long a stopped collector may stay away before it pages.
 collector_frozen_after: 75s  # How long a running collector may leave the probe unanswered.
 negotiator_unanswered_after: 200s  # How long it may leave the negotiator beside it unanswered.
 host_cut_off_after: 200s  # How long a host must fail to reach a collector before it counts as cut off.

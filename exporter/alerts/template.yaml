@@ -424,7 +424,7 @@ groups:
         labels: ${HTCondorWatchdog.labels}
         annotations:
           summary: This alert always fires, to show that alerts get through.
-          description: If it stops arriving, Prometheus or Alertmanager is down, and no page can reach you.
+          description: If it stops arriving, Prometheus or Alertmanager is down, and nothing can page you.
           runbook_url: ${runbook_base_url}runbooks.md#htcondorwatchdog
 
   # None of these is urgent. Where `for` is longer than the range, one burst never fires. increase() extrapolates, so
