@@ -5,6 +5,7 @@ A rhythm only ever lengthens a wait, so no burst can make one too short.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
@@ -26,12 +27,12 @@ class Rhythm:
     interval: float = 0.0  # Two pauses in a row have had this length.
     is_firm: bool = False  # A longer pause is a missed beat, until the daemon has read its configuration again.
 
-    def beat(self, time: float, together: float, slowest: float, at_once: float = 0.0) -> bool:
-        """Beats within `together` are one. A pause up to `at_once` need not come twice. True means a new interval."""
+    def beat(self, time: float, together: float, slowest: float, usual: float = math.inf) -> bool:
+        """Beats within `together` are one. The `usual` pause need not come twice. True means a new interval."""
         pause = time - self.last
         if 0 <= pause < together:
             return False
-        is_regular = 0 < pause <= slowest and (pause <= at_once or abs(pause - self.pause) <= _ALIKE)
+        is_regular = 0 < pause <= slowest and min(abs(pause - usual), abs(pause - self.pause)) <= _ALIKE
         self.last, self.pause = time, pause if pause <= slowest else 0.0
         if not is_regular or (self.is_firm and pause > self.interval + _ALIKE):
             return False
@@ -74,8 +75,9 @@ class Rhythms:
         rhythm = self.touches.get(daemon) or self.touches.setdefault(daemon, Rhythm())
         if last_line + _STAMP_EARLY >= rhythm.last:
             rhythm.interrupt()
-        if time > last_line + _STAMP_EARLY:
-            rhythm.is_firm |= rhythm.beat(time, MOMENT, _SLOWEST_TOUCH, 1.5 * _STOCK.touch_log_interval)
+        known = rhythm.interval
+        if time > last_line + _STAMP_EARLY and rhythm.beat(time, MOMENT, _SLOWEST_TOUCH, _STOCK.touch_log_interval):
+            rhythm.is_firm = abs(rhythm.interval - known) <= _ALIKE  # One pause may have ended with a `chmod`.
 
     def doubt(self, daemon: str) -> None:
         """The daemon has read its configuration."""

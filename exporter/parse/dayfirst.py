@@ -34,6 +34,7 @@ class DateOrder:
 
     def __init__(self, zone: tzinfo | None, now: float) -> None:
         self.is_day_first: bool | None = None
+        self.leans_day_first = False  # A log that was quiet for a month looks the same, so all else outweighs this.
         self.doubtful = ""  # This date was seen, and has two meanings.
         self._readers = [StampReader(formats, zone, now) for formats in (_MONTH_FIRST, _DAY_FIRST)]
         self._now, self._last = now, b""
@@ -60,12 +61,17 @@ class DateOrder:
             offsets = (abs(time - written_at) for time in self._times(self._last))
             self._decide(*(each <= CLOCK_ERROR and (each + _LATE) % _ZONE_STEP <= 2 * _LATE for each in offsets))
 
+    def end(self) -> None:
+        self._decide(False, self.leans_day_first)
+
     def _take(self, stamp: bytes) -> None:
         times = self._times(stamp)
         self._decide(*(0 < time <= self._now + CLOCK_ERROR for time in times))
         if self._last:
             steps = (time - last for time, last in zip(times, self._times(self._last), strict=True))
-            self._decide(*(0 < step < _OVERNIGHT for step in steps))
+            by_month, by_day = (0 < step < _OVERNIGHT for step in steps)
+            self.leans_day_first |= by_day and not by_month
+            self._decide(by_month, by_day and by_month)
         if times[0] != times[1] and all(times):
             self.doubtful = stamp.partition(b" ")[0].decode()
 

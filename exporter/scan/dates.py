@@ -53,6 +53,7 @@ def _order_of(logs: list[InputLog], now: float) -> DateOrder:
             order.end_file(os.stat(file.path).st_mtime)
         if left < 0 or order.is_day_first is not None:
             break
+    order.end()
     return order
 
 

@@ -40,7 +40,7 @@ from exporter.serve.problems import Problem, Problems, unreadable
 from exporter.serve.rest import Rest, rest_seconds
 from exporter.serve.role import Role
 from exporter.serve.schedule import ReadSchedule
-from exporter.serve.stamps import WRONG_CLOCK, HostClock, stamps_ahead
+from exporter.serve.stamps import NFS_DELAY, WRONG_CLOCK, HostClock, stamps_ahead
 
 if TYPE_CHECKING:
     from exporter.serve.syslog_logs import SyslogLogs
@@ -73,6 +73,7 @@ class HostState:
     syslog: SyslogState | None = None
     clock: HostClock = field(default_factory=HostClock)
     copied_at: float = 0.0  # The logs last showed then that they are copies. It is 0 while they pass for live ones.
+    has_beaten: bool = False  # A log was touched at a daemon's pace, and copying has not shown itself twice since.
 
 
 @dataclass
@@ -116,6 +117,7 @@ class LiveHost:
         self._listings: list[Listing] = []
         self._caught_up_at = math.inf
         self._warned_of_clock = False
+        self._first_copied_at = state.copied_at
         self._has_news = False  # This step has changed more than offsets.
         self.syslog: SyslogLogs | None = None
         self._set_up(context, state.ledger)
@@ -131,7 +133,8 @@ class LiveHost:
     @property
     def is_copied(self) -> bool:
         """Whether the logs have no heartbeat. Those of this machine's HTCondor have one, whatever is done to them."""
-        return self.source.copies or bool(self.state.copied_at and not (self.source.own_logs or self.source.syslog))
+        is_live = self.state.has_beaten or self.source.own_logs or self.source.syslog
+        return self.source.copies or bool(self.state.copied_at and not is_live)
 
     def configure(self, context: HostContext) -> None:
         """Put new settings in force. The logs get the new rules at the next survey."""
@@ -316,16 +319,22 @@ class LiveHost:
         return source.copies or bool(self.state.copied_at)
 
     def _note_copying(self, now: float) -> None:
-        """Logs that behave like copies are followed as such, until one is touched at a daemon's pace again."""
+        """Logs that behave like copies are followed as such, until one is touched at a daemon's pace again.
+
+        An edit, or a write that has hung, looks like one copy. So a heartbeat is given up only at the second.
+        """
         state, before, logs = self.state, self.state.copied_at, self.logs.values()
+        had_beaten, is_in_doubt = state.has_beaten, before or not state.has_beaten
         if self.source.copies:
             return
         if [each for each in logs if each.shows_copying()]:
-            state.copied_at = now
-        elif before and any(map(self._has_beaten, logs)) and not any(each.is_incomplete for each in logs):
-            state.copied_at = 0.0
+            state.copied_at, self._first_copied_at = now, self._first_copied_at if before else now
+            state.has_beaten &= now - self._first_copied_at <= NFS_DELAY
+        elif is_in_doubt and any(map(self._has_beaten, logs)) and not any(each.is_incomplete for each in logs):
+            state.copied_at, state.has_beaten = 0.0, True
+        self._note(Change.COUNTS, had_beaten and not state.has_beaten)
         if bool(before) != bool(state.copied_at):
-            kind = "a daemon's own again" if before else "copies, which have no heartbeat"
+            kind = "a daemon's own again" if before else "copies"
             log.info("the logs of %s behave like %s", self.host.name, kind)
             self._note(Change.COUNTS)
             for each in logs:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
 from exporter.classify.runs import RESTART_WITHIN
 from exporter.classify.stream import LogStream, StreamOptions, StreamState
@@ -21,7 +22,7 @@ from exporter.follow.tail import INTERRUPTED_COPY, Loss, Tail
 from exporter.hosts.pipeline import ALWAYS, Batch, HostPipeline
 from exporter.parse.relaystate import RelayState
 from exporter.serve.copying import Arrivals
-from exporter.serve.stamps import HostClock, StampCheck, is_of_zones, steady
+from exporter.serve.stamps import NFS_DELAY, HostClock, StampCheck, is_of_zones, steady
 
 HISTORY_AGE = 600.0  # In a log that is found late, older lines are history.
 QUIET = 1.0  # Held events are released after this many seconds without a new line.
@@ -71,6 +72,7 @@ class LiveLog:
         self._shift = (clock.model or 0.0) - (clock.lines or 0.0)  # This puts the last lines on the model's clock.
         self.arrivals = Arrivals()
         self._was_overwritten = False
+        self._headerless = (0.0, 0.0)  # Since the last header, lines without one came first and last at these times.
         self._copied_at = 0.0  # The current file had this time when its last lines were read.
         self._stamp_check: StampCheck | None = None
         self.release_at = math.inf  # Held events are given out then, unless more lines come.
@@ -116,7 +118,9 @@ class LiveLog:
 
     @property
     def has_no_header(self) -> bool:
-        """Whether some lines have been read and none of them had a header."""
+        """Whether no line has had a header, or none for longer than one message takes, as when the format changes."""
+        if self._headerless[1] - self._headerless[0] > NFS_DELAY and not self.behind:
+            return True
         return not self.state.stream.time and any(each.offset > 256 or each.line > 3 for each in self.state.cursors)
 
     @property
@@ -128,9 +132,10 @@ class LiveLog:
         return reached or not self.behind
 
     @property
-    def file_names(self) -> dict[int, str]:
-        """The present name of each file that is still there, by its serial."""
-        return {each.serial: each.file for each in self.state.cursors[:] if each.serial > 0 and not each.gone_at}
+    def file_paths(self) -> dict[int, str]:
+        """The present path of each file that is still there, by its serial."""
+        present = (each for each in self.state.cursors[:] if each.serial > 0 and not each.gone_at)
+        return {each.serial: str(Path(self.state.folder, each.file)) for each in present}
 
     def is_settled(self, now: float, until: float) -> bool:
         """Tell whether there is nothing to do for this log up to `until`, if none of its files changes."""
@@ -179,6 +184,8 @@ class LiveLog:
         chunk.cursor.serial = chunk.cursor.serial or max(int(now), *(each.serial + 1 for each in self.state.cursors))
         batch = self.stream.feed(chunk.lines, now, chunk.path, chunk.cursor.line, chunk.cursor.serial)
         chunk.cursor.line = self.stream.next_line
+        has_header = stream.time != before or self.stream.options.dialect.first_time(chunk.lines[:HEAD], now=now)
+        self._headerless = (0.0, 0.0) if has_header else (self._headerless[0] or now, now)
         if stream.time and not before:
             chunk = self._take_up_zone(chunk)
         if chunk.ends_history and stream.time < chunk.since:
@@ -284,7 +291,8 @@ class LiveLog:
         arrivals.note_lateness(late if is_too_late else 0.0)
         if self._copied or arrivals.in_bursts:
             return StampCheck.of_copied_line(self._copied_at, chunk.written_at, last)
-        check = StampCheck(chunk.written_at, -late) if is_too_late else StampCheck.of_old_line(chunk.written_at, last)
+        of_old_line = StampCheck.of_old_line(chunk.written_at, last, self._clock.lines)
+        check = StampCheck(chunk.written_at, -late) if is_too_late else of_old_line
         self.clock_offset = check.ahead if check else self.clock_offset
         return check
 

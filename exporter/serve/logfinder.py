@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from exporter.follow import files
 from exporter.follow.discovery import Entry, Listing, list_logs, name_of
+from exporter.follow.moved import moved_files
 from exporter.hosts.places import NOT_A_LOG, Place, looks_like_a_log
 from exporter.serve.log import LogState
 from exporter.serve.problems import Problem, unreadable
@@ -47,6 +48,7 @@ class LogFinder:
     """A log's key is its name, or its path where another folder of the host has a log of that name."""
 
     def __init__(self) -> None:
+        self._is_new = True
         self._shapes: dict[Place, int] = {}
         self._non_logs: dict[str, str] = {}  # Each file that is no log is kept with its version at that verdict.
 
@@ -73,7 +75,10 @@ class LogFinder:
                 if name.daemon or key in known:
                     found.problems |= unreadable(place.folder / file, failure)
             for log_name, entries in listing.logs.items():
-                key, each = _key(log_name, place, owners), FoundLog(place, entries)
+                key = _key(log_name, place, owners)
+                if key in known and not (place.only or place.guests):
+                    entries += moved_files(listing, entries, place.names, known[key].cursors, is_new=self._is_new)
+                each = FoundLog(place, entries)
                 try:
                     if key in known or each.daemon or place.only or self._is_a_log(each, non_logs, now):
                         found.logs[key], owners[key] = each, folder
@@ -81,7 +86,7 @@ class LogFinder:
                     is_complete &= isinstance(error, PermissionError)
             if is_complete:
                 found.listings.append(listing)
-        self._non_logs = non_logs
+        self._non_logs, self._is_new = non_logs, False
         return found
 
     def _list(self, place: Place) -> Listing:

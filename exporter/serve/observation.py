@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from exporter.diagnose.phrases import duration, listed
 from exporter.events.event import Event
@@ -85,19 +83,18 @@ def _hosts_and_warnings(live: Reading, now: float, recent: float) -> tuple[list[
 
 def _with_journal(host: LiveHost, since: float) -> Host:
     view = host.model.since(since + host.stamps_ahead, host.state.journal)
-    names = {key: log.file_names for key, log in host.logs.copy().items()}
-    return shifted(with_lines(view, partial(_as_rotated, names)), -host.stamps_ahead)
+    paths = {key: log.file_paths for key, log in host.logs.copy().items()}
+    return shifted(with_lines(view, partial(_as_rotated, paths)), -host.stamps_ahead)
 
 
-def _as_rotated(names: dict[str, dict[int, str]], event: Event) -> Event:
+def _as_rotated(paths: dict[str, dict[int, str]], event: Event) -> Event:
     """The line under the name that its file has now. It has no number if that file is gone."""
     if not event.line:
         return event
     origin = event.origin
-    if not (name := names.get(origin.log, {}).get(origin.serial)):
+    if not (path := paths.get(origin.log, {}).get(origin.serial)):
         return event._replace(line=0)
-    folder, old_name = os.path.split(origin.file)
-    return event if name == old_name else event._replace(origin=origin._replace(file=str(Path(folder, name))))
+    return event._replace(origin=origin._replace(file=path))
 
 
 def _unread(host: Host, why: str) -> Host:

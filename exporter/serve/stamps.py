@@ -31,13 +31,13 @@ class StampCheck(NamedTuple):
     ahead: float
 
     @classmethod
-    def of_old_line(cls, written_at: float, stamp: float) -> StampCheck | None:
+    def of_old_line(cls, written_at: float, stamp: float, known: float | None = None) -> StampCheck | None:
         """A copy or a touch also makes a file newer than its last line, but hardly by exactly what a zone does.
 
-        The result is None if the line tells nothing.
+        That is too weak to overturn a `known` offset. The result is None if the line tells nothing.
         """
         ahead = stamp - written_at
-        is_zone = -_WIDEST < ahead < -3590 and (1 - ahead) % 1800 <= 4
+        is_zone = -_WIDEST < ahead < -3590 and (1 - ahead) % 1800 <= 4 and known in (None, steady(ahead, 0.0))
         return cls(written_at, ahead) if ahead > -WRONG_CLOCK or is_zone else None
 
     @classmethod

@@ -291,6 +291,38 @@ class TestNotDeclared:
         rig.wait(200)
         assert state_of(rig) == "silent"
 
+    def beat(self, rig, log):
+        for _ in range(2):
+            rig.clock.now += 57
+            log.touch()
+            rig.settle()
+
+    def test_a_write_that_hung_does_not_hide_the_freeze_that_follows(self, rig, log):
+        """A line is stamped before it is written, so a stalled disk gives minutes' lines at once."""
+        self.beat(rig, log)
+        for _ in range(10):
+            rig.turn(30)
+        log.write(log.lines(NOISE, ago=300) + log.lines(NOISE))
+        rig.settle()
+        rig.wait(200)
+        assert state_of(rig) == "silent"
+
+    def test_an_edit_does_not_end_the_watch_on_a_frozen_host(self, rig, log):
+        self.beat(rig, log)
+        log.fail()  # A new count is saved at once.
+        rig.wait(200)
+        rig.restart()
+        self.edit(rig, log)
+        rig.wait(200)
+        assert state_of(rig) == "silent"
+
+    def test_a_live_log_that_gives_way_to_copies_loses_its_heartbeat(self, rig, log):
+        self.beat(rig, log)
+        for _ in range(2):
+            self.edit(rig, log)
+            rig.wait(290)
+        assert (state_of(rig), rig.value(HEARTBEAT)) == ("running", None)
+
     def test_lines_that_a_stalled_exporter_reads_late_are_no_copy(self, rig, log):
         for _ in range(5):
             rig.clock.now += 100

@@ -258,3 +258,40 @@ def test_a_file_that_is_packed_unread_in_another_format(rig, log, ending):
     rotated.unlink()
     rig.start()
     assert (rig.failures(), rig.problems(), rig.value("exporter_lost_files")) == (before + 5, {}, 0)
+
+
+@pytest.mark.parametrize("way", ["renamed", "packed", "copied"])
+@pytest.mark.parametrize("times", [1, 2])
+def test_files_that_are_rotated_into_a_subfolder_count_once(rig, log, way, times):
+    """This is logrotate's `olddir`, first while the exporter is down and then while it runs."""
+    (folder := rig.folder / "old").mkdir()
+
+    def rotate(number):
+        rig.clock.now += 5
+        log.fail(2)
+        rig.settle() if rig.live else None
+        log.old = folder / f"StartLog-2030010{number}"
+        log.copy_and_truncate() if way == "copied" else log.path.replace(log.old)
+        log.pack(log.old) if way == "packed" else None
+        rig.clock.now += 5
+        log.fail(4)
+
+    rig.crash()
+    for number in range(times):
+        rotate(number + 1)
+    rig.start()
+    assert (rig.failures(), lost(rig)) == (1 + 6 * times, 0)
+    rotate(9)
+    rig.settle()
+    rig.restart()
+    assert (rig.failures(), lost(rig)) == (7 + 6 * times, 0)
+
+
+def test_a_backup_in_a_subfolder_is_not_read(rig, log):
+    old = log.rotate()
+    rig.settle()
+    rig.crash()
+    (rig.folder / "backup").mkdir()
+    log.write(old.read_bytes(), rig.folder / "backup" / old.name)
+    rig.start()
+    assert rig.failures() == 1

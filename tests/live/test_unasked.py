@@ -62,3 +62,26 @@ def test_a_running_daemon_without_a_log_is_a_problem_until_the_log_is_there(rig,
     rig.log().say(*banner("startd"))
     rig.settle()
     assert rig.problems() == {}
+
+
+@pytest.mark.parametrize(("later", "minutes_to_learn"), [(30, 0), (57, 20)])
+def test_one_chmod_soon_after_a_slow_touch_does_not_set_the_pace_for_good(rig, logs, later, minutes_to_learn):
+    live(rig, 10, logs.values(), every=10)
+    rig.clock.now += later
+    for log in logs.values():
+        log.touch()
+    rig.settle()
+    live(rig, minutes_to_learn, logs.values(), every=10)
+    assert live(rig, 40, logs.values(), every=10) == set()
+
+
+def test_stamps_that_can_no_longer_be_read_are_a_problem(rig, logs):
+    """Dates with the day first pass for HTCondor's own until the 13th."""
+    for expected in ({}, {"no_header": 1}):
+        logs["collector"].write(f"13/02/28 00:01:00 {NOISE}\n".encode())
+        rig.settle()
+        assert rig.problems() == expected
+        rig.wait(100)
+    logs["collector"].say(NOISE)
+    rig.settle()
+    assert rig.problems() == {}

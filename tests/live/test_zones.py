@@ -85,3 +85,15 @@ def test_copies_show_their_zone_too(rig, behind):
     assert (rig.failures(), rig.value("collector_reachable")) == (1, 0)
     rig.wait(400)
     assert rig.value("collector_reachable") == 1
+
+
+def test_a_backlog_in_a_log_that_was_touched_whole_hours_later_is_of_the_past(rig, log):
+    """On Windows a touch moves the file's time, and does so whole minutes after the daemon's start."""
+    rig.crash()
+    rig.clock.now += 60
+    log.fail()
+    rig.clock.now += 2 * HOUR
+    log.touch()
+    rig.start()
+    assert (rig.failures(), rig.value("collector_reachable")) == (2, 1)
+    assert rig.live.findings.report().warnings == []

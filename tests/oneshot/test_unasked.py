@@ -68,6 +68,7 @@ def test_a_negotiator_with_a_slow_timer_is_not_overdue(tmp_path):
         ({"a/StartLog": "03/01/24 23:59:00 Idle\n03/02/24 00:10:00 Idle\n"}, MARCH_2),
         ({"a/StartLog": "03/02/24 12:00:01 ** Log last touched 2/3 11:59:00\n"}, FEBRUARY_3),
         ({"a/StartLog": "03/02/24 12:00:01 ** Log last touched 3/2 11:59:00\n"}, MARCH_2),
+        ({"a/StartLog": "01/02/24 10:00:00 Idle\n02/02/24 09:00:00 Idle\n02/28/24 09:00:00 Idle\n"}, MARCH_2),
         ({"b/StartLog": "28/01/24 10:00:00 Idle\n"}, FEBRUARY_3),
     ],
 )
