@@ -88,6 +88,8 @@ class Matcher:
             if groups is None:
                 continue
             message = read_message(rule, groups)
+            if last is None and clean is text and not rule.also:
+                return message
             if last is None:
                 first = message
             elif not message.ignored:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from itertools import compress
+from operator import attrgetter
 from typing import Any
 
 from exporter.events.counted import PEER_DAEMONS, Counted, CounterKey
@@ -41,6 +42,7 @@ from exporter.model.runs.starters import StarterRun, Starters
 from exporter.model.timers import Timers
 from exporter.parse.collectorhost import CollectorAddress
 
+_FACT, _COUNTS, _COUNTER = attrgetter("fact"), attrgetter("counts"), attrgetter("origin.daemon", "fact.counter")
 _BY_PEER: frozenset[type[Fact]] = frozenset({PeerFailure, *(each for each in FAMILIES if each.family.by_peer)})
 
 
@@ -192,14 +194,14 @@ class Ledger:
         """The events are of one log. The result is the kinds of their facts."""
         if not batch:
             return ()
-        self._count(batch)
         self._newest = max(self._newest, batch[-1].time)
-        kinds = [type(each.fact) for each in batch]
+        kinds = list(map(type, map(_FACT, batch)))
         present = set(kinds)
 
         def of(wanted: Collection[type[Fact]]) -> list[Event]:
             return [] if present.isdisjoint(wanted) else list(compress(batch, map(wanted.__contains__, kinds)))
 
+        self._count(of({kind for kind in present if issubclass(kind, Counted)}))
         if batch[0].origin.daemon == "starter":
             self.starters.take(of(starters.KINDS))
         elif of_runs := of(shadows.KINDS):
@@ -225,13 +227,11 @@ class Ledger:
         daemons.settle(horizon, horizon if clock is None else clock)
         self.shadows.advance(min(horizon, shadows_to), self._newest, clock)
         derived = daemons.drain() + self.shadows.drain()
-        self._count(derived)
+        self._count([each for each in derived if isinstance(each.fact, Counted)])
         return derived
 
-    def _count(self, batch: list[Event]) -> None:
-        self.counts.update(
-            [(e.origin.daemon, e.fact.counter) for e in batch if e.counts and isinstance(e.fact, Counted)]
-        )
+    def _count(self, counted: list[Event]) -> None:
+        self.counts.update(map(_COUNTER, filter(_COUNTS, counted)))
 
     def _collector_failed(self, event: Event, failure: CollectorFailure) -> None:
         daemon, unresolved = event.origin.daemon, failure.reason == "dns"

@@ -52,23 +52,26 @@ class Rhythms:
     cycles: Rhythm = field(default_factory=Rhythm)
 
     def update_failed(self, daemon: str, time: float) -> float:
-        """The result is the daemon's interval if this failure has shown it, and otherwise 0."""
+        """The result is the daemon's interval if this failure has changed it, and otherwise 0."""
         rhythm = self.updates.get(daemon) or self.updates.setdefault(daemon, Rhythm())
+        before = rhythm.interval
         if not rhythm.beat(time, 2 * _STOCK.connecting, _SLOWEST):
             return 0.0
         rhythm.is_firm = rhythm.interval >= _STOCK.update_interval - _ALIKE  # A job's changes cause faster ones.
-        return rhythm.interval
+        return rhythm.interval if rhythm.interval != before else 0.0
 
     def update_taken(self, daemon: str) -> None:
         if daemon in self.updates:
             self.updates[daemon].interrupt()
 
     def cycle_ended(self, began: float, seconds: float) -> bool:
-        """A slow cycle delays the next, which says nothing of the timer."""
+        """Whether the timers may have changed. A slow cycle delays the next, which says nothing of them."""
         if seconds > _STOCK.connecting:
             self.cycles.interrupt()
             return False
-        return self.cycles.beat(began, MOMENT, _SLOWEST)
+        before = self.cycles.interval
+        is_regular = self.cycles.beat(began, MOMENT, _SLOWEST)
+        return is_regular and max(before, self.cycles.interval) > _STOCK.negotiator_interval
 
     def touched(self, daemon: str, time: float, last_line: float) -> None:
         """Only touches with no line between them show the pace, since a line can hide one."""

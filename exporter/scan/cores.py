@@ -30,13 +30,17 @@ def usable_cores() -> int:
 
 
 def shares(sizes: Sequence[int], head_start: int = 0) -> list[list[int]]:
-    """The sizes' numbers in equal shares, each in rising order. The first has `head_start`, and all without a size."""
+    """The sizes' numbers in equal shares, each in rising order.
+
+    The first is ours. It has `head_start`, all without a size, and the largest, whose results then need not travel.
+    """
     count = max(1, min(usable_cores(), sum(sizes) // LEAST_SHARE))
-    loads = sorted((0 if share else head_start, share) for share in range(count))
+    loads = [(0, share) for share in range(count)]
     found: list[list[int]] = [[number for number, size in enumerate(sizes) if not size], *([] for _ in loads[1:])]
     for size, number in sorted(((size, number) for number, size in enumerate(sizes) if size), reverse=True):
         load, share = loads[0]
-        heapq.heapreplace(loads, (load + size, share))
+        heapq.heapreplace(loads, (load + size + head_start, share))
+        head_start = 0
         found[share].append(number)
     return [sorted(found[0]), *(sorted(each) for each in found[1:] if each)]
 

@@ -90,7 +90,8 @@ def test_the_result_is_the_same_where_no_process_can_be_started(on_cores, pool, 
 def test_little_is_read_in_one_process(monkeypatch):
     monkeypatch.setattr(cores, "usable_cores", lambda: 8)
     assert cores.shares([cores.LEAST_SHARE // 3] * 5) == [[0, 1, 2, 3, 4]]
-    assert cores.shares([cores.LEAST_SHARE, 0, cores.LEAST_SHARE], head_start=1) == [[0, 1], [2]]
+    assert cores.shares([cores.LEAST_SHARE, 0, cores.LEAST_SHARE], head_start=1) == [[1, 2], [0]]
+    assert cores.shares([9 * cores.LEAST_SHARE], head_start=1) == [[0]]
 
 
 def test_a_helpers_error_is_ours():

@@ -4,7 +4,7 @@
 - id: shared-port-id-not-sent
   meaning: The connection opened, but broke while the target's shared port id was being written.
   contains: " failed: Failed to send shared port id"
-  pattern: '^attempt to connect to (?P<peer>.*) failed: Failed to send shared port id'
+  pattern: '\Aattempt to connect to (?P<peer>.*) failed: Failed to send shared port id'  # With ^, it would be tried on every failed connect.
   event: socket_error
   labels: {op: connect}
   step: 3
