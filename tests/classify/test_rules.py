@@ -39,7 +39,8 @@ def test_a_rule_is_well_formed(rule):
     assert not (rule.hold or rule.twice) or rule.group or isinstance(rule.event, AuthFailure)
     # Log text must never become the label of a counter.
     groups = set(rule.regex.groupindex)
-    assert not (isinstance(rule.event, Counted) and groups & set(rule.event.family.labels))
+    if isinstance(rule.event, Counted) and not isinstance(rule.event, SiteCount):  # A rule's own counter has no labels.
+        assert not groups & set(rule.event.family.labels)
     fields = dataclasses.fields(rule.event) if isinstance(rule.event, Fact) else ()
     assert groups <= {"peer", "subject", "detail", "stack", "retry", *(f.name for f in fields if "parse" in f.metadata)}
 
