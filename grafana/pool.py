@@ -42,9 +42,9 @@ from grafana.reports import HOST_COLUMN, POOL_COLUMN
 from grafana.states import State
 
 _MEANING = (
-    "Collector down and Pool stopped are the two pages. No answer comes before the first: every probe fails, or every "
-    "manager's collector is away. Unknown means that exporters are down or blind, and none vouches for a collector. "
-    "Trouble is any finding, firing alert, or row under Daemons in trouble."
+    "Collector down and Pool stopped are the alerts that page. No answer comes before the first: every probe fails, "
+    "or every manager's collector is away. Unknown means that exporters are down or blind, and none vouches for a "
+    "collector. Trouble is any finding, firing alert, or row under Daemons in trouble."
 )
 _CENTRAL_FIRST = 100  # added to the state of a daemon that the whole pool depends on
 
@@ -125,7 +125,7 @@ def _daemons_in_trouble() -> Panel:
         f"The {TOP} gravest: collectors, negotiators, schedds and the managers' exporters first. "
         "Crashed means in the last 5 minutes. "
         "A daemon that was stopped on request is here if it is a manager's collector or the last of its kind.",
-        top(with_pool_name(rows)),
+        top(states.with_pool_name_if_needed(rows)),
         (Column("Value", "State", 120, looks=looks), Column("daemon", "Daemon", 105), HOST_COLUMN, POOL_COLUMN),
         "None is seen in trouble",
     )

@@ -6,7 +6,20 @@ from enum import IntEnum
 
 from exporter.metrics import catalog
 from grafana.failures import RESTARTS
-from grafana.promql import DAEMON, EXPORTERS, HOST, NOW, POOL, POOLS, Now, Scope, either, gravest, labelled
+from grafana.promql import (
+    DAEMON,
+    EXPORTERS,
+    HOST,
+    NOW,
+    POOL,
+    POOLS,
+    Now,
+    Scope,
+    either,
+    gravest,
+    labelled,
+    with_pool_name,
+)
 
 CENTRAL = 'daemon=~"collector|negotiator|schedd"'
 OUR_ALERTS = 'alertname=~"HTCondor.+", alertname!="HTCondorWatchdog"'
@@ -88,6 +101,15 @@ def exporters_missed(when: Now) -> str:
 def exporter_faults(*more: str) -> str:
     """The exporters that are down or blind."""
     return EXPORTERS.select(_EXPORTER_FAULT, *more)
+
+
+def with_pool_name_if_needed(query: str) -> str:
+    """A table of one pool leaves the name out, which gives its room to the hosts. A pool that is gone still counts."""
+    known = f"group by ({POOL}) (present_over_time({POOLS.select(_HAS_RULES)}[14d]))"
+    pools = f"count({known} or on (pool) group by (pool) ({exporter_faults()}))"
+    alone = f"({labelled(f'({pools} == 1)', 'alone', 'yes')} or on () vector(1))"
+    marked = f"{with_pool_name(query)} * on () group_left (alone) {alone}"
+    return f'max without (alone) (label_replace({marked}, "pool", "", "alone", "yes"))'
 
 
 def hosts_seen(scope: Scope, when: Now) -> str:

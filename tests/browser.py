@@ -50,7 +50,8 @@ _CUT_OFF = """() => [...document.querySelectorAll("#page *:not(.skip)")]
 def chromium():
     path = need("chromium", "chromium")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=["--no-proxy-server"], timeout=180_000)
+        flags = ["--no-proxy-server", "--disable-gpu", "--disable-software-rasterizer"]  # An imitated GPU is slow.
+        browser = playwright.chromium.launch(executable_path=path, args=flags, timeout=180_000)
         try:
             yield browser
         finally:

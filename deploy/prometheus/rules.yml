@@ -340,6 +340,11 @@ groups:
     interval: 30s
     rules:
 
+      # The dashboards read this, so that they link where the alerts do.
+      - record: site:htcondor_status_page:info
+        labels: {url: ""}
+        expr: vector(1)
+
       # With `serve --textfile` there is no `up`, and a dead exporter leaves its last file behind.
       - record: instance:htcondor_exporter:fault
         labels: {fault: down}

@@ -16,7 +16,7 @@
 job: htcondor-log  # The `job_name` under which Prometheus scrapes the exporters. The chart's PodMonitor takes it too.
 labels: {}  # Labels for all alerts.
 runbook_base_url: docs/  # The URL of the folder that holds runbooks.md.
-status_url: ""  # The status page that pages link to, with ?pool=NAME added. If empty, an exporter of that pool.
+status_url: ""  # The status page that alerts and dashboards link to, with ?pool=NAME added. If empty, an exporter's.
 
 collector_down_after: 3m45s  # How long a stopped collector may stay away before it pages.
 collector_frozen_after: 75s  # How long a running collector may leave the probe unanswered.

@@ -96,7 +96,7 @@ class Service:
             try:
                 old, new = live.settings, self._settings()
                 if _kind(old) != _kind(new):
-                    raise UsageError("switching the pool's page, or all logs, on or off takes a restart")
+                    raise UsageError("switching the pool's status page, or all logs, on or off takes a restart")
                 self._guard.move_to(new.web.config_file)
                 applied = live.reload(new)
                 self._reload_failed = False

@@ -80,5 +80,5 @@ def _pool(options: Options, given: Options, paths: Sequence[str], *, takes_urls:
     for source in (options, given):
         own |= {name: source.pop(key) for key, name in _POOL_KEYS.items() if key in source}
     if "pool" in own and len(urls) != 1 and (paths or "prometheus" not in own):
-        raise UsageError("--pool needs the address of a pool's page, or --prometheus URL and no PATH")
+        raise UsageError("--pool needs the address of a pool's status page, or --prometheus URL and no PATH")
     return PoolSettings(checked, zone=(options | given).get("timezone"), **own)

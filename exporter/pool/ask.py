@@ -30,7 +30,7 @@ def ask_pool(settings: PoolSettings, since: float) -> Report:
     if len(settings.urls) == 1 and (report := _ask_page(settings.urls[0], settings.pool, clients.of_exporters, view)):
         return report
     if settings.pool:
-        raise ExporterError(f"{shown(settings.urls[0])} is no pool's page, so --pool has nothing to choose from")
+        raise ExporterError(f"{shown(settings.urls[0])} is no pool's status page, so --pool has nothing to choose")
     return ask_all(given_targets(settings.urls), clients.of_exporters, view)
 
 
@@ -55,5 +55,5 @@ def _ask_page(url: str, pool: str, config: HttpConfig, view: View) -> Report | N
         return failed(f"sent something that cannot be used: {error}")
     if not seen or (pool and not names and seen[0].hosts):
         others = f"its pools are {listed(names, 20)}" if names else "none of its targets has a pool label"
-        raise ExporterError(f"the page at {shown(target.url)} has no pool {wanted!r}; {others}")
+        raise ExporterError(f"the status page at {shown(target.url)} has no pool {wanted!r}; {others}")
     return Report.of_pools([Report(**vars(each)) for each in seen])

@@ -25,7 +25,7 @@ _SECONDS, _READING_SECONDS = 4.5, 3.0
 _MOST_BYTES = 48 << 20
 _MOST_NAMED = 10  # So many exporters' own warnings and clocks are told.
 _NOTED_SKEW = 10
-_NO_STATE = "so it is of an older release, no exporter, or a pool's page, whose address must be given alone"
+_NO_STATE = "so it is of an older release, no exporter, or a pool's status page, whose address must be given alone"
 _SILENT_ERRORS = ("deadline exceeded", "timeout", "no route", "unreachable", "host is down")
 log = logging.getLogger(__name__)
 
@@ -181,7 +181,7 @@ def _of_pool(seen: Observation, heard: list[Heard], since: float) -> Report:
     seen.probes = [probe for each in heard for probe in each.state.probes]
     seen.withholding = [host.name for each in heard if not each.state.has_lines for host in each.state.hosts]
     seen.notes = _first(skews, "clock is off")
-    seen.warnings += _first(warnings, "warning is on its exporter's own page")
+    seen.warnings += _first(warnings, "warning is on its exporter's own status page")
     return Report(**vars(seen))
 
 

@@ -55,7 +55,7 @@ def read_pools(answer: Answer, url: str, since: float, zone: tzinfo | None) -> t
     """The pools that were asked for, by our clock, and the names of all. Raises ValueError for rubbish."""
     gathered = from_wire(_Gathered, answer.body)
     ahead = seconds_ahead(gathered.clock, answer.asked_at, answer.answered_at)
-    page = "" if gathered.has_lines else f"the pool's page at {url}"
+    page = "" if gathered.has_lines else f"the pool's status page at {url}"
     found = []
     for part in gathered.parts:
         check_hosts(part.hosts)

@@ -102,8 +102,10 @@ def render(report: Report, view: View | None = None, age: float | None = None) -
 def _keeper(view: View, report: Report) -> str:
     """The server of this page, as the one that withholds lines."""
     if view.is_of_pool:
-        return "the server of the pool's page"
-    return f"the exporter on {report.hosts[0].name}" if len(report.hosts) == 1 else "the exporter that serves this page"
+        return "the pool's status page"
+    return (
+        f"the exporter on {report.hosts[0].name}" if len(report.hosts) == 1 else "the exporter that serves this report"
+    )
 
 
 def _latest_failures(hosts: list[Host]) -> list[HostEpisode]:

@@ -123,7 +123,7 @@ def _reading_problems(live: Reading) -> list[str]:
     problems = sorted(live.problems, key=lambda each: each.reason != FAILED)
     told = [f"Reading problem: {each.message}." for each in problems[:_MAX_WARNINGS]]
     if more := len(problems[_MAX_WARNINGS:]):
-        told.append(f"{more:,} more like these are in the exporter's own log.")
+        told.append(f"The exporter's own log has {more:,} more like these.")
     if fault := live.fault:
         return [f"This report is out of date: {fault}.", *told]
     return told if live.is_ready else ["Still reading what the logs held at start.", *told]

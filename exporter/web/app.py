@@ -122,7 +122,7 @@ class App:
 
     def _pools(self, request: WSGIEnvironment) -> Response:
         if not self._status.is_of_pool:
-            return say(HTTPStatus.NOT_FOUND, "This exporter has no pool's page; that takes --prometheus.")
+            return say(HTTPStatus.NOT_FOUND, "This exporter has no pool's status page; that takes --prometheus.")
         with self._slow_work.turn():
             body = self._status.gathered(request.get("QUERY_STRING", ""), show_lines=self._may_quote(request))
         return Response(HTTPStatus.OK, body, "application/json")

@@ -133,7 +133,15 @@ def test_no_rule_reads_a_later_rule_or_alerts():
 
 
 def test_each_recorded_series_is_read():
-    assert recorded_names(EXPRESSIONS) == {rule["record"] for rule in rules() if "record" in rule}
+    dashboard = (ROOT / "grafana" / "dashboards" / "pool.json").read_text()
+    assert recorded_names(EXPRESSIONS + dashboard) == {rule["record"] for rule in rules() if "record" in rule}
+
+
+def test_the_dashboards_are_told_the_status_url(tmp_path):
+    (tmp_path / "config.yaml").write_text("alerts: {status_url: 'https://status.example.org/'}")
+    groups = yaml.safe_load(run("rules", "--config", tmp_path / "config.yaml").stdout)["groups"]
+    (rule,) = [each for group in groups for each in group["rules"] if "status_page" in each.get("record", "")]
+    assert rule["labels"] == {"url": "https://status.example.org/"}
 
 
 def test_the_pages_rest_on_seven_recorded_series_and_judge_no_daemon_themselves():

@@ -110,12 +110,14 @@ def test_under_a_path_prefix_it_follows_keeps_the_readers_place_and_sees_through
         top = tab.top_of(read)
 
         answers.append(page_of(after))
+        tab.look_again()
         tab.wait_for_headline("bad", "2 faults")
         assert tab.top_of(read) == pytest.approx(top, abs=2) and page.is_visible(f"{read} .body")
         assert page.locator(f"{read} summary:focus").count() == 1
 
         for answer, why in (((502, answers[0][1]), "HTTP status 502"), ((200, b"Log in"), "something else answers")):
             answers.append(answer)
+            tab.look_again()
             page.locator("#lost", has_text=why).wait_for()
             tab.wait_for_headline("warn", "does not answer")
             assert "said “2 faults" in page.inner_text("#lost") and 0 <= tab.top_of("#lost") < 100

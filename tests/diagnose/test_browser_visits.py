@@ -88,7 +88,7 @@ class TestHandingOn:
             finding = tab.page.locator(":target")
             assert "The startd on gpu-0011 died" in finding.inner_text() and 0 <= tab.top_of(":target") < 100
             tab.page.goto(tab.page.url.replace("daemon_crashed-", "gone-"))
-            assert "The finding that the link leads to is not on this page" in tab.first_screen()
+            assert "The finding that the link leads to is not here" in tab.first_screen()
 
     def test_a_link_opens_its_finding_in_a_file_too(self, browser, outage, tmp_path):
         page = as_file(browser, outage, tmp_path).page
@@ -193,7 +193,7 @@ class TestEvidence:
         for outage in made.hosts[1].outages:
             outage.stop = outage.stop._replace(text=b"")
         made = replace(made, withholding=["cm", "ep"])
-        for show_lines, servers in ((True, ""), (False, "the server of the pool's page and ")):
+        for show_lines, servers in ((True, ""), (False, "the pool's status page and ")):
             with visit(browser, made, show_lines=show_lines, is_of_pool=True) as tab:
                 tab.wait_for_headline("good", "Nothing is failing now")
                 tab.open_every_fold()
@@ -229,14 +229,12 @@ class TestGoingBack:
 
 
 class TestItsOwnFailures:
-    @pytest.mark.parametrize(
-        ("is_of_pool", "server"), [(False, "The exporter"), (True, "The server of the pool's page")]
-    )
+    @pytest.mark.parametrize(("is_of_pool", "server"), [(False, "The exporter"), (True, "The pool's status page")])
     def test_the_headline_says_who_fails_and_how(self, is_of_pool, server, browser, outage):
         answers = [page_of(outage, is_of_pool=is_of_pool)]
         with front(lambda *_: answers[-1]) as url:
             tab = Tab(browser, url)
-            told = {401: "Reload this page to log in again", 503: f"{server} gives no report"}
+            told = {401: "Reload to log in again", 503: f"{server} gives no report"}
             for status, headline in (told | {502: f"{server} does not answer"}).items():
                 answers.append((status, b""))
                 tab.look_again()

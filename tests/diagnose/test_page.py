@@ -45,6 +45,12 @@ class Shown:
         return re.findall(r'<a href="\?[^"]*host=[^"]*">([^<]*)</a>', self.part(name))
 
 
+def test_a_headline_does_not_deny_the_finding_below_it(tmp_path):
+    shown = Shown(pool(tmp_path, WELL | {"ep": RECOVERED}, warnings=["The zone is wrong."]))
+    assert (shown.tone, shown.headline) == ("warn", "No known fault goes on, but not everything can be seen")
+    assert "A daemon crashed over" in shown.text("findings")
+
+
 def test_a_pool_that_is_well_is_green(tmp_path):
     shown = Shown(pool(tmp_path, WELL))
     assert (shown.tone, shown.headline) == ("good", "Nothing is failing now")

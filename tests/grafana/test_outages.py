@@ -16,6 +16,7 @@ pytestmark = slow(Topic.DASHBOARDS)
 
 HOUR, WEEK = 3600, 7 * 86400
 LATE = CURE - MINUTE
+STATUS_URL, WITH_STATUS_URL = "https://status.example.org/condor/", LATE - MINUTE  # It is set only at that time.
 WELL, DOWN, STOPPED, NO_ANSWER = "All is well", "Collector down", "Pool stopped", "No answer"
 TROUBLE, UNKNOWN = "Trouble", "Unknown"
 # The pool's state 90 s after the fault, and a minute before the cure.
@@ -45,6 +46,7 @@ def look(tmp_path_factory):
     program, work = need("prometheus", "prometheus"), tmp_path_factory.mktemp("outages")
     scrapes, origin = drills.scraped(), int(time.time()) // HOUR * HOUR - 2 * HOUR
     drills.add_results_of_rules(scrapes, work)
+    scrapes.add("site:htcondor_status_page:info", {"url": STATUS_URL}, WITH_STATUS_URL, 1.0)
 
     def look(pool, until=LATE, since=0, step=MINUTE, host=None):
         chosen = {"pool": pool, "host": host}
@@ -123,9 +125,9 @@ def test_nothing_is_counted_as_0_where_nothing_is_seen(look):
 def test_findings_come_gravest_first_with_their_hosts_and_age(look):
     rows = look("many_faults").table("What is wrong", "Cause", "Seen on", "Hosts", "Status page", "Seen for")
     assert [row[:4] for row in rows] == [
-        ("collector_down", "cm", "1", "cm:19618"),
-        ("collector_down", "ap", "2", "ap:19618"),
-        ("daemon_crashed", "ep0", "1", "ep0:19618"),
+        ("collector_down", "cm", "1", "http://cm:19618/"),
+        ("collector_down", "ap", "2", "http://ap:19618/"),
+        ("daemon_crashed", "ep0", "1", "http://ep0:19618/"),
     ]
     assert [row[4] for row in rows] == pytest.approx([LATE - FAULT, LATE - FAULT, LATE - 2 * MINUTE], abs=MINUTE)
 
@@ -183,6 +185,19 @@ def test_hosts_that_the_collector_does_not_hear_are_listed(look, drill, state):
 )
 def test_the_state_of_a_host(look, drill, host, state):
     assert look(drill, host=host).tile("Host") == state
+
+
+@pytest.mark.parametrize("host", [None, "ep0"])
+def test_a_finding_links_to_the_status_url_of_the_alerts(look, host):
+    links = look("many_faults", WITH_STATUS_URL, host=host).table("What is wrong", "Status page")
+    assert set(links) == {(f"{STATUS_URL}?pool=many_faults",)}
+
+
+@pytest.mark.parametrize("title", ["What is wrong", "Alerts", "Daemons in trouble"])
+def test_the_pool_is_named_only_among_several_even_if_the_others_are_gone(look, title):
+    assert set(look("many_faults").table(title, "Pool")) == {("",)}
+    for other in ("healthy", "all_exporters_dead", "all_targets_dropped"):
+        assert ("many_faults",) in look(f"many_faults|{other}").table(title, "Pool")
 
 
 def test_a_host_has_only_its_own_findings_and_alerts(look):

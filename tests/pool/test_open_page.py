@@ -50,7 +50,7 @@ class Visit:
 
     def sees_the_server_hang_and_recover(self):
         self.server.process.send_signal(signal.SIGSTOP)
-        self.tab.wait_for_headline("warn", "The server of the pool's page does not answer")
+        self.tab.wait_for_headline("warn", "The pool's status page does not answer")
         assert "the request hangs" in self.page.inner_text("#lost")
         self.server.process.send_signal(signal.SIGCONT)
         self.tab.wait_for_headline("good", "Nothing is failing now")
@@ -62,7 +62,7 @@ class Visit:
 
         green = colour_of_up()
         self.server.process.kill()
-        self.tab.wait_for_headline("warn", "The server of the pool's page does not answer")
+        self.tab.wait_for_headline("warn", "The pool's status page does not answer")
         assert "the connection fails" in self.page.inner_text("#lost") and colour_of_up() != green
 
     def has_lost_nothing(self):

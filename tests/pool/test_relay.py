@@ -81,5 +81,5 @@ def test_diagnose_takes_the_address_of_a_pools_page(tmp_path):
         assert hosts(url) == ["cm", "ep"] and hosts(f"{url}/metrics") == ["ap"]
         assert hosts(f"{url}/?pool=a#findings") == ["cm"] and hosts(f"{url}/?pool=a", "--pool", "b") == ["ep"]
         assert "has no pool 'c'; its pools are a and b" in run("diagnose", url, "--pool", "c", check=False).stderr
-        assert "is no pool's page" in run("diagnose", running["cm"].url, "--pool", "a", check=False).stderr
+        assert "is no pool's status page" in run("diagnose", running["cm"].url, "--pool", "a", check=False).stderr
         assert json.loads(page.request("/api/v1/pool?pool=b")[1])["parts"][0]["withholding"] == ["ep"]

@@ -65,7 +65,7 @@ def _concerns(selection: Selection, hosts: list[HostRow], collectors: list[Colle
     if not selection.hosts:
         yield Verdict(Tone.WARN, "No host can be seen")
     if report.warnings or any(file.problem for file in report.files):
-        yield Verdict(Tone.WARN, "No fault found, but not everything can be seen")
+        yield Verdict(Tone.WARN, "No known fault goes on, but not everything can be seen")
     if any(each.is_recent for each in report.other_errors):
         yield Verdict(Tone.WARN, "No known fault goes on, but the logs have other errors")
 

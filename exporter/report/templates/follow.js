@@ -94,7 +94,7 @@ function unanswered(why) {
 
 function refused(status) {
   const why = `the request got HTTP status ${status}`;
-  if (status === 401 || status === 403) return { headline: "Reload this page to log in again", why };
+  if (status === 401 || status === 403) return { headline: "Reload to log in again", why };
   // With these two, a proxy says that it cannot reach the server.
   if (status === 502 || status === 504) return unanswered(why);
   return { headline: `${byId("page").dataset.server} gives no report`, why };
