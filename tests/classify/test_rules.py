@@ -48,7 +48,7 @@ def test_a_rule_is_well_formed(rule):
 @each_rule
 def test_a_rule_that_looks_inside_a_message_cannot_be_met_by_quoted_words(rule):
     is_for_the_master = rule.daemons == {"master"}  # It quotes nobody.
-    is_anchored = rule.pattern.startswith(b"^") and not rule.strerror
+    is_anchored = rule.pattern.startswith((b"^", rb"\A")) and not rule.strerror
     assert not rule.contains or is_anchored or rule.own_words or is_for_the_master or rule.kind is Action.IGNORE
 
 

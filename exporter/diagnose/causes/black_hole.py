@@ -181,7 +181,8 @@ def _since(group: list[Suspicion], ongoing: bool, *, several: bool) -> str:
     latest: dict[str, Suspicion] = {
         each.worker: each for each in sorted(group, key=lambda each: (each.last, each.good_since))
     }
-    good, subject = sum(each.good_since for each in latest.values()), "They have" if several else "It has"
+    good = sum(each.good_since for each in latest.values())
+    subject = "The failing workers have" if several else "The worker has"
     if good and not (ongoing and good >= max(each.good_needed for each in latest.values())):
         return f"{subject} had {counted(good, 'good run')} since" + (", too few to tell." if ongoing else ".")
     if ongoing and all(each.runs_others_well for each in group):
