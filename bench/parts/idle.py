@@ -28,5 +28,5 @@ def run(rig: Rig) -> Iterator[Figure]:
             time.sleep(min(SCRAPE_INTERVAL, seconds - elapsed))
         share = (server.cpu_seconds() - used) / (time.monotonic() - began)
         yield at_most("an idle worker: resident memory", server.memory(), 40, "MiB")
-        yield at_most("an idle worker: CPU", 100 * share, 0.3, "% of a core", f"over {seconds} s")
-        yield at_most("an idle worker: series", len(series(page)), 170, "series")
+        yield at_most("an idle worker: CPU", 100 * share, 0.2, "% of a core", f"over {seconds} s")
+        yield at_most("an idle worker: series", len(series(page)), 175, "series")

@@ -1,4 +1,4 @@
-"""The calls on files, locks and signals that differ between Windows and the rest."""
+"""The calls on files, locks, signals and memory that differ between Windows and the rest."""
 
 from __future__ import annotations
 
@@ -136,3 +136,12 @@ def write_atomically(path: Path, data: bytes, mode: int) -> None:
         if os.path.lexists(temporary):
             temporary.unlink()
         raise
+
+
+def return_free_memory() -> None:
+    """glibc keeps what the start has needed for a moment. Other C libraries have no such call."""
+    if sys.platform == "linux":
+        import ctypes
+
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+            trim(0)

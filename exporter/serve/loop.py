@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from exporter import __version__
 from exporter.classify.scanner import engine_name
 from exporter.config.settings import Settings
+from exporter.follow import system
 from exporter.follow.reader import HandleBudget
 from exporter.hosts.resolver import Resolver
 from exporter.metrics import catalog
@@ -251,6 +252,7 @@ class Live:
         wait = self.turn()
         if self.ready and not self._watcher:
             self._begin_watching()
+            system.return_free_memory()
         elif wait > 0:
             pause = min(wait, _LONGEST_PAUSE, max(_PAUSE, _PAUSE_TO_WORK * (time.thread_time() - began)))
             time.sleep(pause)
