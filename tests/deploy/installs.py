@@ -5,10 +5,12 @@ import os
 import re
 import shutil
 import sys
+import tomllib
 import zipfile
 from contextlib import contextmanager
 
 import pytest
+from packaging.requirements import Requirement
 
 from tests.deploy.booted import HOST, Booted, overlay
 from tests.deploy.built import DEB, DIST, NAME, REFUSED, RPM, SETTINGS, log_a_failure
@@ -123,7 +125,7 @@ def with_htcondor(version, work, *more):
 
 
 @pytest.fixture(scope="module")
-def with_python(clone, wheel, tmp_path_factory):
+def with_python(clone, tmp_path_factory):
     """A tree in which install.sh can run, and the folders to share with it."""
     work = tmp_path_factory.mktemp("with-python")
     released = work / "released"
@@ -135,6 +137,13 @@ def with_python(clone, wheel, tmp_path_factory):
         version = host.path("/usr/bin/python3").readlink().name.removeprefix("python")
         download = ("download", f"--python-version={version}", "--only-binary=:all:", f"--dest={work}/wheels")
         for checkout in (clone, released):
+            # pip would read the requirements' conditions for the Python that runs it.
+            listed = map(
+                Requirement, tomllib.loads((checkout / "pyproject.toml").read_text())["project"]["dependencies"]
+            )
+            needed = [
+                each.name for each in listed if not each.marker or each.marker.evaluate({"python_version": version})
+            ]
             sh(
                 sys.executable,
                 "-m",
@@ -142,11 +151,10 @@ def with_python(clone, wheel, tmp_path_factory):
                 *download,
                 "--constraint",
                 checkout / "constraints.txt",
-                wheel,
+                *needed,
                 "setuptools",
                 "packaging",  # argparse-manpage is built with it.
             )
-        (work / "wheels" / wheel.name).unlink()
         yield host.tree, {clone: "/mnt/clone", released: "/mnt/released", work / "wheels": "/mnt/wheels"}
 
 
