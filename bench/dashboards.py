@@ -22,14 +22,15 @@ def loads(prometheus: Prometheus, what: str, host: str, seconds: int) -> Iterato
         values = {each["name"]: each.get("allValue") or host for each in board["templating"]["list"]}
         values |= {"__range": f"{seconds}s", "__interval": f"{_STEP}s", "__interval_ms": str(1000 * _STEP)}
         values |= {"__rate_interval": "120s", "__to": str(1000 * now)}
-        queries = [target for panel in board["panels"] for target in panel.get("targets", ())]
-        queries += [each for each in board["annotations"]["list"] if each["enable"]]
+        queries = [(panel["title"], target) for panel in board["panels"] for target in panel.get("targets", ())]
+        queries += [(each["name"], each) for each in board["annotations"]["list"] if each["enable"]]
         times = [
-            _seconds(prometheus, _filled(each["expr"], values), now - seconds, now, each.get("instant", False))
-            for each in queries
+            (_seconds(prometheus, _filled(each["expr"], values), now - seconds, now, each.get("instant", False)), title)
+            for title, each in queries
         ]
-        detail = f"{len(times)} queries, the slowest {rounded(max(times))} s"
-        yield Figure(f"{what}: the dashboard `{path.stem}`", f"{rounded(sum(times))} s ({detail})")
+        slowest, title = max(times)
+        detail = f'{len(times)} queries, the slowest {rounded(slowest)} s for "{title}"'
+        yield Figure(f"{what}: the dashboard `{path.stem}`", f"{rounded(sum(each for each, _ in times))} s ({detail})")
 
 
 def _filled(query: str, values: dict[str, str]) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-import select
+import selectors
 import subprocess
 from collections.abc import Sequence
 
@@ -48,11 +48,11 @@ class Journalctl:
             raise JournalError(f"journalctl cannot be run ({error.strerror})", "let HTCondor log to files") from None
         assert self._process.stdout
         self._out = self._process.stdout
-        self._poll = select.poll()
-        self._poll.register(self._out, select.POLLIN)
+        self._poll = selectors.DefaultSelector()
+        self._poll.register(self._out, selectors.EVENT_READ)
 
     def has_output(self, wait: float = 0.0) -> bool:
-        return bool(self._poll.poll(wait * 1000))
+        return self._out.closed or bool(self._poll.select(wait))
 
     def lines(self, wait: float) -> list[bytes]:
         """The entries that have come, up to about a block. A pause of `wait` seconds ends them."""
@@ -78,6 +78,7 @@ class Journalctl:
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
+        self._poll.close()
         self._out.close()
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
@@ -50,7 +51,7 @@ class Spool:
 
     def read_in_any_process(self, start: int, end: int) -> bytes:
         """Forked processes share a file's position."""
-        if self.size > _IN_MEMORY and hasattr(os, "pread"):
+        if sys.platform != "win32" and self.size > _IN_MEMORY:
             return os.pread(self._file.fileno(), end - start, start)
         return self.read(start, end)
 
