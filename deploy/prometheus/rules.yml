@@ -673,10 +673,13 @@ groups:
           runbook_url: docs/runbooks.md#htcondorauthfailing
 
       # Hosts keep calling a collector that is away, even while another stands in for it.
+      # Others go on calling a daemon that was stopped on request.
       - alert: HTCondorSharedPortStalled
         expr: |
           sum by (pool, installation, host, daemon) (
             increase(htcondor_log_shared_port_failures_total[5m]) > 0
+            unless on (pool, installation, host, reason)
+              label_replace(htcondor_log_daemon_state{state=~"stopped|retired", daemon=~"schedd|startd"}, "reason", "dead", "", "")
           ) > 3 - 0.5
           unless on (pool, installation, host) htcondor_log_manager_down_seconds > 0
           unless on (pool, installation) pool:htcondor_collector:disturbed

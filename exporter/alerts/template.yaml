@@ -682,10 +682,13 @@ groups:
           runbook_url: ${runbook_base_url}runbooks.md#htcondorauthfailing
 
       # Hosts keep calling a collector that is away, even while another stands in for it.
+      # Others go on calling a daemon that was stopped on request.
       - alert: HTCondorSharedPortStalled
         expr: |
           sum by (pool, installation, host, daemon) (
             increase(htcondor_log_shared_port_failures_total[${HTCondorSharedPortStalled.window}]) > 0
+            unless on (pool, installation, host, reason)
+              label_replace(htcondor_log_daemon_state{state=~"stopped|retired", daemon=~"schedd|startd"}, "reason", "dead", "", "")
           ) > ${HTCondorSharedPortStalled.failures} - 0.5
           unless on (pool, installation, host) htcondor_log_manager_down_seconds > 0
           unless on (pool, installation) pool:htcondor_collector:disturbed

@@ -104,6 +104,10 @@ tests:
         values: 0+2x15
       - series: htcondor_log_shared_port_failures_total{installation="condor", host="ap2", daemon="shared_port", reason="dead"}
         values: 0x8 50 100x5
+      - series: htcondor_log_shared_port_failures_total{installation="condor", host="ap3", daemon="shared_port", reason="dead"}
+        values: 0+2x15
+      - series: htcondor_log_daemon_state{installation="condor", host="ap3", daemon="schedd", state="stopped"}
+        values: 1x15
     alert_rule_test:
       - {eval_time: 9m, alertname: HTCondorSharedPortStalled}
       - eval_time: 14m
