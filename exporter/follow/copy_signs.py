@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -11,6 +12,7 @@ from exporter.follow.listed import ListedFiles
 from exporter.follow.rotation import FileMatch
 
 AFTER_ROTATION = b"Now in new log file"
+_STAMPED = re.compile(rb".*\d")  # A first line without a time can begin any number of files.
 
 
 class BeingCopied(Exception):
@@ -33,7 +35,7 @@ def _signs(unknown: list[Entry], begun: list[Cursor], match: FileMatch, files: L
     has_new_rotated = any(entry.name.rotated for entry in unknown)
     for entry in unknown:
         head = files.get(entry).read(0, HEAD_BYTES)
-        for cursor in begun:
+        for cursor in begun if _STAMPED.match(head) else ():
             if (own := match.continued.get(cursor)) is None:
                 yield _comes_again(cursor, entry, head, files)
             elif entry.name.rotated and not own.name.rotated:

@@ -389,8 +389,8 @@ class LiveHost:
     def _note_stamps(self) -> None:
         self.newest_line = max((each.time for each in self.logs.values()), default=0.0)
         if self.newest_line:
-            clock, checks = self.state.clock, (each.check_stamps() for each in self.logs.values())
-            ahead = stamps_ahead(filter(None, checks), clock.lines or 0.0)
+            clock, checks = self.state.clock, [each.check_stamps() for each in self.logs.values() if each.time]
+            ahead = stamps_ahead(checks, clock.lines or 0.0)
             self._note(Change.OFFSETS, ahead != clock.lines)
             clock.model, clock.lines = ahead if clock.model is None else clock.model, ahead
 

@@ -22,7 +22,7 @@ from exporter.follow.tail import INTERRUPTED_COPY, Loss, Tail
 from exporter.hosts.pipeline import ALWAYS, Batch, HostPipeline
 from exporter.parse.relaystate import RelayState
 from exporter.serve.copying import Arrivals
-from exporter.serve.stamps import NFS_DELAY, HostClock, StampCheck, is_of_zones, steady
+from exporter.serve.stamps import NFS_DELAY, WRONG_CLOCK, HostClock, StampCheck, is_of_zones, steady
 
 HISTORY_AGE = 600.0  # In a log that is found late, older lines are history.
 QUIET = 1.0  # Held events are released after this many seconds without a new line.
@@ -150,7 +150,9 @@ class LiveLog:
     def check_stamps(self) -> StampCheck | None:
         """On a host of whose clock nothing is known, the line that was last at the start stands in for a new one."""
         if not self._stamp_check and self._clock.lines is None and self.current and self.state.stream.time:
-            return None if self.behind else StampCheck.of_old_line(self.current.status.st_mtime, self.state.stream.time)
+            written_at = self.current.status.st_mtime
+            check = None if self.behind else StampCheck.of_old_line(written_at, self.state.stream.time)
+            return check and check._replace(is_guess=check.ahead < -WRONG_CLOCK)
         return self._stamp_check
 
     def hide(self) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -29,6 +29,7 @@ class StampCheck(NamedTuple):
 
     written_at: float
     ahead: float
+    is_guess: bool = False  # A copy's or a touch's time may only happen to lie whole hours after the line.
 
     @classmethod
     def of_old_line(cls, written_at: float, stamp: float, known: float | None = None) -> StampCheck | None:
@@ -55,9 +56,13 @@ def is_of_zones(seconds: float) -> bool:
     return abs(seconds - round(seconds / _ZONE_STEP) * _ZONE_STEP) <= 60
 
 
-def stamps_ahead(checks: Iterable[StampCheck], known: float) -> float:
-    """The log that was written last decides, since a quiet one keeps an offset that has been put right."""
-    return steady(max(checks, default=StampCheck(0.0, known)).ahead, known)
+def stamps_ahead(checks: Collection[StampCheck | None], known: float) -> float:
+    """The log that was written last decides, since a quiet one keeps an offset that has been put right.
+
+    Each log that has lines gives a check, or None. A zone would show in all of them, so a guess needs them all.
+    """
+    sound = (each for each in checks if each and (all(checks) or not each.is_guess))
+    return steady(max(sound, default=StampCheck(0.0, known)).ahead, known)
 
 
 def steady(ahead: float, known: float) -> float:

@@ -1,6 +1,7 @@
 """`serve` and the one-shot commands agree on every recording, whether its lines are counted or are history."""
 
 import math
+import os
 import shutil
 
 import pytest
@@ -54,6 +55,8 @@ def test_a_first_start_shows_what_scan_and_diagnose_do(rig, recording, from_star
     parts = scanned_parts(stored, series)
     # The exporter starts a little earlier, so that what it holds is given out by the time of the last line.
     rig.clock.now = report.now - 100
+    for path in rig.folder.rglob("*"):  # The checkout's time could happen to look like another zone.
+        os.utime(path, (report.now, report.now))
     rig.start()
     while rig.clock.now < report.now:
         rig.turn(min(10, report.now - rig.clock.now))

@@ -2,6 +2,7 @@
 
 import pytest
 
+from exporter.serve.stamps import StampCheck, stamps_ahead
 from tests.live.rig import FAILED_UPDATE, NOISE, Rig, banner, child_started
 
 HOUR = 3600
@@ -97,3 +98,8 @@ def test_a_backlog_in_a_log_that_was_touched_whole_hours_later_is_of_the_past(ri
     rig.start()
     assert (rig.failures(), rig.value("collector_reachable")) == (2, 1)
     assert rig.live.findings.report().warnings == []
+
+
+def test_one_file_whose_time_lies_whole_hours_after_its_line_is_no_zone():
+    guess = StampCheck(5000.0, -2 * HOUR, is_guess=True)
+    assert (stamps_ahead([guess, guess], 0.0), stamps_ahead([guess, None], 0.0)) == (-2 * HOUR, 0.0)
