@@ -396,10 +396,10 @@ def nodes_leave(pool):
     pool.stop("ep0", FAULT, daemons=["startd"])
     pool.stop("ep1", FAULT)
     pool.stop("ep2", FAULT)
-    if not pool.setup.central:
+    if not pool.setup.central:  # Only a host with a target of its own can be marked as ephemeral.
         pool.kill_exporter("ep2", FAULT + MINUTE)
-    pool.ephemeral.add("ep3")
-    pool.unplug("ep3", FAULT)
+        pool.ephemeral.add("ep3")
+        pool.unplug("ep3", FAULT)
 
 
 @row(setups=_where(workers=True), managers=("cm", "cm2"))

@@ -189,6 +189,7 @@ def test_a_stopped_pool_mutes_the_symptoms_of_its_reason_and_gives_way_to_a_dead
     alertmanager.send([*pages, *(each | place for each in (*of_rejection, *of_matching, *news) for place in places)])
 
     muted = [each | {"pool": reason} for reason, its in symptoms.items() for each in its]
+    muted.append(alert("HTCondorClaimsFailing", host="ap", pool="no_matchmaking"))  # Every reason explains this.
     wait_for(lambda: alertmanager.inhibited() == _sorted(muted))
     wait_for(lambda: len(alertmanager.notifications("pager")) == len(pages))
 

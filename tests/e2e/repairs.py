@@ -245,6 +245,8 @@ def follow(pool: Pool, fault: Fault, steps: list[str]) -> None:
 
 def run(pool: Pool, host: str, command: str) -> str:
     if command == "systemctl start condor" and not pool.runs(host, "master"):  # The hosts have no systemd.
+        # systemd would first end what is left of the old master's children.
+        pool.wait_for(lambda: not pool.runs(host, "shared_port"), "the old shared port to exit", PATIENCE)
         pool.start(host)
     return pool.run(host, "timeout", "20", "sh", "-c", f"{command} 2>&1", check=False) if re.match(HAS, command) else ""
 

@@ -72,7 +72,7 @@ SHOWS = {
     r"-hold -af Owner": r"1 nobody 15",
     r"-hold$": r"submitted on hold",
     r"NumShadowStarts": r"(?m)^\d+\.0 ",
-    r"condor_history .*Owner ExitCode Err": r"nobody 1 .*job\.err",
+    r"condor_history .*Owner ExitCode ExitSignal Err": r"nobody 1 .*job\.err",
     r"condor_history .*LastRemoteHost": r"nobody slot1\S*@ep\.example\.org 1",
     r"-better-analyze": r"(?i)requirements",
     r"STARTER_LOG": r"StarterLog\.slot1",
