@@ -95,7 +95,7 @@ class LogReader:
         self._inputs.count(learnt.bytes_read)
 
     def _to_send(self, logs: Sequence[InputLog], until: float) -> Iterator[tuple[Any, ...]]:
-        """Events travel as columns, which is three times as fast. A log's end is a message too."""
+        """Events travel as columns, since named tuples are slow to pickle. A log's end is a message too."""
         for number, block in _abreast([self._read(each) for each in logs]):
             learnt = self.learnt([logs[number]])
             if block is None:

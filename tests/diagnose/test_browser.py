@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from exporter.report.report import NotAsked, Unanswered
-from tests.browser import DESKTOP, Tab, chromium, front, page_of, saved
+from tests.browser import DESKTOP, Tab, front, page_of, saved
 from tests.diagnose.pools import CUT_OFF_WORKER, MANAGER, STOPPED_MANAGER, WORKER, pool
 from tests.diagnose.support import at, died, hostile_logs, started, write
 from tests.support import RECORDINGS, Served
@@ -17,19 +17,6 @@ pytestmark = slow(Topic.BROWSER)
 CRASHED = WORKER + at(900, *died("startd"))
 RECOVERED = CRASHED + at(910, started("startd"))
 LONG_NAME = "worker-node-of-the-high-memory-partition.cluster.physics.example.org"
-
-
-@pytest.fixture(scope="module")
-def running():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def browser(running):
-    yield running
-    for context in running.contexts:
-        context.close()
 
 
 @pytest.mark.parametrize("scheme", ["dark", "light"])

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from exporter.report import html
-from tests.browser import DESKTOP, Tab, chromium, front, page_of
+from tests.browser import DESKTOP, Tab, front, page_of
 from tests.diagnose.pools import CUT_OFF_WORKER, MANAGER, NOW, STOPPED_MANAGER, WORKER, pool
 from tests.diagnose.support import at, died, report, started, stopped, write
 from tests.live.rig import Log, banner
@@ -23,19 +23,6 @@ CRASHED = WORKER + at(900, *died("startd"))
 RECOVERED = CRASHED + at(910, started("startd"))
 LONG_NAME = "workernodeofthehighmemorypartition0123456789.cluster.physics.faculty.university.example.org"
 DAY = 86400
-
-
-@pytest.fixture(scope="module")
-def running():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def browser(running):
-    yield running
-    for context in running.contexts:
-        context.close()
 
 
 @pytest.fixture(scope="module")
