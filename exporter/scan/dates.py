@@ -12,21 +12,17 @@ from exporter.parse.dayfirst import DateOrder, day_first
 from exporter.scan.inputs import InputFile, InputLog, Inputs
 
 _MOST_BYTES = 8 << 20  # Of each host, no more is read twice.
-_SAMPLE = 40
 
 
 def settle_dates(inputs: Inputs, now: float) -> list[str]:
     """Give day-first logs their format. The result is a note if the order could not be settled."""
     counted = inputs.bytes_read
     untold = [logs for logs in inputs.hosts.values() if logs and _is_untold(logs[0])]
-    orders = [_order_of(logs, now) for logs in untold[:_SAMPLE]]
-    # A site has one format, so the other hosts are looked at only if these do not all have the stock one.
-    is_stock = not any(order.is_day_first for order in orders)
-    orders += [DateOrder(None, now) if is_stock else _order_of(logs, now) for logs in untold[_SAMPLE:]]
+    orders = [_order_of(logs, now) for logs in untold]
     settled = {order.is_day_first for order in orders} - {None}
     doubtful = ""
     for logs, order in zip(untold, orders, strict=True):
-        if order.is_day_first or (order.is_day_first is None and settled == {True}):
+        if order.is_day_first or (order.is_day_first is None and settled == {True}):  # A site has one format.
             _read_day_first(logs, now)
         elif order.is_day_first is None and len(settled) != 1:
             doubtful = doubtful or order.doubtful
