@@ -84,7 +84,7 @@ class Correlator(ConnectionFolder):
             return
         handle = _HANDLERS.get(kind)
         if handle is None or kind is JobFailure:
-            if isinstance(fact, FatalError):  # The line may be only a forked worker's.
+            if type(fact) is FatalError:  # The line may be only a forked worker's.
                 # A job's paths are only for those who may see its lines.
                 path = "" if self.origin.daemon in SHORT_LIVED else fact.path
                 fact = replace(fact, pid=pid[:10].decode(), path=path)

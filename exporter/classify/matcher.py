@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
-from exporter.classify.message import Message, read_message
+from exporter.classify.message import Message, MessageMaker
 from exporter.classify.quotations import built_in_quotations
-from exporter.classify.rule import MAX_FIELD, Action, Rule, SiteRule
+from exporter.classify.rule import MAX_FIELD, REACH, Action, Groups, Rule, SiteRule
 from exporter.classify.rulebook import built_in_rules
 from exporter.classify.scanner import Scanner, make_scanner
 from exporter.events.fact import variant
@@ -22,6 +23,8 @@ _SIEVE_BYTES = 40  # The sieve may catch too much, and short literals keep it wi
 _MAX_CHOICES = 1024  # Only hostile text combines the rules' literals in so many ways.
 _OTHER_ERROR = OtherError()
 _OUT_OF_TIME = Rule("out-of-time", "", LimitOverflow("pattern_time"), "", also=True)
+# These are how a rule's messages begin, its pattern's `match`, and its maker's `make`.
+_Usual = tuple[bytes | tuple[bytes, ...], Callable[[bytes, int, int], re.Match[bytes] | None], Callable[[Groups], Message]]
 
 
 def make_sieve(rules: Iterable[Rule], engine: str) -> Scanner:
@@ -46,6 +49,8 @@ class Matcher:
         # These are str because `in` is much faster on that.
         self._inner = {text.decode("latin-1") for rule in self._specific if not rule.opening for text in rule.contains}
         self._candidates: dict[tuple[int, tuple[str, ...]], list[Rule]] = {}
+        self._makers: dict[int, MessageMaker] = {}  # The key is the rule's identity.
+        self._usual: list[tuple[_Usual, ...] | None] = [None] * (len(self._starts) + 1)
 
     @cached_property
     def scanner(self) -> Scanner:
@@ -60,12 +65,37 @@ class Matcher:
 
     def read_all(self, texts: Iterable[bytes]) -> dict[bytes, Message | None]:
         """The same for many messages. Each is read once, and all go through the sieve together."""
-        distinct = list(dict.fromkeys(texts))
-        caught: set[int] = set()
+        messages: dict[bytes, Message | None] = dict.fromkeys(texts)
+        distinct, caught = list(messages), set()
         if hits := self._sieve.scan(b"\n".join(distinct)):
             ends = list(accumulate(len(text) + 1 for text in distinct))
-            caught = {bisect_right(ends, hit) for hit in hits}
-        return {text: self._read(text, at in caught, False) for at, text in enumerate(distinct)}
+            caught = {distinct[bisect_right(ends, hit)] for hit in hits}
+        starts, usual = self._starts, self._usual
+        for text in distinct:
+            if text in caught or (HASH in text and cut_claim_ids(text) != text):
+                messages[text] = self._read(text, text in caught, False)
+                continue
+            place = bisect_right(starts, stripped := text.rstrip())
+            if (rules := usual[place]) is None:
+                rules = usual[place] = self._usual_at(place)
+            for beginnings, match, make in rules:
+                if stripped.startswith(beginnings) and (groups := match(stripped, 0, REACH)):
+                    messages[text] = make(groups)
+                    break
+            else:
+                messages[text] = self._read(text, False, False)
+        return messages
+
+    def _usual_at(self, place: int) -> tuple[_Usual, ...]:
+        """The first rules for a text that the sieve lets pass, as long as a rule's pattern is all there is to ask."""
+        plain = takewhile(
+            lambda rule: not (rule.also or rule.own_words or isinstance(rule, SiteRule)),
+            self._choose_candidates(place, ()),
+        )
+        return tuple((b"" if rule.opening else rule.starts, rule.regex.match, self._maker(rule).make) for rule in plain)
+
+    def _maker(self, rule: Rule) -> MessageMaker:
+        return self._makers.get(id(rule)) or self._makers.setdefault(id(rule), MessageMaker(rule))
 
     def _read(self, text: bytes, is_caught: bool, headerless: bool) -> Message | None:
         # HASH is not in the sieve, where a line of many would cost a call for each.
@@ -87,7 +117,7 @@ class Matcher:
                 rule, groups = _OUT_OF_TIME, {}
             if groups is None:
                 continue
-            message = read_message(rule, groups)
+            message = self._maker(rule).make(groups)
             if last is None and clean is text and not rule.also:
                 return message
             if last is None:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import itemgetter
 
 from exporter.classify.rule import MAX_FIELD, Action, Groups, Rule
 from exporter.events.counted import Failure
@@ -15,6 +17,7 @@ from exporter.parse.error_shapes import shape_of
 from exporter.parse.fatalerrors import sort_fatal_error, words_of
 
 _LONGEST_RETRY = 86400
+_MAX_MEANINGS = 64  # An access point has about so many owners with running jobs.
 _NOBODY = Peer()
 _REJECTED = AuthFailure(as_client=True)
 _IGNORE, _STALE_SESSION = Action.IGNORE, Action.STALE_SESSION  # To look a member up on its class is slow.
@@ -30,21 +33,48 @@ class Message:
     quotable: bool = True  # A report can cite the line, so it needs a number.
     # It falls under one rule, holds no secret, needs no line before it, and cannot have another glued to it.
     is_simple: bool = True
-    also: Message | None = None  # This is what the next rule that matches makes of it.
-    peer: Peer | None = None
-    subject: bytes = b""
     # If the line tells of a failed connection, these say how it failed, and what that counts as.
     op: str = ""
     reason: str = ""
     connection_failure: Failure | None = None
     method_failed: bool = False  # The stack shows that a method of authentication was tried, and failed.
     retry_seconds: int | None = None
+    peer: Peer | None = None
+    subject: bytes = b""
+    also: Message | None = None  # This is what the next rule that matches makes of it.
 
     def that_looks_back(self) -> Message | None:
         return self if self.rule.looks_back else self.also and self.also.that_looks_back()
 
 
-def read_message(rule: Rule, groups: Groups) -> Message:
+# These are a message's first fields, up to `retry_seconds`. They do not depend on whom it is about.
+_Meaning = tuple[Rule, Fact | None, bool, bool, bool, str, str, Failure | None, bool, int | None]
+
+
+class MessageMaker:
+    """Makes one rule's messages. Most differ only in their peer and subject, so the latest meanings are kept."""
+
+    def __init__(self, rule: Rule) -> None:
+        self._rule, self._meanings = rule, dict[object, _Meaning]()
+        self._has_peer, self._has_subject = "peer" in rule.group_names, "subject" in rule.group_names
+        self._names = sorted(rule.group_names - {"peer", "subject"})
+        self._texts = itemgetter(*self._names) if self._names else None
+
+    def make(self, groups: Groups) -> Message:
+        texts = self._texts and self._texts(groups)
+        if (meaning := self._meanings.get(texts)) is None:
+            if len(self._meanings) >= _MAX_MEANINGS:
+                self._meanings.clear()
+            meaning = self._meanings[texts] = _meaning(self._rule, {name: groups[name] or b"" for name in self._names})
+        message = Message(*meaning)
+        if self._has_subject and (text := groups["subject"]):
+            message.subject = text[:MAX_FIELD]
+        if self._has_peer and (text := groups["peer"]) and (peer := parse_peer(text[:MAX_FIELD])) != _NOBODY:
+            message.peer = peer
+        return message
+
+
+def _meaning(rule: Rule, groups: Mapping[str, bytes]) -> _Meaning:
     fact, group = rule.fact, groups.get
     if rule.field_parsers and fact:
         fact = rule.filled(fact, groups)
@@ -52,34 +82,29 @@ def read_message(rule: Rule, groups: Groups) -> Message:
         words = words_of(said)[0][:MAX_FIELD]
         fact = FatalError(**sort_fatal_error(said)._asdict(), shape=shape_of(words), text=words)
     ignored, is_simple = rule.kind is _IGNORE, not (rule.unterminated or rule.looks_back)
-    is_routine = fact is not None and fact.routine
-    message = Message(rule, fact, ignored, not (ignored or is_routine), is_simple)
-    if (text := group("peer")) and (peer := parse_peer(text[:MAX_FIELD])) != _NOBODY:
-        message.peer = peer
-    if subject := group("subject"):
-        message.subject = subject[:MAX_FIELD]
-    if is_routine:
-        return message
-    if (retry := group("retry")) and retry.isdigit():
-        message.retry_seconds = min(int(retry[:9]), _LONGEST_RETRY)
+    is_quotable = not (ignored or (fact is not None and fact.routine))
+    op = reason = ""
+    failure: Failure | None = None
+    method_failed = False
     if stack := group("stack"):
-        message.op, message.reason = op, reason = oserrors.stack_fault(stack)
+        op, reason = oserrors.stack_fault(stack)
         if op in SOCKET_REASONS:
-            message.connection_failure = _FROM_STACK[op, reason]
+            failure = _FROM_STACK[op, reason]
         elif op == "auth":
-            message.connection_failure = (fact if isinstance(fact, AuthFailure) else _REJECTED).because(reason)
+            failure = (fact if isinstance(fact, AuthFailure) else _REJECTED).because(reason)
         else:
-            message.method_failed = oserrors.method_failed(stack)
+            method_failed = oserrors.method_failed(stack)
     elif isinstance(fact, SocketError):
         detail = group("detail", b"")
-        message.op, message.reason = fact.op, oserrors.socket_reason(detail) or fact.reason
-        if fact.op in SOCKET_REASONS:
-            message.connection_failure = _socket_error(fact, message.reason, detail)
+        op, reason = fact.op, oserrors.socket_reason(detail) or fact.reason
+        if op in SOCKET_REASONS:
+            failure = _socket_error(fact, reason, detail)
     elif isinstance(fact, AuthFailure):
-        message.op, message.reason, message.connection_failure = "auth", fact.reason, fact
+        op, reason, failure = "auth", fact.reason, fact
     elif rule.kind is _STALE_SESSION:
-        message.op, message.reason = "session", "stale"
-    return message
+        op, reason = "session", "stale"
+    retry_seconds = min(int(retry[:9]), _LONGEST_RETRY) if (retry := group("retry")) and retry.isdigit() else None
+    return rule, fact, ignored, is_quotable, is_simple, op, reason, failure, method_failed, retry_seconds
 
 
 def _socket_error(stated: SocketError, reason: str, detail: bytes = b"") -> SocketError:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 from exporter.classify.sitepatterns import SitePattern, compile_site_pattern
 from exporter.events.fact import Fact, variant
@@ -16,7 +16,7 @@ from exporter.events.lifecycle import Crash, LifeCycle, Misconfigured, Stopping
 from exporter.parse.lognames import SHORT_LIVED, UNKNOWN
 
 MAX_FIELD = 512  # No more than this many bytes of a message go into one field.
-_REACH = 4096  # A pattern sees this many bytes of a message, since some take quadratic time on hostile text.
+REACH = 4096  # A pattern sees this many bytes of a message, since some take quadratic time on hostile text.
 
 # A daemon puts the system's text for an error after a colon, a bracket or the number, and then adds little but the
 # number. A file's name in the middle of a message is followed by more: a quote, another folder, or the real error.
@@ -28,7 +28,11 @@ _STRERROR = rb"""(?x)
 # This finds the plain words with which an anchored pattern begins. A letter that is repeated is left out.
 _OPENING = re.compile(rb"\^([\w ]+)(?![?*+{])")
 
-Groups = Mapping[str, bytes]
+
+class Groups(Protocol):
+    """The texts of a pattern's named groups. One that took no part in the match is empty, or None."""
+
+    def __getitem__(self, name: str, /) -> bytes | None: ...
 
 
 class Action(StrEnum):
@@ -106,6 +110,10 @@ class Rule:
         return re.compile(self.pattern)
 
     @cached_property
+    def group_names(self) -> frozenset[str]:
+        return frozenset(self.regex.groupindex)
+
+    @cached_property
     def opening(self) -> bytes:
         """The words that lead all its messages, where those are too common for `starts`. They spare it the sieve."""
         found = _OPENING.match(self.pattern)
@@ -122,14 +130,12 @@ class Rule:
     def match(self, message: bytes) -> Groups | None:
         """The pattern's named groups, or None if the message does not fall under this rule."""
         if message.startswith(self.starts) or self.opening:
-            found = self.regex.match(message, 0, _REACH)
-        elif self.contains and self._is_inside(message):
-            found = self.regex.search(message, 0, _REACH)
-        else:
-            return None
-        return found and found.groupdict(b"")
+            return self.regex.match(message, 0, REACH)
+        if self.contains and self._is_inside(message):
+            return self.regex.search(message, 0, REACH)
+        return None
 
-    def filled(self, fact: Fact, groups: Groups) -> Fact:
+    def filled(self, fact: Fact, groups: Mapping[str, bytes]) -> Fact:
         values = {}
         for name, parse in self.field_parsers:
             # Where nothing can be read from a group's text, the rule's own value stands.
@@ -143,7 +149,7 @@ class Rule:
         if self.fact is None or isinstance(self, SiteRule):
             return []
         fields = (each for each in dataclasses.fields(self.fact) if "parse" in each.metadata)
-        filled = (each for each in fields if each.name in self.regex.groupindex)
+        filled = (each for each in fields if each.name in self.group_names)
         return [(each.name, each.metadata["parse"] or _BY_TYPE[str(each.type)]) for each in filled]
 
     def _is_inside(self, message: bytes) -> bool:
@@ -165,9 +171,13 @@ class SiteRule(Rule):
     def guarded(self) -> SitePattern:
         return compile_site_pattern(self.pattern)
 
+    @cached_property
+    def group_names(self) -> frozenset[str]:
+        return self.guarded.group_names if self.pattern else frozenset()
+
     def match(self, message: bytes) -> Groups | None:
         if message.startswith(self.starts):
-            return self.guarded.match(message[:_REACH]) if self.pattern else {}
+            return self.guarded.match(message[:REACH]) if self.pattern else {}
         if self.contains and self._is_inside(message):
             return self.guarded.search(message) if self.pattern else {}
         return None

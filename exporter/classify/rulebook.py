@@ -128,10 +128,8 @@ def _read_event(given: dict[str, Node], events: tuple[str, ...]) -> Fact | Actio
 
 def _check_site_rule(rule: SiteRule, given: dict[str, Node]) -> None:
     """The built-in rules get these checks from the tests instead, to keep start-up quick."""
-    groups: frozenset[str] = frozenset()
-    if rule.pattern:
-        with _reported_at(given["pattern"]):
-            groups = rule.guarded.group_names
+    with _reported_at(given.get("pattern", given["id"])):
+        groups = rule.group_names
     for key, literals in (("starts", rule.starts), ("contains", rule.contains)):
         if any(len(text) < _MIN_LITERAL or re.search(rb"[\0\r\n]", text) for text in literals):
             raise given[key].error(f"{key} needs at least {_MIN_LITERAL} characters, on one line")

@@ -199,9 +199,10 @@ class Ledger:
         present = set(kinds)
 
         def of(wanted: Collection[type[Fact]]) -> list[Event]:
-            return [] if present.isdisjoint(wanted) else list(compress(batch, map(wanted.__contains__, kinds)))
+            found = present.intersection(wanted)
+            return batch if found == present else list(compress(batch, map(found.__contains__, kinds))) if found else []
 
-        self._count(of({kind for kind in present if issubclass(kind, Counted)}))
+        self._count(of([kind for kind in present if issubclass(kind, Counted)]))
         if batch[0].origin.daemon == "starter":
             self.starters.take(of(starters.KINDS))
         elif of_runs := of(shadows.KINDS):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 
 # Linux, macOS and Winsock numbers. These are the socket errors of each, so none means two things.
 _NUMBERS = {
@@ -38,7 +37,6 @@ _STACK_FAULTS: dict[str, dict[str, ConnectionFault]] = {
 FAULTS = {fault for by_words in _STACK_FAULTS.values() for fault in by_words.values()}
 
 
-@lru_cache(maxsize=32)  # The peers of an outage differ, and its errors do not.
 def socket_reason(detail: bytes) -> str:
     """The reason is `refused`, `closed`, `timeout`, `unreachable` or `other`, and empty if the text does not say."""
     if (number := _ERRNO.search(detail)) and number[1] != b"0":

@@ -48,8 +48,8 @@ class Activity:
     def __init__(self, state: ActivityState, timers: Timers) -> None:
         self._state, self.timers = state, timers
 
-    def follow(self, event: Event, open_runs: Collection[str]) -> None:
-        """A shadow has logged this, and these runs are open after it."""
+    def follow(self, event: Event, open_runs: Collection[str]) -> bool:
+        """A shadow has logged this, and these runs are open after it. The result is whether all go on, and some do."""
         state, lost = self._state, self._state.disconnected
         if type(event.fact) is RunEnded and event.fact.how == "disconnected" and event.job in open_runs:
             lost[event.job] = event.time
@@ -61,6 +61,7 @@ class Activity:
         elif not is_busy:
             state.idle_since = event.time
         state.is_busy = is_busy
+        return is_busy and not lost
 
     def forget(self, job: str) -> None:
         self._state.disconnected.pop(job, None)

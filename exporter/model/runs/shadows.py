@@ -61,39 +61,47 @@ class Shadows:
         comparison, runs = self.comparison, self._open
         if self._state.losses and events[0].origin.daemon == "schedd":
             self._forget_losses((self._state.holds or events)[0].time - _LOSS_KEPT)
-        follow = self.activity.follow if events[0].origin.daemon != "schedd" else None
+        activity, is_of_shadows, limit = self.activity, events[0].origin.daemon != "schedd", self._limit
+        goes_on = False  # The access point is busy and has lost no run, so `activity` learns nothing from a good one.
         for event in events:
             time, fact, peer, _, _, _, _, job = event
             if not job:
                 if isinstance(fact, JobFailure) and fact.reason == "held":
                     self._state.holds.append(event)
-            elif type(fact) is Claim and not fact.owner:
-                if (run := runs.get(job)) and not run[0]:
+                continue
+            if type(fact) is Claim and not fact.owner:
+                if job in runs and not runs[job][0]:
                     continue  # This is one node of a parallel job.
                 comparison.begin(job, peer.machine if peer else "", time)
-                if len(runs) > self._limit:
+                if len(runs) > limit:
                     self._make_room(event)
-            elif type(fact) is JobExit:
-                if job in runs and fact.outcome == "success":
-                    comparison.end(job, well=True)
-                elif run := runs.get(job):
-                    problem = "signal" if fact.signal else "quick_exit" if time - run[1] <= QUICK else "exit"
-                    self._lose(event, RunLost(problem, fact.status, fact.signal))
-                else:
-                    self.activity.ran_unseen()
+            elif type(fact) is JobExit and fact.outcome == "success" and job in runs:
+                comparison.end(job, well=True)
             elif type(fact) is JobOwned or type(fact) is Claim:
                 comparison.own(job, fact.owner)
-            elif isinstance(fact, RunEnded):
-                self._ended(event, fact)
-            elif isinstance(fact, ParallelRun):
-                comparison.begin(job, "", time)
-                if len(runs) > self._limit:
-                    self._make_room(event)
-            elif isinstance(fact, JobFailure) and fact.reason == "held":
-                self._state.holds.append(event)
-            if follow and job:
-                follow(event, runs)
+            else:
+                self._take_unusual(event)
+                goes_on = False
+            if is_of_shadows and not (goes_on and runs):
+                goes_on = activity.follow(event, runs)
         self._is_stale = comparison.has_suspects or bool(comparison.suspicions)
+
+    def _take_unusual(self, event: Event) -> None:
+        fact, job = event.fact, event.job
+        if isinstance(fact, JobExit):
+            if run := self._open.get(job):
+                problem = "signal" if fact.signal else "quick_exit" if event.time - run[1] <= QUICK else "exit"
+                self._lose(event, RunLost(problem, fact.status, fact.signal))
+            else:
+                self.activity.ran_unseen()
+        elif isinstance(fact, RunEnded):
+            self._ended(event, fact)
+        elif isinstance(fact, ParallelRun):
+            self.comparison.begin(job, "", event.time)
+            if len(self._open) > self._limit:
+                self._make_room(event)
+        elif isinstance(fact, JobFailure) and fact.reason == "held":
+            self._state.holds.append(event)
 
     def advance(self, read_to: float, newest: float, clock: float | None) -> None:
         """The ShadowLog has been read up to `read_to`, and the host's last line is of `newest`."""
