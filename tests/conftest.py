@@ -21,7 +21,9 @@ def scanners_are_compiled_once():
     """Compiling one takes longer than the rest of most tests, and it keeps nothing from one scan to the next."""
     compiled = cache(matcher.make_scanner)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(matcher, "make_scanner", lambda literals, *rest, **how: compiled(tuple(literals), *rest, **how))
+        patch.setattr(
+            matcher, "make_scanner", lambda groups, *rest, **how: compiled(tuple(map(tuple, groups)), *rest, **how)
+        )
         yield
 
 

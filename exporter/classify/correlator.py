@@ -9,7 +9,6 @@ Whether a line counts depends on the lines alone. The passing of time only relea
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -54,7 +53,6 @@ _PREFETCH_FAILURE = PeerFailure(in_prefetch=True)
 _OF_A_JOB = frozenset(
     {Claim, JobExit, JobNamed, JobOwned, JobStep, Match, MatchRejection, ParallelRun, RunEnded, RunResumed}
 )
-_in_header = re.compile(rb"\((\d{1,10}\.\d{1,10})\) ?\(\d").search
 
 
 class Correlator(ConnectionFolder):
@@ -74,11 +72,11 @@ class Correlator(ConnectionFolder):
         if for_good:
             self._runs.release(math.inf)
 
-    def take(self, message: Message, pid: bytes, time: float, line: int, text: bytes) -> None:
+    def take(self, message: Message, pid: bytes, header_job: bytes, time: float, line: int, text: bytes) -> None:
         kind, fact = message.rule.kind, message.fact
         if kind in _OF_A_JOB:
-            job = message.subject or (found[1] if (found := _in_header(text, 0, 120)) else b"")
-            self.out.append(new_tuple(Event, (time, fact, message.peer, self.origin, line, text, True, job.decode())))
+            job = (message.subject or header_job).decode()
+            self.out.append(new_tuple(Event, (time, fact, message.peer, self.origin, line, text, True, job)))
             if message.rule.group and pid in self.processes:
                 self._end_group(self.processes[pid], message.rule.group)
             return

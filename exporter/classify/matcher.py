@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate, takewhile
 
@@ -20,17 +21,20 @@ from exporter.parse.lognames import UNKNOWN
 from exporter.parse.secrets import HASH, SIGNS_OF_SECRETS, cut_claim_ids, cut_secrets
 
 _SIEVE_BYTES = 40  # The sieve may catch too much, and short literals keep it within the scanners' limits.
+_CLUSTER_BYTES = 11  # A cluster's number and the dot after it have at most so many.
 _MAX_CHOICES = 1024  # Only hostile text combines the rules' literals in so many ways.
 _OTHER_ERROR = OtherError()
 _OUT_OF_TIME = Rule("out-of-time", "", LimitOverflow("pattern_time"), "", also=True)
 # These are how a rule's messages begin, its pattern's `match`, and its maker's `make`.
-_Usual = tuple[bytes | tuple[bytes, ...], Callable[[bytes, int, int], re.Match[bytes] | None], Callable[[Groups], Message]]
+_Usual = tuple[
+    bytes | tuple[bytes, ...], Callable[[bytes, int, int], re.Match[bytes] | None], Callable[[Groups], Message]
+]
 
 
 def make_sieve(rules: Iterable[Rule], engine: str) -> Scanner:
     """This finds, in any case, what can matter in the middle of a message: a `contains` or a sign of a secret."""
     inner = (literal for rule in rules if rule.kind is not OtherError and not rule.opening for literal in rule.contains)
-    return make_scanner({text[:_SIEVE_BYTES] for text in (*inner, *SIGNS_OF_SECRETS)}, engine, any_case=True)
+    return make_scanner([{text[:_SIEVE_BYTES] for text in (*inner, *SIGNS_OF_SECRETS)}], engine, any_case=True)
 
 
 class Matcher:
@@ -40,7 +44,7 @@ class Matcher:
     """
 
     def __init__(self, rules: tuple[Rule, ...], engine: str, sieve: Scanner, quoting: tuple[bytes, ...] = ()) -> None:
-        """`quoting` finds the daemon's quotations that can have several lines. These are the scanner's `others`."""
+        """`quoting` finds the daemon's quotations that can have several lines."""
         self._rules, self._engine, self._sieve, self._quoting = rules, engine, sieve, quoting
         self._quotations = built_in_quotations()
         self._fallbacks = [rule for rule in rules if rule.kind is OtherError]
@@ -53,21 +57,30 @@ class Matcher:
         self._usual: list[tuple[_Usual, ...] | None] = [None] * (len(self._starts) + 1)
 
     @cached_property
-    def scanner(self) -> Scanner:
+    def _scanner(self) -> Scanner:
         """A line that only an `ignore` rule knows need not be found."""
-        wanted = (rule for rule in self._rules if rule.kind is not Action.IGNORE)
+        wanted = (rule for rule in self._rules if rule.kind is not Action.IGNORE and not rule.once_a_cluster)
         literals = {text for rule in wanted for text in rule.starts + rule.contains}
-        return make_scanner(literals, self._engine, others=self._quoting)
+        before_jobs = [text for rule in self._rules if rule.once_a_cluster for text in rule.contains]
+        return make_scanner([literals, before_jobs, self._quoting], self._engine)
+
+    def find(self, block: bytes) -> tuple[list[int], list[int]]:
+        """Rising offsets in the lines that are worth reading, and in those that may begin a quotation."""
+        hits, jobs, openings = self._scanner.scan(block)
+        if jobs:
+            first_of_cluster = {block[at : at + _CLUSTER_BYTES].partition(b".")[0]: at for at in reversed(jobs)}
+            hits = sorted([*hits, *first_of_cluster.values()])
+        return hits, openings
 
     def read(self, text: bytes, *, headerless: bool = False) -> Message | None:
         """What the rules make of a message, or of a line without a header."""
-        return self._read(text, bool(self._sieve.scan(text)), headerless)
+        return self._read(text, bool(self._sieve.scan(text)[0]), headerless)
 
     def read_all(self, texts: Iterable[bytes]) -> dict[bytes, Message | None]:
         """The same for many messages. Each is read once, and all go through the sieve together."""
         messages: dict[bytes, Message | None] = dict.fromkeys(texts)
         distinct, caught = list(messages), set()
-        if hits := self._sieve.scan(b"\n".join(distinct)):
+        if hits := self._sieve.scan(b"\n".join(distinct))[0]:
             ends = list(accumulate(len(text) + 1 for text in distinct))
             caught = {distinct[bisect_right(ends, hit)] for hit in hits}
         starts, usual = self._starts, self._usual
@@ -169,6 +182,8 @@ class Matchers:
         self.site_rules = tuple(sorted(site_rules, key=lambda rule: not rule.also))
         # The built-in `ignore` rules only keep harmless lines from being other errors, so they come last.
         built_in = sorted((*more, *built_in_rules()), key=lambda rule: (not rule.also, rule.kind is Action.IGNORE))
+        if more:  # A job's story needs each of its lines.
+            built_in = [replace(rule, once_a_cluster=False) if rule.once_a_cluster else rule for rule in built_in]
         self.rules = (*self.site_rules, *built_in)
         self.engine = engine
         self._by_daemon: dict[str, Matcher] = {}

@@ -94,6 +94,8 @@ class Rule:
     early: bool = False
     # The line ends a daemon, and those just before it are kept, since they may say why.
     looks_back: bool = False
+    # A job's id follows the text of `contains`. All jobs of a cluster give the same fact, so a block's first will do.
+    once_a_cluster: bool = False
     samples: tuple[str, ...] = ()
     near_misses: tuple[str, ...] = ()
     # These follow from `event`. The kind is the class of the fact, or the action, and the correlator goes by it.

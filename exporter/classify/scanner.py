@@ -15,37 +15,31 @@ _SHORTEST = 50  # Only such short literals are often part of others, and a site 
 
 
 class Scanner(Protocol):
-    def scan(self, block: bytes) -> list[int]:
-        """Rising offsets: for each line with a literal at least one, inside the line or at its line break."""
-
-    def scan_both(self, block: bytes) -> tuple[list[int], list[int]]:
-        """The same, and apart from those the offsets for the `others`. Hyperscan finds both in one pass."""
+    def scan(self, block: bytes) -> list[list[int]]:
+        """For each group of literals, rising offsets: where a literal ends, at least once in each line that has any."""
 
 
 class HyperscanScanner:
-    def __init__(self, literals: list[bytes], others: list[bytes], any_case: bool) -> None:
+    """This finds all groups in one pass."""
+
+    def __init__(self, groups: list[list[bytes]], any_case: bool) -> None:
         import hyperscan
 
         self._database = hyperscan.Database()
         # Each literal keeps its place as its id, since shared ids take six times as long to compile.
-        self._database.compile(literals + others, flags=hyperscan.HS_FLAG_CASELESS if any_case else 0, literal=True)
-        self._first_other = len(literals)
+        literals = [literal for group in groups for literal in group]
+        self._database.compile(literals, flags=hyperscan.HS_FLAG_CASELESS if any_case else 0, literal=True)
+        self._group_of = [number for number, group in enumerate(groups) for _ in group]
+        self._groups = range(len(groups))
         self._new_scratch = hyperscan.Scratch
-        self._scratches: list[Any] = []  # one serves one scan at a time
+        self._scratches: list[Any] = []  # One serves one scan at a time.
 
-    def scan(self, block: bytes) -> list[int]:
-        return self.scan_both(block)[0]
+    def scan(self, block: bytes) -> list[list[int]]:
+        ends: list[list[int]] = [[] for _ in self._groups]
+        group_of = self._group_of
 
-    def scan_both(self, block: bytes) -> tuple[list[int], list[int]]:
-        ends: list[int] = []
-        others: list[int] = []
-        first_other = self._first_other
-
-        def note_hit(which: int, _start: int, end: int, _flags: int, _context: object) -> None:
-            if which < first_other:
-                ends.append(end)
-            else:
-                others.append(end)
+        def note_hit(literal: int, _start: int, end: int, _flags: int, _context: object) -> None:
+            ends[group_of[literal]].append(end)
 
         try:
             scratch = self._scratches.pop()
@@ -53,19 +47,17 @@ class HyperscanScanner:
             scratch = self._new_scratch(self._database)
         self._database.scan(block, note_hit, 0, None, scratch)
         self._scratches.append(scratch)
-        return sorted(ends), sorted(others)
+        return list(map(sorted, ends))
 
 
 class ReScanner:
-    def __init__(self, literals: list[bytes], others: list[bytes], any_case: bool) -> None:
-        self._find, self._any_case = re.compile(_as_trie(sorted(literals))).finditer, any_case
-        self._others = ReScanner(others, [], any_case) if others else None
+    def __init__(self, groups: list[list[bytes]], any_case: bool) -> None:
+        self._patterns = [re.compile(_as_trie(sorted(group))) if group else None for group in groups]
+        self._any_case = any_case
 
-    def scan(self, block: bytes) -> list[int]:
-        return [found.end() for found in self._find(block.lower() if self._any_case else block)]
-
-    def scan_both(self, block: bytes) -> tuple[list[int], list[int]]:
-        return self.scan(block), self._others.scan(block) if self._others else []
+    def scan(self, block: bytes) -> list[list[int]]:
+        block = block.lower() if self._any_case else block
+        return [[found.end() for found in each.finditer(block)] if each else [] for each in self._patterns]
 
 
 def _as_trie(literals: list[bytes]) -> bytes:
@@ -113,11 +105,9 @@ def engine_name(setting: str) -> str:
     return "hyperscan" if setting == "auto" and hyperscan_works() else "re"
 
 
-def make_scanner(
-    literals: Iterable[bytes], setting: str, any_case: bool = False, others: Iterable[bytes] = ()
-) -> Scanner:
-    needed, second = (_without_redundant(map(bytes.lower, each) if any_case else each) for each in (literals, others))
-    return (HyperscanScanner if engine_name(setting) == "hyperscan" else ReScanner)(needed, second, any_case)
+def make_scanner(groups: Iterable[Iterable[bytes]], setting: str, any_case: bool = False) -> Scanner:
+    needed = [_without_redundant(map(bytes.lower, group) if any_case else group) for group in groups]
+    return (HyperscanScanner if engine_name(setting) == "hyperscan" else ReScanner)(needed, any_case)
 
 
 def _without_redundant(literals: Iterable[bytes]) -> list[bytes]:

@@ -98,12 +98,12 @@ class LogStream:
         """The held lines and the block with one message on each line, and where the scanner finds something in that."""
         later, options = self.state.later_lines, self.options
         block, later.held, matcher = later.held + block, b"", options.matchers.of(self.state.daemon)
-        hits, openings = matcher.scanner.scan_both(block)
+        hits, openings = matcher.find(block)
         if not openings:
             return block, hits
         lines = LaterLines(later, matcher, options.dialect, self.stamps, options.max_line)
         joined = lines.join(block, openings, is_last=is_last)
-        return joined, hits if joined is block else matcher.scanner.scan(joined)
+        return joined, hits if joined is block else matcher.find(joined)[0]
 
     def _note_held_lines(self) -> None:
         """The log has reached the first of them, and the process that wrote it has something to release."""
@@ -158,10 +158,10 @@ class LogStream:
     ) -> None:
         """This is where the time goes. Each step takes all lines before the next begins, which is a quarter faster."""
         fields = self.options.dialect.split(lines)
-        messages = matcher.read_all(map(itemgetter(3), fields))
+        messages = matcher.read_all(map(itemgetter(4), fields))
         take, numbering, read_stamp = self._correlator.take, self.options.number_lines, self.stamps.read
         last_stamp, last_time, routine = b"", None, self.options.number_routine
-        for line, start, (stamp, tagged_pid, shadow_pid, text) in zip(lines, starts, fields, strict=True):
+        for line, start, (stamp, tagged_pid, job, shadow_pid, text) in zip(lines, starts, fields, strict=True):
             message = messages[text]
             if message is None or not message.is_simple or len(line) > KEPT_TEXT:
                 self._take_uncommon(matcher, message, line, block, start, times)
@@ -170,7 +170,7 @@ class LogStream:
                     last_stamp, last_time = stamp, read_stamp(stamp, None)
                 if (time := last_time or times.read(stamp, start)) is not None:
                     number = self._number(block, start) if numbering and (message.quotable or routine) else 0
-                    take(message, shadow_pid or tagged_pid, time, number, line)
+                    take(message, shadow_pid or tagged_pid, job, time, number, line)
 
     def _number(self, block: bytes, start: int) -> int:
         """The number of the line that starts there."""
@@ -191,7 +191,7 @@ class LogStream:
                 self._catch_up(block, start, times)
                 if self.state.time:
                     number = self._number(block, start) if self.options.number_lines else 0
-                    self._take_all(matcher, message, self.state.pid, self.state.time, number, line)
+                    self._take_all(matcher, message, self.state.pid, b"", self.state.time, number, line)
             return
         begins = start
         if message is None or isinstance(message.fact, OtherError):
@@ -203,12 +203,12 @@ class LogStream:
                 line, header, message = second.string, second, following
             if message is None:
                 return
-        stamp, tagged_pid, shadow_pid = header.groups(b"")
+        stamp, tagged_pid, job, shadow_pid = header.groups(b"")
         if (time := self.stamps.read(stamp, None) or times.read(stamp, start)) is not None:
             is_quoted = self.options.number_lines and (message.quotable or message.also or self.options.number_routine)
             number = self._number(block, start) if is_quoted else 0
             given_out = len(self._correlator.out)
-            self._take_all(matcher, message, shadow_pid or tagged_pid, time, number, line)
+            self._take_all(matcher, message, shadow_pid or tagged_pid, job, time, number, line)
             if self.state.daemon not in SHORT_LIVED and (end := message.that_looks_back()):
                 before = lines_before(block, begins, number, self.options.dialect, self.state.last_lines)
                 self._explain_end(matcher, end.rule.kind, given_out, tagged_pid, before)
@@ -226,14 +226,16 @@ class LogStream:
         """A header within a line can also be part of what the daemon quotes."""
         return can_follow(second, first, self.stamps) and not built_in_quotations().of(first.string[first.end() :])
 
-    def _take_all(self, matcher: Matcher, first: Message, pid: bytes, time: float, number: int, line: bytes) -> None:
+    def _take_all(
+        self, matcher: Matcher, first: Message, pid: bytes, job: bytes, time: float, number: int, line: bytes
+    ) -> None:
         """Hand on what each rule makes of the line, with its secrets cut, and then the same for a line glued to it."""
         message: Message | None = first
         while message:
             kept, glued = cut_secrets(line)[:KEPT_TEXT], False
             while message:
                 if not message.ignored:
-                    self._correlator.take(message, pid, time, number, kept)
+                    self._correlator.take(message, pid, job, time, number, kept)
                 glued |= message.rule.unterminated
                 message = message.also
             if glued and (own := self._match_header(line)) and (stamp := _STOCK_STAMP.search(line, own.end())):
@@ -248,7 +250,7 @@ class LogStream:
             if header is None:
                 return
             if (time := self.stamps.read(header[1], None) or times.read(header[1], header.start())) is not None:
-                self.state.time, self.state.pid = time, (header[3] or header[2] or b"")[:32]
+                self.state.time, self.state.pid = time, (header[4] or header[2] or b"")[:32]
                 return
             end = header.start()
 

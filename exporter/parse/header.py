@@ -16,15 +16,15 @@ from exporter.parse.timestamps import StampReader
 # `(?:x|)` and possessive repeats match a third faster in `re` than `(?:x)?` and plain ones.
 _LEAD = r"(?:\xef\xbb\xbf|)[ \t]*+"  # Files joined with `cat` have a byte order mark in mid-stream.
 _TAGS = r"(?:\(fd:-?\d+\) |)(?:\(pid:(\d++)\) |)(?:\((?:tid:|cid:|bt:|D_)[\w:|]+\) )*+"
-_SHADOW = r"\([-\d?]++\.[-\d?]++\) ?+\((\d++(?:>\d+|))\):"
+_SHADOW = r"\((?:(\d{1,10}+\.\d{1,10}+)|[-\d?]++\.[-\d?]++)\) ?+\((\d++(?:>\d+|))\):"
 # The starter of a local job writes two spaces. With one, the job's id is part of the message.
 _LOCAL_JOB = r"\(\d++\.\d++\)  "
 _SLOT = r"[A-Za-z_][\w-]*+(?<=\d)(?:\[[^\]\n]*\])?: "
 _AFTER_STAMP = rf"[ \t]*+{_TAGS}(?:{_SHADOW}|{_LOCAL_JOB}|{_SLOT}|)[ \t]*+"
 _LONGEST_JOINED = 4 << 20  # A log that is busier than this shows the clock's step back by itself.
 
-# These are a line's stamp, `(pid:)` tag, shadow's pid and message. All are empty for a line without a header.
-Fields = tuple[bytes, bytes, bytes, bytes]
+# These are a line's stamp, `(pid:)` tag, shadow's job and pid, and message. All are empty for a line without a header.
+Fields = tuple[bytes, bytes, bytes, bytes, bytes]
 
 
 @cache
@@ -45,7 +45,7 @@ class Dialect:
 
     @property
     def header(self) -> re.Pattern[bytes]:
-        """The pattern for all before the message. Its groups are the stamp, the `(pid:)` tag and the shadow's pid."""
+        """The pattern for all before the message. Its groups are the `Fields` but the last."""
         return _pattern(self.formats, "", _AFTER_STAMP)
 
     @property

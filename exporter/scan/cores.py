@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import heapq
 import os
+import pickle
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING, TypeVar
+from typing import IO, NoReturn, TypeVar
 
 from exporter.errors import ExporterError
-
-if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
 
 T = TypeVar("T")
 LEAST_SHARE = 8 << 20  # Fewer bytes of logs are read before another process would have helped.
@@ -29,18 +27,16 @@ def usable_cores() -> int:
     return min(len(os.sched_getaffinity(0)), _MOST)
 
 
-def shares(sizes: Sequence[int], head_start: int = 0) -> list[list[int]]:
-    """The sizes' numbers in equal shares, each in rising order.
+def shares(sizes: Sequence[int], most: int) -> list[list[int]]:
+    """The sizes' numbers in at most so many equal shares, each in rising order.
 
-    The first is ours. It has `head_start`, all without a size, and the largest, whose results then need not travel.
+    The first is ours. It has all without a size, and the largest, whose results then need not travel.
     """
-    count = max(1, min(usable_cores(), sum(sizes) // LEAST_SHARE))
-    loads = [(0, share) for share in range(count)]
+    loads = [(0, share) for share in range(max(1, min(most, sum(sizes) // LEAST_SHARE)))]
     found: list[list[int]] = [[number for number, size in enumerate(sizes) if not size], *([] for _ in loads[1:])]
     for size, number in sorted(((size, number) for number, size in enumerate(sizes) if size), reverse=True):
         load, share = loads[0]
-        heapq.heapreplace(loads, (load + size + head_start, share))
-        head_start = 0
+        heapq.heapreplace(loads, (load + size, share))
         found[share].append(number)
     return [sorted(found[0]), *(sorted(each) for each in found[1:] if each)]
 
@@ -54,50 +50,61 @@ def elsewhere(work: Callable[[], Iterable[T]], prepare: Callable[[], object] = l
     if sys.platform != "linux":
         raise NotImplementedError
     import fcntl
-    import multiprocessing
 
-    forking = multiprocessing.get_context("fork")
-    ours, theirs = forking.Pipe(duplex=False)
+    parent, child, (reading, writing) = os.getpid(), 0, os.pipe()
     with suppress(OSError):
-        fcntl.fcntl(ours, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-    process = forking.Process(target=_send, args=(work, prepare, os.getpid(), theirs), daemon=True)
-    with ours, ExitStack() as ending:
+        fcntl.fcntl(reading, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    with open(reading, "rb") as ours, ExitStack() as ending:
         # The other process keeps Ctrl-C blocked from its first moment. We say that we were interrupted, and end it.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         try:
-            with theirs, suppress(OSError):
-                process.start()
-                ending.callback(process.join)
-                ending.callback(process.kill)
+            with open(writing, "wb") as theirs, suppress(OSError):
+                if not (child := os.fork()):
+                    _help(work, prepare, parent, theirs)
+                ending.callback(_end, child)
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        yield _received(ours) if process.pid else iter(work())
+        yield _received(ours) if child else iter(work())
 
 
-def _send(work: Callable[[], Iterable[object]], prepare: Callable[[], object], parent: int, pipe: Connection) -> None:
+def _help(
+    work: Callable[[], Iterable[object]], prepare: Callable[[], object], parent: int, pipe: IO[bytes]
+) -> NoReturn:
     if sys.platform != "linux":
         raise NotImplementedError
-    import ctypes
+    try:
+        import ctypes
 
-    # A parent that is killed cannot end us, so the kernel must.
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
-    if os.getppid() != parent:
-        return
-    prepare()
-    with suppress(BrokenPipeError):
-        try:
+        # A parent that is killed cannot end us, so the kernel must.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+        if os.getppid() == parent:
+            prepare()
             for item in work():
-                pipe.send([item])
-            pipe.send([])
-        except Exception as error:
-            pipe.send(error)
+                _send([item], pipe)
+            _send([], pipe)
+    except Exception as error:
+        _send(error, pipe)
+    finally:
+        os._exit(0)
 
 
-def _received(pipe: Connection) -> Iterator[T]:
+def _end(child: int) -> None:
+    if sys.platform == "linux":
+        with suppress(ProcessLookupError, ChildProcessError):  # Our caller may have told the kernel to reap it.
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
+
+
+def _send(message: object, pipe: IO[bytes]) -> None:
+    pipe.write(pickle.dumps(message))
+    pipe.flush()
+
+
+def _received(pipe: IO[bytes]) -> Iterator[T]:
     while True:
         try:
-            message = pipe.recv()
-        except (EOFError, OSError):
+            message = pickle.load(pipe)
+        except (EOFError, pickle.UnpicklingError):
             raise ExporterError(
                 "a process that read logs was killed, perhaps for lack of memory; run this under `taskset -c 0`"
             ) from None

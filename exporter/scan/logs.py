@@ -6,8 +6,6 @@ import logging
 import math
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
-from functools import partial
 from typing import NamedTuple, TypeVar
 
 from exporter.config.settings import Settings
@@ -15,17 +13,15 @@ from exporter.errors import ExporterError
 from exporter.hosts.pipeline import HostPipeline, JournalOptions
 from exporter.hosts.places import NO_HEADER, HostKey, missing_logs
 from exporter.hosts.resolver import Resolver
-from exporter.scan import cores
+from exporter.scan import sharing
 from exporter.scan.dates import settle_dates
-from exporter.scan.inputs import InputFile, InputLog, find_inputs
-from exporter.scan.reader import Block, Learnt, LogReader
+from exporter.scan.inputs import InputFile, find_inputs
+from exporter.scan.reader import Block, LogReader
 
 _MAIN_DAEMONS = ("collector", "negotiator", "schedd", "startd")
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 Feed = Callable[[HostPipeline, Iterator[Block]], None]
-_CORES_A_HOST = 4  # One host's logs keep no more busy.
-_UNEVEN = 1.5  # If one core would get so much more than its part, the hosts' logs are shared out instead.
 
 
 class _Remarks(NamedTuple):
@@ -53,7 +49,6 @@ class StoredLogs:
         self.reader = LogReader(settings, self.inputs, now, number_lines=number_lines, stories=stories)
         self.matchers = self.reader.matchers
         self._remarks: dict[HostKey, _Remarks] = {}
-        self._cores_are_taken = False
 
     @property
     def newest(self) -> float:
@@ -66,10 +61,8 @@ class StoredLogs:
 
     @property
     def errors(self) -> list[str]:
-        return [
-            *self.inputs.errors,
-            *(file.error for each in self._logs_of(self.hosts) for file in each.files if file.error),
-        ]
+        files = (file for host in self.hosts for each in self.inputs.hosts[host] for file in each.files)
+        return [*self.inputs.errors, *(file.error for file in files if file.error)]
 
     @property
     def missing(self) -> list[str]:
@@ -89,10 +82,10 @@ class StoredLogs:
         with_lines: bool = False,
     ) -> HostPipeline:
         """Put all of the host's logs through a pipeline. Only `with_lines` is each block sure to have its lines."""
-        logs, alone = self.inputs.hosts[host], with_lines or self._cores_are_taken
+        logs = self.inputs.hosts[host]
         pipeline = HostPipeline(self.settings, logs[0].source, None, journal, until)
         pipeline.ledger.collectors.use_addresses(self.resolver.addresses)
-        feed(pipeline, self.reader.blocks(logs) if alone else self.reader.blocks_from_all_cores(logs, until))
+        feed(pipeline, self.reader.blocks(logs) if with_lines else sharing.by_log(self.reader, logs, until))
         pipeline.advance(math.inf)
         pipeline.ledger.collectors.use_addresses(self.resolver.first_answers())
         overflows = [f"on {host.name}, {overflow}" for overflow in pipeline.overflows]
@@ -101,34 +94,11 @@ class StoredLogs:
 
     def for_each_host(self, read: Callable[[HostKey], T]) -> dict[HostKey, T]:
         """`read` may be called in another process, so its result must be all that it leaves behind."""
-        hosts = self.hosts
-        sizes = [sum(each.effort for each in self.inputs.hosts[host]) for host in hosts]
-        if max(sizes) * min(cores.usable_cores(), _CORES_A_HOST) > _UNEVEN * sum(sizes):
-            return {host: read(host) for host in hosts}
-        own, *others = ([hosts[number] for number in share] for share in cores.shares(sizes))
-        if others:
+        if len(self.hosts) > 1:
             self.resolver.first_answers()  # Its thread does not go along.
-        self._cores_are_taken, self.reader.pace = True, 1 + len(others)
-        with ExitStack() as processes:
-            sent = [
-                processes.enter_context(cores.elsewhere(partial(self._share, each, read), self.reader.forget_bytes))
-                for each in others
-            ]
-            results = {host: read(host) for host in own}
-            self.reader.pace = 1
-            for share, (theirs, remarks, learnt) in zip(others, map(next, sent), strict=True):
-                results |= theirs
-                self._remarks |= remarks
-                self.reader.learn(self._logs_of(share), learnt)
-        return {host: results[host] for host in hosts}
-
-    def _share(
-        self, hosts: list[HostKey], read: Callable[[HostKey], T]
-    ) -> Iterator[tuple[dict[HostKey, T], dict[HostKey, _Remarks], Learnt]]:
-        yield {host: read(host) for host in hosts}, self._remarks, self.reader.learnt(self._logs_of(hosts))
-
-    def _logs_of(self, hosts: list[HostKey]) -> list[InputLog]:
-        return [each for host in hosts for each in self.inputs.hosts[host]]
+        results = sharing.by_host(self.reader, self.hosts, lambda host: (read(host), self._remarks[host]))
+        self._remarks |= {host: remarks for host, (_, remarks) in results.items()}
+        return {host: result for host, (result, _) in results.items()}
 
     def _missing_on(self, host: HostKey, pipeline: HostPipeline) -> list[str]:
         """Whoever names single files, or sends a stream, has chosen what is to be read.

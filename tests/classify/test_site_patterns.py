@@ -126,7 +126,7 @@ def test_fixed_texts_at_the_limits_compile(engine):
     branching_at_each_byte = [b"a" * shared + b"b" for shared in range(4, sitepatterns.MAX_SHARED_START_BYTES + 1)]
     literals = [*branching_at_each_byte, b"a" * sitepatterns.MAX_LITERAL_BYTES]
     check_literals(literals * 2)
-    assert make_scanner(literals, engine).scan(b"no\naaaab\n") == [8]
+    assert make_scanner([literals], engine).scan(b"no\naaaab\n") == [[8]]
 
 
 @pytest.mark.parametrize(

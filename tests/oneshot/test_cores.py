@@ -87,11 +87,10 @@ def test_the_result_is_the_same_where_no_process_can_be_started(on_cores, pool, 
     assert_same(on_cores, "scan", pool if hosts == "many" else BLACK_HOLE / "ap")
 
 
-def test_little_is_read_in_one_process(monkeypatch):
-    monkeypatch.setattr(cores, "usable_cores", lambda: 8)
-    assert cores.shares([cores.LEAST_SHARE // 3] * 5) == [[0, 1, 2, 3, 4]]
-    assert cores.shares([cores.LEAST_SHARE, 0, cores.LEAST_SHARE], head_start=1) == [[1, 2], [0]]
-    assert cores.shares([9 * cores.LEAST_SHARE], head_start=1) == [[0]]
+def test_little_is_read_in_one_process():
+    assert cores.shares([cores.LEAST_SHARE // 3] * 5, 8) == [[0, 1, 2, 3, 4]]
+    assert cores.shares([cores.LEAST_SHARE, 0, cores.LEAST_SHARE], 8) == [[1, 2], [0]]
+    assert cores.shares([9 * cores.LEAST_SHARE], 8) == [[0]]
 
 
 def test_a_helpers_error_is_ours():

@@ -196,6 +196,7 @@
   contains: ") switching to job "
   pattern: '^match \(.* for (?P<owner>[^\s)]+)\) switching to job (?P<subject>\d{1,10}\.\d{1,10})'
   event: job_owned
+  once_a_cluster: true
   samples: ["match (slot4@n07.example.net <10.1.0.7:9618> for carol) switching to job 88.3"]
 
 - id: job-held-after-run
