@@ -47,6 +47,7 @@ dashboards: $(READY)
 	$(BIN)/python -m grafana
 
 rules: $(READY)
+	$(BIN)/python -c 'from exporter.classify import prepared, rulebook; prepared.FILE.write_text(rulebook.prepared_json())'
 	$(BIN)/htcondor-log-exporter rules > deploy/prometheus/rules.yml.new
 	mv deploy/prometheus/rules.yml.new deploy/prometheus/rules.yml
 

@@ -10,14 +10,9 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
-import yaml
-from yaml.reader import Reader, ReaderError
-
 from exporter.errors import UsageError
 
 MAX_BYTES = 1 << 20
-MAX_DEPTH = 20
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULL = "tag:yaml.org,2002:null"
 _TYPESET_QUOTES = "\u2018\u201c\u201e"
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -50,7 +45,7 @@ class Node:
 
     @property
     def is_mapping(self) -> bool:
-        return isinstance(self._node, yaml.MappingNode)
+        return bool(self._node.id == "mapping")
 
     def error(self, problem: str) -> UsageError:
         return UsageError(f"{self.where}: {problem}")
@@ -83,7 +78,7 @@ class Node:
 
     def items(self) -> list[Node]:
         """The members of a list. A single value stands for a list of one."""
-        if isinstance(self._node, yaml.SequenceNode):
+        if self._node.id == "sequence":
             return [Node(item, self.file, self.name) for item in self._node.value]
         return [] if self.is_empty else [self]
 
@@ -128,59 +123,9 @@ def load(data: bytes, file: str, *, trusted: bool = False) -> Node:
     """Parse one document. `trusted` skips the guards, for the files that ship with the package."""
     if len(data) > MAX_BYTES:
         raise UsageError(f"{file}: larger than {MAX_BYTES >> 20} MiB; is this the right file?")
-    try:
-        if not trusted:
-            # Text that was copied from a web page has no-break spaces, which YAML would take for letters.
-            data = _Decoded(data, file).text.replace("\N{NO-BREAK SPACE}", " ").encode()
-            _check_shape(data, file)
-        documents = [each for each in yaml.compose_all(data, Loader=_Loader) if each.tag != _NULL]
-    except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark or error.context_mark
-        line = mark.line + 1 if mark else 1
-        problem = " ".join(filter(None, (error.context, error.problem)))
-        raise UsageError(f"{file}:{line}: not valid YAML ({problem}); {_remedy(data, line)}") from None
-    if documents[1:]:
-        raise Node(documents[1], file, "").error("a second document begins here; remove the line with ---")
-    return Node(documents[0] if documents else yaml.compose("~", Loader=_Loader), file, "the file")
+    from exporter.yamlsyntax import documents  # PyYAML is slow to import, and many calls read no YAML.
 
-
-def _remedy(data: bytes, line: int) -> str:
-    text = "".join(data.decode("utf-8-sig").split("\n")[line - 1 : line]).lstrip(" ")
-    if text.startswith("\t"):
-        return "indent with spaces, not tabs"
-    if text.startswith("```"):
-        return "remove the lines with ```"
-    return "check the indentation, and put patterns, time formats and Windows paths in 'single quotes'"
-
-
-class _Decoded(Reader):
-    """PyYAML's own decoding: UTF-8, or UTF-16 with its mark. Its errors give an offset, and a user needs the line."""
-
-    def __init__(self, data: bytes, file: str) -> None:
-        self.text = ""
-        try:
-            super().__init__(data)
-        except ReaderError as error:
-            # The offset counts characters once the text is decoded, and bytes until then.
-            before = self.text[: error.position] or data[: error.position].decode(self.encoding or "utf-8")
-            line = len(f"{before}.".splitlines())
-            what = f"the character U+{error.character:04X}" if self.text else f"the byte 0x{error.character:02X}"
-            raise UsageError(f"{file}:{line}: cannot read {what}; remove it, or save the file as UTF-8 text") from None
-
-    def check_printable(self, data: str) -> None:
-        self.text = data
-        super().check_printable(data)
-
-
-def _check_shape(data: bytes, file: str) -> None:
-    """Refuses what would use up the memory or the stack once it is composed, or lose a word."""
-    depth = 0
-    for event in yaml.parse(data, Loader=_Loader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        line = event.start_mark.line + 1 if event.start_mark else 1
-        if isinstance(event, yaml.AliasEvent):
-            raise UsageError(f"{file}:{line}: aliases (*name) are not supported; write it out, or put it in 'quotes'")
-        if getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
-            raise UsageError(f"{file}:{line}: tags (!name) are not supported; put the value in 'quotes'")
-        if depth > MAX_DEPTH:
-            raise UsageError(f"{file}:{line}: nested deeper than {MAX_DEPTH} levels; is this the right file?")
+    first, *more = documents(data, file, trusted=trusted)
+    if more:
+        raise Node(more[0], file, "").error("a second document begins here; remove the line with ---")
+    return Node(first, file, "the file")

@@ -14,7 +14,6 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from exporter.classify.matcher import Matcher
 from exporter.classify.processes import WINDOW
@@ -22,6 +21,7 @@ from exporter.classify.quotations import Quotation, built_in_quotations
 from exporter.parse.header import Dialect
 from exporter.parse.secrets import cut_secrets
 from exporter.parse.timestamps import StampReader
+from exporter.records import dataclass
 
 MAX_QUOTED = 160 << 10  # On Linux one argument, and so the reason given to `condor_hold`, has at most 128 KiB.
 _KEPT = 1536  # A joined message keeps so many bytes at either end, so that a rule's pattern reaches its ending.

@@ -6,8 +6,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cached_property
-from itertools import accumulate, takewhile
+from functools import cache, cached_property
+from itertools import accumulate
 
 from exporter.classify.message import Message, MessageMaker
 from exporter.classify.quotations import built_in_quotations
@@ -54,7 +54,7 @@ class Matcher:
         self._inner = {text.decode("latin-1") for rule in self._specific if not rule.opening for text in rule.contains}
         self._candidates: dict[tuple[int, tuple[str, ...]], list[Rule]] = {}
         self._makers: dict[int, MessageMaker] = {}  # The key is the rule's identity.
-        self._usual: list[tuple[_Usual, ...] | None] = [None] * (len(self._starts) + 1)
+        self._usual_at = cache(self._first_rule_at)
 
     @cached_property
     def _scanner(self) -> Scanner:
@@ -83,29 +83,23 @@ class Matcher:
         if hits := self._sieve.scan(b"\n".join(distinct))[0]:
             ends = list(accumulate(len(text) + 1 for text in distinct))
             caught = {distinct[bisect_right(ends, hit)] for hit in hits}
-        starts, usual = self._starts, self._usual
+        starts, usual_at = self._starts, self._usual_at
         for text in distinct:
-            if text in caught or (HASH in text and cut_claim_ids(text) != text):
-                messages[text] = self._read(text, text in caught, False)
-                continue
-            place = bisect_right(starts, stripped := text.rstrip())
-            if (rules := usual[place]) is None:
-                rules = usual[place] = self._usual_at(place)
-            for beginnings, match, make in rules:
+            is_plain = text not in caught and (HASH not in text or cut_claim_ids(text) == text)
+            if is_plain and (usual := usual_at(bisect_right(starts, stripped := text.rstrip()))):
+                beginnings, match, make = usual
                 if stripped.startswith(beginnings) and (groups := match(stripped, 0, REACH)):
                     messages[text] = make(groups)
-                    break
-            else:
-                messages[text] = self._read(text, False, False)
+                    continue
+            messages[text] = self._read(text, text in caught, False)
         return messages
 
-    def _usual_at(self, place: int) -> tuple[_Usual, ...]:
-        """The first rules for a text that the sieve lets pass, as long as a rule's pattern is all there is to ask."""
-        plain = takewhile(
-            lambda rule: not (rule.also or rule.own_words or isinstance(rule, SiteRule)),
-            self._choose_candidates(place, ()),
-        )
-        return tuple((b"" if rule.opening else rule.starts, rule.regex.match, self._maker(rule).make) for rule in plain)
+    def _first_rule_at(self, place: int) -> _Usual | None:
+        """Most texts that pass the sieve fall under the first rule for their place, and then nothing else is asked."""
+        rule = next(iter(self._choose_candidates(place, ())), None)
+        if rule is None or rule.also or rule.own_words or isinstance(rule, SiteRule):
+            return None
+        return b"" if rule.opening else rule.starts, rule.regex.match, self._maker(rule).make
 
     def _maker(self, rule: Rule) -> MessageMaker:
         return self._makers.get(id(rule)) or self._makers.setdefault(id(rule), MessageMaker(rule))

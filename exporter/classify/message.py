@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from operator import itemgetter
 
 from exporter.classify.rule import MAX_FIELD, Action, Groups, Rule
@@ -15,6 +14,7 @@ from exporter.parse import oserrors
 from exporter.parse.addresses import Peer, parse_peer
 from exporter.parse.error_shapes import shape_of
 from exporter.parse.fatalerrors import sort_fatal_error, words_of
+from exporter.records import dataclass
 
 _LONGEST_RETRY = 86400
 _MAX_MEANINGS = 64  # An access point has about so many owners with running jobs.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import chain
 
 from exporter.classify import connects
@@ -13,6 +13,7 @@ from exporter.events.fact import Fact
 from exporter.events.families import LimitOverflow
 from exporter.events.notes import PeerFailure
 from exporter.parse.addresses import Peer
+from exporter.records import dataclass
 
 WINDOW = 5.0  # The lines of one failure can be this many seconds of log time apart.
 MAX_PROCESSES = 100_000  # The largest access points run 50,000 shadows, and an outage replaces them all.

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
 from exporter import yamlfile
+from exporter.classify import prepared
 from exporter.parse.lognames import DAEMONS
+from exporter.records import dataclass
 
+FILE = Path(__file__).with_suffix(".yaml")
 _LAST_ERROR = re.compile(rb"(?:: ?'?|\()[A-Za-z/ -]+'?\)?(?: \((?:errno[:= ]*)?\d+\)| before exec\(\))?\.?$")
 _LONGEST_ERROR = 128
 _FLAGS = ("always_ends", "ends_in_error")
@@ -26,8 +28,8 @@ class Quotation:
     daemons: frozenset[str]
     literals: tuple[bytes, ...]
     # The daemon closes the message with this, so a first line without it may have later ones.
-    ending: re.Pattern[bytes] | None
-    samples: tuple[str, ...]  # The others' words go in the place of `{}`.
+    ending: re.Pattern[bytes] | None = None
+    samples: tuple[str, ...] = ()  # The others' words go in the place of `{}`.
     always_ends: bool = False  # No such message lacks the ending.
     ends_in_error: bool = False  # After the others' words, the daemon says what its call failed with.
 
@@ -61,11 +63,10 @@ class Quotations:
 
 @cache
 def built_in_quotations() -> Quotations:
-    file = Path(__file__).with_suffix(".yaml")
-    return Quotations(tuple(map(_read, yamlfile.load(file.read_bytes(), file.name, trusted=True).items())))
+    return Quotations(prepared.read([FILE], Quotation, read_quotation))
 
 
-def _read(node: yamlfile.Node) -> Quotation:
+def read_quotation(node: yamlfile.Node) -> Quotation:
     given = node.mapping(_KEYS, required=("meaning", "samples"))
 
     def texts(key: str) -> tuple[bytes, ...]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, Protocol
@@ -14,6 +14,7 @@ from exporter.classify.sitepatterns import SitePattern, compile_site_pattern
 from exporter.events.fact import Fact, variant
 from exporter.events.lifecycle import Crash, LifeCycle, Misconfigured, Stopping
 from exporter.parse.lognames import SHORT_LIVED, UNKNOWN
+from exporter.records import dataclass
 
 MAX_FIELD = 512  # No more than this many bytes of a message go into one field.
 REACH = 4096  # A pattern sees this many bytes of a message, since some take quadratic time on hostile text.

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from exporter import yamlfile
+from exporter.classify import prepared, quotations
 from exporter.classify.rule import Action, Rule, SiteRule
 from exporter.classify.sitepatterns import check_literals
 from exporter.events.counted import Counted
@@ -20,6 +20,7 @@ from exporter.events.kinds import FAILURES, KINDS
 from exporter.parse.lognames import DAEMONS
 from exporter.yamlfile import Node
 
+_FOLDER = Path(__file__).with_name("rules")
 _ACTIONS = {action.value: action for action in Action}
 _BUILT_IN_EVENTS = (*KINDS, *_ACTIONS)
 _SITE_EVENTS = (Action.IGNORE.value, Claim.kind, *(each.kind for each in FAILURES))
@@ -34,20 +35,23 @@ R = TypeVar("R", bound=Rule)
 
 @cache
 def built_in_rules() -> tuple[Rule, ...]:
-    return _rules_in(Path(__file__).with_name("rules"))
+    return prepared.read(sorted(_FOLDER.glob("*.yaml")), Rule, _read_built_in)
 
 
 @cache
 def story_rules() -> tuple[Rule, ...]:
     """Only the command `jobs` adds these, so their lines cost the other commands nothing."""
-    return _rules_in(Path(__file__).with_name("rules") / "stories")
+    return prepared.read(sorted(_FOLDER.glob("stories/*.yaml")), Rule, _read_built_in)
 
 
-def _rules_in(folder: Path) -> tuple[Rule, ...]:
-    files = sorted(folder.glob("*.yaml"))
-    nodes = (node for file in files for node in yamlfile.load(file.read_bytes(), file.name, trusted=True).items())
-    keys = (*_SITE_KEYS, *_BUILT_IN_FLAGS, "fields", "strerror")
-    return tuple(_read_rule(node, Rule, keys, _BUILT_IN_EVENTS) for node in nodes)
+def prepared_json() -> str:
+    """This is what `prepared.FILE` should hold."""
+    rules = dict.fromkeys(sorted(_FOLDER.rglob("*.yaml")), _read_built_in)
+    return prepared.as_json({**rules, quotations.FILE: quotations.read_quotation})
+
+
+def _read_built_in(node: Node) -> Rule:
+    return _read_rule(node, Rule, (*_SITE_KEYS, *_BUILT_IN_FLAGS, "fields", "strerror"), _BUILT_IN_EVENTS)
 
 
 def site_rules(listed: Node) -> tuple[Rule, ...]:

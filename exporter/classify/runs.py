@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from exporter.classify.message import Message
 from exporter.classify.rule import Action, SiteRule
@@ -10,6 +10,7 @@ from exporter.events.event import Event
 from exporter.events.families import JobFailure, JobRun, OtherError
 from exporter.events.lifecycle import Banner, Stopping
 from exporter.events.notes import RunLost
+from exporter.records import dataclass
 
 QUICK_EXIT = 10.0  # A job that fails within this many seconds of its start has done no work.
 RESTART_WITHIN = 30.0  # A job that exits to write a checkpoint is started again within this time, as a rule.

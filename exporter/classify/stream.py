@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from operator import itemgetter
 
 from exporter.classify.correlator import Correlator
@@ -22,6 +22,7 @@ from exporter.parse.header import BlockTimes, Dialect
 from exporter.parse.lines import MAX_LINE
 from exporter.parse.lognames import SHORT_LIVED, UNKNOWN
 from exporter.parse.secrets import KEPT_TEXT, cut_secrets
+from exporter.records import dataclass
 
 _AT_ONCE = 1024  # So many lines are parsed together, which bounds the memory for a block of short ones.
 _BREAK = ord("\n")  # A number is quicker to search for than bytes.

@@ -12,11 +12,10 @@ and it can be about the same connection. The outcome takes the trail, and with i
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from exporter.classify.message import Message
 from exporter.events.event import Event
 from exporter.parse.addresses import Peer, different_peers
+from exporter.records import dataclass
 
 OUTCOME = 7  # This is the step of a stack that ends an outcome's line.
 NETWORK = frozenset({"connect", "read", "write", "handshake", "message"})

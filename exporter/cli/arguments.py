@@ -7,7 +7,7 @@ import math
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from exporter.cli.commands import COMMANDS, DEFAULT_COMMAND, Program
@@ -17,6 +17,7 @@ from exporter.config.condor import CondorConfiguration
 from exporter.config.loader import load_settings
 from exporter.config.settings import Settings
 from exporter.errors import UsageError
+from exporter.records import dataclass
 
 
 @dataclass(frozen=True)

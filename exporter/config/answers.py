@@ -6,7 +6,7 @@ import ast
 import logging
 import operator
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from exporter.model.timers import DAY, Timers
 from exporter.parse.collectorhost import ANY_PORT, DEFAULT_COLLECTOR_PORT, parse_collector
 from exporter.parse.lognames import STANDARD_NAMES
 from exporter.parse.timeformats import TimeFormat, from_strftime
+from exporter.records import dataclass
 
 # A gridmanager's log is named after its user, so the setting does not tell where it is.
 _LOGGING = tuple(daemon for daemon in STANDARD_NAMES.values() if daemon != "gridmanager")

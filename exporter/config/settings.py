@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import tzinfo
 from pathlib import Path
 from typing import Protocol
@@ -17,6 +17,7 @@ from exporter.model.timers import Timers
 from exporter.parse.collectorhost import DEFAULT_COLLECTOR_PORT, CollectorAddress, parse_collector
 from exporter.parse.header import Dialect
 from exporter.parse.lines import MAX_LINE
+from exporter.records import dataclass
 
 DEFAULT_PORT = 19618
 DEFAULT_JOB = "htcondor-log"

@@ -7,7 +7,6 @@ import logging
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from exporter.config import machine
@@ -20,6 +19,7 @@ from exporter.follow.discovery import Names
 from exporter.parse.collectorhost import DEFAULT_COLLECTOR_PORT
 from exporter.parse.header import Dialect
 from exporter.parse.lognames import FILE_OF, IGNORED, IN_JOURNAL, read_name
+from exporter.records import dataclass
 
 # With STARTER_LOG = SYSLOG, a starter adds its slot to that word, and so has a file's name after all.
 _STARTERS_FILES = (("SYSLOG.testing*", IGNORED), ("SYSLOG.*", "starter"))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from exporter.model.host import Host
 from exporter.model.period import Period
 from exporter.model.pool import Clue, Pool
 from exporter.model.runs.spells import Suspicion
+from exporter.records import dataclass
 
 
 class Impact(IntEnum):

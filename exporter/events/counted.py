@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from itertools import product
 from typing import ClassVar, NamedTuple, Self
 
 from exporter.events.fact import Fact
+from exporter.records import dataclass
 
 # The daemons that talk to many machines keep a count of their failures with each.
 PEER_DAEMONS = frozenset({"schedd", "shadow", "negotiator", "collector"})

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import FrozenInstanceError, dataclass, field, fields, replace
+from dataclasses import FrozenInstanceError, field, fields, replace
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar, TypeVar, cast, dataclass_transform
+
+from exporter.records import dataclass
 
 T = TypeVar("T")
 F = TypeVar("F", bound="Fact")
@@ -37,8 +39,7 @@ class Fact:
     __dataclass_fields__: ClassVar[dict[str, Any]]
 
     def __init_subclass__(cls) -> None:
-        cls.__doc__ = cls.__doc__ or cls.__name__  # Without one, `dataclass` slowly works out a signature.
-        dataclass(init=False, repr=False, eq=False, match_args=False)(cls)
+        dataclass(init=False, eq=False)(cls)
         cls._defaults = {each.name: each.default for each in fields(cls)}
 
     def __init__(self, *values: object, **named: object) -> None:
@@ -56,9 +57,6 @@ class Fact:
 
     def __hash__(self) -> int:
         return hash(self._identity)
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in self._defaults)})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self._identity[1:]

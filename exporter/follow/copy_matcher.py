@@ -9,12 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from exporter.follow.cursor import HEAD_BYTES, Cursor, digest, line_digests
 from exporter.follow.discovery import Entry
 from exporter.follow.listed import FolderChanged, ListedFiles
 from exporter.follow.rotation import FileMatch
+from exporter.records import dataclass
 
 
 @dataclass

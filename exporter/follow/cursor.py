@@ -6,10 +6,11 @@ start and just before the offset; the inode only breaks ties. Only digests are k
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from hashlib import blake2b
 
 from exporter.follow.files import LogFile
+from exporter.records import dataclass
 
 HEAD_BYTES = 1024
 ANCHOR_BYTES = 1024

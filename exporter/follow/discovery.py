@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import re
 import stat
-from dataclasses import dataclass, field
+from dataclasses import field
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
 from exporter.follow import system
 from exporter.parse.lognames import ARCHIVE, ARCHIVE_ENDING, IGNORED, LogName, read_name, unpacked_name
+from exporter.records import dataclass
 
 Names = tuple[tuple[str, str], ...]  # Each pair is a site's file name pattern and its daemon.
 

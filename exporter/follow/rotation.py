@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import chain
 
 from exporter.follow.cursor import HEAD_BYTES, Cursor, digest
@@ -13,6 +13,7 @@ from exporter.follow.files import HEAD, LogFile
 from exporter.follow.listed import ListedFiles, open_entry
 from exporter.follow.packing import MAGIC_BYTES
 from exporter.parse.lognames import unpacked_name
+from exporter.records import dataclass
 
 
 @dataclass

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from exporter.jobs.steps import Step, What
 from exporter.model.timers import MOMENT
+from exporter.records import dataclass
 
 _BEGINNINGS = (What.PARALLEL, What.ACCEPTED, What.REFUSED, What.RECONNECTING)
 _STARTS = (What.STARTED, What.LOCAL, What.SCHEDULER)

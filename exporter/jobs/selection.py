@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+
+from exporter.records import dataclass
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 
 from exporter.jobs.steps import Step
+from exporter.records import dataclass
 
 
 class End(StrEnum):

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from exporter.jobs.selection import Selection
 from exporter.jobs.story import End, Job, Run, State
+from exporter.records import dataclass
 
 WELL, ERROR = "well", "error"
 ENDS = (WELL, ERROR, End.EXITED, *(end for end in End if end not in (End.RUNNING, End.EXITED)), End.RUNNING)

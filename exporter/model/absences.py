@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from exporter.model.host import Host, HostEpisode, State
 from exporter.model.incidents import goes_on, incidents, span
 from exporter.model.period import Period
 from exporter.model.timers import Timers
+from exporter.records import dataclass
 
 
 class Stop(NamedTuple):

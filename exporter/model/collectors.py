@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from exporter.model.names import Names
 from exporter.model.races import lost_races
 from exporter.parse.addresses import Peer
 from exporter.parse.collectorhost import ANY_PORT, DEFAULT_COLLECTOR_PORT, parse_collector
+from exporter.records import dataclass
 
 
 class Probe(NamedTuple):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum, auto
 
 from exporter.events.counted import Counted, Failure
@@ -13,6 +13,7 @@ from exporter.events.lifecycle import ChildNotStarted, DaemonDown, ParentLost
 from exporter.events.notes import CollectorContact, PeerFailure
 from exporter.model.timers import Timers
 from exporter.parse.addresses import Peer
+from exporter.records import dataclass
 
 MANY = "several machines"
 SIGKILL = 9

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from exporter.model.runs.starters import StarterRun, own_faults
 from exporter.model.tallies import runs_between
 from exporter.model.timers import MOMENT, Timers
 from exporter.parse.addresses import Peer
+from exporter.records import dataclass
 
 REPORTING = ("master", "startd", "schedd", "negotiator")  # The pool needs their updates.
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from exporter.events.counted import Failure
 from exporter.events.event import Event
@@ -29,6 +29,7 @@ from exporter.model.episodes import MANY, Episode, Outage, way_of
 from exporter.model.tallies import ErrorShape, RunTimes, count_error, count_run
 from exporter.model.timers import MOMENT, Timers
 from exporter.parse.collectorhost import DEFAULT_COLLECTOR_PORT
+from exporter.records import dataclass
 
 _MAX_REPEATS = 20  # An outage keeps the times of this many.
 _MAX_UNLIKE = 4

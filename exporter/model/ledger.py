@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import tzinfo
 from itertools import compress
 from operator import attrgetter
@@ -41,6 +41,7 @@ from exporter.model.runs.shadows import Shadows, ShadowsState
 from exporter.model.runs.starters import StarterRun, Starters
 from exporter.model.timers import Timers
 from exporter.parse.collectorhost import CollectorAddress
+from exporter.records import dataclass
 
 _FACT, _COUNTS, _COUNTER = attrgetter("fact"), attrgetter("counts"), attrgetter("origin.daemon", "fact.counter")
 _BY_PEER: frozenset[type[Fact]] = frozenset({PeerFailure, *(each for each in FAMILIES if each.family.by_peer)})

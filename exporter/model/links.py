@@ -6,12 +6,13 @@ Recovery is mostly silent, so a failure holds only until the next update should 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from exporter.model.host import LinkStatus
 from exporter.model.timers import Timers
 from exporter.parse.addresses import Peer, same_name
 from exporter.parse.collectorhost import ANY_PORT, DEFAULT_COLLECTOR_PORT, CollectorAddress
+from exporter.records import dataclass
 
 UNKNOWN = "unknown"
 STAY_HOME = ("master", "startd", "negotiator")  # These never talk to another pool's collector.

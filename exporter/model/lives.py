@@ -6,7 +6,7 @@ state that only its own lines change. A start that both report is paired by its 
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from exporter.events.event import Event
 from exporter.events.fact import Fact
@@ -15,6 +15,7 @@ from exporter.events.lifecycle import DaemonDown, DaemonUp, LastAlive, Misconfig
 from exporter.model.timers import MOMENT, Timers
 from exporter.parse.addresses import Peer
 from exporter.parse.lognames import SHORT_LIVED, UNKNOWN
+from exporter.records import dataclass
 
 MASTER = "master"
 ASKED = ("planned", "upgrade")

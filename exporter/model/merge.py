@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import heapq
 import math
-from dataclasses import dataclass, field
+from dataclasses import field
 from operator import itemgetter
 
 from exporter.events.event import Event
+from exporter.records import dataclass
 
 SET_BACK = 120.0  # A log whose time goes back by more than this many seconds had its clock set.
 _WRONG_CLOCK = 2 * 86400.0  # A clock in the wrong zone, or one that has drifted, is off by less.

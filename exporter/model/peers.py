@@ -6,9 +6,10 @@ admission, so a crowd that fails now and then cannot take the place of one that 
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from exporter.parse.addresses import Peer
+from exporter.records import dataclass
 
 OTHER = "other"
 _HOUR = 3600

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from exporter.model.timers import Timers
+from exporter.records import dataclass
 
 
 @dataclass

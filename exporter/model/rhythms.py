@@ -7,9 +7,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from exporter.model.timers import MOMENT, Timers
+from exporter.records import dataclass
 
 UPDATING = ("master", "startd", "schedd")  # The negotiator also fails in each cycle.
 _STOCK = Timers()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +15,7 @@ from exporter.model.host import Host, State
 from exporter.model.incidents import goes_on, hosts_of, incidents, span, total
 from exporter.model.links import STAY_HOME
 from exporter.model.period import Period
+from exporter.records import dataclass
 
 
 class Spare(Enum):

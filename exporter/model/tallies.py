@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
 
 from exporter.events.event import Event
 from exporter.events.families import OtherError, SiteCount
+from exporter.records import dataclass
 
 _FINE, _COARSE = 10, 600  # Runs are counted by so many seconds, and older ones by so many.
 

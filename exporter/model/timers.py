@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
+
+from exporter.records import dataclass
 
 MOMENT = 5.0  # Two logs tell of the same thing within this time.
 DAY = 86400.0

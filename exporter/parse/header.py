@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from datetime import tzinfo
 from functools import cache, cached_property
 
 from exporter.parse.repeatedhour import choose_passes
 from exporter.parse.timeformats import BUILT_IN, TimeFormat
 from exporter.parse.timestamps import StampReader
+from exporter.records import dataclass
 
 # `(?:x|)` and possessive repeats match a third faster in `re` than `(?:x)?` and plain ones.
 _LEAD = r"(?:\xef\xbb\xbf|)[ \t]*+"  # Files joined with `cat` have a byte order mark in mid-stream.

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from exporter.parse.header import Dialect
 from exporter.parse.timestamps import CLOCK_ERROR
+from exporter.records import dataclass
 
 LONG_GAP = 31 * 86400.0  # A running host logs something more often than this.
 _BRIEF = 86400.0

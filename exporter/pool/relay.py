@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import tzinfo
 
 from exporter.model.collectors import Probe
 from exporter.model.host import Host
 from exporter.pool.client import Answer
 from exporter.pool.state import FORMAT, as_we_see, check_hosts, from_wire, seconds_ahead, to_wire
+from exporter.records import dataclass
 from exporter.report.report import FileRead, NotAsked, Observation, Report, Unanswered
 
 ROUTE = "/api/v1/pool"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any, TypeVar
 
 from exporter import __version__, jsonstate
@@ -15,6 +15,7 @@ from exporter.model.host import Host
 from exporter.model.shifting import shifted
 from exporter.model.timers import DAY
 from exporter.parse.secrets import cut_secrets, printable
+from exporter.records import dataclass
 from exporter.report.report import FileRead, Observation
 
 ROUTE = "/api/v1/state"

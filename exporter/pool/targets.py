@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -16,6 +16,7 @@ from exporter.pool.client import Failure, shown
 from exporter.pool.httpconfig import HttpConfig
 from exporter.pool.matching import Labels, Origin, match, without_port
 from exporter.pool.prometheus import NOT_PROMETHEUS, Prometheus, route
+from exporter.records import dataclass
 
 _REMEMBERED = "1d"  # A manager that has been dead for so long is still known as one.
 _TROUBLES = {

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cache
 
 import jinja2
@@ -14,6 +13,7 @@ from exporter.diagnose.wording import spoken
 from exporter.events.notes import PeerFailure
 from exporter.model.host import Host, HostEpisode
 from exporter.parse.secrets import printable
+from exporter.records import dataclass
 from exporter.report import gathering
 from exporter.report.changes import rounds
 from exporter.report.page import policy, typesetting

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import tzinfo
 from functools import cached_property
 from itertools import takewhile
@@ -21,6 +21,7 @@ from exporter.model.exporters import Unanswered as Unanswered
 from exporter.model.host import Host
 from exporter.model.pool import Pool, Stoppage
 from exporter.parse.secrets import display, printable
+from exporter.records import dataclass
 from exporter.report.other_errors import ErrorGroup, error_groups
 
 RECENT = 86400.0  # A status page looks back this far.

@@ -15,7 +15,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from typing import IO, Any, NamedTuple, cast
 
@@ -23,6 +23,7 @@ from exporter.follow.files import BLOCK, HEAD
 from exporter.follow.packing import Damaged, Unpacked, packing_of, zstd
 from exporter.parse.lognames import ARCHIVE, LogName
 from exporter.parse.secrets import printable
+from exporter.records import dataclass
 from exporter.scan.stored import StoredFile, content_of
 from exporter.scan.unreadable import Unreadable
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from exporter.config.settings import Source
 from exporter.follow.discovery import (
@@ -16,6 +16,7 @@ from exporter.follow.discovery import (
 )
 from exporter.hosts.places import HostKey
 from exporter.parse.lognames import UNKNOWN_PACKING
+from exporter.records import dataclass
 from exporter.scan.archives import Folder
 from exporter.scan.grouping import Found
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import heapq
 import os
-import pickle
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -96,11 +95,15 @@ def _end(child: int) -> None:
 
 
 def _send(message: object, pipe: IO[bytes]) -> None:
+    import pickle
+
     pipe.write(pickle.dumps(message))
     pipe.flush()
 
 
 def _received(pipe: IO[bytes]) -> Iterator[T]:
+    import pickle
+
     while True:
         try:
             message = pickle.load(pipe)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from exporter.diagnose.phrases import counted
 from exporter.hosts.pipeline import HostPipeline, JournalOptions
@@ -12,6 +12,7 @@ from exporter.hosts.places import NO_HEADER, HostKey
 from exporter.model.host import Host
 from exporter.model.journal import JournalState
 from exporter.parse.strays import stamp_times
+from exporter.records import dataclass
 from exporter.report import blindness
 from exporter.report.report import FileRead, Report
 from exporter.scan.logs import Feed, StoredLogs, feed_at_once

@@ -9,7 +9,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property, partial
 from typing import IO, TYPE_CHECKING, cast
 
@@ -33,6 +33,7 @@ from exporter.parse.lognames import ARCHIVE, UNKNOWN, UNKNOWN_PACKING, LogName, 
 from exporter.parse.paste import MAX_PASTE
 from exporter.parse.paste.repair import repair_if_pasted, whole_lines
 from exporter.parse.secrets import printable
+from exporter.records import dataclass
 from exporter.scan.blocks import Content
 from exporter.scan.grouping import Found, Group, group
 from exporter.scan.pastes import is_a_mail, logs_in

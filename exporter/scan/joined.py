@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain, pairwise
 from typing import NamedTuple
@@ -18,6 +18,7 @@ from exporter.config.settings import Source
 from exporter.follow.discovery import name_of
 from exporter.follow.files import BLOCK
 from exporter.parse.lognames import DAEMONS, STANDARD_NAMES, UNKNOWN
+from exporter.records import dataclass
 from exporter.scan.seams import Seam, SeamFinder
 from exporter.scan.spool import Spool
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from exporter.classify.matcher import Matchers
 from exporter.classify.rulebook import story_rules
@@ -15,6 +15,7 @@ from exporter.hosts.pipeline import Batch
 from exporter.hosts.places import stream_options
 from exporter.parse.header import Dialect, uncut_in_repeated_hour
 from exporter.parse.strays import LONG_GAP, stamp_times, stray_times
+from exporter.records import dataclass
 from exporter.scan.inputs import InputFile, InputLog, Inputs
 from exporter.scan.unreadable import why_unread
 

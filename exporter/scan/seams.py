@@ -7,13 +7,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
 from exporter.classify.sniff import sniff_daemon
 from exporter.parse.header import Dialect
 from exporter.parse.lognames import UNKNOWN
+from exporter.records import dataclass
 from exporter.scan.spool import Spool
 
 _JITTER = 2.0  # The processes that share a log write up to this many seconds out of order.

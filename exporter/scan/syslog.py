@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import chain, islice
 
 from exporter.config.settings import Source
@@ -14,6 +14,7 @@ from exporter.parse.relay import Log, Relay
 from exporter.parse.relaystate import RelayState
 from exporter.parse.secrets import printable
 from exporter.parse.syslog import DROPPED, Record, entries, from_json, from_text, is_json
+from exporter.records import dataclass
 from exporter.scan.spool import Spool
 
 _AT_ONCE = 20_000

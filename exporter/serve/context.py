@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from exporter.classify.matcher import Matchers
 from exporter.classify.stream import StreamOptions
 from exporter.config.settings import Settings, Source
 from exporter.follow.reader import HandleBudget
 from exporter.hosts.places import stream_options
 from exporter.metrics.series import Series
+from exporter.records import dataclass
 
 
 @dataclass(frozen=True)

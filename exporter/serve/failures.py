@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import logging
 import traceback
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from exporter.hosts.places import HostKey, Place
 from exporter.metrics import catalog
 from exporter.metrics.exposition import Part
+from exporter.records import dataclass
 from exporter.serve.host import ReadTotals
 from exporter.serve.problems import FAILED, Problem, Problems
 from exporter.serve.role import Role

@@ -10,7 +10,7 @@ import logging
 import math
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -31,6 +31,7 @@ from exporter.model.ledger import LedgerState
 from exporter.model.lives import HOLD, is_long_lived
 from exporter.model.shifting import shifted
 from exporter.parse.lognames import IN_JOURNAL, UNKNOWN
+from exporter.records import dataclass
 from exporter.serve.context import HostContext
 from exporter.serve.floor import Floor
 from exporter.serve.known_files import KnownFiles

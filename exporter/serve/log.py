@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from exporter.follow.system import touched_at
 from exporter.follow.tail import INTERRUPTED_COPY, Loss, Tail
 from exporter.hosts.pipeline import ALWAYS, Batch, HostPipeline
 from exporter.parse.relaystate import RelayState
+from exporter.records import dataclass
 from exporter.serve.copying import Arrivals
 from exporter.serve.stamps import NFS_DELAY, WRONG_CLOCK, HostClock, StampCheck, is_of_zones, steady
 

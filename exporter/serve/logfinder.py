@@ -6,13 +6,14 @@ import errno
 import logging
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from exporter.follow import files
 from exporter.follow.discovery import Entry, Listing, list_logs, name_of
 from exporter.follow.moved import moved_files
 from exporter.hosts.places import NOT_A_LOG, Place, looks_like_a_log
+from exporter.records import dataclass
 from exporter.serve.log import LogState
 from exporter.serve.problems import Problem, unreadable
 

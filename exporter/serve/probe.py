@@ -6,7 +6,6 @@ import math
 import threading
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from exporter.metrics import catalog
 from exporter.metrics.exposition import Part
 from exporter.metrics.series import Samples
 from exporter.parse.collectorhost import ANY_PORT, CollectorAddress
+from exporter.records import dataclass
 from exporter.serve.collector_query import Asker, Outcome, Reply
 from exporter.serve.role import Role
 

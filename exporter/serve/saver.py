@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from exporter import jsonstate
 from exporter.events.kinds import KINDS
 from exporter.follow.checkpoint import MISFITS, VERSION, CheckpointFile, to_json
 from exporter.hosts.places import HostKey
+from exporter.records import dataclass
 from exporter.serve.budget import Budget
 from exporter.serve.host import Change, HostState
 from exporter.serve.probe import ProbeState

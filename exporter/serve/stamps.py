@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from exporter.records import dataclass
 
 NFS_DELAY = 90.0  # A line or a touch can show this many seconds late on a shared folder.
 WRONG_CLOCK = 120.0

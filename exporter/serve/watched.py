@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from exporter.config.settings import Source
 from exporter.follow.discovery import Layout, describe_strays, layout
 from exporter.hosts.places import cannot_read, no_logs
+from exporter.records import dataclass
 from exporter.serve.host import LiveHost
 from exporter.serve.problems import Problem, unreadable
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from exporter import durations, yamlfile
 from exporter.errors import UsageError
+from exporter.records import dataclass
 from exporter.web.limits import RateLimit
 from exporter.web.passwords import Passwords
 from exporter.web.tls import Tls, read_tls

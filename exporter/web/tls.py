@@ -6,10 +6,11 @@ import ipaddress
 import re
 import ssl
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
+from exporter.records import dataclass
 from exporter.yamlfile import Node
 
 Files = Callable[[Node], tuple[Path, bytes]]  # reads the file that a key names

@@ -13,14 +13,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-import yaml
-
 from exporter.model.episodes import MANY
+from exporter.records import dataclass
 
 Step = str | Sequence[str]
 
@@ -57,7 +56,9 @@ class Advice:
 
 @cache
 def advice_in_file(cause: str) -> Advice:
-    keys = yaml.safe_load(Path(__file__).with_name(f"{cause}.yaml").read_bytes())
+    from exporter.yamlsyntax import plain_values  # A healthy pool needs no advice, and so no PyYAML.
+
+    keys = plain_values(Path(__file__).with_name(f"{cause}.yaml").read_bytes())
     return Advice(
         cause, **keys | {"variants": {name: Variant(**each) for name, each in keys.get("variants", {}).items()}}
     )

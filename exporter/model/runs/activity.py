@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from exporter.events.event import Event
 from exporter.events.notes import JobsWaiting, RunEnded
 from exporter.model.period import Period
 from exporter.model.timers import Timers
+from exporter.records import dataclass
 
 _KEPT = 20  # So many past stretches of either kind are remembered.
 

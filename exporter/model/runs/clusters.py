@@ -7,9 +7,11 @@ takes most of the runs, does not outweigh the workers that take few.
 from __future__ import annotations
 
 from bisect import bisect_left
-from dataclasses import dataclass, field
+from dataclasses import field
 from operator import attrgetter
 from typing import NamedTuple
+
+from exporter.records import dataclass
 
 SEVERAL = "*"
 _MAX_STRETCHES = 48

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import islice
 from typing import TypeVar
 
@@ -14,6 +14,7 @@ from exporter.model.runs.problems import Blame, problem_named
 from exporter.model.runs.spells import STAYS_FOR, Spell, Suspicion
 from exporter.model.runs.verdict import LEAST_FAILURES, Judge, OpenRun
 from exporter.model.timers import DAY, Timers
+from exporter.records import dataclass
 
 # These are the worker, the time at which the run began, and its number among its cluster's controls, or 0.
 Run = tuple[str, float, int]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import islice, takewhile
 
 from exporter.events.event import Event
@@ -15,6 +15,7 @@ from exporter.model.runs.comparison import REVIEW_EVERY, Comparison, ComparisonS
 from exporter.model.runs.problems import ALSO_HARMLESS, problem_named
 from exporter.model.timers import MOMENT, Timers
 from exporter.parse.addresses import Peer
+from exporter.records import dataclass
 
 KINDS = frozenset({Claim, JobExit, JobFailure, JobOwned, ParallelRun, RunEnded, RunResumed})
 QUICK = 12.0  # A job that fails within this time of its claim has done no work.

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import StrEnum
 
 from exporter.events.event import Event
 from exporter.model.runs.clusters import SEVERAL
 from exporter.model.runs.problems import Blame, problem_named
 from exporter.model.timers import MOMENT
+from exporter.records import dataclass
 
 MENDED_AFTER = 3  # So many good runs in a row end a spell, unless the worker fails only some.
 STAYS_FOR = 3600.0  # A black hole that gets no more jobs is still one for this long.

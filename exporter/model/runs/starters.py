@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
 from exporter.events.event import Event
 from exporter.events.families import JobFailure, JobRun
@@ -13,6 +12,7 @@ from exporter.model.runs.problems import Blame, problem_named
 from exporter.model.runs.spells import Grounds, Suspicion
 from exporter.model.runs.verdict import LEAST_FAILURES
 from exporter.model.timers import Timers
+from exporter.records import dataclass
 
 KINDS = frozenset({JobRun, JobNamed, JobFailure, RunLost})
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
 
 from markupsafe import Markup, escape
@@ -12,6 +11,7 @@ from markupsafe import Markup, escape
 from exporter.diagnose import phrases
 from exporter.model.period import Period
 from exporter.parse.secrets import printable
+from exporter.records import dataclass
 
 _PHONE_LINE = 24  # A longer word may not fit a phone's line, so it gets a box in which it may break.
 _WORD = re.compile(r"(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\S*|\b\d+ s\b\S*|\S+)")
