@@ -8,11 +8,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, cached_property
 from itertools import accumulate
+from typing import NamedTuple
 
+from exporter.classify.frequent import FrequentRule
 from exporter.classify.message import Message, MessageMaker
 from exporter.classify.quotations import built_in_quotations
 from exporter.classify.rule import MAX_FIELD, REACH, Action, Groups, Rule, SiteRule
-from exporter.classify.rulebook import built_in_rules
+from exporter.classify.rulebook import built_in_rules, story_rules
 from exporter.classify.scanner import Scanner, make_scanner
 from exporter.events.fact import variant
 from exporter.events.families import LimitOverflow, OtherError
@@ -21,7 +23,6 @@ from exporter.parse.lognames import UNKNOWN
 from exporter.parse.secrets import HASH, SIGNS_OF_SECRETS, cut_claim_ids, cut_secrets
 
 _SIEVE_BYTES = 40  # The sieve may catch too much, and short literals keep it within the scanners' limits.
-_CLUSTER_BYTES = 11  # A cluster's number and the dot after it have at most so many.
 _MAX_CHOICES = 1024  # Only hostile text combines the rules' literals in so many ways.
 _OTHER_ERROR = OtherError()
 _OUT_OF_TIME = Rule("out-of-time", "", LimitOverflow("pattern_time"), "", also=True)
@@ -29,6 +30,14 @@ _OUT_OF_TIME = Rule("out-of-time", "", LimitOverflow("pattern_time"), "", also=T
 _Usual = tuple[
     bytes | tuple[bytes, ...], Callable[[bytes, int, int], re.Match[bytes] | None], Callable[[Groups], Message]
 ]
+
+
+class Hits(NamedTuple):
+    """Rising offsets in a block, at which fixed texts end."""
+
+    lines: list[int]
+    openings: list[int]  # These lines may begin a quotation that has several.
+    frequent: list[list[int]]  # There is one list for each frequent rule.
 
 
 def make_sieve(rules: Iterable[Rule], engine: str) -> Scanner:
@@ -47,6 +56,7 @@ class Matcher:
         """`quoting` finds the daemon's quotations that can have several lines."""
         self._rules, self._engine, self._sieve, self._quoting = rules, engine, sieve, quoting
         self._quotations = built_in_quotations()
+        self.frequent = [FrequentRule(rule) for rule in rules if rule.frequent]
         self._fallbacks = [rule for rule in rules if rule.kind is OtherError]
         self._specific = [rule for rule in rules if rule.kind is not OtherError]
         self._starts = sorted({b"", *(literal for rule in self._specific for literal in (*rule.starts, rule.opening))})
@@ -58,19 +68,16 @@ class Matcher:
 
     @cached_property
     def _scanner(self) -> Scanner:
-        """A line that only an `ignore` rule knows need not be found."""
-        wanted = (rule for rule in self._rules if rule.kind is not Action.IGNORE and not rule.once_a_cluster)
-        literals = {text for rule in wanted for text in rule.starts + rule.contains}
-        before_jobs = [text for rule in self._rules if rule.once_a_cluster for text in rule.contains]
-        return make_scanner([literals, before_jobs, self._quoting], self._engine)
+        """A line that only a built-in `ignore` rule knows need not be found. A site's rules see every line first."""
+        frequent = [each.rule.literals for each in self.frequent]
+        built_in = (rule for rule in self._rules if rule.kind is not Action.IGNORE)
+        literals = {text for rule in built_in for text in rule.literals}.difference(*frequent)
+        literals.update(*(rule.literals for rule in self._rules if isinstance(rule, SiteRule)))
+        return make_scanner([literals, self._quoting, *frequent], self._engine)
 
-    def find(self, block: bytes) -> tuple[list[int], list[int]]:
-        """Rising offsets in the lines that are worth reading, and in those that may begin a quotation."""
-        hits, jobs, openings = self._scanner.scan(block)
-        if jobs:
-            first_of_cluster = {block[at : at + _CLUSTER_BYTES].partition(b".")[0]: at for at in reversed(jobs)}
-            hits = sorted([*hits, *first_of_cluster.values()])
-        return hits, openings
+    def find(self, block: bytes) -> Hits:
+        lines, openings, *frequent = self._scanner.scan(block)
+        return Hits(lines, openings, frequent)
 
     def read(self, text: bytes, *, headerless: bool = False) -> Message | None:
         """What the rules make of a message, or of a line without a header."""
@@ -171,13 +178,15 @@ def _reads_headerless(rule: Rule, line: bytes) -> bool:
 class Matchers:
     """There is one matcher for each daemon, built when its first log is read."""
 
-    def __init__(self, site_rules: tuple[Rule, ...] = (), engine: str = "auto", more: tuple[Rule, ...] = ()) -> None:
+    def __init__(self, site_rules: tuple[Rule, ...] = (), engine: str = "auto", *, stories: bool = False) -> None:
+        """With `stories`, each step of a job is read, and no frequent line takes the short cut."""
         # A rule with `also` lets the search go on, so it must be tried before one that ends it.
         self.site_rules = tuple(sorted(site_rules, key=lambda rule: not rule.also))
+        rules = built_in_rules()
+        if stories:
+            rules = (*story_rules(), *(replace(rule, frequent=False) if rule.frequent else rule for rule in rules))
         # The built-in `ignore` rules only keep harmless lines from being other errors, so they come last.
-        built_in = sorted((*more, *built_in_rules()), key=lambda rule: (not rule.also, rule.kind is Action.IGNORE))
-        if more:  # A job's story needs each of its lines.
-            built_in = [replace(rule, once_a_cluster=False) if rule.once_a_cluster else rule for rule in built_in]
+        built_in = sorted(rules, key=lambda rule: (not rule.also, rule.kind is Action.IGNORE))
         self.rules = (*self.site_rules, *built_in)
         self.engine = engine
         self._by_daemon: dict[str, Matcher] = {}

@@ -95,6 +95,8 @@ class Rule:
     early: bool = False
     # The line ends a daemon, and those just before it are kept, since they may say why.
     looks_back: bool = False
+    # The line comes with every job or cycle, is one event whatever came before, and only `jobs` quotes it.
+    frequent: bool = False
     # A job's id follows the text of `contains`. All jobs of a cluster give the same fact, so a block's first will do.
     once_a_cluster: bool = False
     samples: tuple[str, ...] = ()
@@ -107,6 +109,10 @@ class Rule:
         fact = self.event if isinstance(self.event, Fact) else None
         object.__setattr__(self, "fact", fact)
         object.__setattr__(self, "kind", type(fact) if fact else self.event)
+
+    @property
+    def literals(self) -> tuple[bytes, ...]:
+        return self.starts + self.contains
 
     @cached_property
     def regex(self) -> re.Pattern[bytes]:

@@ -25,7 +25,7 @@ _ACTIONS = {action.value: action for action in Action}
 _BUILT_IN_EVENTS = (*KINDS, *_ACTIONS)
 _SITE_EVENTS = (Action.IGNORE.value, Claim.kind, *(each.kind for each in FAILURES))
 _FLAGS = ("also", "hold", "loose", "incoming", "twice", "headerless", "unterminated")
-_BUILT_IN_FLAGS = ("forked", "early", "own_words", "looks_back", "once_a_cluster")
+_BUILT_IN_FLAGS = ("forked", "early", "own_words", "looks_back", "frequent", "once_a_cluster")
 _KEYS = ("id", "meaning", "daemons", "starts", "contains", "pattern", "event", "counter", "labels", "group", "step")
 _SITE_KEYS = (*_KEYS, *_FLAGS, "samples", "near_misses")
 _MIN_LITERAL = 4
@@ -64,7 +64,7 @@ def site_rules(listed: Node) -> tuple[Rule, ...]:
         _check_site_rule(rule, node.mapping())
         rules[rule.id] = rule
     with _reported_at(listed):
-        check_literals([text for rule in rules.values() for text in rule.starts + rule.contains])
+        check_literals([text for rule in rules.values() for text in rule.literals])
     return tuple(rules.values())
 
 

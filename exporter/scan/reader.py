@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from exporter.classify.matcher import Matchers
-from exporter.classify.rulebook import story_rules
 from exporter.classify.stream import LogStream, StreamState
 from exporter.config.settings import Settings
 from exporter.hosts.pipeline import Batch
@@ -36,7 +35,7 @@ class LogReader:
     def __init__(self, settings: Settings, inputs: Inputs, now: float, *, number_lines: bool, stories: bool) -> None:
         self._settings, self.inputs, self._now = settings, inputs, now
         self._number_lines, self._stories = number_lines, stories
-        self.matchers = Matchers(settings.rules, settings.scanner, story_rules() if stories else ())
+        self.matchers = Matchers(settings.rules, settings.scanner, stories=stories)
         self.oldest, self.newest = math.inf, 0.0
         self.on_progress: Callable[[int], None] | None = None
         self.processes = 1  # So many read hosts at once, and only this one's progress is known.

@@ -17,7 +17,7 @@ def ap(tmp_path):
 
 
 def test_the_rules_of_stories_reach_their_samples_and_hide_no_others():
-    matchers = Matchers(more=story_rules())
+    matchers = Matchers(stories=True)
     rules = (*story_rules(), *built_in_rules())
     assert [fault for rule in rules for fault in sample_faults(rule, matchers, Dialect())] == []
     assert all(getattr(What, rule.fact.what.upper()) == rule.fact.what for rule in story_rules())

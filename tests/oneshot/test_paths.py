@@ -132,7 +132,7 @@ def test_this_machines_name_is_full_and_in_lower_case(short, full, name, monkeyp
 def test_scan_imports_nothing_that_only_other_commands_need(pool):
     done = run("scan", pool, "--host", "n07", env=ENVIRONMENT | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "yaml" in imported
+    assert "exporter.scan.logs" in imported and "yaml" not in imported
     assert not imported & {"rich", "jinja2", "cheroot", "watchdog", "prometheus_client", "sqlite3", "ssl", "email"}
 
 
