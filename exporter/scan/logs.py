@@ -15,7 +15,8 @@ from exporter.hosts.places import NO_HEADER, HostKey, missing_logs
 from exporter.hosts.resolver import Resolver
 from exporter.scan import sharing
 from exporter.scan.dates import settle_dates
-from exporter.scan.inputs import InputFile, find_inputs
+from exporter.scan.finder import find_inputs
+from exporter.scan.inputs import InputFile
 from exporter.scan.reader import Block, LogReader
 
 _MAIN_DAEMONS = ("collector", "negotiator", "schedd", "startd")

@@ -12,7 +12,7 @@ from exporter.config.condor import CondorConfiguration
 from exporter.config.loader import load_settings
 from exporter.follow.discovery import name_of
 from exporter.model.timers import Timers
-from exporter.scan.inputs import find_inputs
+from exporter.scan.finder import find_inputs
 from tests.config.htcondor import BROKEN, ORIGIN, SYNTAX_ERROR, defining, needs_shell, put
 from tests.oneshot.support import call, refusal, refused_updates, scan, write
 
