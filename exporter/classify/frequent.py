@@ -1,14 +1,14 @@
 """A short cut for the lines that come with every job or cycle, and are most of what is read in a healthy pool.
 
-One pattern takes such a line from its stamp to its fields. A line that it does not fit, or that has the fixed text of
-any other rule, goes the usual way. Both ways give the same event, except that this one keeps nothing of the line.
+One pattern takes such a line from its stamp to its fields. A line that it does not fit, or that another rule may want,
+goes the long way. Nothing of the line is kept, so the event cannot be quoted.
 """
 
 from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from operator import itemgetter
 from typing import Any, TypeVar
@@ -20,7 +20,7 @@ from exporter.classify.rule import Rule
 from exporter.events.event import Event, Origin
 from exporter.parse.header import USUAL_HEADER
 from exporter.parse.lines import LINE_BREAK
-from exporter.parse.secrets import KEPT_TEXT
+from exporter.parse.secrets import KEPT_TEXT, cut_secrets
 from exporter.parse.timestamps import StampReader
 
 T = TypeVar("T")
@@ -46,16 +46,27 @@ class FrequentRule:
         return self._picker("stamp", job if self.rule.kind in OF_A_JOB else "nothing")
 
     @cached_property
-    def other_texts(self) -> Callable[[Sequence[bytes]], Any]:
-        """Lines in which these are equal have the same fact and peer."""
+    def fact_and_peer(self) -> Callable[[Sequence[bytes]], Any]:
+        """This picks the groups that the fact and the peer are made of."""
         return self._picker(*(self.rule.group_names - {"subject"} or ["nothing"]))
+
+    def message(self, found: re.Match[bytes]) -> Message | None:
+        """This is None if a secret could get into the fact. A peer is only a name and an address."""
+        return None if self.rule.field_parsers and cut_secrets(found[0]) != found[0] else self._maker.make(found)
+
+    @cached_property
+    def _maker(self) -> MessageMaker:
+        return MessageMaker(self.rule)
 
     def _picker(self, *names: str) -> Callable[[Sequence[bytes]], Any]:
         return itemgetter(*(self.pattern.groupindex[name] - 1 for name in names))
 
 
 class FrequentLines:
-    """The frequent lines of one block. They are read first, and their events then wait for their turn in `out`."""
+    """The frequent lines of one block. They are read before the others, so their events must wait for their turn.
+
+    Call `read` for each rule, then `drop` once, then `between` for the other lines, and `give_out` at the end.
+    """
 
     def __init__(self, block: bytes, stamps: StampReader, origin: Origin, out: list[Event]) -> None:
         self._block, self._stamps, self._origin, self._out = block, stamps, origin, out
@@ -64,39 +75,46 @@ class FrequentLines:
         self._waiting: list[int] = []
 
     def read(self, frequent: FrequentRule, hits: list[int]) -> list[int]:
-        """The result has the hits in the lines that must go the usual way."""
+        """The result has the hits in the lines that must go the long way."""
+        if not frequent.rule.once_a_cluster:
+            return self._read(frequent, hits)
+        return hits if self._read(frequent, _first_and_last_of_each_cluster(hits, self._block)) else []
+
+    def _read(self, frequent: FrequentRule, hits: list[int]) -> list[int]:
         block, origin, times, events = self._block, self._origin, self._times, self._events
-        match, stamp_and_job, other_texts = frequent.pattern.match, frequent.stamp_and_job, frequent.other_texts
-        make, messages = MessageMaker(frequent.rule).make, dict[object, Message]()
+        match, stamp_and_job, fact_and_peer = frequent.pattern.match, frequent.stamp_and_job, frequent.fact_and_peer
+        messages: dict[object, Message | None] = {}
         left, end = [], 0
-        for hit in _first_of_each_cluster(hits, block) if frequent.rule.once_a_cluster else hits:
+        for hit in hits:
             if hit <= end:
                 continue
             start, end = block.rfind(LINE_BREAK, 0, hit) + 1, block.find(LINE_BREAK, hit)
             if end - start <= KEPT_TEXT and (found := match(block, start, end)):
                 stamp, job = stamp_and_job(groups := found.groups(b""))
-                if time := times.get(stamp) or times.setdefault(stamp, self._stamps.read(stamp, None)):
-                    message = messages.get(texts := other_texts(groups)) or messages.setdefault(texts, make(found))
+                time = times.get(stamp) or times.setdefault(stamp, self._stamps.read(stamp, None))
+                message = messages.get(key := fact_and_peer(groups)) or messages.setdefault(
+                    key, frequent.message(found)
+                )
+                if time and message:
                     fields = time, message.fact, message.peer, origin, 0, b"", True, job.decode()
                     events[start] = new_tuple(Event, fields)
                     continue
             left.append(hit)
         return left
 
-    def make_way(self, starts: list[int]) -> None:
-        """The lines that start there go the usual way. Call this once, after all rules' lines are read."""
+    def drop(self, starts: list[int]) -> None:
+        """The lines that start there go the long way after all."""
         for start in self._events.keys() & starts if self._events else ():
             del self._events[start]
         self._waiting = sorted(self._events)
 
-    def in_turn(self, starts: list[int], lines: Iterable[T]) -> Iterable[T]:
-        """The other lines, which start there. Each comes once the events of the lines before it are out."""
-        return self._in_turn(starts, lines) if self._waiting else lines
+    def between(self, starts: list[int], others: Iterable[T]) -> Iterable[T]:
+        """The other lines, which start there. Each comes once the events of the lines before it are given out."""
+        return map(self._after_earlier_events, starts, others) if self._waiting else others
 
-    def _in_turn(self, starts: list[int], lines: Iterable[T]) -> Iterator[T]:
-        for start, line in zip(starts, lines, strict=True):
-            self.give_out(start)
-            yield line
+    def _after_earlier_events(self, start: int, other: T) -> T:
+        self.give_out(start)
+        return other
 
     def give_out(self, before: int) -> None:
         if count := bisect_left(self._waiting, before):
@@ -104,5 +122,7 @@ class FrequentLines:
             del self._waiting[:count]
 
 
-def _first_of_each_cluster(hits: list[int], block: bytes) -> list[int]:
-    return sorted({block[at : at + _CLUSTER_BYTES].partition(b".")[0]: at for at in reversed(hits)}.values())
+def _first_and_last_of_each_cluster(hits: list[int], block: bytes) -> list[int]:
+    """The first serves a report that ends within the block, and the last says what holds after it."""
+    pairs = [(block[at : at + _CLUSTER_BYTES].partition(b".")[0], at) for at in hits]
+    return sorted({*dict(reversed(pairs)).values(), *dict(pairs).values()})

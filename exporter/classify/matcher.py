@@ -26,10 +26,14 @@ _SIEVE_BYTES = 40  # The sieve may catch too much, and short literals keep it wi
 _MAX_CHOICES = 1024  # Only hostile text combines the rules' literals in so many ways.
 _OTHER_ERROR = OtherError()
 _OUT_OF_TIME = Rule("out-of-time", "", LimitOverflow("pattern_time"), "", also=True)
-# These are how a rule's messages begin, its pattern's `match`, and its maker's `make`.
-_Usual = tuple[
-    bytes | tuple[bytes, ...], Callable[[bytes, int, int], re.Match[bytes] | None], Callable[[Groups], Message]
-]
+
+
+class _FirstRule(NamedTuple):
+    """This is all of a rule that a message needs if the sieve has let it pass."""
+
+    beginnings: bytes | tuple[bytes, ...]
+    match: Callable[[bytes, int, int], re.Match[bytes] | None]
+    make: Callable[[Groups], Message]
 
 
 class Hits(NamedTuple):
@@ -64,16 +68,19 @@ class Matcher:
         self._inner = {text.decode("latin-1") for rule in self._specific if not rule.opening for text in rule.contains}
         self._candidates: dict[tuple[int, tuple[str, ...]], list[Rule]] = {}
         self._makers: dict[int, MessageMaker] = {}  # The key is the rule's identity.
-        self._usual_at = cache(self._first_rule_at)
+        self._first_rule_at = cache(self._choose_first_rule)
 
     @cached_property
     def _scanner(self) -> Scanner:
-        """A line that only a built-in `ignore` rule knows need not be found. A site's rules see every line first."""
-        frequent = [each.rule.literals for each in self.frequent]
-        built_in = (rule for rule in self._rules if rule.kind is not Action.IGNORE)
-        literals = {text for rule in built_in for text in rule.literals}.difference(*frequent)
-        literals.update(*(rule.literals for rule in self._rules if isinstance(rule, SiteRule)))
-        return make_scanner([literals, self._quoting, *frequent], self._engine)
+        """A line that only a built-in `ignore` rule knows need not be found."""
+        literals, of_frequent = set[bytes](), set[bytes]()
+        for rule in self._rules:
+            if rule.frequent:
+                of_frequent.update(rule.literals)
+            elif rule.kind is not Action.IGNORE or isinstance(rule, SiteRule):
+                # A later rule with a frequent one's text gets the lines that the short cut leaves.
+                literals.update(text for text in rule.literals if text not in of_frequent)
+        return make_scanner([literals, self._quoting, *(each.rule.literals for each in self.frequent)], self._engine)
 
     def find(self, block: bytes) -> Hits:
         lines, openings, *frequent = self._scanner.scan(block)
@@ -90,23 +97,23 @@ class Matcher:
         if hits := self._sieve.scan(b"\n".join(distinct))[0]:
             ends = list(accumulate(len(text) + 1 for text in distinct))
             caught = {distinct[bisect_right(ends, hit)] for hit in hits}
-        starts, usual_at = self._starts, self._usual_at
+        starts, first_rule_at = self._starts, self._first_rule_at
         for text in distinct:
             is_plain = text not in caught and (HASH not in text or cut_claim_ids(text) == text)
-            if is_plain and (usual := usual_at(bisect_right(starts, stripped := text.rstrip()))):
-                beginnings, match, make = usual
+            if is_plain and (first := first_rule_at(bisect_right(starts, stripped := text.rstrip()))):
+                beginnings, match, make = first
                 if stripped.startswith(beginnings) and (groups := match(stripped, 0, REACH)):
                     messages[text] = make(groups)
                     continue
             messages[text] = self._read(text, text in caught, False)
         return messages
 
-    def _first_rule_at(self, place: int) -> _Usual | None:
+    def _choose_first_rule(self, place: int) -> _FirstRule | None:
         """Most texts that pass the sieve fall under the first rule for their place, and then nothing else is asked."""
         rule = next(iter(self._choose_candidates(place, ())), None)
         if rule is None or rule.also or rule.own_words or isinstance(rule, SiteRule):
             return None
-        return b"" if rule.opening else rule.starts, rule.regex.match, self._maker(rule).make
+        return _FirstRule(b"" if rule.opening else rule.starts, rule.regex.match, self._maker(rule).make)
 
     def _maker(self, rule: Rule) -> MessageMaker:
         return self._makers.get(id(rule)) or self._makers.setdefault(id(rule), MessageMaker(rule))

@@ -27,6 +27,7 @@ _IGNORE, _STALE_SESSION = Action.IGNORE, Action.STALE_SESSION  # To look a membe
 class Message:
     """Lines with the same text can share one, so it is never changed once the matcher has given it out."""
 
+    # The fields up to `retry_seconds` have the order of `_Meaning`.
     rule: Rule
     fact: Fact | None  # A rule with an action states none.
     ignored: bool = False

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T", bound="DataclassInstance")
 FILE = Path(__file__).with_suffix(".json")
-# JSON lacks these types of field.
+# JSON lacks these types of field. Each key is spelled as the annotation is.
 _FROM_JSON: dict[object, Callable[[Any], object]] = {
     "bytes": str.encode,
     "tuple[str, ...]": tuple,

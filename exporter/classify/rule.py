@@ -97,7 +97,7 @@ class Rule:
     looks_back: bool = False
     # The line comes with every job or cycle, is one event whatever came before, and only `jobs` quotes it.
     frequent: bool = False
-    # A job's id follows the text of `contains`. All jobs of a cluster give the same fact, so a block's first will do.
+    # A job's id follows the text of `contains`. All jobs of a cluster give the same fact, so few are read.
     once_a_cluster: bool = False
     samples: tuple[str, ...] = ()
     near_misses: tuple[str, ...] = ()

@@ -132,8 +132,9 @@ def _read_event(given: dict[str, Node], events: tuple[str, ...]) -> Fact | Actio
 
 def _check_site_rule(rule: SiteRule, given: dict[str, Node]) -> None:
     """The built-in rules get these checks from the tests instead, to keep start-up quick."""
-    with _reported_at(given.get("pattern", given["id"])):
-        groups = rule.group_names
+    if rule.pattern:
+        with _reported_at(given["pattern"]):
+            _ = rule.guarded
     for key, literals in (("starts", rule.starts), ("contains", rule.contains)):
         if any(len(text) < _MIN_LITERAL or re.search(rb"[\0\r\n]", text) for text in literals):
             raise given[key].error(f"{key} needs at least {_MIN_LITERAL} characters, on one line")
@@ -142,7 +143,7 @@ def _check_site_rule(rule: SiteRule, given: dict[str, Node]) -> None:
                 check_literals(literals)
     if isinstance(fact := rule.event, Counted) and not isinstance(fact, SiteCount):
         for name, value in zip(fact.family.labels, fact.counter.labels, strict=True):
-            if name in groups:
+            if name in rule.group_names:
                 raise given["pattern"].error(f"log text cannot become the label {name!r}; give it under 'labels'")
             if not value:
                 raise given["event"].error(f"{fact.kind} needs 'labels' with a value for {name!r}")

@@ -151,17 +151,17 @@ class LogStream:
         return bool(message and not message.ignored and not isinstance(message.fact, OtherError))
 
     def _scan(self, block: bytes, hits: Hits, times: BlockTimes) -> None:
-        """Each step takes many lines before the next begins, which is a quarter faster."""
         matcher = self.options.matchers.of(self.state.daemon)
         frequent = FrequentLines(block, self.stamps, self._correlator.origin, self._correlator.out)
         left = (frequent.read(rule, own) for rule, own in zip(matcher.frequent, hits.frequent, strict=True) if own)
         all_starts, all_lines = _lines_at(sorted(chain(hits.lines, *left)), block, self.options.max_line)
-        frequent.make_way(all_starts)
+        frequent.drop(all_starts)
+        # To split many lines, then match them all and then take them all is a quarter faster than one line at a time.
         for at in range(0, len(all_lines), _AT_ONCE):
             starts, lines = all_starts[at : at + _AT_ONCE], all_lines[at : at + _AT_ONCE]
             fields = self.options.dialect.split(lines)
-            messages = matcher.read_all(map(itemgetter(4), fields))
-            rows = frequent.in_turn(starts, zip(lines, starts, fields, strict=True))
+            messages = matcher.read_all(map(itemgetter(-1), fields))
+            rows = frequent.between(starts, zip(lines, starts, fields, strict=True))
             self._take_lines(matcher, rows, messages, block, times)
         frequent.give_out(len(block))
 
@@ -254,7 +254,8 @@ class LogStream:
                 message = message.also
             if glued and (own := self._match_header(line)) and (stamp := _STOCK_STAMP.search(line, own.end())):
                 line = line[stamp.start() :]
-                message = matcher.read(line[following.end() :]) if (following := self._match_header(line)) else None
+                if following := self._match_header(line):
+                    message, (pid, job) = matcher.read(line[following.end() :]), _pid_and_job(following)
 
     def _catch_up(self, block: bytes, end: int, times: BlockTimes) -> None:
         """Take time and process from the last header before `end`."""
@@ -264,7 +265,7 @@ class LogStream:
             if header is None:
                 return
             if (time := self.stamps.read(header[1], None) or times.read(header[1], header.start())) is not None:
-                self.state.time, self.state.pid = time, (header[4] or header[2] or b"")[:32]
+                self.state.time, self.state.pid = time, _pid_and_job(header)[0][:32]
                 return
             end = header.start()
 
@@ -272,6 +273,11 @@ class LogStream:
         out = self._correlator.out[:]
         self._correlator.out.clear()
         return out
+
+
+def _pid_and_job(header: re.Match[bytes]) -> tuple[bytes, bytes]:
+    _, tagged_pid, job, shadow_pid = header.groups(b"")
+    return shadow_pid or tagged_pid, job
 
 
 def _lines_at(hits: list[int], block: bytes, max_line: int) -> tuple[list[int], list[bytes]]:

@@ -33,7 +33,7 @@ _TLS_KEYS = (
 _VERSIONS = {"TLS12": ssl.TLSVersion.TLSv1_2, "TLS13": ssl.TLSVersion.TLSv1_3}
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False)  # This is the library's, since ours would print the secrets.
 class HttpConfig:
     authorization: str = ""
     tls: ssl.SSLContext | None = None

@@ -6,6 +6,7 @@ import heapq
 import os
 import signal
 import sys
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, NoReturn, TypeVar
@@ -81,8 +82,10 @@ def _help(
             for item in work():
                 _send([item], pipe)
             _send([], pipe)
-    except Exception as error:
+    except (ExporterError, OSError) as error:
         _send(error, pipe)
+    except Exception:  # It is a bug, whose place would not travel with it.
+        _send(RuntimeError(traceback.format_exc()), pipe)
     finally:
         os._exit(0)
 

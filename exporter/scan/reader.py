@@ -38,7 +38,8 @@ class LogReader:
         self.matchers = Matchers(settings.rules, settings.scanner, stories=stories)
         self.oldest, self.newest = math.inf, 0.0
         self.on_progress: Callable[[int], None] | None = None
-        self.processes = 1  # So many read hosts at once, and only this one's progress is known.
+        # So many processes read hosts at once. Only this one's progress is known, and with several no core is free.
+        self.processes = 1
 
     def blocks(self, logs: Sequence[InputLog]) -> Iterator[Block]:
         return in_time_order([self.blocks_of(each) for each in logs])

@@ -1,4 +1,4 @@
-"""The short cut for frequent lines gives what the usual way gives."""
+"""The short cut for frequent lines gives what the long way gives."""
 
 import random
 from dataclasses import replace
@@ -9,17 +9,19 @@ from hypothesis import strategies as st
 
 from exporter import yamlfile
 from exporter.classify.matcher import Matchers
+from exporter.classify.rule import Rule
 from exporter.classify.rulebook import site_rules
+from exporter.events.families import Claim, JobExit, SiteCount
 from exporter.events.notes import JobOwned
-from tests.classify.support import MATCHERS, OPTIONS, connect_failed, expect, log, read, tally
+from tests.classify.support import MATCHERS, OPTIONS, STARTD, connect_failed, expect, log, read, tally
 from tests.support import ROOT
 
 FREQUENT = [rule for rule in MATCHERS.rules if rule.frequent]
 FREQUENT_SAMPLES = [sample for rule in FREQUENT for sample in rule.samples + rule.near_misses]
 SAMPLES = [sample for rule in MATCHERS.rules for sample in rule.samples]
 DAEMONS = {"ShadowLog": "shadow", "SchedLog": "schedd", "NegotiatorLog": "negotiator"}
-USUAL_WAY = replace(OPTIONS, matchers=Matchers())
-USUAL_WAY.matchers.rules = tuple(replace(rule, frequent=False) for rule in MATCHERS.rules)
+LONG_WAY = replace(OPTIONS, matchers=Matchers())
+LONG_WAY.matchers.rules = tuple(replace(rule, frequent=False) for rule in MATCHERS.rules)
 ENGINES = {"auto": MATCHERS, "re": Matchers(engine="re")}
 ENDED_WELL = "(88.2) (5120): Job 88.2 terminated: exited with status 0"
 
@@ -30,10 +32,10 @@ def switching(job, owner="carol"):
 
 def assert_same_both_ways(daemon, text, options=OPTIONS):
     """The result is how many lines took the short cut. Those of owners are left out, since only some are read."""
-    quick, usual = (read(daemon, text, each) for each in (options, USUAL_WAY))
-    quick, usual = ([each for each in events if not isinstance(each.fact, JobOwned)] for events in (quick, usual))
-    assert len(quick) == len(usual)
-    for one, other in zip(quick, usual, strict=True):
+    quick, slow = (read(daemon, text, each) for each in (options, LONG_WAY))
+    quick, slow = ([each for each in events if not isinstance(each.fact, JobOwned)] for events in (quick, slow))
+    assert len(quick) == len(slow)
+    for one, other in zip(quick, slow, strict=True):
         assert one in (other, other._replace(line=0, text=b""))
     return sum(not each.text for each in quick)
 
@@ -43,9 +45,14 @@ def test_a_frequent_rules_samples_take_the_short_cut(rule):
     for daemon in (*rule.daemons, "unknown"):
         for sample in rule.samples:
             text = log(("(88.2) (5120): " if "shadow" in rule.daemons else "(pid:7) ") + sample)
-            ((quick,), (usual,)) = read(daemon, text), read(daemon, text, USUAL_WAY)
-            assert usual.text and quick._replace(line=0, text=b"") == usual._replace(line=0, text=b"")
+            ((quick,), (slow,)) = read(daemon, text), read(daemon, text, LONG_WAY)
+            assert slow.text and quick._replace(line=0, text=b"") == slow._replace(line=0, text=b"")
     assert not read(min(rule.daemons), log(rule.samples[0]))[0].text
+
+
+def test_no_report_quotes_a_frequent_line():
+    """Only `jobs` quotes the end of a run that went well, and it takes no short cut."""
+    assert [rule.id for rule in FREQUENT if not rule.fact.routine] == ["job-ended-well"]
 
 
 def test_only_a_rule_that_needs_no_other_line_is_frequent():
@@ -66,7 +73,7 @@ def test_recorded_clusters_get_the_same_owners():
 
     files = sorted((ROOT / "tests").glob("r*/*/*/SchedLog"))
     found = [owners(file, OPTIONS) for file in files]
-    assert any(found) and found == [owners(file, USUAL_WAY) for file in files]
+    assert any(found) and found == [owners(file, LONG_WAY) for file in files]
 
 
 @given(st.sampled_from([*DAEMONS.values(), "unknown"]), st.integers(0, 2**32), st.sampled_from(["auto", "re"]))
@@ -85,14 +92,38 @@ def test_frequent_lines_keep_their_place_among_more_lines_than_are_read_at_once(
     assert assert_same_both_ways("shadow", text) == 1500
 
 
-def test_each_cluster_of_a_block_gets_its_owner():
-    text = log(switching("88.1"), switching("88.2"), switching("881.0", "dave"), switching("8.81", "erin"))
-    assert [(each.job, each.fact.owner) for each in read("schedd", text)] == [
-        ("88.1", "carol"),
-        ("881.0", "dave"),
-        ("8.81", "erin"),
-    ]
-    assert len(read("schedd", text, USUAL_WAY)) == 4
+def owners_in(*lines):
+    return [(each.job, each.fact.owner) for each in read("schedd", log(*lines))]
+
+
+def test_only_the_first_and_the_last_line_of_a_cluster_are_read():
+    lines = [*map(switching, ("88.1", "88.2", "8.81")), switching("88.3", "dave"), switching("881.0", "erin")]
+    assert owners_in(*lines) == [("88.1", "carol"), ("8.81", "carol"), ("88.3", "dave"), ("881.0", "erin")]
+
+
+def test_a_line_without_an_owner_hides_no_other():
+    odd = "match (slot4@n07.example.net) switching to job 88.1"
+    assert owners_in(odd, switching("88.2"), odd) == [("88.2", "carol")]
+
+
+def test_no_secret_gets_into_an_owners_name():
+    started = "Started shadow for job 88.1 on slot4@n07.example.net for password=hunter22, (shadow pid = 5120)"
+    assert "hunter22" not in str(owners_in(started, started, switching("89.0", "password=hunter22")))
+
+
+@pytest.mark.parametrize("options", [OPTIONS, LONG_WAY])
+def test_a_glued_line_is_about_its_own_job(options):
+    text = log("(1.0) (8): DaemonCore: accept() failed!")[:-1] + log(
+        f"(2.0) (9): Request to run on {STARTD} was ACCEPTED"
+    )
+    assert [each.job for each in read("shadow", text, options) if isinstance(each.fact, Claim)] == ["2.0"]
+
+
+def test_a_built_in_counter_sees_a_frequent_line():
+    counter = Rule("ends", "", SiteCount("ends"), "", contains=(b" terminated: ",), also=True)
+    options = replace(OPTIONS, matchers=Matchers())
+    options.matchers.rules = (counter, *MATCHERS.rules)
+    assert [type(each.fact) for each in read("shadow", log(ENDED_WELL), options)] == [SiteCount, JobExit]
 
 
 @pytest.mark.parametrize(

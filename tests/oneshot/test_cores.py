@@ -103,6 +103,14 @@ def test_a_helpers_error_is_ours():
         next(sent)
 
 
+def test_a_bug_in_a_helper_shows_its_place():
+    def broken():
+        raise KeyError(lambda: "cannot be pickled")
+
+    with cores.elsewhere(broken) as sent, pytest.raises(RuntimeError, match="in broken"):
+        next(sent)
+
+
 def test_a_killed_helper_is_no_end_of_the_logs():
     dying = cores.elsewhere(lambda: os.kill(os.getpid(), signal.SIGKILL))
     with dying as sent, pytest.raises(ExporterError, match="was killed"):

@@ -16,7 +16,6 @@
   pattern: 'Rejected (?P<subject>\d{1,10}\.\d{1,10}) [^<]*(?P<peer><[^>]*>): no match found'
   event: match_rejection
   labels: {reason: no_match}
-  frequent: true
   samples:
     - "Rejected 88.2 carol@example.net <10.1.0.2:9618>: no match found"
 

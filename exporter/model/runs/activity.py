@@ -50,7 +50,7 @@ class Activity:
         self._state, self.timers = state, timers
 
     def follow(self, event: Event, open_runs: Collection[str]) -> bool:
-        """A shadow has logged this, and these runs are open after it. The result is whether all go on, and some do."""
+        """A shadow has logged this, and these runs are open after it. True means that some are, and none is cut off."""
         state, lost = self._state, self._state.disconnected
         if type(event.fact) is RunEnded and event.fact.how == "disconnected" and event.job in open_runs:
             lost[event.job] = event.time
