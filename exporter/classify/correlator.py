@@ -50,7 +50,7 @@ from exporter.parse.lognames import SHORT_LIVED
 
 _PREFETCH_FAILURE = PeerFailure(in_prefetch=True)
 # The job of such a line is its rule's subject, or else the one that a shadow's header names.
-OF_A_JOB = frozenset(
+_OF_A_JOB = frozenset(
     {Claim, JobExit, JobNamed, JobOwned, JobStep, Match, MatchRejection, ParallelRun, RunEnded, RunResumed}
 )
 
@@ -74,7 +74,7 @@ class Correlator(ConnectionFolder):
 
     def take(self, message: Message, pid: bytes, header_job: bytes, time: float, line: int, text: bytes) -> None:
         kind, fact = message.rule.kind, message.fact
-        if kind in OF_A_JOB:
+        if kind in _OF_A_JOB:
             job = (message.subject or header_job).decode()
             self.out.append(new_tuple(Event, (time, fact, message.peer, self.origin, line, text, True, job)))
             if message.rule.group and pid in self.processes:

@@ -10,7 +10,6 @@ from functools import cache, cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from exporter.classify.frequent import FrequentRule
 from exporter.classify.message import Message, MessageMaker
 from exporter.classify.quotations import built_in_quotations
 from exporter.classify.rule import MAX_FIELD, REACH, Action, Groups, Rule, SiteRule
@@ -23,6 +22,7 @@ from exporter.parse.lognames import UNKNOWN
 from exporter.parse.secrets import HASH, SIGNS_OF_SECRETS, cut_claim_ids, cut_secrets
 
 _SIEVE_BYTES = 40  # The sieve may catch too much, and short literals keep it within the scanners' limits.
+_CLUSTER_BYTES = 11  # A cluster's number and the dot after it have at most so many.
 _MAX_CHOICES = 1024  # Only hostile text combines the rules' literals in so many ways.
 _OTHER_ERROR = OtherError()
 _OUT_OF_TIME = Rule("out-of-time", "", LimitOverflow("pattern_time"), "", also=True)
@@ -34,14 +34,6 @@ class _FirstRule(NamedTuple):
     beginnings: bytes | tuple[bytes, ...]
     match: Callable[[bytes, int, int], re.Match[bytes] | None]
     make: Callable[[Groups], Message]
-
-
-class Hits(NamedTuple):
-    """Rising offsets in a block, at which fixed texts end."""
-
-    lines: list[int]
-    openings: list[int]  # These lines may begin a quotation that has several.
-    frequent: list[list[int]]  # There is one list for each frequent rule.
 
 
 def make_sieve(rules: Iterable[Rule], engine: str) -> Scanner:
@@ -60,7 +52,6 @@ class Matcher:
         """`quoting` finds the daemon's quotations that can have several lines."""
         self._rules, self._engine, self._sieve, self._quoting = rules, engine, sieve, quoting
         self._quotations = built_in_quotations()
-        self.frequent = [FrequentRule(rule) for rule in rules if rule.frequent]
         self._fallbacks = [rule for rule in rules if rule.kind is OtherError]
         self._specific = [rule for rule in rules if rule.kind is not OtherError]
         self._starts = sorted({b"", *(literal for rule in self._specific for literal in (*rule.starts, rule.opening))})
@@ -72,19 +63,17 @@ class Matcher:
 
     @cached_property
     def _scanner(self) -> Scanner:
-        """A line that only a built-in `ignore` rule knows need not be found."""
-        literals, of_frequent = set[bytes](), set[bytes]()
-        for rule in self._rules:
-            if rule.frequent:
-                of_frequent.update(rule.literals)
-            elif rule.kind is not Action.IGNORE or isinstance(rule, SiteRule):
-                # A later rule with a frequent one's text gets the lines that the short cut leaves.
-                literals.update(text for text in rule.literals if text not in of_frequent)
-        return make_scanner([literals, self._quoting, *(each.rule.literals for each in self.frequent)], self._engine)
+        """A line that only an `ignore` rule knows need not be found."""
+        wanted = (rule for rule in self._rules if rule.kind is not Action.IGNORE and not rule.once_a_cluster)
+        before_jobs = [text for rule in self._rules if rule.once_a_cluster for text in rule.contains]
+        return make_scanner(
+            [{text for rule in wanted for text in rule.literals}, before_jobs, self._quoting], self._engine
+        )
 
-    def find(self, block: bytes) -> Hits:
-        lines, openings, *frequent = self._scanner.scan(block)
-        return Hits(lines, openings, frequent)
+    def find(self, block: bytes) -> tuple[list[int], list[int]]:
+        """Rising offsets in the lines that are worth reading, and in those that may begin a quotation."""
+        hits, jobs, openings = self._scanner.scan(block)
+        return sorted([*hits, *_first_and_last_of_each_cluster(jobs, block)]) if jobs else hits, openings
 
     def read(self, text: bytes, *, headerless: bool = False) -> Message | None:
         """What the rules make of a message, or of a line without a header."""
@@ -177,6 +166,12 @@ class Matcher:
         ]
 
 
+def _first_and_last_of_each_cluster(jobs: list[int], block: bytes) -> set[int]:
+    """The first serves a report that ends within the block, and the last says what holds after it."""
+    pairs = [(block[at : at + _CLUSTER_BYTES].partition(b".")[0], at) for at in jobs]
+    return {*dict(reversed(pairs)).values(), *dict(pairs).values()}
+
+
 def _reads_headerless(rule: Rule, line: bytes) -> bool:
     """Such a line can be part of anybody's text, unless it begins as one of HTCondor's does. A site knows its own."""
     return rule.headerless and (isinstance(rule, SiteRule) or line.startswith(rule.starts))
@@ -186,12 +181,15 @@ class Matchers:
     """There is one matcher for each daemon, built when its first log is read."""
 
     def __init__(self, site_rules: tuple[Rule, ...] = (), engine: str = "auto", *, stories: bool = False) -> None:
-        """With `stories`, each step of a job is read, and no frequent line takes the short cut."""
+        """With `stories`, each step of each job is read."""
         # A rule with `also` lets the search go on, so it must be tried before one that ends it.
         self.site_rules = tuple(sorted(site_rules, key=lambda rule: not rule.also))
         rules = built_in_rules()
         if stories:
-            rules = (*story_rules(), *(replace(rule, frequent=False) if rule.frequent else rule for rule in rules))
+            rules = (
+                *story_rules(),
+                *(replace(each, once_a_cluster=False) if each.once_a_cluster else each for each in rules),
+            )
         # The built-in `ignore` rules only keep harmless lines from being other errors, so they come last.
         built_in = sorted(rules, key=lambda rule: (not rule.also, rule.kind is Action.IGNORE))
         self.rules = (*self.site_rules, *built_in)

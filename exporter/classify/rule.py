@@ -95,8 +95,6 @@ class Rule:
     early: bool = False
     # The line ends a daemon, and those just before it are kept, since they may say why.
     looks_back: bool = False
-    # The line comes with every job or cycle, is one event whatever came before, and only `jobs` quotes it.
-    frequent: bool = False
     # A job's id follows the text of `contains`. All jobs of a cluster give the same fact, so few are read.
     once_a_cluster: bool = False
     samples: tuple[str, ...] = ()

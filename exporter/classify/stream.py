@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from dataclasses import field
-from itertools import chain
 from operator import itemgetter
 
 from exporter.classify.correlator import Correlator
-from exporter.classify.frequent import FrequentLines
 from exporter.classify.lastlines import LastLines, Line, lines_before, misconfiguration, recent
 from exporter.classify.laterlines import LaterLines, LaterLinesState, can_follow
-from exporter.classify.matcher import Hits, Matcher, Matchers
+from exporter.classify.matcher import Matcher, Matchers
 from exporter.classify.message import Message
 from exporter.classify.processes import MAX_PROCESSES, Process
 from exporter.classify.quotations import built_in_quotations
@@ -21,13 +18,14 @@ from exporter.classify.sniff import sniff_daemon
 from exporter.events.event import Event, Origin
 from exporter.events.families import OtherError
 from exporter.events.lifecycle import FatalError
-from exporter.parse.header import BlockTimes, Dialect, Fields
-from exporter.parse.lines import LINE_BREAK, MAX_LINE
+from exporter.parse.header import BlockTimes, Dialect
+from exporter.parse.lines import MAX_LINE
 from exporter.parse.lognames import SHORT_LIVED, UNKNOWN
 from exporter.parse.secrets import KEPT_TEXT, cut_secrets
 from exporter.records import dataclass
 
 _AT_ONCE = 1024  # So many lines are parsed together, which bounds the memory for a block of short ones.
+_BREAK = ord("\n")  # A number is quicker to search for than bytes.
 _SNIFF_BYTES = 1 << 20
 _MANY_LINES = 600  # This is in bytes.
 _STOCK_STAMP = re.compile(rb"[01]?\d/\d\d?(?:/\d\d)? \d\d:\d\d:\d\d[ .]")
@@ -97,16 +95,16 @@ class LogStream:
         self._correlator.release(for_good=for_good)
         return events + self._drain()
 
-    def _join(self, block: bytes, *, is_last: bool) -> tuple[bytes, Hits]:
+    def _join(self, block: bytes, *, is_last: bool) -> tuple[bytes, list[int]]:
         """The held lines and the block with one message on each line, and where the scanner finds something in that."""
         later, options = self.state.later_lines, self.options
         block, later.held, matcher = later.held + block, b"", options.matchers.of(self.state.daemon)
-        hits = matcher.find(block)
-        if not hits.openings:
+        hits, openings = matcher.find(block)
+        if not openings:
             return block, hits
         lines = LaterLines(later, matcher, options.dialect, self.stamps, options.max_line)
-        joined = lines.join(block, hits.openings, is_last=is_last)
-        return joined, hits if joined is block else matcher.find(joined)
+        joined = lines.join(block, openings, is_last=is_last)
+        return joined, hits if joined is block else matcher.find(joined)[0]
 
     def _note_held_lines(self) -> None:
         """The log has reached the first of them, and the process that wrote it has something to release."""
@@ -126,7 +124,7 @@ class LogStream:
         self.next_line = next_line
         return events
 
-    def _read(self, block: bytes, hits: Hits, file: str, first_line: int, serial: int) -> list[Event]:
+    def _read(self, block: bytes, hits: list[int], file: str, first_line: int, serial: int) -> list[Event]:
         state, origin = self.state, self._correlator.origin
         if (origin.daemon, origin.file, origin.serial) != (state.daemon, file, serial):
             origin = Origin(state.daemon, origin.log, file, serial)
@@ -150,32 +148,21 @@ class LogStream:
         # The beginning of a line that a rule knows can pass for some other error.
         return bool(message and not message.ignored and not isinstance(message.fact, OtherError))
 
-    def _scan(self, block: bytes, hits: Hits, times: BlockTimes) -> None:
+    def _scan(self, block: bytes, hits: list[int], times: BlockTimes) -> None:
         matcher = self.options.matchers.of(self.state.daemon)
-        frequent = FrequentLines(block, self.stamps, self._correlator.origin, self._correlator.out)
-        left = (frequent.read(rule, own) for rule, own in zip(matcher.frequent, hits.frequent, strict=True) if own)
-        all_starts, all_lines = _lines_at(sorted(chain(hits.lines, *left)), block, self.options.max_line)
-        frequent.drop(all_starts)
-        # To split many lines, then match them all and then take them all is a quarter faster than one line at a time.
-        for at in range(0, len(all_lines), _AT_ONCE):
-            starts, lines = all_starts[at : at + _AT_ONCE], all_lines[at : at + _AT_ONCE]
-            fields = self.options.dialect.split(lines)
-            messages = matcher.read_all(map(itemgetter(-1), fields))
-            rows = frequent.between(starts, zip(lines, starts, fields, strict=True))
-            self._take_lines(matcher, rows, messages, block, times)
-        frequent.give_out(len(block))
+        starts, lines = _lines_at(hits, block, self.options.max_line)
+        for at in range(0, len(lines), _AT_ONCE):
+            self._take_lines(matcher, lines[at : at + _AT_ONCE], starts[at : at + _AT_ONCE], block, times)
 
     def _take_lines(
-        self,
-        matcher: Matcher,
-        rows: Iterable[tuple[bytes, int, Fields]],
-        messages: dict[bytes, Message | None],
-        block: bytes,
-        times: BlockTimes,
+        self, matcher: Matcher, lines: list[bytes], starts: list[int], block: bytes, times: BlockTimes
     ) -> None:
+        """This is where the time goes. Each step takes all lines before the next begins, which is a quarter faster."""
+        fields = self.options.dialect.split(lines)
+        messages = matcher.read_all(map(itemgetter(-1), fields))
         take, numbering, read_stamp = self._correlator.take, self.options.number_lines, self.stamps.read
         last_stamp, last_time, routine = b"", None, self.options.number_routine
-        for line, start, (stamp, tagged_pid, job, shadow_pid, text) in rows:
+        for line, start, (stamp, tagged_pid, job, shadow_pid, text) in zip(lines, starts, fields, strict=True):
             message = messages[text]
             if message is None or not message.is_simple or len(line) > KEPT_TEXT:
                 self._take_uncommon(matcher, message, line, block, start, times)
@@ -285,7 +272,7 @@ def _lines_at(hits: list[int], block: bytes, max_line: int) -> tuple[list[int], 
     starts, lines, end = [], [], 0
     for hit in hits:
         if hit > end:
-            start, end = block.rfind(LINE_BREAK, 0, hit) + 1, block.find(LINE_BREAK, hit)
+            start, end = block.rfind(_BREAK, 0, hit) + 1, block.find(_BREAK, hit)
             starts.append(start)
             lines.append(block[start:end])
     if lines and max(map(len, lines)) > max_line:

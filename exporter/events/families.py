@@ -217,6 +217,10 @@ class JobExit(Counted):
     status: int = parsed(0, varies=True)
     signal: int = parsed(0, varies=True)
 
+    @property
+    def routine(self) -> bool:  # type: ignore[override]
+        return self.outcome == "success"
+
 
 class JobHold(Failure):
     """No rule raises this. The ledger joins the schedd's hold with the reason that the job's shadow gave."""

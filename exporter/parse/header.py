@@ -21,11 +21,6 @@ _SHADOW = r"\((?:(\d{1,10}+\.\d{1,10}+)|[-\d?]++\.[-\d?]++)\) ?+\((\d++(?:>\d+|)
 _LOCAL_JOB = r"\(\d++\.\d++\)  "
 _SLOT = r"[A-Za-z_][\w-]*+(?<=\d)(?:\[[^\]\n]*\])?: "
 _AFTER_STAMP = rf"[ \t]*+{_TAGS}(?:{_SHADOW}|{_LOCAL_JOB}|{_SLOT}|)[ \t]*+"
-# Nearly all lines have a header of this form, which is matched in half the time.
-USUAL_HEADER = (
-    rb"(?P<stamp>[0-9][0-9]/[0-9][0-9]/[0-9][0-9] [0-9][0-9]:[0-9][0-9]:[0-9][0-9](?:\.[0-9]{3}|)) "
-    rb"(?:\(pid:[0-9]++\) |)(?:\((?P<header_job>[0-9]{1,10}+\.[0-9]{1,10}+)\) \([0-9]++\): |) *+"
-)
 _LONGEST_JOINED = 4 << 20  # A log that is busier than this shows the clock's step back by itself.
 
 # These are a line's stamp, `(pid:)` tag, shadow's job and pid, and message. All are empty for a line without a header.

@@ -6,7 +6,6 @@ import codecs
 import re
 
 MAX_LINE = 64 * 1024
-LINE_BREAK = ord("\n")  # A number is quicker to search for than bytes.
 _NULS = re.compile(rb"\n?\0+\n?")
 # Without one of these marks, bytes are read as they are, which suits UTF-8 and any code page.
 _ENCODING_BY_MARK = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}

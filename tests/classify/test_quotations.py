@@ -75,7 +75,7 @@ def failures(found):
 def test_a_sample_falls_under_its_quotation_and_is_found(quotation, sample):
     message = sample.replace("{}", "words").encode()
     assert QUOTATIONS.of(message) is quotation
-    assert all(MATCHERS.of(daemon).find(message).openings for daemon in quotation.daemons)
+    assert all(MATCHERS.of(daemon).find(message)[1] for daemon in quotation.daemons)
     assert b"words" not in QUOTATIONS.own_words(message)
 
 

@@ -80,7 +80,6 @@
   starts: "Started shadow for job"
   pattern: 'Started shadow for job(?: (?P<subject>\d{1,10}\.\d{1,10}) on .* for (?P<owner>[^\s,]+), \(shadow pid)?'
   event: claim
-  frequent: true
   samples: ["Started shadow for job 88.2 on slot4@n07 <10.1.0.7:9618> for carol, (shadow pid = 5120)"]
 
 # The startd. A refusal is up to four lines: two that say why, the refusal, and "claiming protocol failed".
@@ -348,7 +347,6 @@
   starts: "Request to run on "
   pattern: 'Request to run on (?:(?!slot\d)[^\s<]*@)?(?P<peer>.*) was ACCEPTED'
   event: claim
-  frequent: true
   samples: ["Request to run on slot4@n07 <10.1.0.7:9618> was ACCEPTED"]
 
 - id: activation-not-accepted

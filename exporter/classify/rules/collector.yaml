@@ -100,7 +100,6 @@
   starts: "Got ads: "
   event: collector_contact
   fields: {gave_ads: true}
-  frequent: true
   samples: ["Got ads: 212 public and 96 private"]
 
 - id: token-request-pending

@@ -5,7 +5,6 @@
   daemons: [negotiator]
   starts: "---------- Started Negotiation Cycle"
   event: cycle_started
-  frequent: true
   samples: ["---------- Started Negotiation Cycle ----------"]
 
 - id: cycle-finished
@@ -13,7 +12,6 @@
   daemons: [negotiator]
   starts: "---------- Finished Negotiation Cycle"
   event: cycle_finished
-  frequent: true
   samples: ["---------- Finished Negotiation Cycle ----------"]
 
 - id: no-negotiator

@@ -196,7 +196,6 @@
   contains: ") switching to job "
   pattern: '^match \(.* for (?P<owner>[^\s)]+)\) switching to job (?P<subject>\d{1,10}\.\d{1,10})'
   event: job_owned
-  frequent: true
   once_a_cluster: true
   samples: ["match (slot4@n07.example.net <10.1.0.7:9618> for carol) switching to job 88.3"]
 
@@ -282,7 +281,6 @@
   pattern: '^Job (?P<subject>\d{1,10}\.\d{1,10}) terminated: exited with status 0'
   event: job_exit
   labels: {outcome: success}
-  frequent: true
   samples: ["Job 88.2 terminated: exited with status 0"]
 
 - id: job-ended-badly

@@ -6,7 +6,6 @@
   starts: "Matched "
   pattern: 'Matched (?P<subject>\d{1,10}\.\d{1,10}) '
   event: match
-  frequent: true
   samples: ["Matched 88.2 carol@example.net <10.1.0.2:9618> preempting none <10.1.0.7:9618> slot1@n07.example.net"]
 
 - id: rejected-no-match
