@@ -33,6 +33,10 @@ def _start(rig: Rig) -> Iterator[Figure]:
     rounds = [[measure(each).seconds for each in commands] for _ in range(3 * rig.sizes.runs)]
     own, bare = map(min, zip(*rounds, strict=True))
     yield Figure("`diagnose` on one small host", f"{rounded(own)} s, {rounded(own / bare)} times Python's own start")
+    if rig.other:
+        pairs = [(measure(commands[0]).seconds, measure(commands[0], rig.other).seconds) for _ in range(len(rounds))]
+        own, other = map(min, zip(*pairs, strict=True))
+        yield Figure("the same, against the other checkout", f"{rounded(other / own)} times as fast")
 
 
 def _many_hosts(rig: Rig) -> Iterator[Figure]:
