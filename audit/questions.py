@@ -50,7 +50,7 @@ class _Reader:
         self._matchers = {
             name: Matcher(tuple(rule for rule in specific if rule.applies_to(name)), "re", sieve) for name in DAEMONS
         }
-        self._any_literal = re.compile(b"|".join(re.escape(text) for r in specific for text in r.starts + r.contains))
+        self._any_literal = re.compile(b"|".join(re.escape(text) for r in specific for text in r.literals))
         self._header = Dialect().header
 
     def rules(self, text: str, daemons: Iterable[str]) -> Iterator[Rule]:
@@ -83,7 +83,7 @@ def ask(rules: Sequence[Rule], texts: Mapping[str, set[str]]) -> list[Question]:
 
 
 def _absent_literals(rules: Sequence[Rule], written: str) -> Iterator[Question]:
-    users = {text.decode(): rule.id for rule in rules for text in rule.starts + rule.contains}
+    users = {text.decode(): rule.id for rule in rules for text in rule.literals}
     for literal, rule_id in users.items():
         if literal not in written:
             yield Question(Kind.ABSENT, json.dumps(literal), rule_id)

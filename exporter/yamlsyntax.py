@@ -30,7 +30,7 @@ def documents(data: bytes, file: str, *, trusted: bool) -> list[yaml.Node]:
 
 
 def plain_values(data: bytes) -> Any:
-    """This is `yaml.safe_load`, at a tenth of its cost."""
+    """This is `yaml.safe_load`, through the faster parser in C where PyYAML has it."""
     return yaml.load(data, Loader=_Loader)
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bench.figures import Figure, rounded
-from bench.process import BenchError, exporter, measure, on_one_core
+from bench.process import ROOT, BenchError, exporter, measure, on_one_core
 from bench.rig import WORKER, Rig
 from bench.workloads import RECORDINGS, vary
 
@@ -29,14 +29,15 @@ def run(rig: Rig) -> Iterator[Figure]:
 
 def _start(rig: Rig) -> Iterator[Figure]:
     """One small host costs little but the start."""
-    commands = exporter("diagnose", *rig.flags(), WORKER), [sys.executable, "-c", ""]
-    rounds = [[measure(each).seconds for each in commands] for _ in range(3 * rig.sizes.runs)]
-    own, bare = map(min, zip(*rounds, strict=True))
-    yield Figure("`diagnose` on one small host", f"{rounded(own)} s, {rounded(own / bare)} times Python's own start")
+    command = exporter("diagnose", *rig.flags(), WORKER)
+    calls: list[tuple[Sequence[object], Path]] = [(command, ROOT), ([sys.executable, "-c", ""], ROOT)]
     if rig.other:
-        pairs = [(measure(commands[0]).seconds, measure(commands[0], rig.other).seconds) for _ in range(len(rounds))]
-        own, other = map(min, zip(*pairs, strict=True))
-        yield Figure("the same, against the other checkout", f"{rounded(other / own)} times as fast")
+        calls.append((command, rig.other))
+    rounds = [[measure(*each).seconds for each in calls] for _ in range(3 * rig.sizes.runs)]
+    own, bare, *other = map(min, zip(*rounds, strict=True))
+    yield Figure("`diagnose` on one small host", f"{rounded(own)} s, {rounded(own / bare)} times Python's own start")
+    if other:
+        yield Figure("the same, against the other checkout", f"{rounded(other[0] / own)} times as fast")
 
 
 def _many_hosts(rig: Rig) -> Iterator[Figure]:

@@ -8,15 +8,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from exporter.durations import whole_seconds
+from exporter.yamlsyntax import plain_values
 
 _HERE = Path(__file__).parent
 
 
 def defaults() -> dict[str, Any]:
-    return dict(yaml.safe_load((_HERE / "defaults.yaml").read_text(encoding="utf-8")))
+    return dict(plain_values((_HERE / "defaults.yaml").read_bytes()))
 
 
 def ranges() -> set[str]:
@@ -26,7 +25,7 @@ def ranges() -> set[str]:
 
 def _template() -> str:
     text = (_HERE / "template.yaml").read_text(encoding="utf-8")
-    for name, piece in sorted(yaml.safe_load((_HERE / "pieces.yaml").read_text(encoding="utf-8")).items()):
+    for name, piece in sorted(plain_values((_HERE / "pieces.yaml").read_bytes()).items()):
         text = text.replace(f"${{{name}}}", piece)
     return text
 

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache, cached_property
 from itertools import accumulate
-from typing import NamedTuple
 
 from exporter.classify.message import Message, MessageMaker
 from exporter.classify.quotations import built_in_quotations
-from exporter.classify.rule import MAX_FIELD, REACH, Action, Groups, Rule, SiteRule
+from exporter.classify.rule import MAX_FIELD, Action, Rule, SiteRule
 from exporter.classify.rulebook import built_in_rules, story_rules
 from exporter.classify.scanner import Scanner, make_scanner
 from exporter.events.fact import variant
@@ -26,14 +24,6 @@ _CLUSTER_BYTES = 11  # A cluster's number and the dot after it have at most so m
 _MAX_CHOICES = 1024  # Only hostile text combines the rules' literals in so many ways.
 _OTHER_ERROR = OtherError()
 _OUT_OF_TIME = Rule("out-of-time", "", LimitOverflow("pattern_time"), "", also=True)
-
-
-class _FirstRule(NamedTuple):
-    """This is all of a rule that a message needs if the sieve has let it pass."""
-
-    beginnings: bytes | tuple[bytes, ...]
-    match: Callable[[bytes, int, int], re.Match[bytes] | None]
-    make: Callable[[Groups], Message]
 
 
 def make_sieve(rules: Iterable[Rule], engine: str) -> Scanner:
@@ -89,20 +79,17 @@ class Matcher:
         starts, first_rule_at = self._starts, self._first_rule_at
         for text in distinct:
             is_plain = text not in caught and (HASH not in text or cut_claim_ids(text) == text)
-            if is_plain and (first := first_rule_at(bisect_right(starts, stripped := text.rstrip()))):
-                beginnings, match, make = first
-                if stripped.startswith(beginnings) and (groups := match(stripped, 0, REACH)):
-                    messages[text] = make(groups)
-                    continue
-            messages[text] = self._read(text, text in caught, False)
+            first = first_rule_at(bisect_right(starts, stripped := text.rstrip())) if is_plain else None
+            if first and (groups := first.rule.match(stripped)):
+                messages[text] = first.make(groups)
+            else:
+                messages[text] = self._read(text, text in caught, False)
         return messages
 
-    def _choose_first_rule(self, place: int) -> _FirstRule | None:
+    def _choose_first_rule(self, place: int) -> MessageMaker | None:
         """Most texts that pass the sieve fall under the first rule for their place, and then nothing else is asked."""
         rule = next(iter(self._choose_candidates(place, ())), None)
-        if rule is None or rule.also or rule.own_words or isinstance(rule, SiteRule):
-            return None
-        return _FirstRule(b"" if rule.opening else rule.starts, rule.regex.match, self._maker(rule).make)
+        return None if rule is None or rule.also or rule.own_words or isinstance(rule, SiteRule) else self._maker(rule)
 
     def _maker(self, rule: Rule) -> MessageMaker:
         return self._makers.get(id(rule)) or self._makers.setdefault(id(rule), MessageMaker(rule))

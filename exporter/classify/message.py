@@ -56,7 +56,7 @@ class MessageMaker:
     """Makes one rule's messages. Most differ only in their peer and subject, so the latest meanings are kept."""
 
     def __init__(self, rule: Rule) -> None:
-        self._rule, self._meanings = rule, dict[object, _Meaning]()
+        self.rule, self._meanings = rule, dict[object, _Meaning]()
         self._has_peer, self._has_subject = "peer" in rule.group_names, "subject" in rule.group_names
         self._names = sorted(rule.group_names - {"peer", "subject"})
         self._texts = itemgetter(*self._names) if self._names else None
@@ -66,7 +66,7 @@ class MessageMaker:
         if (meaning := self._meanings.get(texts)) is None:
             if len(self._meanings) >= _MAX_MEANINGS:
                 self._meanings.clear()
-            meaning = self._meanings[texts] = _meaning(self._rule, {name: groups[name] or b"" for name in self._names})
+            meaning = self._meanings[texts] = _meaning(self.rule, {name: groups[name] or b"" for name in self._names})
         message = Message(*meaning)
         if self._has_subject and (text := groups["subject"]):
             message.subject = text[:MAX_FIELD]

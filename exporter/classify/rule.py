@@ -17,7 +17,7 @@ from exporter.parse.lognames import SHORT_LIVED, UNKNOWN
 from exporter.records import dataclass
 
 MAX_FIELD = 512  # No more than this many bytes of a message go into one field.
-REACH = 4096  # A pattern sees this many bytes of a message, since some take quadratic time on hostile text.
+_REACH = 4096  # A pattern sees this many bytes of a message, since some take quadratic time on hostile text.
 
 # A daemon puts the system's text for an error after a colon, a bracket or the number, and then adds little but the
 # number. A file's name in the middle of a message is followed by more: a quote, another folder, or the real error.
@@ -137,9 +137,9 @@ class Rule:
     def match(self, message: bytes) -> Groups | None:
         """The pattern's named groups, or None if the message does not fall under this rule."""
         if message.startswith(self.starts) or self.opening:
-            return self.regex.match(message, 0, REACH)
+            return self.regex.match(message, 0, _REACH)
         if self.contains and self._is_inside(message):
-            return self.regex.search(message, 0, REACH)
+            return self.regex.search(message, 0, _REACH)
         return None
 
     def filled(self, fact: Fact, groups: Mapping[str, bytes]) -> Fact:
@@ -184,7 +184,7 @@ class SiteRule(Rule):
 
     def match(self, message: bytes) -> Groups | None:
         if message.startswith(self.starts):
-            return self.guarded.match(message[:REACH]) if self.pattern else {}
+            return self.guarded.match(message[:_REACH]) if self.pattern else {}
         if self.contains and self._is_inside(message):
             return self.guarded.search(message) if self.pattern else {}
         return None

@@ -204,15 +204,15 @@ class LogStream:
                 line, header, message = second.string, second, following
             if message is None:
                 return
-        stamp, tagged_pid, job, shadow_pid = header.groups(b"")
+        stamp, (pid, job) = header[1], _pid_and_job(header)
         if (time := self.stamps.read(stamp, None) or times.read(stamp, start)) is not None:
             is_quoted = self.options.number_lines and (message.quotable or message.also or self.options.number_routine)
             number = self._number(block, start) if is_quoted else 0
             given_out = len(self._correlator.out)
-            self._take_all(matcher, message, shadow_pid or tagged_pid, job, time, number, line)
+            self._take_all(matcher, message, pid, job, time, number, line)
             if self.state.daemon not in SHORT_LIVED and (end := message.that_looks_back()):
                 before = lines_before(block, begins, number, self.options.dialect, self.state.last_lines)
-                self._explain_end(matcher, end.rule.kind, given_out, tagged_pid, before)
+                self._explain_end(matcher, end.rule.kind, given_out, header[2] or b"", before)
 
     def _explain_end(self, matcher: Matcher, kind: object, since: int, pid: bytes, before: list[Line]) -> None:
         """Add what led to the daemon's end, which is among the events from `since` on."""

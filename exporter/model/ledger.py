@@ -201,7 +201,9 @@ class Ledger:
 
         def of(wanted: Collection[type[Fact]]) -> list[Event]:
             found = present.intersection(wanted)
-            return batch if found == present else list(compress(batch, map(found.__contains__, kinds))) if found else []
+            if found == present:
+                return batch
+            return list(compress(batch, map(found.__contains__, kinds))) if found else []
 
         self._count(of([kind for kind in present if issubclass(kind, Counted)]))
         if batch[0].origin.daemon == "starter":

@@ -8,9 +8,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from exporter.config.settings import Source
-from exporter.follow.discovery import (
-    name_of,
-)
+from exporter.follow.discovery import name_of
 from exporter.follow.packing import packing_of
 from exporter.hosts.places import NOT_A_LOG, HostKey, cannot_read, looks_like_a_log
 from exporter.parse.lognames import ARCHIVE, LogName
@@ -45,9 +43,9 @@ class LogFiles:
         inputs.errors += [why_unread(path, error) for path, error in top.errors.items()]
         inputs.skipped.pop(file.path, None)
         for path, why in bundle.skipped.items():
-            self._inputs.skip(path, why)
+            inputs.skip(path, why)
         for path in bundle.empty_hosts:
-            self._inputs.note_unread(path, NO_LOGS)
+            inputs.note_unread(path, NO_LOGS)
         inputs.unread |= dict.fromkeys(bundle.unread_folders, UNREAD_FOLDER)
         logs = [each for each in bundle.found if each.file.name.daemon or self.is_a_log(each.file, source)]
         for each in logs:
